@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs';
+
+const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
+
+// Node 20 can require an ES module, but Jest cannot: these are compiled for it.
+const esModulePackages = ['jose', 'p-queue', 'p-timeout'];
+
+export default {
+  roots: ['apps', 'libs', 'tools'],
+  testMatch: ['**/*.test.ts'],
+  testTimeout: 60_000,
+  maxWorkers: '100%',
+  workerIdleMemoryLimit: '1GB',
+  globalSetup: './libs/testing/src/postgres/global-setup.ts',
+  globalTeardown: './libs/testing/src/postgres/global-teardown.ts',
+  moduleNameMapper: Object.fromEntries(
+    Object.entries(paths).map(([name, [file]]) => [`^${name}$`, `<rootDir>/${file}`]),
+  ),
+  transform: {
+    '^.+\\.[tj]s$': ['@swc/jest', { jsc: { target: 'es2022' }, module: { type: 'commonjs' } }],
+  },
+  transformIgnorePatterns: [`/node_modules/(?!(${esModulePackages.join('|')})/)`],
+};

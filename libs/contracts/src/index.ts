@@ -1,0 +1,3 @@
+export * from './refusal';
+export * from './route';
+export * from './validate';

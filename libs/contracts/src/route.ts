@@ -1,0 +1,26 @@
+import type { z } from 'zod';
+
+/**
+ * One HTTP route. The server's validation, the typed client and the OpenAPI document all derive
+ * from it.
+ */
+export interface RouteContract<Access = unknown> {
+  readonly method: 'GET' | 'POST';
+  /** Each `:name` segment is a key of `input`. */
+  readonly path: string;
+  readonly summary: string;
+  /** Who may call, in the service's own terms. */
+  readonly access: Access;
+  /** One object: the path's parameters, plus the query of a GET or the body of a POST. */
+  readonly input: z.ZodType;
+  readonly output: z.ZodType;
+}
+
+export type RouteTable<Access = unknown> = Readonly<Record<string, RouteContract<Access>>>;
+
+/** What a client sends. */
+export type RequestOf<Route extends RouteContract> = z.input<Route['input']>;
+/** What a handler receives, after validation. */
+export type InputOf<Route extends RouteContract> = z.output<Route['input']>;
+/** What a handler returns and a client receives. */
+export type OutputOf<Route extends RouteContract> = z.output<Route['output']>;

@@ -1,0 +1,35 @@
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+/** Bundles `src/main.ts`, and each `src/*.entry.ts` (a worker or second program), of one app. */
+async function buildApp(app: string): Promise<void> {
+  const source = `apps/${app}/src`;
+  const outdir = `dist/apps/${app}`;
+  if (!existsSync(source)) throw new Error(`There is no app at ${source}.`);
+  const entries = readdirSync(source).filter((file) => /^main\.ts$|\.entry\.ts$/.test(file));
+
+  const { metafile } = await build({
+    entryPoints: entries.map((file) => ({
+      in: `${source}/${file}`,
+      out: file.replace(/(\.entry)?\.ts$/, ''),
+    })),
+    outdir,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    packages: 'external',
+    tsconfig: 'tsconfig.base.json',
+    supported: { 'dynamic-import': false },
+    banner: { js: '#!/usr/bin/env node' },
+    metafile: true,
+    logLevel: 'warning',
+  });
+
+  // Packaging reads this to give each image only the packages that its app loads.
+  const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
+  const specifiers = [...new Set(imports.map(({ path }) => path))].sort();
+  writeFileSync(`${outdir}/imports.json`, JSON.stringify(specifiers, null, 2));
+}
+
+void buildApp(process.argv[2] ?? '');
