@@ -14,6 +14,8 @@ export interface RouteContract<Access = unknown> {
   /** One object: the path's parameters, plus the query of a GET or the body of a POST. */
   readonly input: z.ZodType;
   readonly output: z.ZodType;
+  /** 200 unless given. */
+  readonly successStatus?: number;
 }
 
 export type RouteTable<Access = unknown> = Readonly<Record<string, RouteContract<Access>>>;

@@ -1,0 +1,97 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Driver, Transaction } from './database';
+import { OverloadedError, StorageUnavailableError } from './faults';
+
+export interface BatchWriterOptions<Command, Result> {
+  database: Driver;
+  /** Gives one result for each command, in order. It may be run again after a rollback. */
+  apply(transaction: Transaction, commands: readonly Command[]): Promise<Result[]>;
+  /** How many commands may wait. */
+  capacity?: number;
+}
+
+export interface SubmitOptions {
+  /** Finishes work that has begun, so it may use the room that new work may not. */
+  finalizing?: boolean;
+  /** Shares its transaction with no other command. */
+  alone?: boolean;
+}
+
+export interface BatchWriter<Command, Result> {
+  /** Resolves after a durable commit. May reject with `OverloadedError` or a storage fault. */
+  submit(command: Command, options?: SubmitOptions): Promise<Result>;
+  /** Resolves once nothing is waiting. */
+  drain(): Promise<void>;
+  readonly depth: number;
+}
+
+interface Waiting<Command, Result> {
+  command: Command;
+  alone: boolean;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
+}
+
+const DEFAULT_CAPACITY = 4096;
+const SHARE_FOR_NEW_WORK = 0.75;
+const MAX_BATCH_SIZE = 256;
+
+/**
+ * Commits all the commands that are waiting in one transaction. There is no timer: a lone command
+ * goes at once, and batches grow by themselves while a commit is under way.
+ */
+export function createBatchWriter<Command, Result>({
+  database,
+  apply,
+  capacity = DEFAULT_CAPACITY,
+}: BatchWriterOptions<Command, Result>): BatchWriter<Command, Result> {
+  const queue: Waiting<Command, Result>[] = [];
+  let running: Promise<void> | undefined;
+
+  async function run(): Promise<void> {
+    do {
+      // Requests that have already arrived get to join.
+      await nextTurn();
+      await commit(queue.splice(0, nextBatchSize(queue)));
+    } while (queue.length > 0);
+    running = undefined;
+  }
+
+  async function commit(batch: Waiting<Command, Result>[]): Promise<void> {
+    const commands = batch.map(({ command }) => command);
+    try {
+      const results = await database.transact((transaction) => apply(transaction, commands));
+      batch.forEach(({ resolve }, index) => resolve(results[index] as Result));
+    } catch (error) {
+      if (batch.length === 1 || error instanceof StorageUnavailableError) {
+        for (const { reject } of batch) reject(error);
+      } else {
+        // It rolled back. One bad command must not fail its neighbours.
+        for (const waiting of batch) await commit([waiting]);
+      }
+    }
+  }
+
+  return {
+    submit(command, { finalizing = false, alone = false } = {}) {
+      if (queue.length >= (finalizing ? capacity : capacity * SHARE_FOR_NEW_WORK)) {
+        return Promise.reject(new OverloadedError());
+      }
+      return new Promise((resolve, reject) => {
+        queue.push({ command, alone, resolve, reject });
+        running ??= run();
+      });
+    },
+    async drain() {
+      await running;
+    },
+    get depth() {
+      return queue.length;
+    },
+  };
+}
+
+function nextBatchSize(queue: readonly { alone: boolean }[]): number {
+  const firstAlone = queue.findIndex(({ alone }) => alone);
+  return Math.min(firstAlone === -1 ? queue.length : Math.max(firstAlone, 1), MAX_BATCH_SIZE);
+}

@@ -1,0 +1,20 @@
+import type { Migration } from './database';
+import { DatabaseRefusedError } from './faults';
+
+export const CREATE_MIGRATIONS_TABLE =
+  'CREATE TABLE IF NOT EXISTS "_migrations" ("name" TEXT NOT NULL PRIMARY KEY)';
+export const SELECT_APPLIED = 'SELECT "name" FROM "_migrations"';
+
+export function pendingMigrations(
+  migrations: readonly Migration[],
+  applied: readonly { name: string }[],
+): Migration[] {
+  const unknown = applied.find(({ name }) => !migrations.some((known) => known.name === name));
+  if (unknown) {
+    throw new DatabaseRefusedError(
+      `The database has migration ${unknown.name}, which this version does not know. ` +
+        "Run the newer version that wrote it, and check that it is this service's database.",
+    );
+  }
+  return migrations.filter((known) => !applied.some(({ name }) => name === known.name));
+}

@@ -1,0 +1,119 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { PrismaBetterSqlite3 } from '@prisma/adapter-better-sqlite3';
+import Sqlite from 'better-sqlite3';
+import PQueue from 'p-queue';
+import type { Database, PrismaClientBase, Schema, Transaction } from '../database';
+import { DatabaseRefusedError, isStorageFault, StorageUnavailableError } from '../faults';
+import { prismaWrite } from '../prisma-write';
+import { migrateSqlite } from './migrate';
+import { SqliteStatements } from './statements';
+
+const DURABLE = 'PRAGMA synchronous = FULL';
+/** A killed process may take a moment to let go of the file. */
+const LOCK_WAIT_MS = 2000;
+
+/**
+ * Every write takes its turn in one queue, and reads use connections of their own: on a shared
+ * connection a read would see uncommitted rows, and a write could be lost in another's rollback.
+ */
+export async function openSqlite<Client>(
+  url: string,
+  schema: Schema<Client>,
+): Promise<Database<Client>> {
+  const path = createPrivateFile(url);
+  const lock = lockFile(path);
+  const writing = new Sqlite(path);
+  try {
+    writing.pragma('journal_mode = WAL');
+    writing.exec(DURABLE);
+    migrateSqlite(writing, schema.migrations);
+  } catch (error) {
+    writing.close();
+    lock.close();
+    throw error;
+  }
+
+  const reading = new Sqlite(path, { readonly: true });
+  const snapshotting = new Sqlite(path, { readonly: true });
+  const transact = transactionRunner(writing, 'BEGIN IMMEDIATE');
+  const snapshot = transactionRunner(snapshotting, 'BEGIN');
+  const writes = new PQueue({ concurrency: 1 });
+  const snapshots = new PQueue({ concurrency: 1 });
+
+  const createClient = (readonly: boolean): Promise<Client & PrismaClientBase> =>
+    schema.createClient(
+      'sqlite',
+      new PrismaBetterSqlite3({ url: path, readonly }, { timestampFormat: 'unixepoch-ms' }),
+    );
+  const prisma = await createClient(true);
+  let prismaWriter: (Client & PrismaClientBase) | undefined;
+
+  return {
+    engine: 'sqlite',
+    reader: new SqliteStatements(reading),
+    prisma,
+    snapshot: (work) => snapshots.add(() => snapshot(work), { throwOnTimeout: true }),
+    transact: (work) => writes.add(() => transact(work), { throwOnTimeout: true }),
+    write: (work) =>
+      writes.add(
+        async () => {
+          prismaWriter ??= await createClient(false);
+          await prismaWriter.$executeRawUnsafe(DURABLE);
+          return prismaWrite(prismaWriter, work);
+        },
+        { throwOnTimeout: true },
+      ),
+    async close() {
+      await Promise.all([writes.onIdle(), snapshots.onIdle()]);
+      await Promise.all([prisma.$disconnect(), prismaWriter?.$disconnect()]);
+      for (const connection of [reading, snapshotting, writing, lock]) connection.close();
+    },
+  };
+}
+
+function createPrivateFile(url: string): string {
+  if (/^(?!file:)[a-z][a-z0-9+]*:\/\//i.test(url)) {
+    throw new DatabaseRefusedError(
+      'The database URL must start with postgresql:// or be the path of a SQLite file.',
+    );
+  }
+  const path = resolve(url.replace(/^file:(\/\/)?/, ''));
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  if (!existsSync(path)) writeFileSync(path, '', { mode: 0o600, flag: 'a' });
+  return path;
+}
+
+/** The operating system drops this lock when the process ends, however it ends. */
+function lockFile(path: string): Sqlite.Database {
+  const lock = new Sqlite(createPrivateFile(`${path}.lock`), { timeout: LOCK_WAIT_MS });
+  try {
+    return lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+  } catch (cause) {
+    lock.close();
+    throw new DatabaseRefusedError(
+      `Another process is using ${path}. Stop it first, or use PostgreSQL to run several.`,
+      { cause },
+    );
+  }
+}
+
+function transactionRunner(
+  connection: Sqlite.Database,
+  beginSql: string,
+): <Result>(work: (transaction: Transaction) => Promise<Result>) => Promise<Result> {
+  const statements = new SqliteStatements(connection);
+  const begin = connection.prepare(beginSql);
+  const commit = connection.prepare('COMMIT');
+  return async (work) => {
+    try {
+      begin.run();
+      const result = await work(statements);
+      commit.run();
+      return result;
+    } catch (error) {
+      if (connection.inTransaction) connection.exec('ROLLBACK');
+      throw isStorageFault(error) ? new StorageUnavailableError(error) : error;
+    }
+  };
+}

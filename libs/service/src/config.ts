@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { Refusal, validate } from '@hubu/contracts';
+import { z } from 'zod';
+
+/** A reason not to start that the operator has to fix. Shown without a stack. */
+export class StartError extends Error {}
+
+export interface BindAddress {
+  host: string;
+  port: number;
+}
+
+export function bindAddressSetting(fallback: string): z.ZodType<BindAddress> {
+  return z
+    .string()
+    .regex(/^(\[[\da-f:.]+\]|[\w.-]+):\d{1,5}$/i, `must be host:port, such as ${fallback}`)
+    .default(fallback)
+    .transform((text) => ({
+      host: text.replace(/:\d+$|[[\]]/g, ''),
+      port: Number(text.slice(text.lastIndexOf(':') + 1)),
+    }))
+    .refine(({ port }) => port <= 65_535, 'the port must be at most 65535')
+    .describe('The `host:port` to listen on. A first argument overrides it.');
+}
+
+export const logLevelSetting = z
+  .string()
+  .toLowerCase()
+  .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent']))
+  .default('info')
+  .describe('`debug` (every request), `info`, `warn`, `error` or `silent`.');
+
+/**
+ * Reads the settings that `schema` names from the environment. An empty one counts as unset, and
+ * any of them may come from the file named by `<NAME>_FILE`, unless the schema names that too.
+ */
+export function readConfig<Schema extends z.ZodObject>(
+  schema: Schema,
+  env: NodeJS.ProcessEnv,
+): z.output<Schema> {
+  const entries = Object.keys(schema.shape).map((name) => {
+    const file = `${name}_FILE` in schema.shape ? undefined : env[`${name}_FILE`];
+    return [name, env[name]?.trim() || (file && readSettingFile(name, file)) || undefined];
+  });
+  const config = validate(schema, Object.fromEntries(entries), 'invalid_request');
+  if (config instanceof Refusal) throw new StartError(`Fix the settings. ${config.message}`);
+  return config;
+}
+
+function readSettingFile(name: string, file: string): string {
+  try {
+    return readFileSync(file, 'utf8').trim();
+  } catch (cause) {
+    throw new StartError(`Cannot read ${file}, which ${name}_FILE names.`, { cause });
+  }
+}

@@ -1,0 +1,63 @@
+import type { IncomingMessage } from 'node:http';
+import { finished } from 'node:stream/promises';
+import { Refusal, type EdgeCode } from '@hubu/contracts';
+import { JsonError, parseUntrustedJson } from '@hubu/json';
+import getRawBody from 'raw-body';
+
+export const MAX_BODY_BYTES = 1024 * 1024;
+
+/** A client that is cut off while it sends never reads its refusal, so it may finish first. */
+const DISCARD_GRACE_MS = 500;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Gives the parsed body, or a `Refusal`. */
+export async function readJsonBody(
+  request: IncomingMessage,
+  limitBytes = MAX_BODY_BYTES,
+): Promise<unknown> {
+  let bytes: Buffer;
+  try {
+    bytes = await getRawBody(request, {
+      limit: limitBytes,
+      length: request.headers['content-length'],
+    });
+  } catch (error) {
+    const signal = AbortSignal.timeout(DISCARD_GRACE_MS);
+    await finished(request.resume(), { signal }).catch(() => undefined);
+    return (error as getRawBody.RawBodyError).type === 'entity.too.large'
+      ? refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`)
+      : refuse('invalid_request', 'the body ended early; send it again');
+  }
+
+  if (!/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? '')) {
+    return refuse('unsupported_media_type', 'Content-Type: must be application/json');
+  }
+  try {
+    return parseUntrustedJson(utf8.decode(bytes));
+  } catch (error) {
+    const problem = error instanceof JsonError ? error.message : 'not UTF-8; encode it as that';
+    return refuse('invalid_request', `body: ${problem}`);
+  }
+}
+
+/** Gives the query as an object of strings, or a `Refusal`. */
+export function readQuery(request: IncomingMessage): Record<string, string> | Refusal<EdgeCode> {
+  const url = request.url ?? '';
+  const query: Record<string, string> = Object.create(null);
+  if (!url.includes('?')) return query;
+
+  for (const [key, value] of new URLSearchParams(url.slice(url.indexOf('?')))) {
+    const problem =
+      (key in query && 'is given twice; give it once') ||
+      (value.trim() === '' && 'is empty; give a value or leave it out') ||
+      (value.includes('\0') && 'holds a NUL; remove it');
+    if (problem) return refuse('invalid_query', `${key.slice(0, 100)}: ${problem}`);
+    query[key] = value;
+  }
+  return query;
+}
+
+function refuse(code: EdgeCode, message: string): Refusal<EdgeCode> {
+  return new Refusal(code, message);
+}

@@ -1,0 +1,33 @@
+import type { ServerResponse } from 'node:http';
+import { Refusal, type EdgeCode } from '@hubu/contracts';
+import { isStorageFault, OverloadedError } from '@hubu/database';
+import { stringifyJson } from '@hubu/json';
+
+/** Puts a refusal into the service's own error shape. */
+export type RenderRefusal = (refusal: Refusal) => { status: number; body: unknown };
+
+/** Always states the length: some executors cannot read a chunked reply. */
+export function sendJson(response: ServerResponse, status: number, body: unknown): void {
+  const text = stringifyJson(body);
+  if (status === 503) response.setHeader('retry-after', '1');
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(text),
+    'cache-control': 'no-store',
+  });
+  response.end(text);
+}
+
+/** What a caller is told of a thrown error. Its text stays in the log. */
+export function refusalForError(error: unknown): Refusal<EdgeCode> {
+  if (error instanceof OverloadedError) {
+    return new Refusal('overloaded', 'too many writes are waiting; resend this request shortly');
+  }
+  if (isStorageFault(error)) {
+    return new Refusal('storage_unavailable', 'the database is unavailable; resend this request');
+  }
+  if (error instanceof URIError) {
+    return new Refusal('invalid_request', 'the path has a malformed percent escape; correct it');
+  }
+  return new Refusal('internal_error', "the request failed; the service's log has the cause");
+}

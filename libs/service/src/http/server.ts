@@ -1,0 +1,115 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { Refusal } from '@hubu/contracts';
+import type { Request, Response, Router } from 'express';
+import { StartError, type BindAddress } from '../config';
+import type { Logger } from '../logger';
+import { isLoopback, refuseForeignCaller } from './loopback-guard';
+import { refusalForError, sendJson, type RenderRefusal } from './reply';
+
+export interface ServerOptions {
+  bind: BindAddress;
+  /**
+   * Mounted straight on the server, which costs far less a request than an Express app. So
+   * handlers get Node's own request and response, and refuse with `next(refusal)`.
+   */
+  router: Router;
+  renderRefusal: RenderRefusal;
+  logger: Logger;
+  /** The address that a proxy on this machine serves the service under. */
+  publicUrl?: URL;
+  /** Answer clients that close their sending side first. It hides that a client has left. */
+  allowHalfOpen?: boolean;
+}
+
+export interface HttpServer {
+  url: string;
+  /** Lets requests under way finish, for a few seconds at most. */
+  close(): Promise<void>;
+}
+
+const MAX_HEADER_BYTES = 64 * 1024;
+/** Longer than clients and proxies keep an idle connection, so they never reuse a closed one. */
+const KEEP_ALIVE_MS = 75_000;
+const RECEIVE_TIMEOUT_MS = 60_000;
+const CLOSE_GRACE_MS = 5000;
+
+export async function listen(options: ServerOptions): Promise<HttpServer> {
+  const { bind, router, logger, publicUrl } = options;
+  const host = isIPv6(bind.host) ? `[${bind.host}]` : bind.host;
+  const guarded = isLoopback(host);
+  const logsEveryRequest = logger.isLevelEnabled('debug');
+
+  const server = createServer(
+    {
+      maxHeaderSize: MAX_HEADER_BYTES,
+      keepAliveTimeout: KEEP_ALIVE_MS,
+      requestTimeout: RECEIVE_TIMEOUT_MS,
+    },
+    (request, response) => {
+      if (logsEveryRequest) logWhenAnswered(request, response, logger);
+      const fail = (reason: unknown): void => answerFailure(request, response, reason, options);
+      const foreign = guarded ? refuseForeignCaller(request, publicUrl) : undefined;
+      if (foreign) fail(foreign);
+      else router(request as Request, response as Response, fail);
+    },
+  );
+  Object.assign(server, { httpAllowHalfOpen: options.allowHalfOpen ?? false });
+
+  try {
+    await once(server.listen({ ...bind, backlog: 4096 }), 'listening');
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const reason = code === 'EADDRINUSE' ? 'the port is taken' : message;
+    throw new StartError(`Cannot listen on ${host}:${bind.port}: ${reason}. Choose another.`);
+  }
+  const url = `http://${host}:${(server.address() as AddressInfo).port}`;
+  logger.info({ url }, 'listening');
+  return { url, close: () => close(server) };
+}
+
+function answerFailure(
+  request: IncomingMessage,
+  response: ServerResponse,
+  reason: unknown,
+  { renderRefusal, logger }: ServerOptions,
+): void {
+  const thrown = reason && !(reason instanceof Refusal) ? reason : undefined;
+  const refusal = thrown
+    ? refusalForError(thrown)
+    : ((reason as Refusal | undefined) ??
+      new Refusal('route_not_found', 'no such route; check the method and the path'));
+  const { status, body } = renderRefusal(refusal);
+
+  const entry = { ...describe(request), status, code: refusal.code };
+  if (thrown && refusal.code !== 'overloaded') logger.error({ ...entry, err: thrown }, 'failed');
+  else logger.info(entry, 'refused');
+
+  if (response.headersSent) response.destroy();
+  else sendJson(response, status, body);
+}
+
+function logWhenAnswered(request: IncomingMessage, response: ServerResponse, logger: Logger): void {
+  const startedAt = performance.now();
+  response.once('close', () => {
+    const durationMs = Math.round(performance.now() - startedAt);
+    logger.debug({ ...describe(request), status: response.statusCode, durationMs }, 'answered');
+  });
+}
+
+/** Names the route's pattern, because a path or a query can hold a secret. */
+function describe(request: IncomingMessage): object {
+  return { method: request.method, route: (request as Request).route?.path };
+}
+
+async function close(server: Server): Promise<void> {
+  const closed = once(server.close(), 'close');
+  // A busy keep-alive connection would otherwise go on bringing requests.
+  server.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
+  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
+  await closed;
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}

@@ -1,0 +1,48 @@
+import { DatabaseRefusedError, StorageUnavailableError } from '@hubu/database';
+import { StartError } from './config';
+import { createLogger } from './logger';
+
+export interface RunningService {
+  url: string;
+  /** Stops taking work, finishes what was taken, and closes everything. */
+  stop(): Promise<void>;
+}
+
+const STOP_DEADLINE_MS = 15_000;
+
+/**
+ * A service's whole life as a process. A parent that forked it is sent `{ url }` once it listens,
+ * and the service stops when that parent is gone.
+ */
+export function runService(name: string, start: () => Promise<RunningService>): void {
+  const logger = createLogger(name, 'info');
+  const crash = (err: unknown): never => {
+    logger.fatal({ err }, 'stopped by an unexpected error');
+    process.exit(1);
+  };
+  process.on('uncaughtException', crash);
+
+  const started = start().catch((error: unknown) => {
+    const reason = reasonNotToStart(error) ?? crash(error);
+    process.stderr.write(`${name} cannot start: ${reason}\n`);
+    process.exit(1);
+  });
+  void started.then(({ url }) => process.connected && process.send?.({ url }));
+
+  let stopping: Promise<never> | undefined;
+  const stop = (): void => {
+    // Whatever was acknowledged is already durable, so giving up loses nothing.
+    setTimeout(() => crash(new Error('took too long to stop')), STOP_DEADLINE_MS);
+    stopping ??= started.then((service) => service.stop()).then(() => process.exit(0));
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop).on('disconnect', stop);
+}
+
+function reasonNotToStart(error: unknown): string | undefined {
+  if (error instanceof StartError || error instanceof DatabaseRefusedError) return error.message;
+  if (error instanceof StorageUnavailableError) {
+    const { message, code } = error.cause as NodeJS.ErrnoException;
+    return `${error.message} (${message || code}). Check its URL and that it is running.`;
+  }
+  return undefined;
+}

@@ -1,0 +1,27 @@
+import { rmSync } from 'node:fs';
+import { POSTGRES_URL_VARIABLE } from '../databases';
+import { SCRATCH_VARIABLE, scratchFolder } from '../scratch';
+import { startPostgres } from './start-postgres';
+
+const NO_POSTGRES =
+  'PostgreSQL was not found, so its tests cannot run. ' +
+  `Install PostgreSQL or micromamba, or set ${POSTGRES_URL_VARIABLE}.`;
+
+export interface TestRun {
+  endTestRun?(): Promise<void>;
+}
+
+export default async function globalSetup(): Promise<void> {
+  const server = process.env[POSTGRES_URL_VARIABLE] ? undefined : await startPostgres();
+  if (server) process.env[POSTGRES_URL_VARIABLE] = server.url;
+  const missing = !process.env[POSTGRES_URL_VARIABLE];
+  if (missing && process.env['CI']) throw new Error(NO_POSTGRES);
+
+  const scratch = scratchFolder();
+  process.env[SCRATCH_VARIABLE] = scratch;
+  (globalThis as TestRun).endTestRun = async () => {
+    await server?.stop();
+    rmSync(scratch, { recursive: true, force: true });
+    if (missing) console.warn(`\nOnly SQLite was tested. ${NO_POSTGRES}`);
+  };
+}

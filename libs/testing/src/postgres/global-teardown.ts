@@ -1,0 +1,5 @@
+import type { TestRun } from './global-setup';
+
+export default async function globalTeardown(): Promise<void> {
+  await (globalThis as TestRun).endTestRun?.();
+}

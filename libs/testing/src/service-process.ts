@@ -1,0 +1,73 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { freePort } from './free-port';
+import { scratchFolder } from './scratch';
+
+export interface ServiceProcess {
+  readonly url: string;
+  /** Its working directory, where it generates files by default. */
+  readonly folder: string;
+  readonly pid: number;
+  /** All that it has printed, across restarts. */
+  readonly output: string;
+  /** Resolves with the exit code once it has gone. */
+  stop(signal?: NodeJS.Signals): Promise<number | null>;
+  /** Kills it if it runs, then starts it on the same port, with any changed settings. */
+  restart(env?: NodeJS.ProcessEnv): Promise<void>;
+}
+
+export function builtFile(app: string, file = 'main.js'): string {
+  return resolve(__dirname, '../../../dist/apps', app, file);
+}
+
+/** Runs a built service as a real process. Rejects with its output if it does not start. */
+export async function startService(
+  app: string,
+  env: NodeJS.ProcessEnv = {},
+  { folder = scratchFolder(), port }: { folder?: string; port?: number } = {},
+): Promise<ServiceProcess> {
+  const address = `127.0.0.1:${port ?? (await freePort())}`;
+  const settings = { PATH: process.env['PATH'], ...env };
+  let child: ChildProcess;
+  let exited: Promise<number | null>;
+  let output = '';
+
+  async function start(): Promise<void> {
+    child = fork(builtFile(app), [address], {
+      cwd: folder,
+      env: settings,
+      execArgv: [],
+      silent: true,
+    });
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.on('data', (chunk: Buffer) => (output += chunk.toString()));
+    }
+    exited = once(child, 'close').then(([code]) => code);
+    const ready = await Promise.race([once(child, 'message'), exited.then(() => false)]);
+    if (!ready) throw new Error(`${app} did not start:\n${output}`);
+  }
+
+  function stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<number | null> {
+    child.kill(signal);
+    return exited;
+  }
+
+  await start();
+  return {
+    url: `http://${address}`,
+    folder,
+    get pid() {
+      return child.pid ?? 0;
+    },
+    get output() {
+      return output;
+    },
+    stop,
+    async restart(changed = {}) {
+      await stop('SIGKILL');
+      Object.assign(settings, changed);
+      await start();
+    },
+  };
+}

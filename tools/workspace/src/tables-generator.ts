@@ -1,0 +1,35 @@
+import { writeFile } from 'node:fs/promises';
+import { generatorHandler, type DMMF } from '@prisma/generator-helper';
+
+/** Describes one model to the prepared statements of `@hubu/database`. */
+function tableSource(model: DMMF.Model): string {
+  const fields = model.fields.filter(({ kind }) => kind !== 'object');
+  const columns = fields.map(({ name, kind, type }) =>
+    kind === 'enum' ? { name, type: 'String', enumName: type } : { name, type },
+  );
+  const key = model.primaryKey?.fields ?? fields.filter(({ isId }) => isId).map(({ name }) => name);
+  const members = fields.map(({ name }, index) => `${name}: values[${index}]`);
+  return `  ${model.name.replace(/^./, (first) => first.toLowerCase())}: table<rows.${model.name}>({
+    name: '${model.name}',
+    key: ${JSON.stringify(key)},
+    columns: ${JSON.stringify(columns)},
+    toRow: (values) => ({ ${members.join(', ')} }) as rows.${model.name},
+  }),`;
+}
+
+generatorHandler({
+  onManifest: () => ({ prettyName: 'Tables' }),
+  onGenerate: ({ dmmf, generator }) =>
+    writeFile(
+      generator.output?.value ?? '',
+      `import type { Table } from '@hubu/database';
+import type * as rows from './sqlite/client';
+
+const table = <Row>(description: Table<Row>): Table<Row> => description;
+
+export const tables = {
+${dmmf.datamodel.models.map(tableSource).join('\n')}
+};
+`,
+    ),
+});
