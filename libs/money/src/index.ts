@@ -1,0 +1,4 @@
+export * from './correction';
+export * from './cost';
+export * from './currency';
+export * from './units';
