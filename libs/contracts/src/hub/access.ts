@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { edgeStatus } from '../refusal';
+
+/** From least to most. */
+export const ROLES = ['reader', 'user', 'admin', 'owner'] as const;
+
+export type Role = (typeof ROLES)[number];
+
+export const role = z.enum(ROLES);
+
+export function hasRole(held: Role, needed: Role): boolean {
+  return ROLES.indexOf(held) >= ROLES.indexOf(needed);
+}
+
+/**
+ * Who may call a route of the hub.
+ * - `operator`: the installation's operator token.
+ * - `person`: a member's sign-in. Never an MCP token, which a model can read.
+ * - `member`: a sign-in or an MCP token.
+ */
+export type HubAccess = 'public' | 'operator' | 'person' | 'member';
+
+/** The HTTP status of each refusal. The body is `{ error, error_code, details? }`. */
+export const hubStatus = {
+  ...edgeStatus,
+  agent_key_invalid: 400,
+  missing_token: 401,
+  invalid_token: 401,
+  permission_denied: 403,
+  sign_in_required: 403,
+  token_not_found: 404,
+  tool_not_found: 404,
+  hub_conflict: 409,
+  too_many_tokens: 409,
+  backend_unavailable: 503,
+} as const;
+
+export type HubCode = keyof typeof hubStatus;

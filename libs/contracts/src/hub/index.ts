@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { RouteTable } from '../route';
+import type { HubAccess } from './access';
+import { memberRoutes } from './members';
+import { setupRoutes } from './setup';
+import { tokenRoutes } from './tokens';
+import { toolRoutes } from './tools';
+
+export * from './access';
+export type { HubView, MemberView } from './members';
+export type { HubuCredential } from './setup';
+export type { TokenView } from './tokens';
+export { toolFailure, type ToolFailure } from './tools';
+
+export const MCP_PATH = '/agent/mcp';
+
+export const hubRoutes = {
+  ready: {
+    method: 'GET',
+    path: '/readyz',
+    summary: "Answer 200 while the hub's own database works, whatever state the backends are in",
+    access: 'public',
+    input: z.strictObject({}),
+    output: z.object({ status: z.literal('ready') }),
+  },
+  ...setupRoutes,
+  ...memberRoutes,
+  ...tokenRoutes,
+  ...toolRoutes,
+} as const satisfies RouteTable<HubAccess>;

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { role } from './access';
+
+export const label = z.string().trim().min(1).max(128);
+
+/** A credential that another service issued. It must fit in a header. */
+export const secret = z
+  .string()
+  .trim()
+  .regex(/^[\x20-\x7e]{1,1024}$/, 'must be 1 to 1024 printable ASCII characters');
+
+export const hubView = z.object({
+  hub_id: z.string(),
+  slug: z.string(),
+  display_name: z.string(),
+  /** The Hubu owner whose agents, budgets and ledger this hub governs. */
+  owner_user_id: z.string(),
+});
+
+export const memberView = z.object({
+  member_id: z.string(),
+  name: z.string(),
+  email: z.string().nullable(),
+  role,
+});
+
+export type HubView = z.output<typeof hubView>;
+export type MemberView = z.output<typeof memberView>;
+
+export const memberRoutes = {
+  whoAmI: {
+    method: 'GET',
+    path: '/api/me',
+    summary: 'Show whom a sign-in or an MCP token stands for',
+    access: 'member',
+    input: z.strictObject({}),
+    output: z.object({
+      hub: hubView,
+      member: memberView,
+      /** The lower of the member's role and the token's. */
+      role,
+      token_id: z.string().nullable(),
+      agent_id: z.string().nullable(),
+      mcp_url: z.string(),
+    }),
+  },
+} as const;

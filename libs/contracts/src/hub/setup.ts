@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { hubView, label, memberView, secret } from './members';
+
+const slug = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(
+    /^[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?$/,
+    'must be 1 to 64 letters, digits and inner hyphens',
+  );
+
+/** One member's own access to Hubu. */
+const hubuCredential = z.strictObject({
+  token: secret,
+  approval_capability: secret.optional(),
+  reconciliation_capability: secret.optional(),
+});
+
+export type HubuCredential = z.output<typeof hubuCredential>;
+
+export const setupRoutes = {
+  readSetup: {
+    method: 'GET',
+    path: '/api/setup',
+    summary: 'Show what has been set up, so that only the rest is done',
+    access: 'operator',
+    input: z.strictObject({}),
+    output: z.object({
+      hubs: z.array(hubView),
+      /** `rejected` when Gongbu no longer takes the stored bearer. */
+      gongbu_bearer: z.enum(['missing', 'stored', 'rejected']),
+    }),
+  },
+  setUpHub: {
+    method: 'POST',
+    path: '/api/setup/hub',
+    summary: 'Create a hub and its owner unless the slug exists, and sign that owner in',
+    access: 'operator',
+    input: z.strictObject({
+      slug,
+      display_name: label.optional(),
+      owner_user_id: label,
+      owner_name: label,
+      owner_email: z.string().trim().toLowerCase().pipe(z.email().max(254)).optional(),
+      /** Needed for a new hub. For an existing one, it replaces what its owner holds. */
+      hubu_credential: hubuCredential.optional(),
+    }),
+    output: z.object({
+      hub: hubView,
+      member: memberView,
+      created: z.boolean(),
+      /** A new bearer for the `person` routes, shown only here. Earlier ones keep working. */
+      sign_in_token: z.string(),
+      mcp_url: z.string(),
+    }),
+  },
+  storeGongbuBearer: {
+    method: 'POST',
+    path: '/api/setup/gongbu',
+    summary: 'Store the bearer that Gongbu issued to the router, replacing any other',
+    access: 'operator',
+    input: z.strictObject({ token: secret }),
+    output: z.object({ gongbu_bearer: z.literal('stored') }),
+  },
+} as const;

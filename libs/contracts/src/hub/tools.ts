@@ -1,0 +1,29 @@
+import { z } from 'zod';
+
+/** What a failed tool call gives as its structured result. */
+export const toolFailure = z.object({
+  error: z.string(),
+  error_code: z.string(),
+  next_step: z.string(),
+  retryable: z.boolean(),
+  http_status: z.number().optional(),
+  details: z.record(z.string(), z.unknown()).optional(),
+  retry_guidance: z.unknown().optional(),
+});
+
+export type ToolFailure = z.output<typeof toolFailure>;
+
+export const toolRoutes = {
+  callTool: {
+    method: 'POST',
+    path: '/api/tools/:tool/call',
+    summary: 'Call a tool as the signed-in person, through the same dispatch as an MCP call',
+    access: 'person',
+    input: z.strictObject({
+      tool: z.string(),
+      arguments: z.record(z.string(), z.unknown()).default({}),
+    }),
+    /** When `is_error`, `result` is a `ToolFailure`. */
+    output: z.object({ is_error: z.boolean(), result: z.unknown() }),
+  },
+} as const;
