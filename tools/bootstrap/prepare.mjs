@@ -1,0 +1,77 @@
+// Makes a checkout ready for `npm start` and `npm test`. It runs before any package is installed,
+// and keeps standard output free for the program that follows it.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const BUILD_STAMP = 'dist/.sources';
+const BUILD_INPUTS = ['apps', 'libs', 'tools/workspace', 'package-lock.json', 'tsconfig.base.json'];
+const NOT_SOURCE = /^(generated|node_modules)$|\.test\.tsx?$/;
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function readJson(file) {
+  return JSON.parse(readFileSync(file, 'utf8'));
+}
+
+function npm(...args) {
+  const command = [process.env.npm_execpath, ...args, '--loglevel=error'];
+  const { status } = spawnSync(process.execPath, command, { stdio: ['ignore', 2, 2] });
+  if (status !== 0) fail(`\`npm ${args.join(' ')}\` failed. Fix the cause above and try again.`);
+}
+
+function checkNode({ engines }) {
+  const oldest = engines.node.replace('>=', '');
+  if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
+    fail(
+      `Hubu needs Node ${oldest} or later, and this is ${process.version}. Install a newer one.`,
+    );
+  }
+}
+
+/** npm writes this record last, so an install that was cut short has none. */
+function isInstalled({ dependencies, devDependencies }) {
+  const record = 'node_modules/.package-lock.json';
+  if (!existsSync(record)) return false;
+  const [locked, installed] = ['package-lock.json', record].map((file) => readJson(file).packages);
+  return Object.keys({ ...dependencies, ...devDependencies })
+    .map((name) => `node_modules/${name}`)
+    .every((path) => installed[path]?.version === locked[path]?.version);
+}
+
+function install() {
+  if (lstatSync('node_modules', { throwIfNoEntry: false })?.isSymbolicLink()) {
+    fail('node_modules is out of date, and is a link. Run `npm ci` in the folder that owns it.');
+  }
+  console.error('Installing packages. The first time takes a minute or two.');
+  npm('ci', '--include=dev');
+}
+
+function sourceFiles(path) {
+  if (!lstatSync(path).isDirectory()) return [path];
+  return readdirSync(path)
+    .filter((name) => !NOT_SOURCE.test(name))
+    .flatMap((name) => sourceFiles(join(path, name)));
+}
+
+/** Even a cached build takes seconds, and rewrites files that a running stack restarts from. */
+function buildIfChanged() {
+  const hash = createHash('sha256');
+  for (const file of BUILD_INPUTS.flatMap(sourceFiles))
+    hash.update(file).update(readFileSync(file));
+  const sources = hash.digest('hex');
+  if (existsSync(BUILD_STAMP) && readFileSync(BUILD_STAMP, 'utf8') === sources) return;
+
+  console.error('Building.');
+  npm('run', 'build');
+  writeFileSync(BUILD_STAMP, sources);
+}
+
+const manifest = readJson('package.json');
+checkNode(manifest);
+if (!isInstalled(manifest)) install();
+buildIfChanged();
