@@ -1,0 +1,42 @@
+import { join } from 'node:path';
+import { secretFile, SERVICES, type Service, type ServiceName } from './services';
+
+export interface StackLayout {
+  home: string;
+  port: number;
+  without: readonly ServiceName[];
+}
+
+export interface PlannedService extends Service {
+  port: number;
+  url: string;
+  /** Its working directory, where it keeps its SQLite database and its files. */
+  folder: string;
+  /** Its own address and secrets, and the addresses of the services that it calls. */
+  settings: Record<string, string>;
+}
+
+/** Says where each service of a stack on this machine runs, and what it is told. */
+export function planStack({ home, port, without }: StackLayout): PlannedService[] {
+  const included = SERVICES.filter(({ name }) => !without.includes(name));
+  const addressOf = ({ portOffset }: Service): string => `127.0.0.1:${port + portOffset}`;
+
+  return included.map((service) => {
+    const settings = [
+      ['BIND_ADDR', addressOf(service)],
+      ...service.secrets.map((secret) => [`${secret}_FILE`, secretFile(home, service, secret)]),
+      ...included
+        .filter(({ name }) => service.calls.includes(name))
+        .map((called) => [`${called.prefix}_ENDPOINT`, `http://${addressOf(called)}`]),
+    ];
+    return {
+      ...service,
+      port: port + service.portOffset,
+      url: `http://${addressOf(service)}`,
+      folder: join(home, service.app),
+      settings: Object.fromEntries(
+        settings.map(([name, value]) => [`${service.prefix}_${name}`, value]),
+      ),
+    };
+  });
+}
