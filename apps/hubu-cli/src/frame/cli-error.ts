@@ -1,0 +1,37 @@
+export const exitCodes = {
+  failed: 1,
+  usage: 2,
+  unavailable: 3,
+  credential: 4,
+  denied: 5,
+  needsApproval: 6,
+} as const;
+
+export interface CliErrorOptions {
+  exit?: keyof typeof exitCodes;
+  /** A stable name for scripts: the service's `error_code`, where a service refused. */
+  code?: string;
+  details?: unknown;
+}
+
+/** Ends a command. The message names the cause, and `nextStep` says what to do about it. */
+export class CliError extends Error {
+  readonly exitCode: number;
+  readonly code: string;
+  readonly details: unknown;
+
+  constructor(
+    message: string,
+    readonly nextStep?: string,
+    { exit = 'failed', code = exit, details }: CliErrorOptions = {},
+  ) {
+    super(message);
+    this.exitCode = exitCodes[exit];
+    this.code = code;
+    this.details = details;
+  }
+}
+
+export function usageError(message: string, nextStep?: string): CliError {
+  return new CliError(message, nextStep, { exit: 'usage' });
+}

@@ -1,0 +1,22 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { createOutput, type Output } from '../terminal/output';
+import type { Globals } from './root-command';
+
+/** What every action is given. */
+export interface Cli {
+  readonly globals: Globals;
+  /** The absolute folder that holds the profile and the local stack's data. */
+  readonly home: string;
+  readonly out: Output;
+}
+
+export function createCli(globals: Globals): Cli {
+  const home = globals.home || process.env['HUBU_HOME'] || join(homedir(), '.hubu');
+  return {
+    globals,
+    // A shell leaves the tilde alone in `--home=~/x` and in quotes.
+    home: resolve(home.replace(/^~(?=$|[\\/])/, homedir())),
+    out: createOutput(globals),
+  };
+}

@@ -1,0 +1,106 @@
+import { existsSync, readFileSync } from 'node:fs';
+import type { Cli } from './cli';
+import { CliError, usageError } from './cli-error';
+import { profilePath, readProfile } from './profile';
+
+const addresses = {
+  hubu: { variable: 'HUBU_URL', fallback: 'http://127.0.0.1:8787' },
+  gongbu: { variable: 'GONGBU_URL', fallback: 'http://127.0.0.1:8788' },
+  hub: { variable: 'UNIFIED_MCP_URL', fallback: 'http://127.0.0.1:8789' },
+};
+
+export type Service = keyof typeof addresses;
+
+interface SecretSource {
+  service: Service;
+  variable: string;
+  /** Where the service, started alone, generates this secret in its working directory. */
+  generatedFile?: string;
+}
+
+const secrets = {
+  hubu_auth_token: {
+    service: 'hubu',
+    variable: 'HUBU_AUTH_TOKEN',
+    generatedFile: 'hubu.auth-token',
+  },
+  hubu_approval_token: {
+    service: 'hubu',
+    variable: 'HUBU_APPROVAL_TOKEN',
+    generatedFile: 'hubu.approval-token',
+  },
+  hubu_reconciliation_token: {
+    service: 'hubu',
+    variable: 'HUBU_RECONCILIATION_TOKEN',
+    generatedFile: 'hubu.reconciliation-token',
+  },
+  gongbu_operator_token: { service: 'gongbu', variable: 'GONGBU_OPERATOR_TOKEN' },
+  hub_operator_token: { service: 'hub', variable: 'UNIFIED_MCP_OPERATOR_TOKEN' },
+  hub_credential: { service: 'hub', variable: 'HUBU_HUB_CREDENTIAL' },
+} satisfies Record<string, SecretSource>;
+
+export type SecretName = keyof typeof secrets;
+
+/** A service's address: from `--url` (Hubu only), the environment, the profile, or its default. */
+export function addressOf(cli: Cli, service: Service): string {
+  const { variable, fallback } = addresses[service];
+  const flag = service === 'hubu' ? cli.globals.url : undefined;
+  const text =
+    flag ?? (process.env[variable] || readProfile(cli.home)[`${service}_url`] || fallback);
+  const url = URL.parse(text.trim());
+  if (url && /^https?:$/.test(url.protocol))
+    return `${url.origin}${url.pathname}`.replace(/\/$/, '');
+  throw usageError(
+    `"${text}" is not an http or https address.`,
+    `Write ${flag === undefined ? variable : '--url'} like ${fallback}.`,
+  );
+}
+
+/** A secret: from its variable, that variable's `_FILE`, the profile, or a generated file. */
+export function findSecret(cli: Cli, name: SecretName): string | undefined {
+  const { service, variable, generatedFile }: SecretSource = secrets[name];
+  const value = process.env[variable]?.trim();
+  if (value) return value;
+  const file = process.env[`${variable}_FILE`];
+  if (file) return readSecretFile(file, `${variable}_FILE`);
+
+  // Stored secrets go only to the service that they belong to, whatever `--url` says.
+  const profile = readProfile(cli.home);
+  const address = addressOf(cli, service);
+  const stored = profile[name];
+  if (stored && isSamePlace(address, profile[`${service}_url`] ?? address)) return stored;
+  if (generatedFile && placeOf(address).startsWith('loopback') && existsSync(generatedFile)) {
+    return readSecretFile(generatedFile, 'the working directory');
+  }
+  return undefined;
+}
+
+export function requireSecret(cli: Cli, name: SecretName): string {
+  const secret = findSecret(cli, name);
+  if (secret) return secret;
+  const { service, variable } = secrets[name];
+  throw new CliError(
+    `${profilePath(cli.home)} has no ${name} for ${addressOf(cli, service)}.`,
+    `Run "hubu up" to start a stack in this home, or set ${variable} or ${variable}_FILE.`,
+    { exit: 'credential', code: 'credential_missing' },
+  );
+}
+
+function readSecretFile(path: string, origin: string): string {
+  const secret = existsSync(path) && readFileSync(path, 'utf8').trim();
+  if (secret) return secret;
+  throw new CliError(
+    `${path} (from ${origin}) is missing or empty.`,
+    'Name the file that holds the secret.',
+    { exit: 'credential', code: 'credential_missing' },
+  );
+}
+
+function isSamePlace(first: string, second: string): boolean {
+  return placeOf(first) === placeOf(second);
+}
+
+function placeOf(address: string): string {
+  const origin = URL.parse(address)?.origin ?? address;
+  return origin.replace(/^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(?=:|$)/, 'loopback');
+}

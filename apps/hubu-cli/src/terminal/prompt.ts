@@ -1,0 +1,24 @@
+import { CliError, usageError } from '../frame/cli-error';
+
+/** Asks a yes-or-no question, and ends the command unless the answer is yes. */
+export async function confirmOrStop(question: string): Promise<void> {
+  if (!process.stdin.isTTY) {
+    throw usageError(`There is no terminal in which to ask: ${question}`, 'Add --yes to go ahead.');
+  }
+  const { default: confirm } = await import('@inquirer/confirm');
+  const isConfirmed = await confirm(
+    { message: question, default: false },
+    { output: process.stderr },
+  ).catch(cancelled);
+  if (!isConfirmed) cancelled();
+}
+
+/** Asks for a secret without showing it. */
+export async function askHidden(question: string): Promise<string> {
+  const { default: password } = await import('@inquirer/password');
+  return password({ message: question }, { output: process.stderr }).catch(cancelled);
+}
+
+function cancelled(): never {
+  throw new CliError('Cancelled. Nothing was changed.', undefined, { code: 'cancelled' });
+}
