@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PrismaBetterSqlite3 } from '@prisma/adapter-better-sqlite3';
 import { bindMigrationAwareSqlAdapterFactory } from '@prisma/driver-adapter-utils';
@@ -56,7 +56,7 @@ function adapterFor(engine: Engine): Parameters<typeof bindMigrationAwareSqlAdap
 /** Writes the migration from the last migrated models to today's, or rewrites the one so named. */
 async function writeMigration(app: string | undefined, label: string | undefined): Promise<void> {
   if (!app || !label) throw new Error('Usage: npm run migration -- APP NAME');
-  const root = join('apps', app);
+  const root = join(existsSync(join('apps', app)) ? 'apps' : 'libs', app);
   const names = migrationNames(root);
   const name =
     names.find((existing) => existing.slice(5) === label) ??
