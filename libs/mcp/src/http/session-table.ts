@@ -1,0 +1,68 @@
+import type { Session } from './session';
+
+export interface SessionLimits {
+  /** A session with no request and no open stream for this long ends. */
+  idleMs: number;
+  maxSessions: number;
+  /** So that one client which never ends its sessions cannot crowd out the others. */
+  maxPerCredential: number;
+}
+
+/** The open sessions of one process, within their limits. */
+export class SessionTable<Caller> {
+  private readonly byId = new Map<string, Session<Caller>>();
+  private readonly byCredential = new Map<string, Set<Session<Caller>>>();
+
+  constructor(private readonly limits: SessionLimits) {}
+
+  /** Another credential's session looks the same as an unknown one. */
+  find(id: string, credential: string): Session<Caller> | undefined {
+    const session = this.byId.get(id);
+    return session?.credential === credential ? session : undefined;
+  }
+
+  credentials(): string[] {
+    return [...this.byCredential.keys()];
+  }
+
+  /** The sessions of those credentials, or all of them. */
+  of(credentials: readonly string[] = this.credentials()): Session<Caller>[] {
+    return credentials.flatMap((credential) => [...(this.byCredential.get(credential) ?? [])]);
+  }
+
+  /** At a limit the longest idle session makes room. Gives false if none is idle. */
+  add(session: Session<Caller>): boolean {
+    const siblings = this.byCredential.get(session.credential) ?? new Set();
+    if (siblings.size >= this.limits.maxPerCredential && !this.endIdlest(siblings)) return false;
+    if (this.byId.size >= this.limits.maxSessions && !this.endIdlest(this.byId.values())) {
+      return false;
+    }
+    this.byId.set(session.sessionId, session);
+    this.byCredential.set(session.credential, siblings.add(session));
+    return true;
+  }
+
+  end(session: Session<Caller>): void {
+    const siblings = this.byCredential.get(session.credential);
+    siblings?.delete(session);
+    if (siblings?.size === 0) this.byCredential.delete(session.credential);
+    this.byId.delete(session.sessionId);
+    void session.close();
+  }
+
+  sweep(): void {
+    for (const session of this.byId.values()) {
+      if (session.idleMs > this.limits.idleMs) this.end(session);
+      else session.heartbeat();
+    }
+  }
+
+  private endIdlest(sessions: Iterable<Session<Caller>>): boolean {
+    let idlest: Session<Caller> | undefined;
+    for (const session of sessions) {
+      if (session.idleMs > (idlest?.idleMs ?? 0)) idlest = session;
+    }
+    if (idlest) this.end(idlest);
+    return idlest !== undefined;
+  }
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+import { Refusal } from '@hubu/contracts';
+import type { Transport, TransportSendOptions } from '@modelcontextprotocol/sdk/shared/transport.js';
+import { ErrorCode, type JSONRPCMessage, type RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { sendEvent, sendHeartbeat } from './event-stream';
+import { Exchange } from './exchange';
+import type { Posted } from './read-messages';
+
+const MAX_REQUESTS_IN_FLIGHT = 1000;
+
+const TOOLS_CHANGED = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
+
+/**
+ * One session, as a transport for the SDK's server. The SDK's own Streamable HTTP transport turns
+ * each request into web streams and back, which costs more than the rest of a call, and it prints
+ * JSON in a way that cannot carry an integer past 2^53.
+ */
+export class Session<Caller> implements Transport {
+  readonly sessionId = randomUUID();
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+
+  private readonly exchanges = new Map<RequestId, Exchange<Caller>>();
+  private stream?: ServerResponse;
+  private missedToolsChange = false;
+  private activeAt = performance.now();
+
+  /** `credential` identifies the one credential that may use this session. */
+  constructor(readonly credential: string) {}
+
+  /** Zero while a request is under way or the client listens. */
+  get idleMs(): number {
+    return this.stream || this.exchanges.size > 0 ? 0 : performance.now() - this.activeAt;
+  }
+
+  async start(): Promise<void> {}
+
+  receive(posted: Posted, caller: Caller, response: ServerResponse): Refusal | undefined {
+    const { messages, requestIds } = posted;
+    if (requestIds.some((id) => this.exchanges.has(id))) {
+      return new Refusal('invalid_request', 'id: a request with this id is still under way');
+    }
+    if (requestIds.length > 0 && this.exchanges.size + requestIds.length > MAX_REQUESTS_IN_FLIGHT) {
+      return new Refusal('overloaded', 'too many requests are under way; wait for their answers');
+    }
+
+    this.activeAt = performance.now();
+    const exchange = new Exchange(caller, response, posted, requestIds.length);
+    for (const id of requestIds) this.exchanges.set(id, exchange);
+    for (const message of messages) {
+      this.onmessage?.(message);
+      if ('method' in message && message.method === 'notifications/cancelled') {
+        // Not at once: a request in this same batch has yet to be handed its caller.
+        setImmediate(() => this.settle(message.params?.['requestId'] as RequestId));
+      }
+    }
+    if (requestIds.length === 0) response.writeHead(202).end();
+    return undefined;
+  }
+
+  callerOf(id: RequestId): Caller {
+    const exchange = this.exchanges.get(id);
+    if (!exchange) throw new Error('the request is no longer under way');
+    return exchange.caller;
+  }
+
+  async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if (!('method' in message)) return this.settle(message.id as RequestId, message);
+
+    const exchange = this.exchanges.get(options?.relatedRequestId as RequestId);
+    if (!exchange?.interject(message)) throw new Error('the client is not listening');
+  }
+
+  /** Takes the client's stream for notifications. A newer one replaces one that may be dead. */
+  listen(response: ServerResponse): void {
+    this.stopListening();
+    if (response.destroyed) return;
+    this.stream = response;
+    response.once('close', () => {
+      if (this.stream === response) this.stream = undefined;
+      this.activeAt = performance.now();
+    });
+    sendHeartbeat(response);
+    if (this.missedToolsChange) this.announceToolsChange();
+  }
+
+  stopListening(): void {
+    this.stream?.end();
+    this.stream = undefined;
+  }
+
+  /** A client that is not listening is told when it starts to. */
+  announceToolsChange(): void {
+    this.missedToolsChange = !this.stream;
+    if (this.stream) sendEvent(this.stream, TOOLS_CHANGED);
+  }
+
+  heartbeat(): void {
+    if (this.stream) sendHeartbeat(this.stream);
+    for (const exchange of this.exchanges.values()) exchange.heartbeat();
+  }
+
+  async close(): Promise<void> {
+    const error = {
+      code: ErrorCode.ConnectionClosed,
+      message: 'The session ended before the answer. What the request began may still finish.',
+    };
+    for (const id of this.exchanges.keys()) this.settle(id, { jsonrpc: '2.0', id, error });
+    this.stopListening();
+    this.onclose?.();
+  }
+
+  private settle(id: RequestId, answer?: object): void {
+    const exchange = this.exchanges.get(id);
+    this.exchanges.delete(id);
+    this.activeAt = performance.now();
+    exchange?.settle(answer);
+  }
+}

@@ -1,0 +1,63 @@
+/** What a service supplies to be an MCP server. Nothing here depends on the SDK or a revision. */
+export interface ToolServer<Caller> {
+  readonly info: { name: string; version: string };
+  /** Shown to the model when it connects. */
+  readonly instructions?: string;
+  /** Goes under `capabilities.experimental` in the answer to `initialize`. */
+  experimental?(caller: Caller): Promise<Record<string, object>>;
+  listTools(caller: Caller): Promise<readonly ListedTool[]>;
+  /** Gives `undefined` for a tool that does not exist. Any other failure is a reply. */
+  callTool(
+    caller: Caller,
+    name: string,
+    sent: Record<string, unknown>,
+    channel: CallChannel,
+  ): Promise<ToolReply | undefined>;
+}
+
+export interface ListedTool {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: object;
+  annotations?: object;
+}
+
+export type ContentBlock =
+  { type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string };
+
+export interface ToolReply {
+  content: readonly ContentBlock[];
+  structuredContent?: object;
+  isError?: boolean;
+}
+
+/** The way back to the client during one call. */
+export interface CallChannel {
+  /** The request's `_meta`, unchecked. */
+  readonly meta: Readonly<Record<string, unknown>>;
+  /** Aborts when the client cancels or the session ends. A lost connection is no cancellation. */
+  readonly signal: AbortSignal;
+  /** Does nothing unless the client asked for progress. `progress` must rise each time. */
+  progress(update: Progress): void;
+  /** Asks the person at the client; absent if the client cannot. No answer counts as `cancel`. */
+  readonly elicit?: (question: Question) => Promise<Answer>;
+}
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+export interface Question {
+  message: string;
+  /** A flat form, as JSON Schema. */
+  requestedSchema: { type: 'object'; properties: Record<string, object>; required?: string[] };
+}
+
+export interface Answer {
+  action: 'accept' | 'decline' | 'cancel';
+  /** As the client sent it: check it before use. */
+  content?: Record<string, unknown>;
+}
