@@ -33,7 +33,9 @@ export function prepareFeedback(
   const trying = scrub(input.trying);
   const happened = scrub(input.happened);
   const removed = trying.removed + happened.removed;
-  const warnings = removed ? [`Removed ${removed} line(s) holding a URL or a possible secret.`] : [];
+  const warnings = removed
+    ? [`Removed ${removed} line(s) holding a URL or a possible secret.`]
+    : [];
 
   const diagnostics: Record<string, string> = {
     client_version: clientVersion,

@@ -51,7 +51,8 @@ export function createProtocol<Caller>(options: ProtocolOptions<Caller>): Server
 
   async function answer({ id, method, params }: JSONRPCRequest, extra: Extra): Promise<Result> {
     if (method === 'tools/list') return { tools: await tools.listTools(callerOf(id)) };
-    if (method !== 'tools/call') throw new ProtocolFault(ErrorCode.MethodNotFound, 'Method not found');
+    if (method !== 'tools/call')
+      throw new ProtocolFault(ErrorCode.MethodNotFound, 'Method not found');
 
     const call = validate(CallToolRequestParamsSchema, params ?? {}, 'invalid_request');
     if (call instanceof Refusal) throw new ProtocolFault(ErrorCode.InvalidParams, call.message);
@@ -69,7 +70,10 @@ export function createProtocol<Caller>(options: ProtocolOptions<Caller>): Server
     answer(request, extra).catch((err: unknown) => {
       if (err instanceof ProtocolFault) throw err;
       logger.error({ err, method: request.method }, 'failed');
-      throw new ProtocolFault(ErrorCode.InternalError, "It failed; the server's log has the cause.");
+      throw new ProtocolFault(
+        ErrorCode.InternalError,
+        "It failed; the server's log has the cause.",
+      );
     });
   return server;
 }
