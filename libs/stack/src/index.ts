@@ -1,2 +1,3 @@
 export * from './plan';
+export * from './secrets';
 export * from './services';

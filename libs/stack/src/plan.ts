@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { secretFile, SERVICES, type Service, type ServiceName } from './services';
+import { secretFile, secretsOf } from './secrets';
+import { SERVICES, type Service, type ServiceName } from './services';
 
 export interface StackLayout {
   home: string;
@@ -24,7 +25,7 @@ export function planStack({ home, port, without }: StackLayout): PlannedService[
   return included.map((service) => {
     const settings = [
       ['BIND_ADDR', addressOf(service)],
-      ...service.secrets.map((secret) => [`${secret}_FILE`, secretFile(home, service, secret)]),
+      ...secretsOf(service).map((secret) => [`${secret}_FILE`, secretFile(home, service, secret)]),
       ...included
         .filter(({ name }) => service.calls.includes(name))
         .map((called) => [`${called.prefix}_ENDPOINT`, `http://${addressOf(called)}`]),

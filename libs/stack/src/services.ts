@@ -1,9 +1,7 @@
-import { join } from 'node:path';
-
-export type ServiceName = 'hubu' | 'gongbu' | 'mcp';
+export type ServiceName = 'hubu' | 'gongbu' | 'hub';
 
 export interface Service {
-  /** Its key in the profile and in `hubu up --json`. */
+  /** Starts its keys in the profile. */
   name: ServiceName;
   /** Its folder in `dist/apps` and in the home, and its name in Compose. */
   app: string;
@@ -13,8 +11,10 @@ export interface Service {
   portOffset: number;
   /** Whether `--without` may leave it out. */
   optional: boolean;
-  /** Settings, less the prefix, that are generated as files. */
-  secrets: readonly string[];
+  /** Generated settings, less the prefix, that the operator's profile holds too. */
+  operatorSecrets: readonly string[];
+  /** Generated settings, less the prefix, that only the service holds. */
+  ownSecrets: readonly string[];
   /** The services whose addresses it is given, each as `<prefix>_<their prefix>_ENDPOINT`. */
   calls: readonly ServiceName[];
 }
@@ -29,7 +29,8 @@ export const SERVICES: readonly Service[] = [
     prefix: 'HUBU',
     portOffset: 0,
     optional: false,
-    secrets: ['AUTH_TOKEN', 'APPROVAL_TOKEN', 'RECONCILIATION_TOKEN'],
+    operatorSecrets: ['AUTH_TOKEN', 'APPROVAL_TOKEN', 'RECONCILIATION_TOKEN'],
+    ownSecrets: [],
     calls: [],
   },
   {
@@ -38,28 +39,21 @@ export const SERVICES: readonly Service[] = [
     prefix: 'GONGBU',
     portOffset: 1,
     optional: true,
-    secrets: ['OPERATOR_TOKEN', 'VAULT_KEY'],
+    operatorSecrets: ['OPERATOR_TOKEN'],
+    ownSecrets: ['VAULT_KEY'],
     calls: ['hubu'],
   },
   {
-    name: 'mcp',
+    name: 'hub',
     app: 'unified-mcp',
     prefix: 'UNIFIED_MCP',
     portOffset: 2,
     optional: false,
-    secrets: ['OPERATOR_TOKEN', 'VAULT_KEY'],
+    operatorSecrets: ['OPERATOR_TOKEN'],
+    ownSecrets: ['VAULT_KEY'],
     calls: ['hubu', 'gongbu'],
   },
 ];
 
 /** How many ports in a row a stack needs. */
 export const PORT_COUNT = Math.max(...SERVICES.map(({ portOffset }) => portOffset)) + 1;
-
-/** Apart from the databases, so that a copy of a service's data holds none of its keys. */
-export function secretFile(home: string, { app }: Service, secret: string): string {
-  return join(home, 'secrets', app, secret.toLowerCase().replaceAll('_', '-'));
-}
-
-export function logFile(home: string, app: string): string {
-  return join(home, 'logs', `${app}.log`);
-}

@@ -4,3 +4,6 @@ export * from './free-port';
 export * from './postgres/start-postgres';
 export * from './scratch';
 export * from './service-process';
+export * from './stack/connect-mcp';
+export * from './stack/run-cli';
+export * from './stack/start-stack';

@@ -1,0 +1,25 @@
+import { Client, type ClientOptions } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+
+/** The official SDK's client over Streamable HTTP, given what `hubu agent add` prints. */
+export async function connectMcp(
+  { mcp_url, mcp_token }: { mcp_url: string; mcp_token: string },
+  options?: ClientOptions,
+): Promise<Client> {
+  const client = new Client({ name: 'hubu-tests', version: '1.0.0' }, options);
+  const requestInit = { headers: { authorization: `Bearer ${mcp_token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(mcp_url), { requestInit }));
+  return client;
+}
+
+/** A tool's structured result. Rejects with the tool's own words if it failed. */
+export async function callTool<Result = Record<string, unknown>>(
+  client: Client,
+  name: string,
+  args: Record<string, unknown> = {},
+  _meta?: Record<string, unknown>,
+): Promise<Result> {
+  const { isError, structuredContent } = await client.callTool({ name, arguments: args, _meta });
+  if (isError) throw new Error(`${name} failed: ${JSON.stringify(structuredContent)}`);
+  return structuredContent as Result;
+}

@@ -1,0 +1,56 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { builtFile } from '../service-process';
+
+export interface CliOptions {
+  /** Added to `PATH` and `HUBU_HOME`; nothing else is inherited. */
+  env?: NodeJS.ProcessEnv;
+  /** Its standard input. */
+  input?: string;
+  cwd?: string;
+}
+
+export interface CliResult {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface CliProcess {
+  child: ChildProcessWithoutNullStreams;
+  /** Grows as it prints. */
+  printed: Omit<CliResult, 'code'>;
+  ended: Promise<CliResult>;
+}
+
+/** Starts the built `hubu`, for a command that goes on running. */
+export function startCli(
+  home: string,
+  args: readonly string[],
+  { env, input, cwd = home }: CliOptions = {},
+): CliProcess {
+  const child = spawn(process.execPath, [builtFile('hubu-cli'), ...args], {
+    cwd,
+    env: { PATH: process.env['PATH'], HUBU_HOME: home, ...env },
+  });
+  const printed = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text: string) => (printed[name] += text));
+  }
+  // A command that refuses at once leaves its input unread.
+  child.stdin.on('error', () => undefined).end(input);
+  return { child, printed, ended: once(child, 'close').then(([code]) => ({ code, ...printed })) };
+}
+
+export function runCli(...args: Parameters<typeof startCli>): Promise<CliResult> {
+  return startCli(...args).ended;
+}
+
+/** Runs a command with `--json` and parses its output. Rejects with its message if it fails. */
+export async function runCliJson<Result = Record<string, unknown>>(
+  ...[home, args, options]: Parameters<typeof startCli>
+): Promise<Result> {
+  const { code, stdout, stderr } = await runCli(home, [...args, '--json'], options);
+  if (code !== 0) throw new Error(`hubu ${args.join(' ')} ended with ${code}:\n${stderr}`);
+  return JSON.parse(stdout);
+}

@@ -1,0 +1,92 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { MCP_PATH } from '@hubu/contracts/hub';
+import type { Engine } from '@hubu/database';
+import { planStack, PORT_COUNT, prepareSecrets, type ServiceName } from '@hubu/stack';
+import { createTestDatabase } from '../databases';
+import { freePort } from '../free-port';
+import { scratchFolder } from '../scratch';
+import { startService, type ServiceProcess } from '../service-process';
+import { runCli, runCliJson, type CliOptions, type CliResult } from './run-cli';
+
+type Settings = Partial<Record<ServiceName, NodeJS.ProcessEnv>>;
+
+export interface StackOptions {
+  engine?: Engine;
+  /** The server for the `postgresql` engine, if not the test run's. */
+  postgresUrl?: string;
+  without?: ServiceName[];
+  /** Settings over the stack's own. A function sees the addresses, so it can put a proxy between. */
+  env?: Settings | ((urls: Record<ServiceName, string>) => Settings | Promise<Settings>);
+}
+
+/** What `hubu agent add --json` prints. */
+export interface AddedAgent {
+  agent_id: string;
+  account_id: string;
+  budget_id: string;
+  api_key: string;
+  mcp_url: string;
+  mcp_token: string;
+}
+
+/** Nothing restarts a service that a test stops: `stack.gongbu.stop('SIGKILL')`, `.restart()`. */
+export interface Stack extends Record<ServiceName, ServiceProcess> {
+  home: string;
+  mcpUrl: string;
+  /** The operator's addresses and secrets. */
+  profile: Record<
+    | `${ServiceName}_url`
+    | `hubu_${'auth' | 'approval' | 'reconciliation'}_token`
+    | `${'gongbu' | 'hub'}_operator_token`
+    | 'hub_credential',
+    string
+  >;
+  cli(args: string[], options?: CliOptions): Promise<CliResult>;
+  cliJson<Result = Record<string, unknown>>(args: string[], options?: CliOptions): Promise<Result>;
+  addAgent(name: string, budget?: string): Promise<AddedAgent>;
+  stop(): Promise<void>;
+}
+
+/** Runs the built services as `hubu up` lays them out, and sets them up with the real `hubu init`. */
+export async function startStack(options: StackOptions = {}): Promise<Stack> {
+  const { engine = 'sqlite', postgresUrl, without = [], env = {} } = options;
+  const home = scratchFolder();
+  const plan = planStack({ home, port: await freePort(PORT_COUNT), without });
+  const profileFile = join(home, 'profile.json');
+  writeFileSync(profileFile, JSON.stringify(prepareSecrets(home, plan)), { mode: 0o600 });
+  const urls = Object.fromEntries(plan.map(({ name, url }) => [name, url]));
+  const extra = typeof env === 'function' ? await env(urls as Record<ServiceName, string>) : env;
+
+  const services = {} as Record<ServiceName, ServiceProcess>;
+  const starts = plan.map(async ({ name, app, prefix, port, folder, settings }) => {
+    mkdirSync(folder);
+    if (engine === 'postgresql') {
+      settings[`${prefix}_DATABASE_URL`] = await createTestDatabase(engine, postgresUrl);
+    }
+    services[name] = await startService(app, { ...settings, ...extra[name] }, { folder, port });
+  });
+  const stop = async (): Promise<void> => {
+    await Promise.allSettled(starts);
+    await Promise.all(Object.values(services).map((service) => service.stop('SIGKILL')));
+  };
+  try {
+    await Promise.all(starts);
+    await runCliJson(home, ['init']);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    ...services,
+    home,
+    mcpUrl: `${services.hub.url}${MCP_PATH}`,
+    profile: JSON.parse(readFileSync(profileFile, 'utf8')),
+    cli: (...args) => runCli(home, ...args),
+    cliJson: (...args) => runCliJson(home, ...args),
+    addAgent: (name, budget = '20.00') =>
+      runCliJson(home, ['agent', 'add', name, '--budget', budget]),
+    stop,
+  };
+}
