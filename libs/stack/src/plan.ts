@@ -23,12 +23,14 @@ export function planStack({ home, port, without }: StackLayout): PlannedService[
   const addressOf = ({ portOffset }: Service): string => `127.0.0.1:${port + portOffset}`;
 
   return included.map((service) => {
-    const settings = [
+    const settings: (readonly [string, string])[] = [
       ['BIND_ADDR', addressOf(service)],
-      ...secretsOf(service).map((secret) => [`${secret}_FILE`, secretFile(home, service, secret)]),
+      ...secretsOf(service).map(
+        (secret) => [`${secret}_FILE`, secretFile(home, service, secret)] as const,
+      ),
       ...included
         .filter(({ name }) => service.calls.includes(name))
-        .map((called) => [`${called.prefix}_ENDPOINT`, `http://${addressOf(called)}`]),
+        .map((called) => [`${called.prefix}_ENDPOINT`, `http://${addressOf(called)}`] as const),
     ];
     return {
       ...service,
