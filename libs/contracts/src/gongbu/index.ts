@@ -1,0 +1,28 @@
+import type { RouteTable } from '../route';
+import type { GongbuAccess } from './access';
+import { executionRoutes } from './executions';
+import { providerRoutes } from './providers';
+import { setupRoutes, statusRoutes } from './setup';
+import { targetRoutes } from './targets';
+
+export * from './access';
+export * from './artifacts';
+export { MAX_WAIT_MS, type Execution, type ExecutionStatus } from './executions';
+export type { ProviderView } from './providers';
+export * from './quote';
+export * from './targets';
+
+export const GONGBU_API_SCHEMA_VERSION = 2;
+export const GONGBU_MCP_SCHEMA_VERSION = 2;
+
+/** The executor that every scope of Gongbu's names. */
+export const GONGBU_EXECUTOR_ID = 'executor:gongbu:image';
+
+/** The routes that answer in JSON. The others are `artifactByteRoutes`. */
+export const gongbuRoutes = {
+  ...statusRoutes,
+  ...setupRoutes,
+  ...targetRoutes,
+  ...providerRoutes,
+  ...executionRoutes,
+} as const satisfies RouteTable<GongbuAccess>;

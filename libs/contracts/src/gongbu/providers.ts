@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { executionTarget, imageSize, PRICE_UNITS } from './targets';
+
+const providerName = z.string().trim().toLowerCase().min(1).max(64);
+
+const model = z
+  .string()
+  .trim()
+  .regex(/^[\w.:/-]{1,128}$/, 'must be 1 to 128 of A-Z a-z 0-9 . _ : / -');
+
+const dollars = z
+  .string()
+  .trim()
+  .regex(/^\d{1,6}(\.\d{1,6})?$/, 'must be a decimal such as "0.04", with at most 6 places');
+
+const provider = z.object({
+  name: z.string(),
+  display_name: z.string(),
+  enabled: z.boolean(),
+  needs_key: z.boolean(),
+  base_url: z.string().nullable(),
+  /** No size priced above this is offered. */
+  max_execution_amount: z.string(),
+  targets: z.array(executionTarget),
+  updated_at: z.string().nullable(),
+});
+
+export type ProviderView = z.output<typeof provider>;
+
+const oneProvider = z.object({ schema_version: z.literal(1), provider });
+
+export const providerRoutes = {
+  listProviders: {
+    method: 'GET',
+    path: '/v1/providers',
+    summary: 'List every provider that Gongbu has an adapter for, on or off. Keys are never shown',
+    access: 'operator',
+    input: z.strictObject({}),
+    output: z.object({ schema_version: z.literal(1), providers: z.array(provider) }),
+  },
+  addProvider: {
+    method: 'POST',
+    path: '/v1/providers',
+    summary:
+      'Turn a provider on with its default targets, or change the settings of one that is on',
+    access: 'operator',
+    input: z.strictObject({
+      name: providerName,
+      /** Needed to turn on any but the sandbox, and to change the base URL. */
+      api_key: z
+        .string()
+        .trim()
+        .regex(/^[!-~]{1,4096}$/, 'must be one line of printable ASCII with no spaces')
+        .optional(),
+      /** As that provider's own SDK takes it. */
+      base_url: z.string().trim().max(2048).optional(),
+      max_execution_amount: dollars.optional(),
+    }),
+    output: oneProvider,
+  },
+  removeProvider: {
+    method: 'POST',
+    path: '/v1/providers/:name/remove',
+    summary: 'Turn a provider off, and forget its key and targets',
+    access: 'operator',
+    input: z.strictObject({ name: providerName }),
+    output: oneProvider,
+  },
+  setTarget: {
+    method: 'POST',
+    path: '/v1/providers/:name/targets',
+    summary: 'Add a model, or replace all its prices. Admitted executions keep the price they had',
+    access: 'operator',
+    input: z.strictObject({
+      name: providerName,
+      model,
+      pricing: z
+        .array(
+          z.strictObject({
+            /** Left out, the rule prices every size that has no rule of its own. */
+            image_size: imageSize.optional(),
+            /** US dollars for each unit, such as `{ "image": "0.04" }`. */
+            rates: z.partialRecord(z.enum(PRICE_UNITS), dollars),
+          }),
+        )
+        .min(1)
+        .max(4),
+    }),
+    output: oneProvider,
+  },
+  removeTarget: {
+    method: 'POST',
+    path: '/v1/providers/:name/targets/remove',
+    summary: 'Stop offering a model',
+    access: 'operator',
+    input: z.strictObject({ name: providerName, model }),
+    output: oneProvider,
+  },
+  readProviderCatalog: {
+    method: 'GET',
+    path: '/v1/provider-catalog',
+    summary:
+      'Show the contract that each adapter keeps and whether it is ready, without calling it',
+    access: 'operator',
+    input: z.strictObject({}),
+    output: z.object({
+      schema_version: z.literal(1),
+      catalog_digest: z.string(),
+      contracts: z.array(
+        z.object({
+          provider: z.string(),
+          adapter: z.string(),
+          transport: z.enum(['in_process', 'synchronous', 'polled']),
+          base_url: z.string().nullable(),
+          timeout_ms: z.int(),
+          cost_basis: z.enum(['frozen_quote', 'provider_reported']),
+          models: z.array(z.string()),
+          readiness: z.object({
+            ready: z.boolean(),
+            reason_code: z.enum(['not_added', 'key_unreadable', 'no_targets']).nullable(),
+          }),
+        }),
+      ),
+    }),
+  },
+} as const;

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+
+const nothing = z.strictObject({});
+
+export const statusRoutes = {
+  live: {
+    method: 'GET',
+    path: '/livez',
+    summary: 'Answer 200 while the process runs',
+    access: 'public',
+    input: nothing,
+    output: z.object({ schema_version: z.literal(1), status: z.literal('live') }),
+  },
+  ready: {
+    method: 'GET',
+    path: '/readyz',
+    summary: 'Answer 200 while the database works and holds a Hubu credential; else `not_ready`',
+    access: 'public',
+    input: nothing,
+    output: z.object({ schema_version: z.literal(1), status: z.literal('ready') }),
+  },
+  version: {
+    method: 'GET',
+    path: '/version',
+    summary: 'Show the versions that decide compatibility',
+    access: 'public',
+    input: nothing,
+    output: z.object({
+      product_version: z.string(),
+      executor_contract: z.string(),
+      api_schema_version: z.int(),
+      mcp_schema_version: z.int(),
+    }),
+  },
+} as const;
+
+export const setupRoutes = {
+  readSetup: {
+    method: 'GET',
+    path: '/v1/setup',
+    summary: 'Show what has been set up, so that only the rest is done',
+    access: 'operator',
+    input: nothing,
+    output: z.object({
+      schema_version: z.literal(1),
+      /** `rejected` when Hubu no longer takes it, or the vault key no longer opens it. */
+      hubu_credential: z.enum(['missing', 'stored', 'rejected']),
+      router_bearer: z.enum(['missing', 'issued']),
+    }),
+  },
+  storeHubuCredential: {
+    method: 'POST',
+    path: '/v1/setup/hubu-credential',
+    summary: 'Store the executor credential that Hubu issued to Gongbu, replacing any other',
+    access: 'operator',
+    input: z.strictObject({
+      token: z
+        .string()
+        .trim()
+        .regex(/^[ -~]{1,4096}$/, 'must be one line of printable ASCII'),
+    }),
+    output: z.object({ schema_version: z.literal(1), hubu_credential: z.literal('stored') }),
+  },
+  issueRouterBearer: {
+    method: 'POST',
+    path: '/v1/setup/router-bearer',
+    summary: "Issue the router's bearer, shown only here. The one before it stops working",
+    access: 'operator',
+    input: nothing,
+    output: z.object({ schema_version: z.literal(1), token: z.string() }),
+  },
+} as const;
