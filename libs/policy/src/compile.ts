@@ -1,0 +1,91 @@
+import { LRUCache } from 'lru-cache';
+import { operandOf, testsOf, type Operand } from './conditions';
+import { explain, type Evaluation } from './evaluation';
+import { FACT_OF_FIELD, type Facts } from './facts';
+import type { Comparison, Condition, Policy, Test } from './language';
+
+export interface CompiledPolicy {
+  /** The fields that any rule looks at, by their names in the policy. */
+  readonly testedFields: ReadonlySet<string>;
+  /** Requests that match the same rules get the same object, which callers must not change. */
+  evaluate(facts: Facts): Evaluation;
+}
+
+type Predicate = (facts: Facts) => boolean;
+
+const MAX_REMEMBERED_EVALUATIONS = 256;
+
+const COMPARE: Record<Comparison, (fact: Operand, operand: Operand) => boolean> = {
+  eq: (fact, operand) => fact === operand,
+  neq: (fact, operand) => fact !== operand,
+  gt: (fact, operand) => fact > operand,
+  gte: (fact, operand) => fact >= operand,
+  lt: (fact, operand) => fact < operand,
+  lte: (fact, operand) => fact <= operand,
+};
+
+export function compilePolicy(policy: Policy): CompiledPolicy {
+  const rules = policy.rules.map((rule, index) => ({
+    rule,
+    mark: `${index},`,
+    matches: compileCondition(rule.when),
+  }));
+  const evaluations = new LRUCache<string, Evaluation>({ max: MAX_REMEMBERED_EVALUATIONS });
+  const tests = policy.rules.flatMap((rule) => testsOf(rule.when));
+
+  return {
+    testedFields: new Set(tests.map(({ test }) => test.field)),
+    evaluate(facts) {
+      const matched = [];
+      let key = '';
+      for (const { rule, mark, matches } of rules) {
+        if (!matches(facts)) continue;
+        matched.push(rule);
+        key += mark;
+      }
+      let evaluation = evaluations.get(key);
+      if (!evaluation) {
+        evaluation = explain(policy, matched);
+        evaluations.set(key, evaluation);
+      }
+      return evaluation;
+    },
+  };
+}
+
+function compileCondition(condition: Condition): Predicate {
+  switch (condition.op) {
+    case 'all': {
+      const parts = condition.conditions.map(compileCondition);
+      return (facts) => parts.every((part) => part(facts));
+    }
+    case 'any': {
+      const parts = condition.conditions.map(compileCondition);
+      return (facts) => parts.some((part) => part(facts));
+    }
+    case 'not': {
+      const inner = compileCondition(condition.condition);
+      return (facts) => !inner(facts);
+    }
+    default: {
+      const name = FACT_OF_FIELD[condition.field];
+      const accepts = compileTest(condition);
+      // Every test of an absent field is false, `neq` included.
+      return (facts) => {
+        const fact = facts[name];
+        return fact !== null && accepts(fact);
+      };
+    }
+  }
+}
+
+function compileTest(test: Test): (fact: Operand) => boolean {
+  if (test.op === 'exists') return () => true;
+  if (test.op === 'in') {
+    const operands = new Set(test.values.map(operandOf));
+    return (fact) => operands.has(fact);
+  }
+  const compare = COMPARE[test.op];
+  const operand = operandOf(test.value);
+  return (fact) => compare(fact, operand);
+}

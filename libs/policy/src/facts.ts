@@ -1,0 +1,30 @@
+import type { Field } from './language';
+
+/** A request as rules see it. The four scope parts are catalog ids; what is absent is null. */
+export interface Facts {
+  amountUnits: bigint;
+  currency: string;
+  agentId: string;
+  merchant: string | null;
+  category: string | null;
+  provider: string | null;
+  executor: string | null;
+  capability: string | null;
+  billingMerchant: string | null;
+  model: string | null;
+  imageSize: string | null;
+}
+
+export const FACT_OF_FIELD = {
+  amount: 'amountUnits',
+  currency: 'currency',
+  agent_id: 'agentId',
+  merchant: 'merchant',
+  category: 'category',
+  provider: 'provider',
+  executor: 'executor',
+  capability: 'capability',
+  billing_merchant: 'billingMerchant',
+  model: 'model',
+  image_size: 'imageSize',
+} as const satisfies Record<Field, keyof Facts>;

@@ -1,0 +1,87 @@
+import { Refusal } from '@hubu/contracts';
+import { EFFECTS, type Policy, type Rule } from '../language';
+import { policyToYaml } from '../to-yaml';
+import { readCondition } from './read-condition';
+import { readYaml } from './read-yaml';
+import { findWarnings } from './warnings';
+import { PolicyMistake, quote, type YamlNode } from './yaml-node';
+
+export interface ParsedPolicy {
+  policy: Policy;
+  warnings: string[];
+}
+
+const MAX_CHARACTERS = 262_144;
+const MAX_RULES = 1_000;
+const MAX_NAME_LENGTH = 128;
+const MAX_REASON_LENGTH = 1_000;
+
+/** A refusal names the first mistake, with `line`, `column` (both from 1) and `path` in `details`. */
+export function parsePolicy(yamlText: string): ParsedPolicy | Refusal<'invalid_policy'> {
+  const text = yamlText.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  try {
+    requireSize(text, 'the policy');
+    const policy = readPolicy(readYaml(text));
+    // Whatever is accepted can be exported and applied again.
+    requireSize(policyToYaml(policy), 'written out in full, the policy');
+    return { policy, warnings: findWarnings(policy) };
+  } catch (error) {
+    if (error instanceof PolicyMistake) return locate(error, text);
+    throw error;
+  }
+}
+
+function requireSize(text: string, subject: string): void {
+  if (text.length <= MAX_CHARACTERS) return;
+  throw new PolicyMistake(
+    `${subject} is longer than ${MAX_CHARACTERS} characters; join similar rules with "in", or give agents their own policies`,
+    0,
+  );
+}
+
+function locate({ message, offset, path }: PolicyMistake, text: string): Refusal<'invalid_policy'> {
+  const before = text.slice(0, offset);
+  const line = before.split('\n').length;
+  const column = offset - before.lastIndexOf('\n');
+  const place = `line ${line}, column ${column}${path && ` (${path})`}`;
+  return new Refusal('invalid_policy', `invalid policy at ${place}: ${message}`, {
+    line,
+    column,
+    path,
+  });
+}
+
+function readPolicy(root: YamlNode): Policy {
+  const mapping = root
+    .mapping('{ id, version, default_effect, rules }; "hubu policy new-template" writes one')
+    .allowOnly('id', 'version', 'default_effect', 'rules', 'owner_user_id');
+  return {
+    id: mapping.required('id').text(MAX_NAME_LENGTH),
+    version: mapping.required('version').text(MAX_NAME_LENGTH),
+    default_effect: mapping.required('default_effect').word(EFFECTS),
+    rules: readRules(mapping.optional('rules')),
+  };
+}
+
+function readRules(node: YamlNode | undefined): Rule[] {
+  if (!node || node.isEmpty) return [];
+  const items = node.items();
+  if (items.length > MAX_RULES) node.fail(`a policy may have at most ${MAX_RULES} rules`);
+
+  const ids = new Set<string>();
+  return items.map((item) => {
+    const mapping = item
+      .mapping('{ id, effect, reason, when }')
+      .allowOnly('id', 'effect', 'reason', 'when');
+    const idNode = mapping.required('id');
+    const id = idNode.text(MAX_NAME_LENGTH);
+    if (ids.has(id)) idNode.fail(`another rule has the id ${quote(id)}; give each its own`);
+    ids.add(id);
+    return {
+      id,
+      effect: mapping.required('effect').word(EFFECTS),
+      reason: mapping.required('reason').text(MAX_REASON_LENGTH),
+      when: readCondition(mapping.required('when')),
+    };
+  });
+}
