@@ -1,5 +1,6 @@
 export * from './databases';
 export * from './eventually';
+export * from './fault-proxy';
 export * from './free-port';
 export * from './postgres/start-postgres';
 export * from './scratch';
