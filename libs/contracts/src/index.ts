@@ -1,3 +1,5 @@
+export * from './fields';
 export * from './refusal';
 export * from './route';
+export * from './rules';
 export * from './validate';

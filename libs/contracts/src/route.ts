@@ -16,6 +16,8 @@ export interface RouteContract<Access = unknown> {
   readonly output: z.ZodType;
   /** 200 unless given. */
   readonly successStatus?: number;
+  /** The code for input that fails the schema, if not `invalid_request` or `invalid_query`. */
+  readonly invalidCode?: string;
 }
 
 export type RouteTable<Access = unknown> = Readonly<Record<string, RouteContract<Access>>>;

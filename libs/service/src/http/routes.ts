@@ -41,6 +41,7 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
   for (const [name, route] of Object.entries(api.routes)) {
     const handle = api.handlers[name] as Handler<RouteContract, Caller>;
     const isRead = route.method === 'GET';
+    const invalidCode = route.invalidCode ?? (isRead ? 'invalid_query' : 'invalid_request');
     const hasParameters = route.path.includes(':');
 
     const answer = async (request: Request): Promise<unknown> => {
@@ -51,7 +52,7 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
 
       const whole = hasParameters ? withParameters(sent, request.params) : sent;
       if (whole instanceof Refusal) return whole;
-      const input = validate(route.input, whole, isRead ? 'invalid_query' : 'invalid_request');
+      const input = validate(route.input, whole, invalidCode);
       return input instanceof Refusal ? input : handle(input, caller, request);
     };
 

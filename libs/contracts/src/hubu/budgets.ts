@@ -1,0 +1,170 @@
+import { z } from 'zod';
+import { id, optional, pageEnd, pageQuery, queryFlag, time, timeInput } from '../fields';
+import {
+  checkedFirst,
+  exactlyOne,
+  inOrder,
+  isGiven,
+  rule,
+  type Sent,
+  type Violation,
+} from '../rules';
+import {
+  amountFields,
+  amountInput,
+  centsInput,
+  currency,
+  currencyInput,
+  moneyFields,
+  oneAmount,
+  requestedUnits,
+} from './money';
+import { revisionInput } from './policies';
+import { reasonText } from './spend';
+
+const windowFields = {
+  starting_at: optional(timeInput).describe('When it starts; now unless given.'),
+  ending_before: optional(timeInput).describe('The first moment after it; no end unless given.'),
+};
+
+function windowedAmountViolation(input: Sent): Violation | undefined {
+  return oneAmount(input) ?? inOrder(input, 'starting_at', 'ending_before');
+}
+
+const all = queryFlag.optional().describe('Also list expired and revoked ones.');
+
+export const createBudgetInput = z
+  .strictObject({
+    agent_id: id.describe('The agent that may spend it (agt_…).'),
+    ...amountFields,
+    currency: optional(currencyInput).describe('usd unless given.'),
+    ...windowFields,
+  })
+  .check(rule(windowedAmountViolation));
+export type CreateBudgetInput = z.output<typeof createBudgetInput>;
+
+export const listBudgetsInput = z.strictObject({ agent_id: id.optional(), all, ...pageQuery });
+
+export const budgetIdInput = z.strictObject({ budget_id: id.describe('The budget (bgt_…).') });
+
+export const budgetHistoryInput = budgetIdInput.extend(pageQuery);
+
+function updateViolation(sent: Sent): Violation | undefined {
+  const badField = (field: string, schema: z.ZodType): Violation | undefined => {
+    const [issue] = schema.safeParse(sent[field]).error?.issues ?? [];
+    return issue && { field, message: issue.message };
+  };
+  const amount =
+    exactlyOne(sent, 'amount_limit', 'amount_limit_cents') ??
+    (isGiven(sent['amount_limit'])
+      ? badField('amount_limit', amountInput)
+      : badField('amount_limit_cents', centsInput));
+  if (amount) return { ...amount, code: 'budget_update_invalid_amount' };
+
+  const revision = badField('expected_revision', revisionInput);
+  return revision && { ...revision, code: 'budget_update_invalid_revision' };
+}
+
+export const updateBudgetInput = checkedFirst(
+  updateViolation,
+  budgetIdInput.extend({
+    amount_limit: optional(amountInput).describe(
+      'The new total, not an increase, such as "25.00". Give this or amount_limit_cents.',
+    ),
+    amount_limit_cents: optional(centsInput).describe('Whole cents, in place of amount_limit.'),
+    expected_revision: revisionInput.describe("The budget's current_revision."),
+    reason: optional(reasonText),
+  }),
+);
+export type UpdateBudgetInput = z.output<typeof updateBudgetInput>;
+
+/** The new total of a validated update, whichever form it used. */
+export function requestedLimitUnits(input: UpdateBudgetInput): bigint {
+  return requestedUnits({ amount: input.amount_limit, amount_cents: input.amount_limit_cents });
+}
+
+export const setTargetInput = z
+  .strictObject({ ...amountFields, ...windowFields })
+  .check(rule(windowedAmountViolation));
+export type SetTargetInput = z.output<typeof setTargetInput>;
+
+export const listTargetsInput = z.strictObject({ all, ...pageQuery });
+
+export const targetIdInput = z.strictObject({ target_id: id.describe('The target (tgt_…).') });
+
+const budgetStatus = z.enum(['revoked', 'scheduled', 'expired', 'exhausted', 'active']);
+export type BudgetStatus = z.output<typeof budgetStatus>;
+
+const window = { currency, starting_at: time, ending_before: time.nullable() };
+
+export const budget = z
+  .object({
+    budget_id: z.string(),
+    agent_id: z.string(),
+    current_version_id: z.string(),
+    current_revision: z.int(),
+    ...window,
+    status: budgetStatus,
+    ...moneyFields('amount_limit', 'consumed_amount', 'frozen_amount', 'remaining_amount'),
+  })
+  .meta({ title: 'Budget' });
+export type Budget = z.output<typeof budget>;
+
+const budgetVersion = z
+  .object({
+    version_id: z.string(),
+    revision: z.int(),
+    predecessor_version_id: z.string().nullable(),
+    predecessor_revision: z.int().nullable(),
+    ...moneyFields('amount_limit'),
+    effective_at: time,
+    actor: z.string(),
+    source: z.string(),
+    reason: z.string().nullable(),
+    request_fingerprint: z.string(),
+    created_at: time,
+  })
+  .meta({ title: 'BudgetVersion' });
+export type BudgetVersion = z.output<typeof budgetVersion>;
+
+const allocation = {
+  target_id: z.string(),
+  ...moneyFields('target_amount', 'allocated_amount', 'exceeded_by'),
+};
+
+const spendingTarget = z
+  .object({
+    ...allocation,
+    is_exceeded: z.boolean(),
+    ...window,
+    status: budgetStatus.exclude(['exhausted']),
+  })
+  .meta({ title: 'SpendingTarget' });
+export type SpendingTarget = z.output<typeof spendingTarget>;
+
+const targetWarning = z
+  .object({ ...allocation, message: z.string() })
+  .meta({ title: 'TargetWarning' });
+export type TargetWarning = z.output<typeof targetWarning>;
+
+const warnings = { spending_target_warnings: z.array(targetWarning) };
+
+export const oneBudget = z.object({ budget });
+export const createdBudget = z.object({ budget, ...warnings });
+export const budgetList = z.object({ budgets: z.array(budget), ...pageEnd });
+
+export const updatedBudget = z.object({
+  applied_version: budgetVersion,
+  current_budget: budget,
+  idempotent_replay: z.boolean(),
+  ...warnings,
+});
+
+export const budgetHistory = z.object({
+  current_budget: budget,
+  versions: z.array(budgetVersion).describe('Oldest first.'),
+  ...pageEnd,
+});
+
+export const oneTarget = z.object({ target: spendingTarget });
+export const targetList = z.object({ targets: z.array(spendingTarget), ...pageEnd });

@@ -1,0 +1,31 @@
+import type { ExecutionScope, ScopePart } from './scopes';
+
+export const GONGBU_EXECUTOR_ID = 'executor:gongbu:image';
+
+function imageScope(provider: ScopePart, merchant: ScopePart): ExecutionScope {
+  return {
+    schema_version: 1,
+    provider,
+    executor: { id: GONGBU_EXECUTOR_ID, display_name: 'Gongbu image executor' },
+    capability: { id: 'capability:image:generate', display_name: 'Generate image' },
+    billing_merchant: merchant,
+  };
+}
+
+export const SANDBOX_SCOPE = imageScope(
+  { id: 'provider:local:fixture', display_name: 'Local fixture provider' },
+  { id: 'merchant:local', display_name: 'Local merchant' },
+);
+
+export const GEMINI_SCOPE = imageScope(
+  { id: 'provider:google:gemini-developer', display_name: 'Google Gemini Developer API' },
+  { id: 'merchant:google', display_name: 'Google' },
+);
+
+export const FLUX_SCOPE = imageScope(
+  { id: 'provider:black-forest-labs:flux', display_name: 'Black Forest Labs FLUX' },
+  { id: 'merchant:black-forest-labs', display_name: 'Black Forest Labs' },
+);
+
+/** Every owner's catalog starts with these. */
+export const BUILT_IN_SCOPES: readonly ExecutionScope[] = [SANDBOX_SCOPE, GEMINI_SCOPE, FLUX_SCOPE];

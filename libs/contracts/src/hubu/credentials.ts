@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { id, optional, pageEnd, pageQuery, queryFlag, time, trimmedText } from '../fields';
+import { rule } from '../rules';
+import { CALLER_KINDS, CAPABILITIES } from './access';
+import { scopeName } from './scopes';
+
+export const credentialKind = z.enum([...CALLER_KINDS, ...CAPABILITIES]);
+export type CredentialKind = z.output<typeof credentialKind>;
+
+/** The one kind that each option is for. */
+const OPTION_KINDS = [
+  ['agent_id', 'agent'],
+  ['read_only', 'owner'],
+  ['executor_id', 'executor'],
+  ['all_owners', 'executor'],
+  ['managed', 'executor'],
+] as const;
+
+export const createCredentialInput = z
+  .strictObject({
+    kind: credentialKind,
+    name: optional(trimmedText(256)).describe('What it is for.'),
+    person: optional(trimmedText(256)).describe('Who holds it, as the audit trail will name them.'),
+    agent_id: optional(id).describe('For an agent: the one that it acts as.'),
+    read_only: optional(z.boolean()).describe('For an owner: allows only reads.'),
+    executor_id: optional(scopeName).describe(
+      "For an executor: serves only scopes that name this id. If absent, any of the owner's.",
+    ),
+    all_owners: optional(z.boolean()).describe(
+      'For an executor: serves every owner. Only the installation may issue this.',
+    ),
+    managed: optional(z.boolean()).describe(
+      "For one of Hubu's own executors: gets a 24-hour lease and may deliver receipts late.",
+    ),
+  })
+  .check(
+    rule((input) => {
+      const stray = OPTION_KINDS.find(([option, kind]) => input[option] && input.kind !== kind);
+      if (stray) return { field: stray[0], message: `is only for kind ${stray[1]}; remove it` };
+      return input.kind === 'agent' && !input.agent_id
+        ? { field: 'agent_id', message: 'is required for kind agent' }
+        : undefined;
+    }),
+  );
+export type CreateCredentialInput = z.output<typeof createCredentialInput>;
+
+export const listCredentialsInput = z.strictObject({
+  all: queryFlag.optional().describe('Also list revoked ones.'),
+  ...pageQuery,
+});
+
+export const credentialIdInput = z.strictObject({ credential_id: id });
+
+const holder = {
+  credential_id: z.string(),
+  name: z.string().nullable(),
+  person: z.string().nullable(),
+  read_only: z.boolean(),
+  user_id: z.string().nullable().describe('Null for a credential that spans owners.'),
+  agent_id: z.string().nullable(),
+  account_id: z.string().nullable(),
+};
+
+export const ownCredential = z.object({
+  ...holder,
+  kind: z.enum(['installation', ...CALLER_KINDS]),
+});
+export type OwnCredential = z.output<typeof ownCredential>;
+
+export const credential = z
+  .object({
+    ...holder,
+    kind: credentialKind,
+    executor_id: z.string().nullable(),
+    all_owners: z.boolean(),
+    managed: z.boolean(),
+    created_at: time,
+    revoked_at: time.nullable(),
+  })
+  .meta({ title: 'Credential' });
+export type Credential = z.output<typeof credential>;
+
+export const issuedCredential = credential
+  .extend({ token: z.string().describe('Shown this once: only its hash is stored.') })
+  .meta({ title: 'IssuedCredential' });
+export type IssuedCredential = z.output<typeof issuedCredential>;
+
+export const credentialList = z.object({ credentials: z.array(credential), ...pageEnd });

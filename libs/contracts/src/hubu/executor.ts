@@ -1,0 +1,143 @@
+import { centsUp, UNIT_SCALE, type Currency } from '@hubu/money';
+import { z } from 'zod';
+import { id, optional, pageEnd, pageQuery, text, time } from '../fields';
+import { checkedFirst } from '../rules';
+import {
+  claimIdViolation,
+  claimViolation,
+  finalizeViolation,
+  tokenViolation,
+} from './executor-checks';
+import { centsInput, currencyInput } from './money';
+import { EXECUTOR_CONTRACTS } from './protocol';
+import { receipt, receiptInput, referenceText } from './receipts';
+import { executionScope } from './scopes';
+import { hold, reasonText, spendTerms } from './spend';
+
+export const evidenceText = text(16_384);
+
+const tokenFields = {
+  spend_auth_token_id: id.describe("The decision's auth_token_id."),
+  contract_version: optional(z.enum(EXECUTOR_CONTRACTS)),
+};
+
+export const resolveInput = checkedFirst(tokenViolation, z.strictObject(tokenFields));
+
+/** Unknown keys are dropped here, so that an executor can send back the whole resolved spend. */
+export const claimInput = checkedFirst(
+  claimViolation,
+  z.object({
+    ...tokenFields,
+    account_id: id,
+    amount: optional(
+      z.object({
+        units: z.string(),
+        scale: z.literal(UNIT_SCALE),
+        currency: currencyInput,
+        display: optional(z.string()),
+      }),
+    ).describe('With contract v4.5: the authorized amount, exactly.'),
+    amount_cents: optional(centsInput).describe('Otherwise: the authorized amount, rounded up.'),
+    currency: optional(currencyInput),
+    execution_scope: optional(executionScope),
+    merchant: optional(z.string()),
+    task_id: optional(z.string()),
+  }),
+);
+export type ClaimInput = z.output<typeof claimInput>;
+
+/** Whether a validated claim states this authorization's amount and currency, in either form. */
+export function claimsAmount(input: ClaimInput, units: bigint, currency: Currency): boolean {
+  if ((input.currency ?? currency) !== currency) return false;
+  return input.amount
+    ? BigInt(input.amount.units) === units && input.amount.currency === currency
+    : input.amount_cents === centsUp(units);
+}
+
+export const claimIdInput = z.strictObject({ claim_id: id.describe('From the claim response.') });
+
+/** What a person gives to reconcile a claim. */
+export const evidenceFields = {
+  provider_reference: referenceText.describe("The provider's invoice, request or ticket id."),
+  evidence: evidenceText.describe('What shows that the provider did, or did not, bill.'),
+};
+
+const finalizeFields = {
+  ...claimIdInput.shape,
+  provider_reference: optional(evidenceFields.provider_reference),
+  evidence: optional(evidenceFields.evidence),
+};
+
+/** `provider_reference` and `evidence` come together or not at all. */
+export const releaseInput = checkedFirst(finalizeViolation, z.strictObject(finalizeFields));
+export type ReleaseInput = z.output<typeof releaseInput>;
+
+export const settleInput = checkedFirst(
+  finalizeViolation,
+  z.strictObject({ ...finalizeFields, receipt: receiptInput }),
+);
+export type SettleInput = z.output<typeof settleInput>;
+
+export const releaseLateInput = checkedFirst(claimIdViolation, claimIdInput);
+
+export const settleLateInput = checkedFirst(
+  claimIdViolation,
+  claimIdInput.extend({ receipt: receiptInput }),
+);
+
+export const reportInput = checkedFirst(
+  claimIdViolation,
+  claimIdInput.extend({
+    reason: reasonText.describe('Why the outcome is in doubt.'),
+    receipt: optional(receiptInput).describe('The cost, if it is known or can be estimated.'),
+  }),
+);
+export type ReportInput = z.output<typeof reportInput>;
+
+export const claimStatus = z.enum(['claimed', 'settled', 'released']);
+export type ClaimStatus = z.output<typeof claimStatus>;
+
+export const reconciliationOutcome = z.enum(['vendor_billed', 'vendor_did_not_bill']);
+export type ReconciliationOutcome = z.output<typeof reconciliationOutcome>;
+
+export const spend = z
+  .object({
+    spend_auth_token_id: z.string(),
+    decision_id: z.string(),
+    agent_id: z.string(),
+    ...spendTerms,
+    task_id: z.string().nullable(),
+    expires_at: time.describe('When the authorization lapses unless it is claimed.'),
+    budget_hold: hold,
+    status: z.enum(['available', ...claimStatus.options]),
+  })
+  .meta({ title: 'Spend' });
+export type Spend = z.output<typeof spend>;
+
+export const claim = z
+  .object({
+    claim_id: z.string(),
+    lease_profile: z.string(),
+    status: claimStatus,
+    claimed_at: time,
+    claim_expires_at: time,
+    finalized_at: time.nullable(),
+    settlement_id: z.string().nullable(),
+    reconciliation_required: z.boolean().describe('Still claimed, and past its lease or reported.'),
+    reconciliation_outcome: reconciliationOutcome.nullable(),
+    provider_reference: z.string().nullable(),
+    evidence: z.string().nullable(),
+    reconciled_at: time.nullable(),
+    reconciled_by_user_id: z.string().nullable(),
+    spend,
+  })
+  .meta({ title: 'Claim' });
+export type Claim = z.output<typeof claim>;
+
+export const settlement = z
+  .object({ settlement_id: z.string(), claim_id: z.string(), status: claimStatus, receipt, spend })
+  .meta({ title: 'Settlement' });
+export type Settlement = z.output<typeof settlement>;
+
+export const listClaimsInput = z.strictObject(pageQuery);
+export const claimList = z.object({ claims: z.array(claim), ...pageEnd });

@@ -1,0 +1,165 @@
+import { z } from 'zod';
+import { count, id, pageEnd, pageQuery, queryNumber, time } from '../fields';
+import { rule } from '../rules';
+import { evidenceText } from './executor';
+import { currency, exact, exactInput, moneyFields } from './money';
+import { HISTORY_SCHEMA } from './protocol';
+import { scopePart } from './scopes';
+import { operationKey, reasonText } from './spend';
+
+const DEFAULT_SUMMARY_DAYS = 30;
+
+export const agentFilters = {
+  agent_id: id.optional().describe('Only this agent (agt_…).'),
+  account_id: id.optional().describe('Only this account (aga_…).'),
+};
+
+export const historyVersion = { schema_version: z.literal(HISTORY_SCHEMA) };
+
+export const evidenceReference = z
+  .object({ digest: z.string(), redacted: z.literal(true) })
+  .meta({
+    title: 'EvidenceReference',
+    description: 'The SHA-256 of a text that history never shows. Equal texts give equal digests.',
+  })
+  .nullable();
+export type EvidenceReference = z.output<typeof evidenceReference>;
+
+export const listLedgerInput = z
+  .strictObject({
+    ...agentFilters,
+    budget_id: id.optional().describe('Only this budget, with its coverage. Needs agent_id.'),
+    ...pageQuery,
+  })
+  .check(
+    rule(({ agent_id, budget_id }) =>
+      budget_id && !agent_id
+        ? { field: 'agent_id', message: 'is required beside budget_id' }
+        : undefined,
+    ),
+  );
+export type ListLedgerInput = z.output<typeof listLedgerInput>;
+
+const link = z.string().nullable();
+const entry = { id: z.string(), account_id: z.string(), direction: z.enum(['debit', 'credit']) };
+
+const ledgerEntry = z.object({
+  ...entry,
+  account_kind: z.enum(['AgentSpendExpense', 'ExternallyBilledClearing', 'UserWalletCash']),
+  amount: exact,
+});
+export type LedgerEntry = z.output<typeof ledgerEntry>;
+
+const ledgerTransaction = z
+  .object({
+    id: z.string(),
+    created_at: time,
+    kind: z.enum(['external_provider', 'wallet_payment', 'adjustment']),
+    agent_id: link,
+    account_id: link,
+    budget_id: link,
+    budget_version_id: link,
+    authorization_id: link,
+    claim_id: link,
+    settlement_id: link,
+    provider: scopePart.nullable(),
+    billing_merchant: scopePart.nullable(),
+    effective_cost: exact.describe("The chain's total so far. Never add it up across a chain."),
+    cost_semantics: z.enum(['original_total', 'corrected_total']),
+    budget_charge_delta: z.object({ units: z.string(), scale: z.int() }),
+    budget_charge_delta_cents: z.int().describe("The change in the chain's rounded-up cents."),
+    rounding_delta_amount: z.string().describe('The charge less the expense, at scale 18.'),
+    original_transaction_id: link,
+    previous_transaction_id: link,
+    legacy_backfill: z.boolean(),
+    purpose_reference: evidenceReference,
+    source_reference: evidenceReference,
+    adjustment_evidence_reference: evidenceReference,
+    coverage: z.object({
+      has_budget_context: z.boolean(),
+      missing_evidence_count: count,
+      missing_evidence: z.array(z.string()),
+      raw_evidence_redacted: z.boolean(),
+    }),
+    entries: z.array(ledgerEntry),
+  })
+  .meta({ title: 'LedgerTransaction' });
+export type LedgerTransaction = z.output<typeof ledgerTransaction>;
+
+const budgetCoverage = z.object({
+  budget_id: z.string(),
+  agent_id: z.string(),
+  currency,
+  ...moneyFields('consumed_amount', 'recorded_budget_charges', 'unaccounted_consumption'),
+  pending_hold_count: count,
+  owner_transactions_without_budget_context: count,
+  historical_wallet_reconciliation_complete: z.boolean(),
+});
+export type BudgetCoverage = z.output<typeof budgetCoverage>;
+
+export const ledgerPage = z.object({
+  ...historyVersion,
+  transactions: z.array(ledgerTransaction),
+  coverage: budgetCoverage.nullable().describe('Of the whole budget; null without budget_id.'),
+  ...pageEnd,
+});
+export type LedgerPage = z.output<typeof ledgerPage>;
+
+export const correctLedgerInput = z.strictObject({
+  transaction_id: id.describe('A posting in the chain to correct.'),
+  corrected_cost: exactInput.describe('The right total, not the difference.'),
+  reason: reasonText,
+  evidence: evidenceText.describe('What shows the right total, such as an invoice line.'),
+  correction_key: operationKey.describe('Unique to this correction. Resending it replays.'),
+});
+export type CorrectLedgerInput = z.output<typeof correctLedgerInput>;
+
+export const correction = z.object({
+  transaction: ledgerTransaction,
+  idempotent_replay: z.boolean(),
+});
+
+export const summarizeLedgerInput = z.strictObject({
+  ...agentFilters,
+  days: queryNumber(1, 366)
+    .default(DEFAULT_SUMMARY_DAYS)
+    .describe(`UTC days of daily totals, ending today; ${DEFAULT_SUMMARY_DAYS} unless given.`),
+});
+
+const total = z.object({ amount: exact.extend({ display: z.string() }), chain_count: count });
+export type LedgerTotal = z.output<typeof total>;
+
+export const ledgerSummary = z.object({
+  ...historyVersion,
+  filters: z.object({ agent_id: link, account_id: link }),
+  basis: z.string(),
+  totals: z.array(total),
+  by_billing_merchant: z.array(
+    total.extend({ billing_merchant_id: link, billing_merchant: scopePart.nullable() }),
+  ),
+  by_agent: z.array(total.extend({ agent_id: link })),
+  daily: z.object({
+    days: z.int(),
+    from: z.string(),
+    through: z.string(),
+    buckets: z.array(total.extend({ date: z.string() })),
+  }),
+  unpriced_chain_count: count,
+});
+export type LedgerSummary = z.output<typeof ledgerSummary>;
+
+export const listWalletLedgerInput = z.strictObject(pageQuery);
+
+const walletOwner = { owner_user_id: z.string(), owner_user_name: z.string() };
+
+const walletTransaction = z.object({
+  id: z.string(),
+  ...walletOwner,
+  external_ref: z.string().nullable(),
+  description: z.string(),
+  created_at: time,
+  entries: z.array(z.object({ ...entry, ...walletOwner, ...moneyFields('amount'), currency })),
+});
+export type WalletTransaction = z.output<typeof walletTransaction>;
+
+export const walletLedger = z.object({ transactions: z.array(walletTransaction), ...pageEnd });

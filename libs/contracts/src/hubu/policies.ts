@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import {
+  count,
+  id,
+  optional,
+  pageEnd,
+  pageQuery,
+  queryNumber,
+  text,
+  time,
+  trimmedText,
+  wholeNumber,
+} from '../fields';
+import { atMostOne, rule, type Sent } from '../rules';
+
+const MAX_REVISION = 2 ** 31 - 1;
+const MAX_POLICY_BYTES = 1024 * 1024;
+
+export const revisionInput = wholeNumber(1, MAX_REVISION);
+
+export const fingerprintInput = z
+  .string()
+  .regex(/^sha256:[0-9a-f]{64}$/, 'must be "sha256:" and 64 lower-case hex digits');
+
+export const declarativeKey = z
+  .string()
+  .regex(/^[A-Za-z0-9_.-]{1,128}$/, 'must be 1 to 128 of A-Z a-z 0-9 _ . -');
+
+export const applyPolicyInput = z.strictObject({
+  policy_yaml: text(MAX_POLICY_BYTES).describe('The whole policy, as YAML.'),
+  agent_id: optional(id).describe("Assigns it to this agent, instead of as the owner's default."),
+  declarative_key: optional(declarativeKey).describe("Names the policy; the YAML's id if absent."),
+  display_name: optional(trimmedText(256)),
+  expected_revision: optional(wholeNumber(0, MAX_REVISION)).describe(
+    'Apply only if this is the current revision.',
+  ),
+  expected_hash: optional(trimmedText(128)).describe('Apply only if this is the current hash.'),
+  source: optional(trimmedText(256)).describe('Where the change came from, for the audit trail.'),
+});
+export type ApplyPolicyInput = z.output<typeof applyPolicyInput>;
+
+export const unassignPolicyInput = z.strictObject({
+  agent_id: id.describe("The agent that goes back to the owner's default policy."),
+});
+
+export const listPoliciesInput = z.strictObject(pageQuery);
+
+export const policySelector = z
+  .strictObject({
+    policy_id: id.optional().describe("A policy (pol_…). With no selector, the owner's default."),
+    agent_id: id.optional().describe('The policy that governs this agent, in place of policy_id.'),
+  })
+  .check(rule((input: Sent) => atMostOne(input, 'policy_id', 'agent_id')));
+export type PolicySelector = z.output<typeof policySelector>;
+
+export const policyHistoryInput = policySelector.extend(pageQuery);
+
+export const diffPolicyInput = policySelector.extend({
+  from_revision: queryNumber(1, MAX_REVISION),
+  to_revision: queryNumber(1, MAX_REVISION).optional().describe('The current one unless given.'),
+});
+
+export const policyEffect = z.enum(['allow', 'deny', 'needs_approval']);
+export type PolicyEffect = z.output<typeof policyEffect>;
+
+const policyDocument = z
+  .object({
+    id: z.string(),
+    version: z.string(),
+    default_effect: policyEffect,
+    rules: z.array(
+      z.object({
+        id: z.string(),
+        effect: policyEffect,
+        reason: z.string(),
+        when: z.unknown().describe('A condition in the policy language.'),
+      }),
+    ),
+  })
+  .meta({ title: 'Policy' });
+export type PolicyDocument = z.output<typeof policyDocument>;
+
+const assignedScope = z.enum(['user_default', 'agent_override']);
+
+const policyHead = {
+  policy_id: z.string(),
+  declarative_key: z.string(),
+  display_name: z.string(),
+  revision: z.int(),
+  payload_hash: z.string(),
+};
+
+const policySummary = {
+  scope: z.enum([...assignedScope.options, 'unassigned']),
+  agent_id: z.string().nullable(),
+  ...policyHead,
+  policy_version: z.string(),
+  default_decision: policyEffect,
+};
+
+export const warning = z.object({ code: z.string(), message: z.string() });
+export type Warning = z.output<typeof warning>;
+
+export const appliedPolicy = z.object({
+  ...policySummary,
+  changed: z.boolean(),
+  assignment_changed: z.boolean(),
+  warnings: z.array(warning).optional(),
+});
+export type AppliedPolicy = z.output<typeof appliedPolicy>;
+
+export const unassignedPolicy = z.object({ agent_id: z.string(), policy_id: z.string() });
+
+const listedPolicy = z.object({
+  ...policySummary,
+  rules: count,
+  attached_at: time.nullable(),
+  updated_at: time,
+});
+export type ListedPolicy = z.output<typeof listedPolicy>;
+
+export const policyList = z.object({ policies: z.array(listedPolicy), ...pageEnd });
+
+const assignment = z.object({ scope: assignedScope, agent_id: z.string().nullable() });
+
+export const shownPolicy = z.object({
+  ...policyHead,
+  created_at: time,
+  updated_at: time,
+  policy: policyDocument,
+  assignments: z.array(assignment.extend({ attached_at: time, updated_at: time })),
+});
+export type ShownPolicy = z.output<typeof shownPolicy>;
+
+export const exportedPolicy = shownPolicy.extend({ policy_yaml: z.string() });
+
+const change = { policy_id: z.string(), actor: z.string(), source: z.string() };
+
+export const policyHistory = z.object({
+  policy_id: z.string(),
+  revisions: z.array(
+    z.object({
+      ...change,
+      revision: z.int(),
+      payload_hash: z.string(),
+      policy: policyDocument,
+      created_at: time,
+    }),
+  ),
+  audit: z.array(
+    z.object({
+      ...change,
+      occurred_at: time,
+      old_hash: z.string().nullable(),
+      new_hash: z.string().nullable(),
+      affected_assignments: z.array(assignment),
+      action: z.enum(['applied', 'renamed', 'assigned', 'unassigned']),
+    }),
+  ),
+  ...pageEnd,
+});
+export type PolicyHistory = z.output<typeof policyHistory>;
+
+export const policyDiff = z.object({
+  policy_id: z.string(),
+  from_revision: z.int(),
+  to_revision: z.int(),
+  from_hash: z.string(),
+  to_hash: z.string(),
+  changed_paths: z.array(z.string()).describe('Dotted; arrays are compared whole.'),
+  from: policyDocument,
+  to: policyDocument,
+});
+export type PolicyDiff = z.output<typeof policyDiff>;

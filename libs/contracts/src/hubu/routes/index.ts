@@ -1,0 +1,23 @@
+import type { InputOf, OutputOf, RequestOf } from '../../route';
+import { budgetRoutes } from './budget';
+import { discoveryRoutes } from './discovery';
+import { historyRoutes } from './history';
+import { identityRoutes } from './identity';
+import { policyRoutes } from './policy';
+import { spendRoutes } from './spend';
+
+/** The router tries routes in order, so the ones in front of every paid call come first. */
+export const hubuRoutes = {
+  ...spendRoutes,
+  ...budgetRoutes,
+  ...policyRoutes,
+  ...identityRoutes,
+  ...historyRoutes,
+  ...discoveryRoutes,
+};
+
+export type HubuRoutes = typeof hubuRoutes;
+export type HubuRouteName = keyof HubuRoutes;
+export type HubuRequest<Name extends HubuRouteName> = RequestOf<HubuRoutes[Name]>;
+export type HubuInput<Name extends HubuRouteName> = InputOf<HubuRoutes[Name]>;
+export type HubuOutput<Name extends HubuRouteName> = OutputOf<HubuRoutes[Name]>;

@@ -1,0 +1,93 @@
+import type { RouteTable } from '../../route';
+import { CALLER_KINDS, type HubuAccess } from '../access';
+import {
+  appliedPolicy,
+  applyPolicyInput,
+  diffPolicyInput,
+  exportedPolicy,
+  listPoliciesInput,
+  policyDiff,
+  policyHistory,
+  policyHistoryInput,
+  policyList,
+  policySelector,
+  shownPolicy,
+  unassignedPolicy,
+  unassignPolicyInput,
+} from '../policies';
+import { listScopesInput, registeredScope, registerScopeInput, scopeList } from '../scopes';
+
+export const policyRoutes = {
+  applyPolicy: {
+    method: 'POST',
+    path: '/policies',
+    summary: 'Store a policy and assign it',
+    access: { kinds: ['owner'] },
+    input: applyPolicyInput,
+    output: appliedPolicy,
+  },
+  unassignPolicy: {
+    method: 'POST',
+    path: '/policies/unassign',
+    summary: 'Return an agent to the default policy',
+    access: { kinds: ['owner'] },
+    input: unassignPolicyInput,
+    output: unassignedPolicy,
+  },
+  listPolicies: {
+    method: 'GET',
+    path: '/policies',
+    summary: 'List policies and where each is assigned',
+    access: { kinds: ['owner'] },
+    input: listPoliciesInput,
+    output: policyList,
+  },
+  showPolicy: {
+    method: 'GET',
+    path: '/policies/show',
+    summary: 'Read a policy',
+    access: { kinds: ['owner', 'agent'] },
+    input: policySelector,
+    output: shownPolicy,
+  },
+  exportPolicy: {
+    method: 'GET',
+    path: '/policies/export',
+    summary: 'Read a policy with its YAML',
+    access: { kinds: ['owner', 'agent'] },
+    input: policySelector,
+    output: exportedPolicy,
+  },
+  getPolicyHistory: {
+    method: 'GET',
+    path: '/policies/history',
+    summary: 'List the revisions and audit trail of a policy',
+    access: { kinds: ['owner', 'agent'] },
+    input: policyHistoryInput,
+    output: policyHistory,
+  },
+  diffPolicy: {
+    method: 'GET',
+    path: '/policies/diff',
+    summary: 'Compare two revisions of a policy',
+    access: { kinds: ['owner', 'agent'] },
+    input: diffPolicyInput,
+    output: policyDiff,
+  },
+  registerScope: {
+    method: 'POST',
+    path: '/scopes',
+    summary: 'Add an execution scope to the catalog',
+    access: { kinds: ['owner'] },
+    input: registerScopeInput,
+    output: registeredScope,
+  },
+  listScopes: {
+    method: 'GET',
+    path: '/scopes',
+    summary: 'List the built-in and registered execution scopes',
+    access: { kinds: CALLER_KINDS },
+    input: listScopesInput,
+    output: scopeList,
+  },
+} as const satisfies RouteTable<HubuAccess>;

@@ -1,0 +1,161 @@
+import { z } from 'zod';
+import type { RouteTable } from '../../route';
+import type { HubuAccess } from '../access';
+import {
+  claim,
+  claimIdInput,
+  claimInput,
+  claimList,
+  listClaimsInput,
+  releaseInput,
+  releaseLateInput,
+  reportInput,
+  resolveInput,
+  settleInput,
+  settleLateInput,
+  settlement,
+  spend,
+} from '../executor';
+import { EVIDENCE_KEYS, OTHER_IDENTITY_KEYS } from '../executor-checks';
+import {
+  approval,
+  approvalInput,
+  authorizeInput,
+  decision,
+  payInput,
+  resolveApprovalInput,
+  voided,
+  voidInput,
+} from '../spend';
+
+const executorOrReconciler = {
+  kinds: ['executor'],
+  instead: [
+    // The schema always refuses this mix, and that 400 has to come before the capability's.
+    { whenAnyOf: EVIDENCE_KEYS, besideAnyOf: OTHER_IDENTITY_KEYS, kinds: ['executor', 'owner'] },
+    { whenAnyOf: EVIDENCE_KEYS, kinds: ['owner'], capability: 'reconciliation' },
+  ],
+} as const satisfies HubuAccess;
+
+export const spendRoutes = {
+  authorize: {
+    method: 'POST',
+    path: '/spend/authorize',
+    summary: 'Ask to spend, and hold the money if that is allowed',
+    access: { kinds: ['agent'] },
+    input: authorizeInput,
+    output: decision,
+  },
+  claim: {
+    method: 'POST',
+    path: '/spend/executor/claim',
+    summary: 'Take an authorization for oneself, before any billable work',
+    access: { kinds: ['executor'] },
+    input: claimInput,
+    output: claim,
+  },
+  settle: {
+    method: 'POST',
+    path: '/spend/executor/settle',
+    summary: 'Charge a claim its actual cost; with evidence, reconcile it as billed',
+    access: executorOrReconciler,
+    input: settleInput,
+    output: z.union([settlement, claim]),
+  },
+  release: {
+    method: 'POST',
+    path: '/spend/executor/release',
+    summary: 'Free a claim that cost nothing; with evidence, reconcile it as not billed',
+    access: executorOrReconciler,
+    input: releaseInput,
+    output: claim,
+  },
+  resolveAuthorization: {
+    method: 'POST',
+    path: '/spend/executor/resolve',
+    summary: 'Read the terms of an unclaimed authorization',
+    access: { kinds: ['executor'] },
+    input: resolveInput,
+    output: spend,
+  },
+  validateAuthorization: {
+    method: 'POST',
+    path: '/spend/executor/validate',
+    summary: 'Check that a claim would be accepted, changing nothing',
+    access: { kinds: ['executor'] },
+    input: claimInput,
+    output: spend,
+  },
+  getClaim: {
+    method: 'GET',
+    path: '/spend/executor/claim',
+    summary: 'Read a claim in its present state',
+    access: { kinds: ['executor', 'owner'] },
+    input: claimIdInput,
+    output: claim,
+  },
+  reportClaim: {
+    method: 'POST',
+    path: '/spend/executor/report',
+    summary: 'Report a claim as uncertain or overrun, for a person to reconcile',
+    access: { kinds: ['executor'] },
+    input: reportInput,
+    output: claim,
+  },
+  settleLate: {
+    method: 'POST',
+    path: '/spend/executor/settle-late',
+    summary: 'Settle after the lease, until a person has reconciled; managed executors only',
+    access: { kinds: ['executor'] },
+    input: settleLateInput,
+    output: settlement,
+  },
+  releaseLate: {
+    method: 'POST',
+    path: '/spend/executor/release-late',
+    summary: 'Release after the lease, until a person has reconciled; managed executors only',
+    access: { kinds: ['executor'] },
+    input: releaseLateInput,
+    output: claim,
+  },
+  listUnreconciledClaims: {
+    method: 'GET',
+    path: '/spend/executor/reconciliation',
+    summary: 'List the claims that a person must reconcile',
+    access: { kinds: ['owner'] },
+    input: listClaimsInput,
+    output: claimList,
+  },
+  pay: {
+    method: 'POST',
+    path: '/spend',
+    summary: 'Authorize whole USD cents and pay them from the mock wallet',
+    access: { kinds: ['agent'] },
+    input: payInput,
+    output: decision,
+  },
+  voidAuthorization: {
+    method: 'POST',
+    path: '/spend/void',
+    summary: 'Give up an unclaimed authorization and free its hold',
+    access: { kinds: ['agent'] },
+    input: voidInput,
+    output: voided,
+  },
+  getApproval: {
+    method: 'GET',
+    path: '/spend/approval',
+    summary: 'Read what a person is asked to approve',
+    access: { kinds: ['owner', 'agent'] },
+    input: approvalInput,
+    output: approval,
+  },
+  resolveApproval: {
+    method: 'POST',
+    path: '/spend/approval/resolve',
+    summary: 'Approve or deny a pending spend',
+    access: { kinds: ['owner'], capability: 'approval' },
+    input: resolveApprovalInput,
+    output: decision,
+  },
+} as const satisfies RouteTable<HubuAccess>;

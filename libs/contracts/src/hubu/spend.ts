@@ -1,0 +1,211 @@
+import { DEFAULT_CURRENCY, UNITS_PER_CENT } from '@hubu/money';
+import { z } from 'zod';
+import { id, optional, text, time, trimmedText } from '../fields';
+import { atMostOne, rule, type Sent, type Violation } from '../rules';
+import { retryGuidance } from './errors';
+import {
+  amountFields,
+  currency,
+  currencyInput,
+  moneyFields,
+  oneAmount,
+  requestedUnits,
+} from './money';
+import { policyEffect } from './policies';
+import { eachScopePart, executionScope, scopeName, scopeSelector } from './scopes';
+
+export const operationKey = trimmedText(512);
+export const reasonText = text(2000);
+
+/** What a spend is for. A caller that supplies the key and task itself can build on these. */
+export const spendFields = {
+  account_id: id.describe("The spending agent's account (aga_…)."),
+  ...amountFields,
+  reason: reasonText.describe('Why the money is needed, for the person who reviews it.'),
+  currency: optional(currencyInput).describe('usd unless given.'),
+  category: optional(trimmedText(128)).describe('A label that policies can test.'),
+  lease_profile: optional(trimmedText(128)).describe('Names how long a claim may stay open.'),
+  merchant: optional(scopeName).describe('Who is paid, when there is no execution_scope.'),
+  execution_scope: optional(scopeSelector).describe(
+    'The catalog row that does and bills the work.',
+  ),
+};
+
+/** The rules across `spendFields`. */
+export function spendViolation(input: Sent): Violation | undefined {
+  return oneAmount(input) ?? atMostOne(input, 'execution_scope', 'merchant');
+}
+
+export const authorizeInput = z
+  .strictObject({
+    operation_key: operationKey.describe(
+      'Private, and unique to this purchase. Resending it with the same content replays the result.',
+    ),
+    ...spendFields,
+    task_id: text(512).nullish().describe('Groups operations. Absent copies reason; null is none.'),
+  })
+  .check(rule(spendViolation));
+export type AuthorizeInput = z.output<typeof authorizeInput>;
+
+export const payInput = authorizeInput.check(
+  rule((input) => {
+    if ((input.currency ?? DEFAULT_CURRENCY) !== 'usd') {
+      return {
+        field: 'currency',
+        message: 'a mock payment is in usd; authorize the spend instead',
+      };
+    }
+    return requestedUnits(input) % UNITS_PER_CENT === 0n
+      ? undefined
+      : { field: 'amount', message: 'a mock payment is whole cents; authorize the spend instead' };
+  }),
+);
+
+export const holdStatus = z.enum(['frozen', 'claimed', 'settled', 'released', 'expired']);
+export type HoldStatus = z.output<typeof holdStatus>;
+
+export const hold = z
+  .object({
+    hold_id: z.string(),
+    budget_id: z.string(),
+    status: holdStatus,
+    ...moneyFields('amount', 'consumed_amount', 'frozen_amount', 'remaining_amount'),
+  })
+  .meta({ title: 'Hold', description: "Reserved money, with its whole budget's present balance." });
+export type Hold = z.output<typeof hold>;
+
+/** What every view of a spend repeats. */
+export const spendTerms = {
+  account_id: z.string(),
+  ...moneyFields('amount'),
+  currency,
+  merchant: z.string().nullable(),
+  execution_scope: executionScope.nullable(),
+  lease_profile: z.string(),
+  reason: z.string(),
+};
+
+export const approval = z
+  .object({
+    approval_request_id: z.string(),
+    status: z.enum(['pending', 'approved', 'denied', 'expired']),
+    expires_at: time,
+    review: z.object({
+      operation_key: z.string(),
+      agent_id: z.string(),
+      ...spendTerms,
+      policy_summary: z.string(),
+      policy_reasons: z.array(z.string()),
+    }),
+  })
+  .meta({ title: 'Approval' });
+export type Approval = z.output<typeof approval>;
+
+export const policyDecision = z.object({
+  summary: z.string(),
+  decisive_conditions: z.array(
+    z.object({
+      rule_id: z.string(),
+      effect: policyEffect,
+      matched: z.boolean(),
+      condition: z.unknown().describe("The rule's `when`."),
+    }),
+  ),
+});
+export type PolicyDecision = z.output<typeof policyDecision>;
+
+const scopeInput = z
+  .object({
+    source: z.enum(['supplied', 'inferred', 'omitted']),
+    value: z.union([z.string(), z.int()]).nullable(),
+  })
+  .meta({ title: 'ScopeInput' });
+export type ScopeInput = z.output<typeof scopeInput>;
+
+const scopeInputs = z.object({
+  amount_minor: scopeInput,
+  currency: scopeInput,
+  merchant: scopeInput,
+  ...eachScopePart(scopeInput),
+  model: scopeInput.optional(),
+  image_size: scopeInput.optional(),
+  category: scopeInput.optional(),
+});
+export type ScopeInputs = z.output<typeof scopeInputs>;
+
+const attempt = z.object({
+  revision: z.int(),
+  request: z.object({
+    ...spendTerms,
+    category: z.string().nullable(),
+    task_id: z.string().nullable(),
+  }),
+  actor: z.string(),
+  submitted_at: time,
+  decision_id: z.string(),
+  final_decision: z.enum(['pending_approval', 'denied', 'allowed']),
+  decided_at: time.nullable(),
+  reasons: z.array(z.string()),
+});
+export type Attempt = z.output<typeof attempt>;
+
+const payment = z.object({
+  payment_id: z.string(),
+  owner_user_id: z.string(),
+  owner_user_name: z.string(),
+  account_id: z.string(),
+  status: z.enum(['succeeded', 'failed']),
+  ledger_transaction_id: z.string().nullable(),
+  rail_reference: z.string().nullable(),
+  failure_reason: z.string().nullable(),
+});
+export type Payment = z.output<typeof payment>;
+
+export const decision = z
+  .object({
+    operation_key: z.string(),
+    task_id: z.string().nullable(),
+    reason: z.string(),
+    account_id: z.string(),
+    agent_id: z.string(),
+    decision_id: z.string().describe("Also the authorization's id and the approval request's."),
+    decision: policyEffect,
+    reasons: z.array(z.string()),
+    approval: approval.nullable(),
+    auth_token_id: z.string().nullable().describe("The executor's spend_auth_token_id."),
+    execution_scope: executionScope.nullable(),
+    lease_profile: z.string(),
+    authorization_expires_at: time.nullable(),
+    budget_hold: hold.nullable(),
+    revision: z.int(),
+    idempotent_replay: z.boolean(),
+    retry_guidance: retryGuidance,
+    policy_decision: policyDecision,
+    scope_inputs: scopeInputs,
+    attempt_history: z.array(attempt).describe('One per revision, oldest first.'),
+    payment: payment.nullable().describe('Set only by a mock payment.'),
+  })
+  .meta({ title: 'Decision' });
+export type Decision = z.output<typeof decision>;
+
+export const approvalInput = z.strictObject({
+  approval_request_id: id.describe('From a needs_approval decision.'),
+});
+
+export const resolveApprovalInput = approvalInput.extend({ decision: z.enum(['approve', 'deny']) });
+export type ResolveApprovalInput = z.output<typeof resolveApprovalInput>;
+
+export const voidInput = z.strictObject({
+  spend_auth_token_id: id,
+  account_id: id,
+  operation_key: operationKey,
+});
+export type VoidInput = z.output<typeof voidInput>;
+
+export const voided = z.object({
+  status: z.literal('released'),
+  reason: z.literal('executor_rejected_before_claim'),
+  decision_id: z.string(),
+  idempotent_replay: z.boolean(),
+});
+export type Voided = z.output<typeof voided>;

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { count, time } from '../fields';
+import { authorizationStatus } from './authorization-records';
+import { currency, currencyInput, exact, moneyFields, nullableMoneyFields } from './money';
+import { WATCH_SCHEMA } from './protocol';
+import { costBasis } from './receipts';
+import { scopePart } from './scopes';
+
+export const watchInput = z.strictObject({
+  currency: currencyInput.optional().describe('usd unless given.'),
+});
+
+const watchRow = z.object({
+  agent_id: z.string(),
+  name: z.string(),
+  currency,
+  budget_id: z.string().nullable(),
+  budget_count: count,
+  budget_selection: z.string().describe("Which of the agent's budgets the row shows."),
+  ...moneyFields('limit', 'available', 'frozen', 'consumed'),
+  state: z.enum(['ALLOW', 'APPROVAL', 'BLOCKED']),
+});
+export type WatchRow = z.output<typeof watchRow>;
+
+const watchEvent = z.object({
+  id: z.string(),
+  created_at: time,
+  agent_id: z.string(),
+  agent_name: z.string(),
+  status: z.enum([...authorizationStatus.options, 'denied']),
+  denial_kind: z.enum(['budget', 'policy']).nullable(),
+  provider: scopePart.nullable(),
+  rule_ids: z.array(z.string()),
+  currency,
+  release_reason: z.string().nullable(),
+  ...moneyFields('requested'),
+  ...nullableMoneyFields('reserved', 'budget_charge'),
+  settled_cost: exact.nullable(),
+  provider_actual_cost: exact.nullable(),
+  cost_basis: costBasis.nullable(),
+});
+export type WatchEvent = z.output<typeof watchEvent>;
+
+export const watchSnapshot = z.object({
+  schema_version: z.literal(WATCH_SCHEMA),
+  observed_at: time,
+  currency,
+  rows: z.array(watchRow),
+  recent_events: z.array(watchEvent).describe('The ten newest decisions, denials included.'),
+});
+export type WatchSnapshot = z.output<typeof watchSnapshot>;
