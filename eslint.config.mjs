@@ -25,6 +25,7 @@ export default defineConfig(
           ],
           // A lib's tests use the test harness, which itself is built on libs.
           ignoredCircularDependencies: [['*', 'testing']],
+          allow: ['../../../package.json'],
           checkDynamicDependenciesExceptions: ['@hubu/.*'],
         },
       ],

@@ -3,3 +3,4 @@ export * from './refusal';
 export * from './route';
 export * from './rules';
 export * from './validate';
+export * from './version';

@@ -11,6 +11,7 @@ export type CredentialKind = z.output<typeof credentialKind>;
 const OPTION_KINDS = [
   ['agent_id', 'agent'],
   ['read_only', 'owner'],
+  ['may_spend', 'owner'],
   ['executor_id', 'executor'],
   ['all_owners', 'executor'],
   ['managed', 'executor'],
@@ -23,6 +24,9 @@ export const createCredentialInput = z
     person: optional(trimmedText(256)).describe('Who holds it, as the audit trail will name them.'),
     agent_id: optional(id).describe('For an agent: the one that it acts as.'),
     read_only: optional(z.boolean()).describe('For an owner: allows only reads.'),
+    may_spend: optional(z.boolean()).describe(
+      'For an owner: may also authorize, pay and void for any of its accounts.',
+    ),
     executor_id: optional(scopeName).describe(
       "For an executor: serves only scopes that name this id. If absent, any of the owner's.",
     ),
@@ -56,6 +60,7 @@ const holder = {
   name: z.string().nullable(),
   person: z.string().nullable(),
   read_only: z.boolean(),
+  may_spend: z.boolean(),
   user_id: z.string().nullable().describe('Null for a credential that spans owners.'),
   agent_id: z.string().nullable(),
   account_id: z.string().nullable(),

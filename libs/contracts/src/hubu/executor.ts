@@ -110,6 +110,10 @@ export const spend = z
     expires_at: time.describe('When the authorization lapses unless it is claimed.'),
     budget_hold: hold,
     status: z.enum(['available', ...claimStatus.options]),
+    untested_policy_fields: z
+      .array(z.enum(['model', 'image_size']))
+      .optional()
+      .describe('Present if the policy tests these and the authorization left them out.'),
   })
   .meta({ title: 'Spend' });
 export type Spend = z.output<typeof spend>;
@@ -129,6 +133,10 @@ export const claim = z
     evidence: z.string().nullable(),
     reconciled_at: time.nullable(),
     reconciled_by_user_id: z.string().nullable(),
+    report: z
+      .object({ reason: z.string(), receipt: receiptInput.optional() })
+      .optional()
+      .describe('Present once the executor has reported the claim.'),
     spend,
   })
   .meta({ title: 'Claim' });

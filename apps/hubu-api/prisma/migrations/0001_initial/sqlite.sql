@@ -1,0 +1,281 @@
+-- CreateTable
+CREATE TABLE "Owner" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "username" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "email" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "policyId" TEXT,
+    "policyAttachedAt" DATETIME,
+    "scopeCount" INTEGER NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "changedAt" DATETIME NOT NULL,
+    "postingCount" BIGINT NOT NULL,
+    "ledgerHead" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Document" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "json" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Setting" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "value" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Credential" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "name" TEXT,
+    "person" TEXT,
+    "agentId" TEXT,
+    "readOnly" BOOLEAN NOT NULL,
+    "maySpend" BOOLEAN NOT NULL,
+    "executorId" TEXT,
+    "allOwners" BOOLEAN NOT NULL,
+    "managed" BOOLEAN NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "createdBy" TEXT NOT NULL,
+    "rotatedAt" DATETIME,
+    "revokedAt" DATETIME,
+    "revokedBy" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "Agent" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "policyId" TEXT,
+    "policyAttachedAt" DATETIME
+);
+
+-- CreateTable
+CREATE TABLE "Policy" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "payloadHash" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "RegisteredScope" (
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "documentId" TEXT NOT NULL,
+
+    PRIMARY KEY ("ownerId", "sequence")
+);
+
+-- CreateTable
+CREATE TABLE "Budget" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "currency" TEXT NOT NULL,
+    "startingAt" DATETIME NOT NULL,
+    "endingBefore" DATETIME,
+    "revokedAt" DATETIME,
+    "revokedBy" TEXT,
+    "versionId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "limitUnits" BIGINT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "BudgetVersion" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "budgetId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "predecessorId" TEXT,
+    "limitUnits" BIGINT NOT NULL,
+    "reason" TEXT,
+    "actor" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Balance" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "budgetId" TEXT NOT NULL,
+    "consumedUnits" BIGINT NOT NULL,
+    "frozenUnits" BIGINT NOT NULL,
+    "openHolds" INTEGER NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Authorization" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "operationKey" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "state" TEXT NOT NULL,
+    "dueAt" DATETIME,
+    "createdAt" DATETIME NOT NULL,
+    "actor" TEXT NOT NULL,
+    "amountUnits" BIGINT NOT NULL,
+    "currency" TEXT NOT NULL,
+    "currencyStated" BOOLEAN NOT NULL,
+    "merchant" TEXT,
+    "scopeDocumentId" TEXT,
+    "category" TEXT,
+    "taskId" TEXT,
+    "reason" TEXT NOT NULL,
+    "leaseProfile" TEXT NOT NULL,
+    "rulingDocumentId" TEXT NOT NULL,
+    "denialReason" TEXT,
+    "approvalStatus" TEXT,
+    "approvalExpiresAt" DATETIME,
+    "resolvedAt" DATETIME,
+    "resolvedBy" TEXT,
+    "tokenId" TEXT,
+    "holdId" TEXT,
+    "budgetVersionId" TEXT,
+    "balanceIds" TEXT,
+    "expiresAt" DATETIME,
+    "excessUnits" BIGINT NOT NULL,
+    "claimId" TEXT,
+    "claimedBy" TEXT,
+    "claimedAt" DATETIME,
+    "claimExpiresAt" DATETIME,
+    "reportDocumentId" TEXT,
+    "finalizedAt" DATETIME,
+    "settlementId" TEXT,
+    "postingId" TEXT,
+    "reconciliationOutcome" TEXT,
+    "providerReference" TEXT,
+    "evidence" TEXT,
+    "reconciledBy" TEXT,
+    "outcomes" INTEGER NOT NULL,
+    "earlierRevisionOutcomes" INTEGER NOT NULL,
+    "operationStartedAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Transition" (
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "authorizationId" TEXT NOT NULL,
+    "outcomes" INTEGER NOT NULL,
+    "earlierAttemptOutcomes" INTEGER NOT NULL,
+    "earlierOperationOutcomes" INTEGER NOT NULL,
+    "operationStartedAt" DATETIME NOT NULL,
+    "occurredAt" DATETIME NOT NULL,
+    "recordedAt" DATETIME NOT NULL,
+    "amountUnits" BIGINT NOT NULL,
+    "currency" TEXT NOT NULL,
+    "denialReason" TEXT,
+    "budgetVersionId" TEXT,
+    "consumedUnits" BIGINT,
+    "frozenUnits" BIGINT,
+
+    PRIMARY KEY ("ownerId", "sequence")
+);
+
+-- CreateTable
+CREATE TABLE "Posting" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "position" BIGINT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "budgetId" TEXT NOT NULL,
+    "budgetVersionId" TEXT NOT NULL,
+    "balanceIds" TEXT NOT NULL,
+    "authorizationId" TEXT NOT NULL,
+    "providerId" TEXT,
+    "billingMerchantId" TEXT,
+    "model" TEXT,
+    "currency" TEXT NOT NULL,
+    "debitAccount" TEXT NOT NULL,
+    "creditAccount" TEXT NOT NULL,
+    "amountAtto" TEXT NOT NULL,
+    "chargeUnits" BIGINT NOT NULL,
+    "costAmount" BIGINT NOT NULL,
+    "costScale" INTEGER NOT NULL,
+    "costBasis" TEXT,
+    "providerRequestId" TEXT,
+    "artifactReference" TEXT,
+    "priceDocumentId" TEXT,
+    "originalId" TEXT,
+    "previousId" TEXT,
+    "correctionDocumentId" TEXT,
+    "hash" TEXT NOT NULL
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Owner_username_key" ON "Owner"("username");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Credential_tokenHash_key" ON "Credential"("tokenHash");
+
+-- CreateIndex
+CREATE INDEX "Credential_ownerId_sequence_idx" ON "Credential"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Agent_accountId_key" ON "Agent"("accountId");
+
+-- CreateIndex
+CREATE INDEX "Agent_ownerId_sequence_idx" ON "Agent"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Budget_ownerId_sequence_idx" ON "Budget"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Budget_agentId_sequence_idx" ON "Budget"("agentId", "sequence");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "BudgetVersion_budgetId_revision_key" ON "BudgetVersion"("budgetId", "revision");
+
+-- CreateIndex
+CREATE INDEX "Authorization_ownerId_state_sequence_idx" ON "Authorization"("ownerId", "state", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Authorization_agentId_state_sequence_idx" ON "Authorization"("agentId", "state", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Authorization_ownerId_dueAt_idx" ON "Authorization"("ownerId", "dueAt") WHERE "dueAt" IS NOT NULL;
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Authorization_agentId_operationKey_revision_key" ON "Authorization"("agentId", "operationKey", "revision");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Authorization_tokenId_key" ON "Authorization"("tokenId") WHERE "tokenId" IS NOT NULL;
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Authorization_claimId_key" ON "Authorization"("claimId") WHERE "claimId" IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "Transition_agentId_sequence_idx" ON "Transition"("agentId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Posting_agentId_position_idx" ON "Posting"("agentId", "position");
+
+-- CreateIndex
+CREATE INDEX "Posting_budgetId_position_idx" ON "Posting"("budgetId", "position");
+
+-- CreateIndex
+CREATE INDEX "Posting_originalId_idx" ON "Posting"("originalId") WHERE "originalId" IS NOT NULL;
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Posting_ownerId_position_key" ON "Posting"("ownerId", "position");

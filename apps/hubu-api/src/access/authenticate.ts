@@ -1,0 +1,103 @@
+import type { IncomingMessage } from 'node:http';
+import { Refusal, type RouteContract } from '@hubu/contracts';
+import {
+  CAPABILITY_HEADERS,
+  requirementFor,
+  type CallerKind,
+  type Capability,
+  type HubuAccess,
+  type HubuRefusal,
+  type Requirement,
+} from '@hubu/contracts/hubu';
+import { coalesceReads, type Reader } from '@hubu/database';
+import { bearerToken, hashToken } from '@hubu/service';
+import { refuse } from '../books/refusals';
+import { tables, type Credential } from '../generated';
+import { Caller, UNAUTHORIZED } from './caller';
+
+export type InstallationSecrets = Record<'auth' | Capability, string>;
+
+/** The id of the installation's credential. It also stands in for its hash, which is not stored. */
+export const INSTALLATION = 'installation';
+
+export interface Access {
+  /** Checks the bearer, then any capability that the route needs, then the bearer's kind. */
+  authenticate(
+    route: RouteContract<HubuAccess>,
+    request: IncomingMessage,
+    sent: unknown,
+  ): Promise<Caller | HubuRefusal>;
+  /** The same caller, having also shown the capability. */
+  withCapability(
+    caller: Caller,
+    capability: Capability,
+    request: IncomingMessage,
+  ): Promise<Caller | HubuRefusal>;
+}
+
+export function createAccess(reader: Reader, secrets: InstallationSecrets): Access {
+  const findByHash = coalesceReads(reader, tables.credential, 'tokenHash');
+  // Digests are compared, so the time that a comparison takes tells nothing of a secret.
+  const installation = {
+    auth: hashToken(secrets.auth),
+    approval: hashToken(secrets.approval),
+    reconciliation: hashToken(secrets.reconciliation),
+  };
+
+  const withCapability: Access['withCapability'] = async (caller, capability, request) => {
+    const header = CAPABILITY_HEADERS[capability];
+    const token = request.headers[header]?.toString();
+    const fault = (problem: 'missing' | 'invalid'): HubuRefusal =>
+      refuse(
+        `${capability}_capability_${problem}`,
+        `${problem} human ${capability} capability; a person must send theirs in ${header}`,
+      );
+    if (!token) return fault('missing');
+
+    const hash = hashToken(token);
+    if (hash === installation[capability]) return caller;
+    const held = await findByHash(hash);
+    const valid = held?.kind === capability && !held.revokedAt && held.ownerId === caller.ownerId;
+    return valid ? new Caller(caller.credential, held) : fault('invalid');
+  };
+
+  return {
+    withCapability,
+    async authenticate({ access, method }, request, sent) {
+      // A public route's handler takes no caller.
+      if (access === 'public') return undefined as never;
+
+      const token = bearerToken(request);
+      if (!token) return UNAUTHORIZED;
+      const hash = hashToken(token);
+      const credential = await findByHash(hash === installation.auth ? INSTALLATION : hash);
+      if (!credential || credential.revokedAt || isCapability(credential.kind)) return UNAUTHORIZED;
+
+      const requirement = requirementFor(access, sent);
+      const caller = requirement.capability
+        ? await withCapability(new Caller(credential), requirement.capability, request)
+        : new Caller(credential);
+      if (caller instanceof Refusal) return caller;
+      return refuseKind(credential, requirement, method) ?? caller;
+    },
+  };
+}
+
+export function isCapability(kind: string): kind is Capability {
+  return kind in CAPABILITY_HEADERS;
+}
+
+function refuseKind(
+  { kind, readOnly, maySpend }: Credential,
+  { kinds }: Requirement,
+  method: string,
+): HubuRefusal | undefined {
+  if (kind === 'installation') return undefined;
+  if (!kinds.includes(kind as CallerKind) && !(maySpend && kinds.includes('agent'))) {
+    const needed = [...kinds, 'installation'].join(' or ');
+    return refuse('forbidden', `an ${kind} credential may not do this; use an ${needed} one`);
+  }
+  return readOnly && method !== 'GET'
+    ? refuse('forbidden', 'this credential is read-only; use one that may make changes')
+    : undefined;
+}

@@ -1,0 +1,88 @@
+import type { IdPrefix } from '@hubu/contracts/hubu';
+import type { Reader, Table, Value } from '@hubu/database';
+import { tables, type Owner } from '../generated';
+import type { Documents } from './documents';
+import type { Sources } from './ids';
+import type { Lookup } from './lookup';
+import type { WorkingSet } from './working-set';
+
+interface Owned {
+  ownerId: string;
+}
+
+/** What the owners of one batch share. */
+export interface Batch {
+  reader: Reader;
+  rows: WorkingSet;
+  documents: Documents;
+  sources: Sources;
+}
+
+/**
+ * One locked owner's part of a batch. The asynchronous methods are for loading and the others for
+ * deciding. A row changes only through `update`.
+ */
+export class Books {
+  /** Read after the lock was taken, and never before the owner's last change. */
+  readonly now: Date;
+  readonly documents: Documents;
+
+  constructor(
+    readonly owner: Owner,
+    private readonly batch: Batch,
+  ) {
+    this.now = new Date(Math.max(batch.sources.nowMs(), owner.changedAt.getTime()));
+    this.documents = batch.documents;
+  }
+
+  /** One row by a unique key. Another owner's is as absent as one that does not exist. */
+  async findOwn<Row extends Owned>(lookup: Lookup<Row>, ...key: Value[]): Promise<Row | undefined> {
+    const [row] = await this.batch.rows.find(lookup, key);
+    return row?.ownerId === this.owner.id ? row : undefined;
+  }
+
+  /**
+   * A live list, which gains the rows that earlier commands insert. It is not narrowed to the
+   * owner, so the key must come from one of their rows, or be meant to span owners.
+   */
+  findAll<Row>(lookup: Lookup<Row>, ...key: Value[]): Promise<Row[]> {
+    return this.batch.rows.find(lookup, key);
+  }
+
+  /** For a range or an order. It does not see what the batch inserts. */
+  async select<Row>(table: Table<Row>, clauses: string, parameters: Value[]): Promise<Row[]> {
+    return this.batch.rows.adopt(table, await this.batch.reader.select(table, clauses, parameters));
+  }
+
+  /** A row that was loaded or inserted, by its primary key. */
+  get<Row>(table: Table<Row>, id: string): Row {
+    return this.batch.rows.get(table, id);
+  }
+
+  insert<Row>(table: Table<Row>, row: Row): Row {
+    this.batch.rows.insert(table, row);
+    return row;
+  }
+
+  update<Row>(table: Table<Row>, row: Row, changes: Partial<Row>): void {
+    this.batch.rows.update(table, row, changes);
+  }
+
+  nextSequence(): bigint {
+    const sequence = this.owner.sequence + 1n;
+    this.update(tables.owner, this.owner, { sequence, changedAt: this.now });
+    return sequence;
+  }
+
+  secondsFromNow(seconds: number): Date {
+    return new Date(this.now.getTime() + seconds * 1000);
+  }
+
+  newUuid(): string {
+    return this.batch.sources.uuid();
+  }
+
+  newId(prefix: IdPrefix): string {
+    return this.batch.sources.publicId(prefix);
+  }
+}

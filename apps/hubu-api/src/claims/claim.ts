@@ -1,0 +1,131 @@
+import {
+  claimsAmount,
+  type Claim,
+  type ClaimInput,
+  type HubuRefusal,
+  type LeaseConfig,
+  type Spend,
+} from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import type { Books } from '../books/books';
+import { command, type Command } from '../books/command';
+import { notFound, refuse } from '../books/refusals';
+import type { Authorization } from '../generated';
+import { recordStep } from '../governance/record-step';
+import { isSameScope } from '../scopes/resolve-scope';
+import { claimTtlSeconds, DAY_SECONDS } from '../spend/leases';
+import { asOf, holdStatus } from '../spend/states';
+import { authorizationByToken, loadRelated, readOwnerId } from '../spend/store';
+import { scopeOf } from '../spend/terms';
+import { claimView, heldIn, spendView } from './views';
+
+export function resolveAuthorization(caller: Caller, tokenId: string): Command<Spend> {
+  return onToken(
+    caller,
+    tokenId,
+    (books, authorization) =>
+      refuseUnavailable(books, authorization) ?? spendView(heldIn(books, authorization)),
+  );
+}
+
+export function validateAuthorization(caller: Caller, input: ClaimInput): Command<Spend> {
+  return onToken(
+    caller,
+    input.spend_auth_token_id,
+    (books, authorization) =>
+      refuseMismatch(books, authorization, input) ??
+      refuseUnavailable(books, authorization) ??
+      spendView(heldIn(books, authorization)),
+  );
+}
+
+export function claim(leases: LeaseConfig, caller: Caller, input: ClaimInput): Command<Claim> {
+  const { id: claimedBy, managed } = caller.credential;
+  return onToken(caller, input.spend_auth_token_id, (books, authorization) => {
+    // To another executor the token is used, or two of them would each do the work.
+    const isReplay = authorization.claimedBy === claimedBy;
+    const refusal =
+      refuseMismatch(books, authorization, input) ??
+      (isReplay ? undefined : refuseUnavailable(books, authorization));
+    if (refusal) return refusal;
+
+    if (!isReplay) {
+      // The agent picks the profile, so it must not be able to cut our own executors' lease short.
+      const profileSeconds = claimTtlSeconds(leases, authorization.leaseProfile);
+      const dueAt = books.secondsFromNow(Math.max(profileSeconds, managed ? DAY_SECONDS : 0));
+      recordStep(books, authorization, {
+        outcomes: ['execution_started'],
+        changes: {
+          state: 'claimed',
+          claimId: books.newUuid(),
+          claimedBy,
+          claimedAt: books.now,
+          claimExpiresAt: dueAt,
+          dueAt,
+        },
+      });
+    }
+    return claimView(heldIn(books, authorization));
+  });
+}
+
+function onToken<Result>(
+  caller: Caller,
+  tokenId: string,
+  decide: (books: Books, authorization: Authorization) => Result | HubuRefusal,
+): Command<Result> {
+  return command({
+    lane: 'spend',
+    findOwnerId: (reader) => readOwnerId(reader, 'tokenId', tokenId),
+    async load(books) {
+      const authorization = await books.findOwn(authorizationByToken, tokenId);
+      if (!authorization) return notFound('spend_auth_token');
+      await loadRelated(books, authorization);
+
+      const { executorId } = caller.credential;
+      return !executorId || executorId === scopeOf(books.documents, authorization)?.executor.id
+        ? authorization
+        : refuse('forbidden', `this credential serves only scopes that name ${executorId}`);
+    },
+    decide,
+  });
+}
+
+function refuseUnavailable(books: Books, authorization: Authorization): HubuRefusal | undefined {
+  const status = holdStatus(asOf(authorization, books.now));
+  if (status === 'frozen') return undefined;
+  return refuse(
+    status === 'expired' ? 'spend_auth_token_expired' : 'spend_auth_token_unusable',
+    `spend_auth_token_id: its hold is ${status}; start no work, and ask for a new authorization`,
+  );
+}
+
+function refuseMismatch(
+  books: Books,
+  authorization: Authorization,
+  input: ClaimInput,
+): HubuRefusal | undefined {
+  const field = differingField(books, authorization, input);
+  if (!field) return undefined;
+  return refuse(
+    'claim_mismatch',
+    `${field}: payment request does not match authorized spend; send the terms that resolve gives`,
+  );
+}
+
+function differingField(
+  { documents }: Books,
+  authorization: Authorization,
+  input: ClaimInput,
+): string | undefined {
+  const { accountId, amountUnits, currency, merchant, taskId } = authorization;
+  if (input.account_id !== accountId) return 'account_id';
+  if (!claimsAmount(input, amountUnits, currency)) return 'amount';
+  if (input.task_id !== undefined && input.task_id !== taskId) return 'task_id';
+  if (input.merchant !== undefined) {
+    if (input.merchant.trim() !== merchant) return 'merchant';
+    if (!input.execution_scope) return undefined;
+  }
+  const sameScope = isSameScope(input.execution_scope ?? null, scopeOf(documents, authorization));
+  return sameScope ? undefined : 'execution_scope';
+}

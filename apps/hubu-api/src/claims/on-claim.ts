@@ -1,0 +1,43 @@
+import type { HubuRefusal } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import type { Books } from '../books/books';
+import { command, type Command } from '../books/command';
+import { notFound, refuse } from '../books/refusals';
+import type { Authorization } from '../generated';
+import { postingById } from '../ledger/post';
+import { authorizationByClaim, loadRelated, readOwnerId } from '../spend/store';
+
+/** An executor knows of its own claims only. */
+export function reachesClaim(caller: Caller, authorization: Authorization): boolean {
+  const { kind, id } = caller.credential;
+  return caller.reaches(authorization) && (kind !== 'executor' || authorization.claimedBy === id);
+}
+
+/** A command on one claim, loaded with its funds, its documents and any settlement. */
+export function onClaim<Result>(
+  caller: Caller,
+  claimId: string,
+  decide: (books: Books, authorization: Authorization) => Result | HubuRefusal,
+): Command<Result> {
+  return command({
+    lane: 'finalize',
+    findOwnerId: (reader) => readOwnerId(reader, 'claimId', claimId),
+    async load(books) {
+      const authorization = await books.findOwn(authorizationByClaim, claimId);
+      if (!authorization || !reachesClaim(caller, authorization)) return notFound('claim');
+      await loadRelated(books, authorization);
+      if (authorization.postingId) {
+        const posting = await books.findOwn(postingById, authorization.postingId);
+        await books.documents.load([posting?.priceDocumentId]);
+      }
+      return authorization;
+    },
+    decide,
+  });
+}
+
+/** The first outcome wins. */
+export function refuseFinalized({ state }: Authorization): HubuRefusal | undefined {
+  if (state !== 'settled' && state !== 'released') return undefined;
+  return refuse(`claim_${state}`, `executor claim has already been ${state}, which is final`);
+}

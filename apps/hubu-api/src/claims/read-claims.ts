@@ -1,0 +1,57 @@
+import { Refusal } from '@hubu/contracts';
+import type { Claim, HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { present } from '../books/present';
+import { notFound } from '../books/refusals';
+import { splitBalanceIds } from '../budgets/funds';
+import { readFunds } from '../budgets/store';
+import type { Authorization } from '../generated';
+import { readSnapshot, type Hubu, type Snapshot } from '../hubu';
+import { readPage } from '../paging';
+import { readAuthorization, readInStates } from '../spend/store';
+import { documentIdsOf } from '../spend/terms';
+import { reachesClaim } from './on-claim';
+import { claimView } from './views';
+
+export function readClaim(hubu: Hubu, caller: Caller, id: string): Promise<Claim | HubuRefusal> {
+  return readSnapshot(hubu, async (snapshot) => {
+    const row = await readAuthorization(snapshot.reader, 'claimId', id, snapshot.now);
+    if (!row || !reachesClaim(caller, row)) return notFound('claim');
+    return present((await claimViews(snapshot, row.ownerId, [row]))[0]);
+  });
+}
+
+export function listUnreconciledClaims(
+  hubu: Hubu,
+  { ownerId }: Caller,
+  input: HubuInput<'listUnreconciledClaims'>,
+): Promise<HubuOutput<'listUnreconciledClaims'> | HubuRefusal> {
+  return readSnapshot(hubu, async (snapshot) => {
+    const { reader, now } = snapshot;
+    const filter = { ownerId, agentId: null, states: ['reconciliation_required'], now } as const;
+    const page = await readPage<Authorization>(hubu.cursors, input, {
+      owner: ownerId,
+      kind: 'unreconciled-claims',
+      positionOf: ({ sequence }) => sequence,
+      fetch: (before, take) => readInStates(reader, filter, before, take),
+    });
+    if (page instanceof Refusal) return page;
+    const claims = await claimViews(snapshot, ownerId, page.rows);
+    return { claims, next_cursor: page.next_cursor };
+  });
+}
+
+async function claimViews(
+  { reader, documents, now }: Snapshot,
+  ownerId: string,
+  rows: readonly Authorization[],
+): Promise<Claim[]> {
+  const ownBalanceId = (row: Authorization): string => present(splitBalanceIds(row.balanceIds)[0]);
+  const [funds] = await Promise.all([
+    readFunds(reader, ownerId, rows.map(ownBalanceId), now),
+    documents.load(rows.flatMap(documentIdsOf)),
+  ]);
+  return rows.map((row) =>
+    claimView({ authorization: row, funds: present(funds.get(ownBalanceId(row))), documents }),
+  );
+}

@@ -1,0 +1,83 @@
+import { receiptCost, type HubuRefusal, type ReceiptInput } from '@hubu/contracts/hubu';
+import { canonicalJson } from '@hubu/json';
+import { chargeUnits } from '@hubu/money';
+import type { Books } from '../books/books';
+import { present } from '../books/present';
+import { refuse } from '../books/refusals';
+import { canCount, fundsOf } from '../budgets/funds';
+import { tables, type Authorization } from '../generated';
+import type { Step } from '../governance/record-step';
+import { settleHold } from '../spend/hold';
+
+const DEFAULT_BASIS = 'legacy_unspecified';
+
+export function chargeOf(receipt: ReceiptInput): bigint {
+  return chargeUnits(receiptCost(receipt));
+}
+
+/** Refuses a receipt that this hold could not take, whatever its maximum. */
+export function refuseReceipt(
+  books: Books,
+  { currency, balanceIds, amountUnits, excessUnits }: Authorization,
+  receipt: ReceiptInput,
+): HubuRefusal | undefined {
+  const wrongCurrency = (field: string): HubuRefusal =>
+    refuse('invalid_request', `receipt.${field}.currency: must be the hold's, ${currency}`);
+  if (receiptCost(receipt).currency !== currency) return wrongCurrency('actual_vendor_cost');
+
+  const stated = receipt.price_model_snapshot['currency'] ?? currency;
+  if (typeof stated !== 'string' || stated.toLowerCase() !== currency) {
+    return wrongCurrency('price_model_snapshot');
+  }
+  return canCount(fundsOf(books, balanceIds), chargeOf(receipt) - amountUnits - excessUnits)
+    ? undefined
+    : refuse(
+        'invalid_amount',
+        'receipt: the cost is more than a budget can count; check its scale',
+      );
+}
+
+/** A replay must state the very same receipt. An equal cost at another scale is a different one. */
+export function refuseChangedReceipt(
+  books: Books,
+  authorization: Authorization,
+  receipt: ReceiptInput,
+): HubuRefusal | undefined {
+  const posting = books.get(tables.posting, present(authorization.postingId));
+  const prices = books.documents.get(present(posting.priceDocumentId));
+  const cost = receiptCost(receipt);
+  const isSame =
+    posting.costAmount === cost.amount &&
+    posting.costScale === cost.scale &&
+    posting.currency === cost.currency &&
+    posting.costBasis === (receipt.cost_basis ?? DEFAULT_BASIS) &&
+    posting.providerRequestId === receipt.provider_request_id &&
+    posting.artifactReference === receipt.artifact_reference &&
+    canonicalJson(prices) === canonicalJson(receipt.price_model_snapshot);
+  if (isSame) return undefined;
+  return refuse(
+    'receipt_conflict',
+    'settlement receipt does not match the original settlement; ' +
+      'resend the first receipt, or have a person post a correction',
+  );
+}
+
+export function settleWithReceipt(
+  books: Books,
+  authorization: Authorization,
+  receipt: ReceiptInput,
+  step: Step,
+): void {
+  const evidence = {
+    costBasis: receipt.cost_basis ?? DEFAULT_BASIS,
+    providerRequestId: receipt.provider_request_id,
+    artifactReference: receipt.artifact_reference,
+    priceDocumentId: books.documents.add(receipt.price_model_snapshot),
+  };
+  const entry = {
+    source: 'ExternallyBilledClearing',
+    total: receiptCost(receipt),
+    evidence,
+  } as const;
+  settleHold(books, authorization, entry, step);
+}

@@ -1,0 +1,55 @@
+import type { HubuRefusal } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { refuse } from '../books/refusals';
+import type { HandlersFor, Hubu } from '../hubu';
+import { claim, resolveAuthorization, validateAuthorization } from './claim';
+import { release, settle } from './finalize';
+import { listUnreconciledClaims, readClaim } from './read-claims';
+import { reconcile } from './reconcile';
+import { reportClaim } from './report-claim';
+
+export function claimHandlers(
+  hubu: Hubu,
+): HandlersFor<
+  | 'resolveAuthorization'
+  | 'validateAuthorization'
+  | 'claim'
+  | 'getClaim'
+  | 'settle'
+  | 'release'
+  | 'settleLate'
+  | 'releaseLate'
+  | 'reportClaim'
+  | 'listUnreconciledClaims'
+> {
+  const { writer, leases } = hubu;
+  return {
+    resolveAuthorization: (input, caller) =>
+      writer.run(caller, resolveAuthorization(caller, input.spend_auth_token_id)),
+    validateAuthorization: (input, caller) =>
+      writer.run(caller, validateAuthorization(caller, input)),
+    claim: (input, caller) => writer.run(caller, claim(leases, caller, input)),
+    settle: (input, caller) =>
+      input.evidence
+        ? writer.run(caller, reconcile(caller, input))
+        : writer.run(caller, settle(caller, input, 'in_lease')),
+    release: (input, caller) =>
+      input.evidence
+        ? writer.run(caller, reconcile(caller, input))
+        : writer.run(caller, release(caller, input.claim_id, 'in_lease')),
+    settleLate: (input, caller) =>
+      refuseUnmanaged(caller) ?? writer.run(caller, settle(caller, input, 'late')),
+    releaseLate: (input, caller) =>
+      refuseUnmanaged(caller) ?? writer.run(caller, release(caller, input.claim_id, 'late')),
+    reportClaim: (input, caller) => writer.run(caller, reportClaim(caller, input)),
+    getClaim: (input, caller) => readClaim(hubu, caller, input.claim_id),
+    listUnreconciledClaims: (input, caller) => listUnreconciledClaims(hubu, caller, input),
+  };
+}
+
+/** Not even the installation: it would end a lapsed claim without the human capability. */
+function refuseUnmanaged({ credential }: Caller): HubuRefusal | undefined {
+  return credential.managed
+    ? undefined
+    : refuse('forbidden', 'only a managed executor may finalize late; have a person reconcile');
+}

@@ -1,0 +1,77 @@
+import type { LeaseConfig } from '@hubu/contracts/hubu';
+import {
+  bindAddressSetting,
+  ensureSecretFile,
+  logLevelSetting,
+  readConfig,
+  StartError,
+  type BindAddress,
+} from '@hubu/service';
+import { z } from 'zod';
+import type { InstallationSecrets } from './access/authenticate';
+import { MAX_TTL_SECONDS, readLeaseConfig } from './spend/leases';
+
+const secret = (what: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(what);
+const secretFile = (name: string): z.ZodDefault<z.ZodString> =>
+  z.string().default(`hubu.${name}-token`).describe('Its file, generated if there is none.');
+
+export const settings = z.object({
+  HUBU_BIND_ADDR: bindAddressSetting('127.0.0.1:8787'),
+  HUBU_DATABASE_URL: z.string().optional().describe('A `postgresql://` URL.'),
+  HUBU_DB_PATH: z.string().default('hubu.sqlite3').describe('The SQLite file, if there is no URL.'),
+  HUBU_AUTH_TOKEN: secret("The installation's credential."),
+  HUBU_AUTH_TOKEN_FILE: secretFile('auth'),
+  HUBU_APPROVAL_TOKEN: secret("The installation's approval capability."),
+  HUBU_APPROVAL_TOKEN_FILE: secretFile('approval'),
+  HUBU_RECONCILIATION_TOKEN: secret("The installation's reconciliation capability."),
+  HUBU_RECONCILIATION_TOKEN_FILE: secretFile('reconciliation'),
+  HUBU_LEASE_CONFIG: z.string().optional().describe('A YAML file of hold and claim lifetimes.'),
+  HUBU_APPROVAL_TTL_SECONDS: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .max(MAX_TTL_SECONDS)
+    .default(86_400)
+    .describe('How long a request waits for approval.'),
+  HUBU_SOURCE_COMMIT: z.string().default('unknown').describe('What `/version` reports as built.'),
+  HUBU_LOG_LEVEL: logLevelSetting,
+});
+
+export interface Config {
+  bind: BindAddress;
+  databaseUrl: string;
+  secrets: InstallationSecrets;
+  leases: LeaseConfig;
+  approvalTtlSeconds: number;
+  sourceCommit: string;
+  logLevel: string;
+}
+
+export function loadConfig(env: NodeJS.ProcessEnv, bindArgument: string | undefined): Config {
+  const given = readConfig(settings, {
+    ...env,
+    HUBU_BIND_ADDR: bindArgument ?? env['HUBU_BIND_ADDR'],
+  });
+  const leases = readLeaseConfig(given.HUBU_LEASE_CONFIG);
+  const secrets = {
+    auth: given.HUBU_AUTH_TOKEN ?? ensureSecretFile(given.HUBU_AUTH_TOKEN_FILE),
+    approval: given.HUBU_APPROVAL_TOKEN ?? ensureSecretFile(given.HUBU_APPROVAL_TOKEN_FILE),
+    reconciliation:
+      given.HUBU_RECONCILIATION_TOKEN ?? ensureSecretFile(given.HUBU_RECONCILIATION_TOKEN_FILE),
+  };
+  if (new Set(Object.values(secrets)).size < Object.keys(secrets).length) {
+    throw new StartError(
+      'The auth, approval and reconciliation tokens must all differ, or holding one would grant ' +
+        'another. Give each its own value.',
+    );
+  }
+  return {
+    bind: given.HUBU_BIND_ADDR,
+    databaseUrl: given.HUBU_DATABASE_URL ?? given.HUBU_DB_PATH,
+    secrets,
+    leases,
+    approvalTtlSeconds: given.HUBU_APPROVAL_TTL_SECONDS,
+    sourceCommit: given.HUBU_SOURCE_COMMIT,
+    logLevel: given.HUBU_LOG_LEVEL,
+  };
+}

@@ -1,0 +1,58 @@
+import type { Credential as View, HubuRefusal, IssuedCredential } from '@hubu/contracts/hubu';
+import { hashToken } from '@hubu/service';
+import type { Caller } from '../access/caller';
+import { agentById } from '../agents/store';
+import type { Books } from '../books/books';
+import { command, type Command } from '../books/command';
+import { lookup } from '../books/lookup';
+import { notFound, refuse } from '../books/refusals';
+import { tables, type Agent, type Credential } from '../generated';
+import { credentialView } from './views';
+
+const credentialById = lookup(tables.credential, 'id');
+
+/** The id stays, so an executor can still finalize the claims that it made with the old token. */
+export function rotateCredential(
+  caller: Caller,
+  id: string,
+  token: string,
+): Command<IssuedCredential> {
+  return command({
+    lane: 'administer',
+    load: (books) => loadCredential(books, caller, id),
+    decide(books, { credential, agent }) {
+      if (credential.revokedAt) {
+        return refuse('credential_revoked', 'this credential was revoked; create a new one');
+      }
+      const changes = { tokenHash: hashToken(token), rotatedAt: books.now };
+      books.update(tables.credential, credential, changes);
+      return { ...credentialView(credential, agent?.accountId), token };
+    },
+  });
+}
+
+/** Repeatable, so that a lost reply can be resent. */
+export function revokeCredential(caller: Caller, id: string): Command<View> {
+  return command({
+    lane: 'administer',
+    load: (books) => loadCredential(books, caller, id),
+    decide(books, { credential, agent }) {
+      if (!credential.revokedAt) {
+        const changes = { revokedAt: books.now, revokedBy: caller.actor };
+        books.update(tables.credential, credential, changes);
+      }
+      return credentialView(credential, agent?.accountId);
+    },
+  });
+}
+
+async function loadCredential(
+  books: Books,
+  caller: Caller,
+  id: string,
+): Promise<{ credential: Credential; agent?: Agent } | HubuRefusal> {
+  const credential = await books.findOwn(credentialById, id);
+  if (!credential || !caller.administers(credential)) return notFound('credential');
+  const { agentId } = credential;
+  return { credential, agent: agentId ? await books.findOwn(agentById, agentId) : undefined };
+}

@@ -1,0 +1,56 @@
+import { Refusal } from '@hubu/contracts';
+import type { HubuInput, HubuOutput, HubuRefusal, OwnCredential } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { tables, type Credential } from '../generated';
+import type { Hubu } from '../hubu';
+import { readPage } from '../paging';
+import { credentialView, ownCredentialView } from './views';
+
+export async function listCredentials(
+  hubu: Hubu,
+  caller: Caller,
+  input: HubuInput<'listCredentials'>,
+): Promise<HubuOutput<'listCredentials'> | HubuRefusal> {
+  const page = await readPage<Credential>(hubu.cursors, input, {
+    owner: caller.ownerId,
+    kind: 'credentials',
+    filters: { all: input.all ?? false },
+    positionOf: ({ sequence }) => sequence,
+    fetch: (before, take) =>
+      hubu.database.prisma.credential.findMany({
+        where: {
+          ownerId: caller.ownerId,
+          sequence: { lt: before },
+          kind: { not: 'installation' },
+          allOwners: caller.isInstallation ? undefined : false,
+          revokedAt: input.all ? undefined : null,
+        },
+        orderBy: { sequence: 'desc' },
+        take,
+      }),
+  });
+  if (page instanceof Refusal) return page;
+
+  const accounts = await accountsOf(hubu, page.rows);
+  return {
+    credentials: page.rows.map((row) => credentialView(row, accounts.get(row.agentId))),
+    next_cursor: page.next_cursor,
+  };
+}
+
+export async function readOwnCredential(
+  hubu: Hubu,
+  { credential }: Caller,
+): Promise<OwnCredential> {
+  const accounts = await accountsOf(hubu, [credential]);
+  return ownCredentialView(credential, accounts.get(credential.agentId));
+}
+
+async function accountsOf(
+  { database }: Hubu,
+  credentials: readonly Credential[],
+): Promise<Map<string | null, string>> {
+  const keys = credentials.flatMap(({ agentId }) => (agentId ? [[agentId]] : []));
+  const agents = await database.reader.find(tables.agent, ['id'], keys);
+  return new Map(agents.map(({ id, accountId }) => [id, accountId]));
+}

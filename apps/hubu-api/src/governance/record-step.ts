@@ -1,0 +1,41 @@
+import type { Books } from '../books/books';
+import type { Funds } from '../budgets/funds';
+import { tables, type Authorization } from '../generated';
+import { outcomeBits, type Outcome } from './outcomes';
+
+export interface Step {
+  outcomes: readonly Outcome[];
+  changes?: Partial<Authorization>;
+  /** When it fell due, for a step that happened by itself. */
+  occurredAt?: Date;
+  /** The budget that the step consulted, before its own hold. */
+  consulted?: Funds;
+}
+
+/** Moves an authorization on and journals the step together, so that no step lacks its facts. */
+export function recordStep(books: Books, authorization: Authorization, step: Step): void {
+  const before = authorization.outcomes;
+  const outcomes = outcomeBits(step.outcomes);
+  books.update(tables.authorization, authorization, {
+    ...step.changes,
+    outcomes: before | outcomes,
+  });
+  books.insert(tables.transition, {
+    ownerId: authorization.ownerId,
+    sequence: books.nextSequence(),
+    agentId: authorization.agentId,
+    authorizationId: authorization.id,
+    outcomes,
+    earlierAttemptOutcomes: before,
+    earlierOperationOutcomes: before | authorization.earlierRevisionOutcomes,
+    operationStartedAt: authorization.operationStartedAt,
+    occurredAt: step.occurredAt ?? books.now,
+    recordedAt: books.now,
+    amountUnits: authorization.amountUnits,
+    currency: authorization.currency,
+    denialReason: authorization.denialReason,
+    budgetVersionId: step.consulted?.budget.versionId ?? null,
+    consumedUnits: step.consulted?.balance.consumedUnits ?? null,
+    frozenUnits: step.consulted?.balance.frozenUnits ?? null,
+  });
+}

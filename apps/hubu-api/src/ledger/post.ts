@@ -1,0 +1,97 @@
+import { postingDelta, type Cost } from '@hubu/money';
+import type { Books } from '../books/books';
+import { lookup } from '../books/lookup';
+import { tables, type LedgerAccount, type Posting } from '../generated';
+import { postingHash } from './chain';
+
+export const postingById = lookup(tables.posting, 'id');
+
+/** Whose spend a posting is, and on what. */
+export type Attribution = Pick<
+  Posting,
+  | 'agentId'
+  | 'accountId'
+  | 'budgetId'
+  | 'budgetVersionId'
+  | 'balanceIds'
+  | 'authorizationId'
+  | 'providerId'
+  | 'billingMerchantId'
+  | 'model'
+>;
+
+export type Evidence = Partial<
+  Pick<
+    Posting,
+    | 'costBasis'
+    | 'providerRequestId'
+    | 'artifactReference'
+    | 'priceDocumentId'
+    | 'correctionDocumentId'
+  >
+>;
+
+export interface Entry {
+  /** The account that paid. */
+  source: Exclude<LedgerAccount, 'AgentSpendExpense'>;
+  /** The whole cost: of the purchase, or as now corrected. */
+  total: Cost;
+  /** The last posting of the chain, if this one corrects it. */
+  previous?: Posting;
+  attribution: Attribution;
+  evidence: Evidence;
+}
+
+export function costOf({ costAmount, costScale, currency }: Posting): Cost {
+  return { amount: costAmount, scale: costScale, currency };
+}
+
+/** Appends to the owner's ledger. The caller moves the balances by its `chargeUnits`. */
+export function post(
+  books: Books,
+  { source, total, previous, attribution, evidence }: Entry,
+): Posting {
+  const { owner } = books;
+  const { expenseAtto, chargeUnits } = postingDelta(total, previous && costOf(previous));
+  const isRefund = expenseAtto < 0n;
+  const purchaseKind = source === 'UserWalletCash' ? 'wallet_payment' : 'external_provider';
+
+  const posting: Posting = {
+    id: books.newUuid(),
+    ownerId: owner.id,
+    position: owner.postingCount + 1n,
+    kind: previous ? 'adjustment' : purchaseKind,
+    createdAt: books.now,
+    agentId: attribution.agentId,
+    accountId: attribution.accountId,
+    budgetId: attribution.budgetId,
+    budgetVersionId: attribution.budgetVersionId,
+    balanceIds: attribution.balanceIds,
+    authorizationId: attribution.authorizationId,
+    providerId: attribution.providerId,
+    billingMerchantId: attribution.billingMerchantId,
+    model: attribution.model,
+    currency: total.currency,
+    debitAccount: isRefund ? source : 'AgentSpendExpense',
+    creditAccount: isRefund ? 'AgentSpendExpense' : source,
+    amountAtto: `${isRefund ? -expenseAtto : expenseAtto}`,
+    chargeUnits,
+    costAmount: total.amount,
+    costScale: total.scale,
+    costBasis: evidence.costBasis ?? null,
+    providerRequestId: evidence.providerRequestId ?? null,
+    artifactReference: evidence.artifactReference ?? null,
+    priceDocumentId: evidence.priceDocumentId ?? null,
+    originalId: previous ? (previous.originalId ?? previous.id) : null,
+    previousId: previous?.id ?? null,
+    correctionDocumentId: evidence.correctionDocumentId ?? null,
+    hash: '',
+  };
+  posting.hash = postingHash(owner.ledgerHead, posting);
+  books.update(tables.owner, owner, {
+    postingCount: posting.position,
+    ledgerHead: posting.hash,
+    changedAt: books.now,
+  });
+  return books.insert(tables.posting, posting);
+}

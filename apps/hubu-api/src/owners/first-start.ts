@@ -1,0 +1,41 @@
+import type { Driver } from '@hubu/database';
+import { newToken } from '@hubu/service';
+import { INSTALLATION } from '../access/authenticate';
+import type { Sources } from '../books/ids';
+import { present } from '../books/present';
+import { newCredential } from '../credentials/new-credential';
+import { tables } from '../generated';
+import { newOwner } from './new-owner';
+
+const FIRST_USERNAME = 'hubu-user';
+const CURSOR_SECRET = 'cursor_secret';
+
+/**
+ * Gives an empty database its first owner, the installation's credential and a secret to sign
+ * cursors with, which it returns. Of replicas that start together, one wins each row.
+ */
+export function prepareInstallation(database: Driver, sources: Sources): Promise<string> {
+  return database.transact(async (transaction) => {
+    const keep = { skipExisting: true };
+    const now = new Date(sources.nowMs());
+    const names = { username: FIRST_USERNAME, displayName: 'Hubu User', email: null };
+    await transaction.insert(tables.owner, [newOwner(sources.publicId('usr'), names, now)], keep);
+    const [owner] = await transaction.find(tables.owner, ['username'], [[FIRST_USERNAME]]);
+
+    const credential = newCredential({
+      id: INSTALLATION,
+      ownerId: present(owner).id,
+      sequence: 0n,
+      kind: 'installation',
+      tokenHash: INSTALLATION,
+      createdAt: now,
+      createdBy: INSTALLATION,
+    });
+    await transaction.insert(tables.credential, [credential], keep);
+
+    const generated = { name: CURSOR_SECRET, value: newToken('cursor') };
+    await transaction.insert(tables.setting, [generated], keep);
+    const [secret] = await transaction.find(tables.setting, ['name'], [[CURSOR_SECRET]]);
+    return present(secret).value;
+  });
+}

@@ -1,0 +1,78 @@
+import type { Approval, Decision, HubuRefusal, ResolveApprovalInput } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { command, type Command } from '../books/command';
+import { notFound, refuse } from '../books/refusals';
+import { loadSpendableFunds } from '../budgets/store';
+import { recordStep } from '../governance/record-step';
+import { readSnapshot, type Hubu } from '../hubu';
+import { decisionView } from './decision-view';
+import { placeHold, shortfall } from './hold';
+import { DAY_SECONDS } from './leases';
+import { asOf } from './states';
+import { authorizationById, loadAttempts, readAuthorization } from './store';
+import { documentIdsOf } from './terms';
+import { approvalView } from './views';
+
+const NOT_FOUND = notFound('approval', 'approval_request_id');
+
+export function resolveApproval(caller: Caller, input: ResolveApprovalInput): Command<Decision> {
+  const wanted = input.decision === 'approve' ? 'approved' : 'denied';
+  return command({
+    lane: 'spend',
+    async load(books) {
+      const request = await books.findOwn(authorizationById, input.approval_request_id);
+      if (!request?.approvalStatus) return NOT_FOUND;
+      const [attempts, funds] = await Promise.all([
+        loadAttempts(books, request.agentId, request.operationKey),
+        loadSpendableFunds(books, request.agentId, request.currency),
+      ]);
+      return { request, attempts, funds };
+    },
+    decide(books, { request, attempts, funds }) {
+      const status = asOf(request, books.now).approvalStatus;
+      if (status === wanted) return decisionView(books, request, attempts, true);
+      if (status === 'expired') {
+        return refuse('approval_expired', 'the request has expired; the agent must ask again');
+      }
+      if (status !== 'pending') {
+        return refuse('approval_already_resolved', `the request was ${status}, which is final`);
+      }
+      if (wanted === 'approved' && shortfall(funds, request.amountUnits)) {
+        return refuse(
+          'approval_budget_insufficient',
+          'no active budget has enough left, so the request stays pending; ' +
+            'raise or create the budget and approve again, or deny it',
+        );
+      }
+
+      const changes = {
+        approvalStatus: wanted,
+        resolvedAt: books.now,
+        resolvedBy: caller.actor,
+      } as const;
+      if (wanted === 'approved') {
+        const outcomes = ['human_approved'] as const;
+        placeHold(books, request, funds, { outcomes, changes, ttlSeconds: DAY_SECONDS });
+      } else {
+        recordStep(books, request, {
+          outcomes: ['human_declined'],
+          changes: { ...changes, state: 'denied', dueAt: null },
+        });
+      }
+      return decisionView(books, request, attempts, false);
+    },
+  });
+}
+
+export function readApproval(
+  hubu: Hubu,
+  caller: Caller,
+  id: string,
+): Promise<Approval | HubuRefusal> {
+  return readSnapshot(hubu, async ({ reader, documents, now }) => {
+    const request = await readAuthorization(reader, 'id', id, now);
+    if (!request || !caller.reaches(request)) return NOT_FOUND;
+    await documents.load(documentIdsOf(request));
+    return approvalView(documents, request) ?? NOT_FOUND;
+  });
+}

@@ -1,0 +1,140 @@
+import { Refusal } from '@hubu/contracts';
+import {
+  requestedUnits,
+  type AuthorizeInput,
+  type Decision,
+  type ExecutionScope,
+  type HubuRefusal,
+} from '@hubu/contracts/hubu';
+import { DEFAULT_CURRENCY } from '@hubu/money';
+import type { Caller } from '../access/caller';
+import { loadAccountHolder } from '../agents/store';
+import type { Books } from '../books/books';
+import { command, type Command } from '../books/command';
+import { refuse } from '../books/refusals';
+import type { Funds } from '../budgets/funds';
+import { loadSpendableFunds } from '../budgets/store';
+import type { Agent, Authorization } from '../generated';
+import { loadPolicyInForce, type Judge } from '../policies/policy-in-force';
+import { loadCatalog } from '../scopes/catalog';
+import { isSameScope, merchantScope, resolveScope } from '../scopes/resolve-scope';
+import { admit, type Lifetimes } from './admit';
+import { decisionView } from './decision-view';
+import { asOf, decisionOf } from './states';
+import { loadAttempts } from './store';
+import { scopeOf, TERMS, type Terms } from './terms';
+
+/** Every answer lists all of an operation's attempts, so their number has a bound. */
+const MAX_REVISIONS = 100;
+
+export interface Loaded {
+  agent: Agent;
+  scope: ExecutionScope | null;
+  attempts: Authorization[];
+  judge: Judge | undefined;
+  funds: Funds[];
+}
+
+export function authorize(
+  lifetimes: Lifetimes,
+  caller: Caller,
+  input: AuthorizeInput,
+): Command<Decision> {
+  return command({
+    lane: 'spend',
+    load: (books) => loadRequest(books, caller, input),
+    decide(books, loaded) {
+      const outcome = decideRequest(books, loaded, { lifetimes, caller, input });
+      if (outcome instanceof Refusal) return outcome;
+      return decisionView(books, outcome.authorization, loaded.attempts, outcome.isReplay);
+    },
+  });
+}
+
+export async function loadRequest(
+  books: Books,
+  caller: Caller,
+  input: AuthorizeInput,
+): Promise<Loaded | HubuRefusal> {
+  const agent = await loadAccountHolder(books, caller, input.account_id);
+  if (agent instanceof Refusal) return agent;
+  const [scope, attempts, judge, funds] = await Promise.all([
+    loadScope(books, input),
+    loadAttempts(books, agent.id, input.operation_key),
+    loadPolicyInForce(books, agent),
+    loadSpendableFunds(books, agent.id, input.currency ?? DEFAULT_CURRENCY),
+  ]);
+  return scope instanceof Refusal ? scope : { agent, scope, attempts, judge, funds };
+}
+
+/** The operation's key is checked before policy, so a replay never depends on today's rules. */
+export function decideRequest(
+  books: Books,
+  { agent, scope, attempts, judge, funds }: Loaded,
+  { lifetimes, caller, input }: { lifetimes: Lifetimes; caller: Caller; input: AuthorizeInput },
+): { authorization: Authorization; isReplay: boolean } | HubuRefusal {
+  const { leases } = lifetimes;
+  const latest = attempts.find(({ revision }) => revision === attempts.length);
+  const termsAfter = (earlier: Authorization | undefined): Terms =>
+    termsOf(input, scope, earlier?.leaseProfile ?? leases.default_lease_profile);
+
+  // The latest first: without a stated lease profile, a request can equal several revisions.
+  const same = (latest ? [latest, ...attempts] : []).find((attempt) =>
+    asksTheSame(books, attempt, termsAfter(attempt)),
+  );
+  if (same) return { authorization: same, isReplay: true };
+
+  if (latest && decisionOf(asOf(latest, books.now)) !== 'deny') {
+    return conflict(input, 'this key is in use for another request');
+  }
+  if (attempts.length >= MAX_REVISIONS) {
+    return conflict(input, `this key was denied ${MAX_REVISIONS} times`);
+  }
+  const terms = termsAfter(latest);
+  if (!Object.hasOwn(leases.lease_profiles, terms.leaseProfile)) {
+    const known = Object.keys(leases.lease_profiles).join(', ');
+    return refuse('unknown_lease_profile', `lease_profile: must be one of ${known}`);
+  }
+  if (!judge) {
+    return refuse('policy_not_assigned', 'no policy covers this agent; its owner must apply one');
+  }
+  const request = { agent, input, terms, actor: caller.actor, previous: latest };
+  return { authorization: admit(books, request, { judge, funds, lifetimes }), isReplay: false };
+}
+
+async function loadScope(
+  books: Books,
+  { execution_scope: selector, merchant }: AuthorizeInput,
+): Promise<ExecutionScope | null | HubuRefusal> {
+  if (selector) return resolveScope(await loadCatalog(books), selector);
+  return merchant ? merchantScope(merchant) : null;
+}
+
+function termsOf(input: AuthorizeInput, scope: ExecutionScope | null, profile: string): Terms {
+  return {
+    amountUnits: requestedUnits(input),
+    currency: input.currency ?? DEFAULT_CURRENCY,
+    merchant: input.merchant ?? null,
+    scope,
+    category: input.category ?? null,
+    taskId: input.task_id === undefined ? input.reason : input.task_id,
+    reason: input.reason,
+    leaseProfile: input.lease_profile ?? profile,
+  };
+}
+
+function asksTheSame(books: Books, attempt: Authorization, terms: Terms): boolean {
+  return (
+    TERMS.every((term) => attempt[term] === terms[term]) &&
+    isSameScope(scopeOf(books.documents, attempt), terms.scope)
+  );
+}
+
+function conflict({ operation_key }: AuthorizeInput, cause: string): HubuRefusal {
+  const message = 'Resend the first request unchanged, or use a new operation_key for new work.';
+  return refuse(
+    'operation_conflict',
+    `operation_key: ${cause}, so a changed scope retry is unsafe. ${message}`,
+    { retry_guidance: { action: 'create_new_operation', operation_key, message } },
+  );
+}

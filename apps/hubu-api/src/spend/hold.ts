@@ -1,0 +1,105 @@
+import type { Books } from '../books/books';
+import { present } from '../books/present';
+import { fundsOf, joinBalanceIds, moveFunds, remainingUnits, type Funds } from '../budgets/funds';
+import type { Authorization, DenialReason, Posting } from '../generated';
+import { recordStep, type Step } from '../governance/record-step';
+import { post, type Entry } from '../ledger/post';
+import { scopeOf } from './terms';
+
+/** Why these funds cannot cover the amount, if they cannot. */
+export function shortfall(
+  funds: readonly Funds[],
+  amountUnits: bigint,
+): Exclude<DenialReason, 'policy'> | undefined {
+  if (funds.length === 0) return 'no_available_budget';
+  const enough = funds.every((each) => remainingUnits(each) >= amountUnits);
+  return enough ? undefined : 'insufficient_budget';
+}
+
+/** Freezes the amount in all of `funds`, which must be able to cover it, and issues the token. */
+export function placeHold(
+  books: Books,
+  authorization: Authorization,
+  funds: readonly Funds[],
+  { outcomes, changes, ttlSeconds }: Step & { ttlSeconds: number },
+): void {
+  const [own] = funds;
+  if (!own || shortfall(funds, authorization.amountUnits)) {
+    throw new Error('a hold would pass its limit');
+  }
+  const expiresAt = books.secondsFromNow(ttlSeconds);
+  recordStep(books, authorization, {
+    outcomes: [...outcomes, 'authorized'],
+    consulted: own,
+    changes: {
+      ...changes,
+      state: 'authorized',
+      dueAt: expiresAt,
+      expiresAt,
+      tokenId: books.newUuid(),
+      holdId: books.newUuid(),
+      budgetVersionId: own.budget.versionId,
+      balanceIds: joinBalanceIds(funds),
+    },
+  });
+  moveFunds(books, funds, { frozenUnits: authorization.amountUnits, openHolds: 1 });
+}
+
+/** Returns a hold's funds, less what it consumed. The caller records the step. */
+export function thaw(books: Books, authorization: Authorization, consumedUnits = 0n): void {
+  moveFunds(books, fundsOf(books, authorization.balanceIds), {
+    frozenUnits: -(authorization.amountUnits + authorization.excessUnits),
+    consumedUnits,
+    openHolds: -1,
+  });
+}
+
+export function releaseHold(
+  books: Books,
+  authorization: Authorization,
+  { outcomes, changes }: Step,
+): void {
+  thaw(books, authorization);
+  recordStep(books, authorization, {
+    outcomes,
+    changes: { ...changes, state: 'released', dueAt: null, finalizedAt: books.now },
+  });
+}
+
+/** Ends a hold at its cost: the posting, the balances and the state change as one. */
+export function settleHold(
+  books: Books,
+  authorization: Authorization,
+  entry: Pick<Entry, 'source' | 'total' | 'evidence'>,
+  { outcomes, changes }: Step,
+): Posting {
+  const { balanceIds } = authorization;
+  const scope = scopeOf(books.documents, authorization);
+  const posting = post(books, {
+    ...entry,
+    attribution: {
+      agentId: authorization.agentId,
+      accountId: authorization.accountId,
+      budgetId: present(fundsOf(books, balanceIds)[0]).budget.id,
+      budgetVersionId: present(authorization.budgetVersionId),
+      balanceIds: present(balanceIds),
+      authorizationId: authorization.id,
+      providerId: scope?.provider.id ?? null,
+      billingMerchantId: scope?.billing_merchant.id ?? null,
+      model: scope?.model ?? null,
+    },
+  });
+  thaw(books, authorization, posting.chargeUnits);
+  recordStep(books, authorization, {
+    outcomes,
+    changes: {
+      ...changes,
+      state: 'settled',
+      dueAt: null,
+      finalizedAt: books.now,
+      settlementId: books.newUuid(),
+      postingId: posting.id,
+    },
+  });
+  return posting;
+}

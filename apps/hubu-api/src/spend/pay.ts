@@ -1,0 +1,62 @@
+import { Refusal } from '@hubu/contracts';
+import type { AuthorizeInput, Decision, Payment } from '@hubu/contracts/hubu';
+import { UNITS_PER_CENT } from '@hubu/money';
+import type { Caller } from '../access/caller';
+import type { Books } from '../books/books';
+import { command, type Command } from '../books/command';
+import { present } from '../books/present';
+import type { Authorization } from '../generated';
+import type { Lifetimes } from './admit';
+import { decideRequest, loadRequest } from './authorize';
+import { decisionView } from './decision-view';
+import { settleHold } from './hold';
+import { asOf, holdStatus } from './states';
+
+/** Authorizes, then settles from the mock wallet in the same transaction. No money really moves. */
+export function pay(
+  lifetimes: Lifetimes,
+  caller: Caller,
+  input: AuthorizeInput,
+): Command<Decision> {
+  return command({
+    lane: 'spend',
+    load: (books) => loadRequest(books, caller, input),
+    decide(books, loaded) {
+      const outcome = decideRequest(books, loaded, { lifetimes, caller, input });
+      if (outcome instanceof Refusal) return outcome;
+
+      const { authorization, isReplay } = outcome;
+      if (asOf(authorization, books.now).state === 'authorized') {
+        const { amountUnits, currency } = authorization;
+        const total = { amount: amountUnits / UNITS_PER_CENT, scale: 2, currency };
+        settleHold(
+          books,
+          authorization,
+          { source: 'UserWalletCash', total, evidence: {} },
+          { outcomes: ['execution_started', 'execution_settled'] },
+        );
+      }
+      return {
+        ...decisionView(books, authorization, loaded.attempts, isReplay),
+        payment: authorization.holdId ? paymentView(books, asOf(authorization, books.now)) : null,
+      };
+    },
+  });
+}
+
+function paymentView({ owner }: Books, authorization: Authorization): Payment {
+  const paid = authorization.state === 'settled' && authorization.claimId === null;
+  const paymentId = present(paid ? authorization.settlementId : authorization.holdId);
+  return {
+    payment_id: paymentId,
+    owner_user_id: owner.id,
+    owner_user_name: owner.displayName,
+    account_id: authorization.accountId,
+    status: paid ? 'succeeded' : 'failed',
+    ledger_transaction_id: paid ? authorization.postingId : null,
+    rail_reference: paid ? `mock:${paymentId}` : null,
+    failure_reason: paid
+      ? null
+      : `the hold is already ${holdStatus(authorization)}; use a new operation_key to pay`,
+  };
+}

@@ -1,0 +1,52 @@
+import type { ClaimStatus, HoldStatus } from '@hubu/contracts/hubu';
+import type { Authorization, AuthorizationState } from '../generated';
+
+/** What each state turns into by itself at `dueAt`. */
+export const STATE_WHEN_DUE = {
+  needs_approval: 'expired',
+  authorized: 'expired',
+  // A claim's hold never runs out: the provider may have billed.
+  claimed: 'reconciliation_required',
+} as const satisfies Partial<Record<AuthorizationState, AuthorizationState>>;
+
+export type LapsingState = keyof typeof STATE_WHEN_DUE;
+
+export function isDue({ dueAt }: Authorization, now: Date): boolean {
+  return dueAt !== null && dueAt.getTime() <= now.getTime();
+}
+
+/** The changes that falling due makes, to a row for which `isDue` holds. */
+export function changesWhenDue({ state }: Authorization): Partial<Authorization> {
+  const changes = { state: STATE_WHEN_DUE[state as LapsingState], dueAt: null };
+  return state === 'needs_approval' ? { ...changes, approvalStatus: 'expired' } : changes;
+}
+
+/** The row as it stands at `now`, for a read that may come before the writer has caught up. */
+export function asOf(authorization: Authorization, now: Date): Authorization {
+  return isDue(authorization, now)
+    ? { ...authorization, ...changesWhenDue(authorization) }
+    : authorization;
+}
+
+/** An approval that ran out counts as denied. A hold that ran out was still allowed. */
+export function decisionOf({ state, holdId }: Authorization): 'allow' | 'deny' | 'needs_approval' {
+  if (holdId) return 'allow';
+  return state === 'needs_approval' ? 'needs_approval' : 'deny';
+}
+
+/** Of an authorization that has a hold. */
+export function holdStatus({ state }: Authorization): HoldStatus {
+  if (state === 'authorized') return 'frozen';
+  return state === 'reconciliation_required' ? 'claimed' : (state as HoldStatus);
+}
+
+/** Of an authorization that has a claim. */
+export function claimStatus({ state }: Authorization): ClaimStatus {
+  return state === 'settled' || state === 'released' ? state : 'claimed';
+}
+
+export const VOID_REASON = 'executor_rejected_before_claim';
+
+export function wasVoided({ state, claimId }: Authorization): boolean {
+  return state === 'released' && claimId === null;
+}

@@ -1,0 +1,107 @@
+import type { Reader } from '@hubu/database';
+import type { Books } from '../books/books';
+import { lookup } from '../books/lookup';
+import { loadFunds } from '../budgets/store';
+import { tables, type Authorization, type AuthorizationState } from '../generated';
+import { asOf, STATE_WHEN_DUE } from './states';
+import { documentIdsOf } from './terms';
+
+export const authorizationById = lookup(tables.authorization, 'id');
+export const authorizationByToken = lookup(tables.authorization, 'tokenId');
+export const authorizationByClaim = lookup(tables.authorization, 'claimId');
+const attemptsOfOperation = lookup(tables.authorization, 'agentId', 'operationKey');
+
+/** Bounds one batch. The rest follow in the next, and `asOf` covers them until then. */
+const MAX_DUE_PER_BATCH = 1000;
+
+/** Loads the documents and funds that an authorization points to. */
+export function loadRelated(books: Books, authorization: Authorization): Promise<unknown> {
+  return Promise.all([
+    books.documents.load(documentIdsOf(authorization)),
+    loadFunds(books, authorization.balanceIds),
+  ]);
+}
+
+/** An operation's revisions, as a live list in no set order. */
+export async function loadAttempts(
+  books: Books,
+  agentId: string,
+  operationKey: string,
+): Promise<Authorization[]> {
+  const attempts = await books.findAll(attemptsOfOperation, agentId, operationKey);
+  if (attempts.length > 0) await Promise.all(attempts.map((each) => loadRelated(books, each)));
+  return attempts;
+}
+
+export function loadDue(books: Books): Promise<Authorization[]> {
+  return books.select(
+    tables.authorization,
+    `WHERE "ownerId" = ? AND "dueAt" <= ? ORDER BY "dueAt" LIMIT ${MAX_DUE_PER_BATCH}`,
+    [books.owner.id, books.now],
+  );
+}
+
+export async function readOwnersWithDue(reader: Reader, now: Date): Promise<string[]> {
+  const rows = await reader.query<{ id: string }>(
+    `SELECT "id" FROM "Owner" WHERE EXISTS
+       (SELECT 1 FROM "Authorization" WHERE "ownerId" = "Owner"."id" AND "dueAt" <= ?)`,
+    [now],
+  );
+  return rows.map(({ id }) => id);
+}
+
+export async function readOwnerId(
+  reader: Reader,
+  column: 'tokenId' | 'claimId',
+  value: string,
+): Promise<string | undefined> {
+  const sql = `SELECT "ownerId" FROM "Authorization" WHERE "${column}" = ?`;
+  return (await reader.query<{ ownerId: string }>(sql, [value]))[0]?.ownerId;
+}
+
+export async function readAuthorization(
+  reader: Reader,
+  column: 'id' | 'claimId',
+  value: string,
+  now: Date,
+): Promise<Authorization | undefined> {
+  const [row] = await reader.find(tables.authorization, [column], [[value]]);
+  return row && asOf(row, now);
+}
+
+export interface StateFilter {
+  ownerId: string;
+  agentId: string | null;
+  states: readonly AuthorizationState[];
+  now: Date;
+}
+
+/**
+ * The newest authorizations that are in one of the states at `now`. Each stored state is a range
+ * of one index, so a page costs the same however rare its rows are.
+ */
+export async function readInStates(
+  reader: Reader,
+  { ownerId, agentId, states, now }: StateFilter,
+  beforeSequence: bigint,
+  take: number,
+): Promise<Authorization[]> {
+  const range = (state: string, due?: '<=' | '>'): Promise<Authorization[]> =>
+    reader.select(
+      tables.authorization,
+      `WHERE "${agentId ? 'agentId' : 'ownerId'}" = ? AND "state" = ? AND "sequence" < ?
+       ${due ? `AND "dueAt" ${due} ?` : ''} ORDER BY "sequence" DESC LIMIT ?`,
+      [agentId ?? ownerId, state, beforeSequence, ...(due ? [now] : []), take],
+    );
+  const ranges = await Promise.all([
+    ...states.map((state) => range(state, state in STATE_WHEN_DUE ? '>' : undefined)),
+    ...Object.entries(STATE_WHEN_DUE).flatMap(([stored, whenDue]) =>
+      states.includes(whenDue) ? [range(stored, '<=')] : [],
+    ),
+  ]);
+  return ranges
+    .flat()
+    .sort((left, right) => Number(right.sequence - left.sequence))
+    .slice(0, take)
+    .map((row) => asOf(row, now));
+}

@@ -1,0 +1,32 @@
+import type { ExecutionScope } from '@hubu/contracts/hubu';
+import type { Documents } from '../books/documents';
+import type { Authorization } from '../generated';
+import type { Ruling } from '../policies/policy-in-force';
+
+/** What an operation asks for. Two requests under one key are the same if all of these are. */
+export const TERMS = [
+  'amountUnits',
+  'currency',
+  'merchant',
+  'category',
+  'taskId',
+  'reason',
+  'leaseProfile',
+] as const;
+
+export type Terms = Pick<Authorization, (typeof TERMS)[number]> & { scope: ExecutionScope | null };
+
+/** The documents that its views read. */
+export function documentIdsOf(authorization: Authorization): (string | null)[] {
+  const { scopeDocumentId, rulingDocumentId, reportDocumentId } = authorization;
+  return [scopeDocumentId, rulingDocumentId, reportDocumentId];
+}
+
+export function scopeOf(documents: Documents, authorization: Authorization): ExecutionScope | null {
+  const id = authorization.scopeDocumentId;
+  return id ? documents.get<ExecutionScope>(id) : null;
+}
+
+export function rulingOf(documents: Documents, authorization: Authorization): Ruling {
+  return documents.get<Ruling>(authorization.rulingDocumentId);
+}

@@ -1,0 +1,46 @@
+import type { Voided, VoidInput } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { command, type Command } from '../books/command';
+import { notFound, refuse } from '../books/refusals';
+import { loadFunds } from '../budgets/store';
+import { releaseHold } from './hold';
+import { asOf, holdStatus, VOID_REASON, wasVoided } from './states';
+import { authorizationByToken } from './store';
+
+export function voidAuthorization(caller: Caller, input: VoidInput): Command<Voided> {
+  return command({
+    lane: 'finalize',
+    async load(books) {
+      const authorization = await books.findOwn(authorizationByToken, input.spend_auth_token_id);
+      if (!authorization || !caller.reaches(authorization)) return notFound('spend_auth_token');
+      await loadFunds(books, authorization.balanceIds);
+      return authorization;
+    },
+    decide(books, authorization) {
+      const { id, accountId, operationKey } = authorization;
+      if (accountId !== input.account_id || operationKey !== input.operation_key) {
+        return refuse(
+          'void_mismatch',
+          'account_id and operation_key must be those that the token was issued for',
+        );
+      }
+      const isReplay = wasVoided(authorization);
+      if (!isReplay) {
+        const status = holdStatus(asOf(authorization, books.now));
+        if (status !== 'frozen') {
+          return refuse(
+            'authorization_not_voidable',
+            `the hold is already ${status}; only an unclaimed one can be voided`,
+          );
+        }
+        releaseHold(books, authorization, { outcomes: ['authorization_released'] });
+      }
+      return {
+        status: 'released',
+        reason: VOID_REASON,
+        decision_id: id,
+        idempotent_replay: isReplay,
+      } as const;
+    },
+  });
+}

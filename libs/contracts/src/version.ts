@@ -1,0 +1,3 @@
+import { version } from '../../../package.json';
+
+export const PRODUCT_VERSION: string = version;
