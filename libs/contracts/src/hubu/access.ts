@@ -14,7 +14,8 @@ export const CAPABILITY_HEADERS = {
 
 /**
  * The installation's credential counts as every kind, so no kinds means the installation alone.
- * A read-only owner counts as an owner on GET routes only.
+ * A read-only owner counts as an owner on GET routes only, and an owner that may spend also counts
+ * as an agent.
  */
 export interface Requirement {
   readonly kinds: readonly CallerKind[];

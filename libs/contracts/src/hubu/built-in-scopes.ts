@@ -27,5 +27,15 @@ export const FLUX_SCOPE = imageScope(
   { id: 'merchant:black-forest-labs', display_name: 'Black Forest Labs' },
 );
 
+export const OPENAI_SCOPE = imageScope(
+  { id: 'provider:openai:api', display_name: 'OpenAI API' },
+  { id: 'merchant:openai', display_name: 'OpenAI' },
+);
+
 /** Every owner's catalog starts with these. */
-export const BUILT_IN_SCOPES: readonly ExecutionScope[] = [SANDBOX_SCOPE, GEMINI_SCOPE, FLUX_SCOPE];
+export const BUILT_IN_SCOPES: readonly ExecutionScope[] = [
+  SANDBOX_SCOPE,
+  GEMINI_SCOPE,
+  FLUX_SCOPE,
+  OPENAI_SCOPE,
+];

@@ -41,6 +41,9 @@ export const createCredentialInput = z
     rule((input) => {
       const stray = OPTION_KINDS.find(([option, kind]) => input[option] && input.kind !== kind);
       if (stray) return { field: stray[0], message: `is only for kind ${stray[1]}; remove it` };
+      if (input.read_only && input.may_spend) {
+        return { field: 'may_spend', message: 'contradicts read_only; remove one of them' };
+      }
       return input.kind === 'agent' && !input.agent_id
         ? { field: 'agent_id', message: 'is required for kind agent' }
         : undefined;

@@ -58,18 +58,24 @@ export const executionScope = z
   .meta({ title: 'ExecutionScope' });
 export type ExecutionScope = z.output<typeof executionScope>;
 
-export const registerScopeInput = z.strictObject(
-  eachScopePart(
-    z.strictObject({
-      id: z
-        .string()
-        .trim()
-        .regex(/^[A-Za-z0-9._:/-]{1,256}$/, 'must be 1 to 256 of A-Z a-z 0-9 . _ : / -')
-        .describe('Stable, and used in policies, such as provider:acme:search.'),
-      display_name: scopeName,
-    }),
-  ),
-);
+function newPart(prefix: string): z.ZodType<ScopePart, ScopePart> {
+  const form = new RegExp(`^${prefix}:[A-Za-z0-9._:/-]{1,200}$`);
+  return z.strictObject({
+    id: z
+      .string()
+      .trim()
+      .regex(form, `must be "${prefix}:" and then 1 to 200 of A-Z a-z 0-9 . _ : / -`)
+      .describe(`What policies will test, such as ${prefix}:acme.`),
+    display_name: scopeName,
+  });
+}
+
+export const registerScopeInput = z.strictObject({
+  provider: newPart('provider'),
+  executor: newPart('executor'),
+  capability: newPart('capability'),
+  billing_merchant: newPart('merchant'),
+});
 export type RegisterScopeInput = z.output<typeof registerScopeInput>;
 
 export const catalogScope = z

@@ -108,7 +108,7 @@ export const policyDecision = z.object({
       rule_id: z.string(),
       effect: policyEffect,
       matched: z.boolean(),
-      condition: z.unknown().describe("The rule's `when`."),
+      condition: z.string().describe("The rule's condition, in words."),
     }),
   ),
 });
