@@ -2,20 +2,31 @@ import { hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
 import { mountRoutes, sendJson } from '@hubu/service';
 import { Router } from 'express';
 import { createAccess } from './access/authenticate';
+import { agentHandlers } from './agents/routes';
 import { budgetHandlers } from './budgets/routes';
 import { claimHandlers } from './claims/routes';
 import type { Config } from './config';
 import { credentialHandlers } from './credentials/routes';
 import { discoveryHandlers } from './discovery/routes';
 import type { HandlersFor, Hubu } from './hubu';
+import { ownerHandlers } from './owners/routes';
+import { policyHandlers } from './policies/routes';
+import { scopeHandlers } from './scopes/routes';
 import { spendHandlers } from './spend/routes';
+import { targetHandlers } from './targets/routes';
+import { readTargetWarnings } from './targets/warnings';
 
 export function createApp(hubu: Hubu, config: Config): Router {
   const access = createAccess(hubu.database.reader, config.secrets);
   const handlers = {
     ...spendHandlers(hubu),
     ...claimHandlers(hubu),
-    ...budgetHandlers(hubu, async () => []),
+    ...budgetHandlers(hubu, (ownerId, budget) => readTargetWarnings(hubu, ownerId, budget)),
+    ...targetHandlers(hubu),
+    ...policyHandlers(hubu),
+    ...scopeHandlers(hubu),
+    ...ownerHandlers(hubu),
+    ...agentHandlers(hubu),
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),
   } as HandlersFor<HubuRouteName>;

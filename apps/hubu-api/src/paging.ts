@@ -15,18 +15,52 @@ export interface PagedList<Row> extends CursorBinding {
   oldestFirst?: boolean;
 }
 
+/** The arguments with which Prisma carries on after a row, in whatever order the query has. */
+interface PrismaRange {
+  take: number;
+  cursor?: { id: string };
+  skip?: number;
+}
+
+type PageQuery = { limit: number; cursor?: string };
+type PageResult<Row> = Promise<Page<Row> | Refusal<'invalid_query'>>;
+
 /** Pages by position and not by offset, so new rows never shift a later page. */
-export async function readPage<Row>(
+export function readPage<Row>(
   cursors: Cursors,
-  { limit, cursor }: { limit: number; cursor?: string },
+  query: PageQuery,
   list: PagedList<Row>,
-): Promise<Page<Row> | Refusal<'invalid_query'>> {
+): PageResult<Row> {
   const start = list.oldestFirst ? 0n : MAX_UNITS;
-  const position = cursor === undefined ? start : cursors.read<number>(list, cursor);
+  return turnPage(cursors, query, list, list.positionOf, (position, take) =>
+    list.fetch(BigInt(position ?? start), take),
+  );
+}
+
+/** For a list that can span owners, whose rows share no sequence. */
+export function readPageById<Row extends { id: string }>(
+  cursors: Cursors,
+  query: PageQuery,
+  list: CursorBinding & { fetch(range: PrismaRange): Promise<Row[]> },
+): PageResult<Row> {
+  const idOf = (row: Row): string => row.id;
+  return turnPage(cursors, query, list, idOf, (id, take) =>
+    list.fetch(id ? { take, cursor: { id }, skip: 1 } : { take }),
+  );
+}
+
+async function turnPage<Row, Position>(
+  cursors: Cursors,
+  { limit, cursor }: PageQuery,
+  binding: CursorBinding,
+  positionOf: (row: Row) => Position,
+  fetch: (position: Position | undefined, take: number) => Promise<Row[]>,
+): PageResult<Row> {
+  const position = cursor === undefined ? undefined : cursors.read<Position>(binding, cursor);
   if (position instanceof Refusal) return position;
 
-  const found = await list.fetch(BigInt(position), limit + 1);
+  const found = await fetch(position, limit + 1);
   const rows = found.slice(0, limit);
   const last = found.length > limit ? rows.at(-1) : undefined;
-  return { rows, next_cursor: last ? cursors.issue(list, list.positionOf(last)) : null };
+  return { rows, next_cursor: last ? cursors.issue(binding, positionOf(last)) : null };
 }

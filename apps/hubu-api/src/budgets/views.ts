@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
 import {
   showMoney,
   type Budget as BudgetView,
   type BudgetVersion as VersionView,
 } from '@hubu/contracts/hubu';
-import { canonicalJson } from '@hubu/json';
+import { fingerprint } from '../books/fingerprint';
 import type { BudgetVersion, Currency } from '../generated';
 import { budgetStatus, remainingUnits, type Funds } from './funds';
 
@@ -33,7 +32,6 @@ export function budgetView(funds: Funds, now: Date): BudgetView {
 
 export function versionView(version: BudgetVersion, currency: Currency): VersionView {
   const { budgetId, revision, limitUnits, reason, predecessorId } = version;
-  const request = canonicalJson({ budgetId, revision, limitUnits, reason });
   return {
     version_id: version.id,
     revision,
@@ -44,7 +42,7 @@ export function versionView(version: BudgetVersion, currency: Currency): Version
     actor: version.actor,
     source: predecessorId ? 'budget_update' : 'budget_create',
     reason,
-    request_fingerprint: `sha256:${hash('sha256', request)}`,
+    request_fingerprint: fingerprint({ budgetId, revision, limitUnits, reason }),
     created_at: version.createdAt.toISOString(),
   };
 }

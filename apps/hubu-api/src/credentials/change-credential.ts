@@ -9,7 +9,7 @@ import { notFound, refuse } from '../books/refusals';
 import { tables, type Agent, type Credential } from '../generated';
 import { credentialView } from './views';
 
-const credentialById = lookup(tables.credential, 'id');
+export const credentialById = lookup(tables.credential, 'id');
 
 /** The id stays, so an executor can still finalize the claims that it made with the old token. */
 export function rotateCredential(

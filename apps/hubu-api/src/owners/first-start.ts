@@ -5,7 +5,7 @@ import type { Sources } from '../books/ids';
 import { present } from '../books/present';
 import { newCredential } from '../credentials/new-credential';
 import { tables } from '../generated';
-import { newOwner } from './new-owner';
+import { DEFAULT_DISPLAY_NAME, newOwner } from './new-owner';
 
 const FIRST_USERNAME = 'hubu-user';
 const CURSOR_SECRET = 'cursor_secret';
@@ -18,7 +18,7 @@ export function prepareInstallation(database: Driver, sources: Sources): Promise
   return database.transact(async (transaction) => {
     const keep = { skipExisting: true };
     const now = new Date(sources.nowMs());
-    const names = { username: FIRST_USERNAME, displayName: 'Hubu User', email: null };
+    const names = { username: FIRST_USERNAME, displayName: DEFAULT_DISPLAY_NAME, email: null };
     await transaction.insert(tables.owner, [newOwner(sources.publicId('usr'), names, now)], keep);
     const [owner] = await transaction.find(tables.owner, ['username'], [[FIRST_USERNAME]]);
 

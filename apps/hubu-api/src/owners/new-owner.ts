@@ -1,6 +1,8 @@
 import type { Owner } from '../generated';
 import { EMPTY_LEDGER_HEAD } from '../ledger/chain';
 
+export const DEFAULT_DISPLAY_NAME = 'Hubu User';
+
 export function newOwner(
   id: string,
   names: Pick<Owner, 'username' | 'displayName' | 'email'>,

@@ -10,15 +10,17 @@ import { refuse } from '../books/refusals';
 
 const LEGACY_MERCHANT_PREFIX = 'merchant:legacy:';
 
+export function answersTo(part: ScopePart, name: string): boolean {
+  return part.id === name || part.display_name.toLowerCase() === name.toLowerCase();
+}
+
 /** The one row that the selector names, each part by its id or its display name in any case. */
 export function resolveScope(
   catalog: readonly ExecutionScope[],
   selector: ScopeSelector,
 ): ExecutionScope | HubuRefusal {
-  const names = (part: ScopePart, name: string): boolean =>
-    part.id === name || part.display_name.toLowerCase() === name.toLowerCase();
   const [scope, another] = catalog.filter((row) =>
-    SCOPE_PARTS.every((part) => names(row[part], selector[part])),
+    SCOPE_PARTS.every((part) => answersTo(row[part], selector[part])),
   );
   if (!scope || another) {
     const problem = scope
@@ -46,6 +48,11 @@ export function merchantScope(merchant: string): ExecutionScope {
       display_name: merchant,
     },
   };
+}
+
+/** Whether an id is of the kind that `merchantScope` makes. */
+export function isLegacyId(id: string): boolean {
+  return /^\w+:legacy:/.test(id);
 }
 
 /** Display names are for people; only the ids and the details say what is bought. */

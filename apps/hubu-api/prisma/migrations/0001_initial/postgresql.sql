@@ -5,6 +5,9 @@ CREATE SCHEMA IF NOT EXISTS "public";
 CREATE TYPE "CredentialKind" AS ENUM ('installation', 'owner', 'agent', 'executor', 'approval', 'reconciliation');
 
 -- CreateEnum
+CREATE TYPE "PolicyAction" AS ENUM ('applied', 'renamed', 'assigned', 'unassigned');
+
+-- CreateEnum
 CREATE TYPE "Currency" AS ENUM ('usd', 'usdc');
 
 -- CreateEnum
@@ -31,7 +34,7 @@ CREATE TYPE "CostBasis" AS ENUM ('provider_reported', 'catalog_usage', 'frozen_q
 -- CreateTable
 CREATE TABLE "Owner" (
     "id" TEXT NOT NULL,
-    "username" TEXT NOT NULL,
+    "username" TEXT,
     "displayName" TEXT NOT NULL,
     "email" TEXT,
     "createdAt" TIMESTAMP(3) NOT NULL,
@@ -93,6 +96,8 @@ CREATE TABLE "Agent" (
     "sequence" BIGINT NOT NULL,
     "accountId" TEXT NOT NULL,
     "displayName" TEXT NOT NULL,
+    "description" TEXT,
+    "revision" INTEGER NOT NULL,
     "createdAt" TIMESTAMP(3) NOT NULL,
     "policyId" TEXT,
     "policyAttachedAt" TIMESTAMP(3),
@@ -101,14 +106,88 @@ CREATE TABLE "Agent" (
 );
 
 -- CreateTable
+CREATE TABLE "AgentRevision" (
+    "agentId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "nameKey" TEXT NOT NULL,
+    "fingerprint" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "reason" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "AgentRevision_pkey" PRIMARY KEY ("agentId","revision")
+);
+
+-- CreateTable
+CREATE TABLE "AgentVersion" (
+    "id" TEXT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "fingerprint" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "AgentVersion_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "AgentSession" (
+    "id" TEXT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "versionId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "AgentSession_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "Policy" (
     "id" TEXT NOT NULL,
     "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "declarativeKey" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "updatedAt" TIMESTAMP(3) NOT NULL,
     "revision" INTEGER NOT NULL,
     "payloadHash" TEXT NOT NULL,
     "documentId" TEXT NOT NULL,
 
     CONSTRAINT "Policy_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "PolicyRevision" (
+    "policyId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "payloadHash" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "PolicyRevision_pkey" PRIMARY KEY ("policyId","revision")
+);
+
+-- CreateTable
+CREATE TABLE "PolicyChange" (
+    "policyId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "action" "PolicyAction" NOT NULL,
+    "oldHash" TEXT,
+    "newHash" TEXT,
+    "assignmentsDocumentId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "occurredAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "PolicyChange_pkey" PRIMARY KEY ("policyId","sequence")
 );
 
 -- CreateTable
@@ -163,6 +242,21 @@ CREATE TABLE "Balance" (
     "openHolds" INTEGER NOT NULL,
 
     CONSTRAINT "Balance_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "SpendingTarget" (
+    "id" TEXT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "amountUnits" BIGINT NOT NULL,
+    "startingAt" TIMESTAMP(3) NOT NULL,
+    "endingBefore" TIMESTAMP(3),
+    "createdBy" TEXT NOT NULL,
+    "revokedAt" TIMESTAMP(3),
+    "revokedBy" TEXT,
+
+    CONSTRAINT "SpendingTarget_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -291,6 +385,24 @@ CREATE UNIQUE INDEX "Agent_accountId_key" ON "Agent"("accountId");
 CREATE INDEX "Agent_ownerId_sequence_idx" ON "Agent"("ownerId", "sequence");
 
 -- CreateIndex
+CREATE INDEX "Agent_policyId_idx" ON "Agent"("policyId");
+
+-- CreateIndex
+CREATE INDEX "AgentRevision_ownerId_nameKey_idx" ON "AgentRevision"("ownerId", "nameKey");
+
+-- CreateIndex
+CREATE INDEX "AgentRevision_ownerId_fingerprint_idx" ON "AgentRevision"("ownerId", "fingerprint");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "AgentVersion_agentId_fingerprint_key" ON "AgentVersion"("agentId", "fingerprint");
+
+-- CreateIndex
+CREATE INDEX "Policy_ownerId_sequence_idx" ON "Policy"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Policy_ownerId_declarativeKey_key" ON "Policy"("ownerId", "declarativeKey");
+
+-- CreateIndex
 CREATE INDEX "Budget_ownerId_sequence_idx" ON "Budget"("ownerId", "sequence");
 
 -- CreateIndex
@@ -298,6 +410,9 @@ CREATE INDEX "Budget_agentId_sequence_idx" ON "Budget"("agentId", "sequence");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "BudgetVersion_budgetId_revision_key" ON "BudgetVersion"("budgetId", "revision");
+
+-- CreateIndex
+CREATE INDEX "SpendingTarget_ownerId_sequence_idx" ON "SpendingTarget"("ownerId", "sequence");
 
 -- CreateIndex
 CREATE INDEX "Authorization_ownerId_state_sequence_idx" ON "Authorization"("ownerId", "state", "sequence");

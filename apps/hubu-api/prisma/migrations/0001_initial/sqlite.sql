@@ -1,7 +1,7 @@
 -- CreateTable
 CREATE TABLE "Owner" (
     "id" TEXT NOT NULL PRIMARY KEY,
-    "username" TEXT NOT NULL,
+    "username" TEXT,
     "displayName" TEXT NOT NULL,
     "email" TEXT,
     "createdAt" DATETIME NOT NULL,
@@ -55,18 +55,90 @@ CREATE TABLE "Agent" (
     "sequence" BIGINT NOT NULL,
     "accountId" TEXT NOT NULL,
     "displayName" TEXT NOT NULL,
+    "description" TEXT,
+    "revision" INTEGER NOT NULL,
     "createdAt" DATETIME NOT NULL,
     "policyId" TEXT,
     "policyAttachedAt" DATETIME
 );
 
 -- CreateTable
+CREATE TABLE "AgentRevision" (
+    "agentId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "nameKey" TEXT NOT NULL,
+    "fingerprint" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "reason" TEXT,
+    "createdAt" DATETIME NOT NULL,
+
+    PRIMARY KEY ("agentId", "revision")
+);
+
+-- CreateTable
+CREATE TABLE "AgentVersion" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "fingerprint" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "AgentSession" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "versionId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "Policy" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "declarativeKey" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
     "revision" INTEGER NOT NULL,
     "payloadHash" TEXT NOT NULL,
     "documentId" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "PolicyRevision" (
+    "policyId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "payloadHash" TEXT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+
+    PRIMARY KEY ("policyId", "revision")
+);
+
+-- CreateTable
+CREATE TABLE "PolicyChange" (
+    "policyId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "oldHash" TEXT,
+    "newHash" TEXT,
+    "assignmentsDocumentId" TEXT NOT NULL,
+    "actor" TEXT NOT NULL,
+    "source" TEXT NOT NULL,
+    "occurredAt" DATETIME NOT NULL,
+
+    PRIMARY KEY ("policyId", "sequence")
 );
 
 -- CreateTable
@@ -115,6 +187,19 @@ CREATE TABLE "Balance" (
     "consumedUnits" BIGINT NOT NULL,
     "frozenUnits" BIGINT NOT NULL,
     "openHolds" INTEGER NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "SpendingTarget" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "amountUnits" BIGINT NOT NULL,
+    "startingAt" DATETIME NOT NULL,
+    "endingBefore" DATETIME,
+    "createdBy" TEXT NOT NULL,
+    "revokedAt" DATETIME,
+    "revokedBy" TEXT
 );
 
 -- CreateTable
@@ -239,6 +324,24 @@ CREATE UNIQUE INDEX "Agent_accountId_key" ON "Agent"("accountId");
 CREATE INDEX "Agent_ownerId_sequence_idx" ON "Agent"("ownerId", "sequence");
 
 -- CreateIndex
+CREATE INDEX "Agent_policyId_idx" ON "Agent"("policyId");
+
+-- CreateIndex
+CREATE INDEX "AgentRevision_ownerId_nameKey_idx" ON "AgentRevision"("ownerId", "nameKey");
+
+-- CreateIndex
+CREATE INDEX "AgentRevision_ownerId_fingerprint_idx" ON "AgentRevision"("ownerId", "fingerprint");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "AgentVersion_agentId_fingerprint_key" ON "AgentVersion"("agentId", "fingerprint");
+
+-- CreateIndex
+CREATE INDEX "Policy_ownerId_sequence_idx" ON "Policy"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Policy_ownerId_declarativeKey_key" ON "Policy"("ownerId", "declarativeKey");
+
+-- CreateIndex
 CREATE INDEX "Budget_ownerId_sequence_idx" ON "Budget"("ownerId", "sequence");
 
 -- CreateIndex
@@ -246,6 +349,9 @@ CREATE INDEX "Budget_agentId_sequence_idx" ON "Budget"("agentId", "sequence");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "BudgetVersion_budgetId_revision_key" ON "BudgetVersion"("budgetId", "revision");
+
+-- CreateIndex
+CREATE INDEX "SpendingTarget_ownerId_sequence_idx" ON "SpendingTarget"("ownerId", "sequence");
 
 -- CreateIndex
 CREATE INDEX "Authorization_ownerId_state_sequence_idx" ON "Authorization"("ownerId", "state", "sequence");

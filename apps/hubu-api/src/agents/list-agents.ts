@@ -1,0 +1,54 @@
+import { Refusal } from '@hubu/contracts';
+import type { HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { refuse } from '../books/refusals';
+import type { Agent } from '../generated';
+import type { Hubu } from '../hubu';
+import { readPageById } from '../paging';
+
+export async function listAgents(
+  { database: { prisma }, cursors }: Hubu,
+  caller: Caller,
+  input: HubuInput<'listAgents'>,
+): Promise<HubuOutput<'listAgents'> | HubuRefusal> {
+  if (input.operational_probe) return { agents: [], next_cursor: null };
+  const all = input.all ?? false;
+  if (all && !caller.isInstallation) {
+    return refuse('forbidden', "all: only the installation may list every owner's agents");
+  }
+
+  const page = await readPageById<Agent>(cursors, input, {
+    owner: caller.ownerId,
+    kind: 'agents',
+    filters: { all },
+    fetch: (range) =>
+      prisma.agent.findMany({
+        where: all ? {} : { ownerId: caller.ownerId, id: caller.agentId ?? undefined },
+        orderBy: all
+          ? [{ createdAt: 'desc' }, { sequence: 'desc' }, { id: 'desc' }]
+          : { sequence: 'desc' },
+        ...range,
+      }),
+  });
+  if (page instanceof Refusal) return page;
+
+  const owners = await prisma.owner.findMany({
+    where: { id: { in: page.rows.map((agent) => agent.ownerId) } },
+  });
+  const usernames = new Map(owners.map((owner) => [owner.id, owner.username]));
+  return {
+    agents: page.rows.map((agent) => ({
+      agent_id: agent.id,
+      display_name: agent.displayName,
+      description: agent.description,
+      owner_user_id: agent.ownerId,
+      owner_username: usernames.get(agent.ownerId) ?? null,
+      agent_type: 'agent',
+      status: 'active',
+      account_id: agent.accountId,
+      account_status: 'active',
+      created_at: agent.createdAt.toISOString(),
+    })),
+    next_cursor: page.next_cursor,
+  };
+}

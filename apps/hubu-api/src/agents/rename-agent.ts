@@ -1,0 +1,81 @@
+import { Refusal } from '@hubu/contracts';
+import type {
+  HubuRefusal,
+  IdentityPayload,
+  RenameAgentInput,
+  RenamedAgent,
+} from '@hubu/contracts/hubu';
+import { command, type Command } from '../books/command';
+import { refuse } from '../books/refusals';
+import { tables, type Agent } from '../generated';
+import { sealed } from './envelope';
+import { revisionView } from './history';
+import {
+  existingAgent,
+  loadCurrentRevision,
+  loadFingerprintHolder,
+  loadNameHolder,
+  recordRevision,
+  type NameHolder,
+} from './identities';
+import { loadAgent } from './store';
+
+/** The name is part of the identity, so a rename gives a new fingerprint. Every id stays. */
+export function renameAgent(input: RenameAgentInput, actor: string): Command<RenamedAgent> {
+  const { name, reason } = input;
+  return command({
+    lane: 'administer',
+    async load(books) {
+      const agent = await loadAgent(books, input.agent_id);
+      if (agent instanceof Refusal) return agent;
+      const previous = await loadCurrentRevision(books, agent);
+      await books.documents.load([previous.documentId]);
+      const payload = books.documents.get<IdentityPayload>(previous.documentId);
+      const identity = sealed({ ...payload, agent_name: name });
+      const [holder, twin] = await Promise.all([
+        loadNameHolder(books, name),
+        loadFingerprintHolder(books, identity.fingerprint),
+      ]);
+      return findObstacle(agent, name, holder, twin) ?? { agent, previous, identity };
+    },
+    decide(books, { agent, previous, identity }) {
+      books.update(tables.agent, agent, { displayName: name, revision: agent.revision + 1 });
+      const revision = recordRevision(books, agent, identity, { actor, reason });
+      return {
+        agent_id: agent.id,
+        account_id: agent.accountId,
+        display_name: name,
+        previous_display_name: previous.displayName,
+        identity_fingerprint: revision.fingerprint,
+        previous_identity_fingerprint: previous.fingerprint,
+        revision: revisionView(revision, previous),
+      };
+    },
+  });
+}
+
+function findObstacle(
+  agent: Agent,
+  name: string,
+  holder: NameHolder | undefined,
+  twin: Agent | undefined,
+): HubuRefusal | undefined {
+  if (name === agent.displayName) {
+    return refuse('agent_rename_invalid_request', 'name: the agent already has this name');
+  }
+  if (holder && holder.agent.id !== agent.id) {
+    return refuse(
+      holder.isCurrent ? 'agent_rename_name_conflict' : 'agent_rename_name_reserved',
+      `name: ${holder.isCurrent ? 'belongs to' : 'is a former name of, and reserved for,'} agent ${holder.agent.id}; choose another`,
+      existingAgent(holder.agent),
+    );
+  }
+  if (twin && twin.id !== agent.id) {
+    return refuse(
+      'agent_rename_identity_collision',
+      `name: would give this agent the identity fingerprint of agent ${twin.id}; choose another`,
+      existingAgent(twin),
+    );
+  }
+  return undefined;
+}

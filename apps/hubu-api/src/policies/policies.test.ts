@@ -1,0 +1,167 @@
+import { createHash } from 'node:crypto';
+import { engines, startHubu, type TestHubu, type TestOwner } from '@hubu/testing';
+
+const yaml = (id: string, effect = 'allow', rules = '[]') =>
+  `id: ${id}\nversion: v1\ndefault_effect: ${effect}\nrules: ${rules}\n`;
+const denying = (field: string, value: string) =>
+  `[{id: r, effect: deny, reason: no, when: {op: eq, field: ${field}, value: ${value}}}]`;
+
+describe.each(engines)('policies on %s', (engine) => {
+  let hubu: TestHubu;
+  let owner: TestOwner;
+  beforeAll(async () => {
+    hubu = await startHubu(engine);
+  });
+  beforeEach(async () => {
+    owner = await hubu.newOwner();
+  });
+  afterAll(() => hubu.service.stop());
+
+  const apply = (policy_yaml: string, options = {}) =>
+    owner.call('applyPolicy', { policy_yaml, ...options });
+
+  it('appends a revision for changed content only', async () => {
+    expect(await owner.outcome('showPolicy')).toBe('409 policy_not_assigned');
+    const canonical = '{"default_effect":"allow","id":"p","rules":[],"version":"v1"}';
+    const first = await apply(yaml('p'));
+    expect(first).toEqual({
+      scope: 'user_default',
+      agent_id: null,
+      policy_id: expect.stringMatching(/^pol_/),
+      declarative_key: 'p',
+      display_name: 'p',
+      revision: 1,
+      payload_hash: `sha256:${createHash('sha256').update(canonical).digest('hex')}`,
+      policy_version: 'v1',
+      default_decision: 'allow',
+      changed: true,
+      assignment_changed: true,
+    });
+    const unchanged = { ...first, changed: false, assignment_changed: false };
+    expect(await apply(`# A comment\r\nowner_user_id: x\r\n${yaml('p')}`)).toEqual(unchanged);
+
+    const second = await apply(yaml('p', 'deny', denying('amount', '{money: "1"}')));
+    expect(second).toMatchObject({ policy_id: first.policy_id, revision: 2, changed: true });
+    const { policy_yaml, ...shown } = await owner.call('exportPolicy');
+    expect(await owner.call('showPolicy', { policy_id: first.policy_id })).toEqual(shown);
+    expect((await apply(policy_yaml)).changed).toBe(false);
+    expect(await apply(yaml('p'))).toMatchObject({ revision: 3, payload_hash: first.payload_hash });
+
+    expect(await owner.call('diffPolicy', { from_revision: 1, to_revision: 2 })).toMatchObject({
+      from_hash: first.payload_hash,
+      changed_paths: ['default_effect', 'rules'],
+      to: shown.policy,
+    });
+    expect((await owner.call('diffPolicy', { from_revision: 1 })).changed_paths).toEqual([]);
+    const missing = await owner.outcome('diffPolicy', { from_revision: 4 });
+    expect(missing).toBe('404 policy_revision_not_found');
+  });
+
+  it('lets exactly one of several editors win a compare-and-set', async () => {
+    const conflict = '409 policy_revision_conflict';
+    const attempt = (policy_yaml: string, expected: object) =>
+      owner.outcome('applyPolicy', { policy_yaml, ...expected });
+    expect(await attempt(yaml('p'), { expected_revision: 0 })).toBe(conflict);
+    const { payload_hash } = await apply(yaml('p'));
+
+    const edits = [1, 2, 3, 4].map((n) => yaml('p', 'deny', denying('category', `{string: ${n}}`)));
+    const outcomes = await Promise.all(
+      edits.map((edit) => attempt(edit, { expected_revision: 1 })),
+    );
+    expect(outcomes.sort()).toEqual(['200', conflict, conflict, conflict]);
+    expect(await attempt(yaml('p'), { expected_hash: payload_hash })).toBe(conflict);
+    const current = await owner.call('showPolicy');
+    expect(current.revision).toBe(2);
+    expect(await attempt(yaml('p'), { expected_hash: current.payload_hash })).toBe('200');
+  });
+
+  it('refuses a mistake with its place, and stores nothing', async () => {
+    const policy_yaml = yaml('p', 'maybe');
+    expect(await owner.send('applyPolicy', { policy_yaml })).toMatchObject({
+      status: 400,
+      body: { error_code: 'invalid_policy', details: { line: 3, column: 17 } },
+    });
+    const spaced = { policy_yaml: yaml('my policy') };
+    expect(await owner.outcome('applyPolicy', spaced)).toBe('400 invalid_policy');
+    expect((await owner.call('listPolicies')).policies).toEqual([]);
+    expect((await apply(spaced.policy_yaml, { declarative_key: 'k' })).declarative_key).toBe('k');
+  });
+
+  it('governs the very next request, an override replacing the default whole', async () => {
+    const agent = await owner.newAgent();
+    const { agent_id } = agent;
+    const decide = async () => (await agent.authorize({ category: 'ads' })).decision;
+
+    await apply(yaml('default', 'allow', denying('category', '{string: ads}')));
+    expect(await decide()).toBe('deny');
+    expect((await apply(yaml('own'), { agent_id })).scope).toBe('agent_override');
+    expect(await decide()).toBe('allow');
+    await apply(yaml('own', 'needs_approval'), { agent_id });
+    expect(await decide()).toBe('needs_approval');
+    await owner.call('unassignPolicy', { agent_id });
+    expect(await decide()).toBe('deny');
+    expect(await owner.outcome('unassignPolicy', { agent_id })).toBe('409 policy_not_assigned');
+  });
+
+  it('lists each assignment, and shows an agent only what governs it', async () => {
+    const [first, second] = [await owner.newAgent(), await owner.newAgent()];
+    await apply(yaml('retired'));
+    const fallback = await apply(yaml('default'));
+    for (const { agent_id } of [first, second]) await apply(yaml('shared'), { agent_id });
+
+    const pages = await owner.pages('listPolicies', { limit: 1 });
+    expect(pages.map((page) => page.policies)).toMatchObject([
+      [{ declarative_key: 'default', scope: 'user_default', rules: 0 }],
+      [{ declarative_key: 'retired', scope: 'unassigned', attached_at: null }],
+      [{ declarative_key: 'shared', scope: 'agent_override', agent_id: second.agent_id }],
+      [{ declarative_key: 'shared', scope: 'agent_override', agent_id: first.agent_id }],
+    ]);
+    const shown = await owner.call('showPolicy', { agent_id: first.agent_id });
+    expect(shown.assignments).toHaveLength(2);
+    expect(await first.call('showPolicy')).toEqual({
+      ...shown,
+      assignments: [shown.assignments[0]],
+    });
+    expect(JSON.stringify(await first.call('getPolicyHistory'))).not.toContain(second.agent_id);
+    const { policy_id } = fallback;
+    expect(await first.outcome('showPolicy', { policy_id })).toBe('404 policy_not_found');
+  });
+
+  it('audits every change, and pages both lists to their ends', async () => {
+    const first = await apply(yaml('p'), { display_name: 'First', source: 'ci' });
+    const second = await apply(yaml('p', 'deny'));
+    await apply(yaml('p', 'deny'), { display_name: 'Second' });
+    await apply(yaml('other'));
+
+    const selector = { policy_id: first.policy_id };
+    const history = await owner.call('getPolicyHistory', selector);
+    expect(history.audit).toMatchObject([
+      { action: 'unassigned', affected_assignments: [{ scope: 'user_default' }] },
+      { action: 'renamed' },
+      { action: 'applied', old_hash: first.payload_hash, new_hash: second.payload_hash },
+      { action: 'assigned' },
+      { action: 'applied', old_hash: null, source: 'ci' },
+    ]);
+    expect(history.revisions).toMatchObject([
+      { revision: 2, policy: { default_effect: 'deny' } },
+      { revision: 1, actor: expect.stringContaining(owner.credentialId) },
+    ]);
+    const pages = await owner.pages('getPolicyHistory', { ...selector, limit: 1 });
+    expect(pages.flatMap((page) => page.audit)).toEqual(history.audit);
+    expect(pages.flatMap((page) => page.revisions)).toEqual(history.revisions);
+  });
+
+  it('warns of ids that match nothing, and of changing a policy that others share', async () => {
+    const { agent_id } = await owner.newAgent();
+    const codes = async (rules: string, options = {}) =>
+      (await apply(yaml('p', 'allow', rules), options)).warnings?.map(({ code }) => code);
+    expect(await codes(denying('provider', '{string: "provider:local:fixture"}'))).toBeUndefined();
+    expect(await codes(denying('agent_id', `{agent_id: ${agent_id}}`))).toBeUndefined();
+    expect(await codes(denying('provider', '{string: "provider:gogle"}'))).toEqual(['unknown_id']);
+    expect(await codes(denying('agent_id', '{agent_id: agt_000000000000}'))).toEqual([
+      'unknown_id',
+    ]);
+    expect(await codes(denying('amount', '{money: "0.001"}'))).toEqual(['questionable_rule']);
+    expect(await codes('[]', { agent_id })).toEqual(['shared_policy_changed']);
+  });
+});

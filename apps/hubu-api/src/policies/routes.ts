@@ -1,0 +1,45 @@
+import { Refusal } from '@hubu/contracts';
+import { policyToYaml } from '@hubu/policy';
+import type { HandlersFor, Hubu } from '../hubu';
+import { applyPolicy } from './apply-policy';
+import { diffPolicy } from './diff';
+import { readDraft } from './draft';
+import { readPolicyHistory } from './history';
+import { listPolicies } from './list-policies';
+import { readSelected } from './select-policy';
+import { showPolicy } from './show';
+import { unassignPolicy } from './unassign-policy';
+
+type PolicyRoute =
+  | 'applyPolicy'
+  | 'unassignPolicy'
+  | 'listPolicies'
+  | 'showPolicy'
+  | 'exportPolicy'
+  | 'getPolicyHistory'
+  | 'diffPolicy';
+
+export function policyHandlers(hubu: Hubu): HandlersFor<PolicyRoute> {
+  return {
+    applyPolicy(input, caller) {
+      const draft = readDraft(input);
+      if (draft instanceof Refusal) return draft;
+      return hubu.writer.run(caller, applyPolicy(draft, input, caller.actor));
+    },
+    unassignPolicy: ({ agent_id }, caller) =>
+      hubu.writer.run(caller, unassignPolicy(agent_id, caller.actor)),
+    listPolicies: (input, caller) => listPolicies(hubu, caller, input),
+    showPolicy: (input, caller) => readSelected(hubu, caller, input, showPolicy),
+    async exportPolicy(input, caller) {
+      const shown = await readSelected(hubu, caller, input, showPolicy);
+      if (shown instanceof Refusal) return shown;
+      return { ...shown, policy_yaml: policyToYaml(shown.policy) };
+    },
+    getPolicyHistory: (input, caller) =>
+      readSelected(hubu, caller, input, (selection) =>
+        readPolicyHistory(selection, hubu.cursors, input),
+      ),
+    diffPolicy: (input, caller) =>
+      readSelected(hubu, caller, input, (selection) => diffPolicy(selection, input)),
+  };
+}
