@@ -109,10 +109,6 @@ export const spend = z
     task_id: z.string().nullable(),
     expires_at: time.describe('When the authorization lapses unless it is claimed.'),
     budget_hold: hold,
-    untested_policy_fields: z
-      .array(z.string())
-      .optional()
-      .describe('Scope fields that the policy tests but that this authorization left out.'),
     status: z.enum(['available', ...claimStatus.options]),
     untested_policy_fields: z
       .array(z.enum(['model', 'image_size']))

@@ -1,0 +1,57 @@
+import { isSentObject, type Sent } from '@hubu/contracts';
+import { parseJson } from '@hubu/json';
+import { HttpRefusal, UnknownOutcome, type Failure } from './outcome';
+import type { Reply } from './transport';
+
+interface ServiceError {
+  code: string;
+  message: string;
+  details?: Sent;
+}
+
+export function decodeOutput(reply: Reply, target: string): unknown {
+  return readJson(reply) ?? unreadable(reply, target);
+}
+
+/** A 4xx counts as a no only in a service's own words: a proxy's says nothing of what happened. */
+export function decodeFailure(reply: Reply, target: string): Failure {
+  const { status } = reply;
+  const body = readJson(reply);
+  const error = isSentObject(body) ? serviceError(body) : undefined;
+  if (status >= 500) {
+    const message = `${target} answered ${status}${error ? `: ${error.message}` : ''}`;
+    return new UnknownOutcome('server_error', message, { status, code: error?.code });
+  }
+  return status >= 400 && error
+    ? new HttpRefusal(status, error.code, error.message, error.details, body)
+    : unreadable(reply, target);
+}
+
+/** Reads `{error, error_code, details}`, or Gongbu's `{error: {code, message, ...details}}`. */
+function serviceError({ error, error_code, details }: Sent): ServiceError | undefined {
+  if (typeof error === 'string' && typeof error_code === 'string') {
+    return {
+      code: error_code,
+      message: error,
+      details: isSentObject(details) ? details : undefined,
+    };
+  }
+  if (!isSentObject(error)) return undefined;
+  const { code, message, ...rest } = error;
+  if (typeof code !== 'string' || typeof message !== 'string') return undefined;
+  return { code, message, details: Object.keys(rest).length > 0 ? rest : undefined };
+}
+
+function readJson({ bytes }: Reply): object | undefined {
+  try {
+    const value = parseJson(bytes.toString());
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function unreadable({ status }: Reply, target: string): UnknownOutcome {
+  const message = `${target} answered ${status}, but not in the service's JSON; check the address`;
+  return new UnknownOutcome('unreadable_reply', message, { status });
+}

@@ -1,0 +1,91 @@
+import { Agent, type Dispatcher } from 'undici';
+import { UnknownOutcome } from './outcome';
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+
+/** Faults that can only happen before the first byte of a request is written. */
+const NOT_SENT_CODES = new Set([
+  'ECONNREFUSED',
+  'ENOTFOUND',
+  'EAI_AGAIN',
+  'UND_ERR_CONNECT_TIMEOUT',
+  'UND_ERR_INVALID_ARG',
+]);
+
+/** A header whose value is undefined is left out. Names are in lower case. */
+type Headers = Readonly<Record<string, string | undefined>>;
+
+export interface ClientOptions {
+  /** May end in a path prefix. */
+  baseUrl: string;
+  headers?: Headers;
+  /** For a whole call, from connecting to the last byte. 10 seconds unless given. */
+  timeoutMs?: number;
+}
+
+export interface CallOptions {
+  /** Added to the client's own, replacing any of the same name. */
+  headers?: Headers;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  headers: Dispatcher.ResponseData['headers'];
+  bytes: Buffer;
+}
+
+/** One keep-alive pool per origin, for every client in the process. It follows no redirect. */
+const pools = new Agent({ maxResponseSize: MAX_REPLY_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+
+/** Sends once. `target` names the request in messages. */
+export function send(
+  request: Dispatcher.RequestOptions,
+  target: string,
+  { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: CallOptions,
+): Promise<Reply | UnknownOutcome> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve(new UnknownOutcome('not_sent', `${target} was cancelled`));
+
+    const controller = new AbortController();
+    const finish = (result: Reply | UnknownOutcome): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', cancel);
+      resolve(result);
+    };
+    // undici notices an abort only once it has connected, so the caller is answered from here.
+    const stop = (cause: 'timeout' | 'aborted', what: string): void => {
+      finish(new UnknownOutcome(cause, `${target} ${what}; it may still take effect`));
+      controller.abort();
+    };
+    const cancel = (): void => stop('aborted', 'was cancelled');
+    const timer = setTimeout(() => stop('timeout', `got no answer in ${timeoutMs} ms`), timeoutMs);
+    signal?.addEventListener('abort', cancel);
+
+    exchange({ ...request, signal: controller.signal }).then(finish, (error) =>
+      finish(networkFault(error, target)),
+    );
+  });
+}
+
+async function exchange(request: Dispatcher.RequestOptions): Promise<Reply> {
+  const { statusCode, headers, body } = await pools.request(request);
+  return { status: statusCode, headers, bytes: Buffer.from(await body.arrayBuffer()) };
+}
+
+/** Only the error's code is passed on: its text may quote a header. */
+function networkFault({ code = 'no code' }: { code?: string }, target: string): UnknownOutcome {
+  if (!NOT_SENT_CODES.has(code)) {
+    return new UnknownOutcome(
+      'connection_lost',
+      `${target} lost its connection (${code}); it may have taken effect`,
+    );
+  }
+  const advice =
+    code === 'UND_ERR_INVALID_ARG'
+      ? 'check that no credential holds a line break'
+      : 'check the address, and that the service is running';
+  return new UnknownOutcome('not_sent', `${target} was not sent (${code}); ${advice}`);
+}
