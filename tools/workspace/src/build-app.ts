@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 /** Bundles `src/main.ts`, and each `src/*.entry.ts` (a worker or second program), of one app. */
@@ -25,6 +25,9 @@ async function buildApp(app: string): Promise<void> {
     metafile: true,
     logLevel: 'warning',
   });
+
+  // A supervisor may run the program directly, with no shell and no `node` before it.
+  for (const file of Object.keys(metafile.outputs)) chmodSync(file, 0o755);
 
   // Packaging reads this to give each image only the packages that its app loads.
   const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
