@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** The JSON Schema of a tool's arguments, without what only costs a model tokens. */
-export function inputSchemaOf(schema: z.ZodObject): object {
+export function inputSchemaOf(schema: z.ZodType): object {
   const { $schema, ...rest } = z.toJSONSchema(schema, {
     io: 'input',
     unrepresentable: 'any',

@@ -1,0 +1,92 @@
+-- CreateSchema
+CREATE SCHEMA IF NOT EXISTS "public";
+
+-- CreateEnum
+CREATE TYPE "Role" AS ENUM ('reader', 'user', 'admin', 'owner');
+
+-- CreateTable
+CREATE TABLE "Hub" (
+    "id" TEXT NOT NULL,
+    "slug" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "ownerUserId" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Hub_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Member" (
+    "id" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "email" TEXT,
+    "role" "Role" NOT NULL,
+    "sealedHubuCredential" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Member_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "SignIn" (
+    "id" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "expiresAt" TIMESTAMP(3),
+
+    CONSTRAINT "SignIn_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Token" (
+    "id" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "name" TEXT,
+    "role" "Role" NOT NULL,
+    "agentId" TEXT,
+    "accountId" TEXT,
+    "sealedAgentKey" TEXT,
+    "trustClientApproval" BOOLEAN NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "revokedAt" TIMESTAMP(3),
+
+    CONSTRAINT "Token_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ServiceSecret" (
+    "name" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+
+    CONSTRAINT "ServiceSecret_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Member_hubId_email_key" ON "Member"("hubId", "email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "SignIn_tokenHash_key" ON "SignIn"("tokenHash");
+
+-- CreateIndex
+CREATE INDEX "SignIn_memberId_idx" ON "SignIn"("memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
+
+-- CreateIndex
+CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
+
+-- AddForeignKey
+ALTER TABLE "Member" ADD CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Token" ADD CONSTRAINT "Token_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

@@ -1,0 +1,70 @@
+-- CreateTable
+CREATE TABLE "Hub" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "slug" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "ownerUserId" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Member" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "email" TEXT,
+    "role" TEXT NOT NULL,
+    "sealedHubuCredential" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "SignIn" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "memberId" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "expiresAt" DATETIME,
+    CONSTRAINT "SignIn_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Token" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "memberId" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "name" TEXT,
+    "role" TEXT NOT NULL,
+    "agentId" TEXT,
+    "accountId" TEXT,
+    "sealedAgentKey" TEXT,
+    "trustClientApproval" BOOLEAN NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "revokedAt" DATETIME,
+    CONSTRAINT "Token_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "ServiceSecret" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "sealed" TEXT NOT NULL
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Member_hubId_email_key" ON "Member"("hubId", "email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "SignIn_tokenHash_key" ON "SignIn"("tokenHash");
+
+-- CreateIndex
+CREATE INDEX "SignIn_memberId_idx" ON "SignIn"("memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
+
+-- CreateIndex
+CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");

@@ -1,0 +1,25 @@
+import { Refusal } from '@hubu/contracts';
+import { hasRole, type HubuCredential, type Role } from '@hubu/contracts/hub';
+
+/** Who is calling: a member, either in person or through one of their MCP tokens. */
+export interface Caller {
+  readonly hubId: string;
+  readonly memberId: string;
+  /** The lower of the member's present role and the token's. */
+  readonly role: Role;
+  /** Absent for a signed-in person. */
+  readonly token?: { readonly id: string; readonly trustClientApproval: boolean };
+  readonly agent?: { readonly agentId: string; readonly accountId: string };
+  /** An agent's key if the token is bound to one, and then never the member's credential. */
+  readonly hubuCredential?: HubuCredential;
+}
+
+export type TokenCaller = Caller & Required<Pick<Caller, 'token'>>;
+
+export function refuseBelow(needed: Role, caller: Caller, action: string): Refusal | undefined {
+  if (hasRole(caller.role, needed)) return undefined;
+  return new Refusal(
+    'permission_denied',
+    `${action} needs the role ${needed}, and yours is ${caller.role}; ask an admin of this hub`,
+  );
+}

@@ -1,0 +1,86 @@
+import { hasRole, type Role } from '@hubu/contracts/hub';
+import { hashToken } from '@hubu/service';
+import type { HubDatabase } from '../database';
+import type { Member } from '../generated';
+import type { Caller, TokenCaller } from './caller';
+import type { Keyring } from './keyring';
+
+/** Finds callers. Nothing is cached, so a revocation or a new role counts on every replica. */
+export interface Callers {
+  presentingToken(secret: string): Promise<TokenCaller | undefined>;
+  presentingSignIn(secret: string): Promise<Caller | undefined>;
+  /** Also a revoked token, so that the work it began can be finished. */
+  ofToken(tokenId: string): Promise<TokenCaller | undefined>;
+  /** The member in person. */
+  ofMember(memberId: string): Promise<Caller | undefined>;
+}
+
+interface TokenRow {
+  id: string;
+  role: Role;
+  agentId: string | null;
+  accountId: string | null;
+  sealedAgentKey: string | null;
+  trustClientApproval: boolean | bigint;
+  memberId: string;
+  memberRole: Role;
+  hubId: string;
+  sealedHubuCredential: string | null;
+}
+
+/** One statement, since every MCP request runs it. */
+const TOKEN_WITH_MEMBER = `
+  SELECT t."id", t."role", t."agentId", t."accountId", t."sealedAgentKey", t."trustClientApproval",
+    t."memberId", m."role" AS "memberRole", m."hubId", m."sealedHubuCredential"
+  FROM "Token" t JOIN "Member" m ON m."id" = t."memberId"`;
+const LIVE_TOKEN_BY_HASH = `${TOKEN_WITH_MEMBER} WHERE t."tokenHash" = ? AND t."revokedAt" IS NULL`;
+const TOKEN_BY_ID = `${TOKEN_WITH_MEMBER} WHERE t."id" = ?`;
+
+export function createCallers({ reader, prisma }: HubDatabase, keyring: Keyring): Callers {
+  async function findToken(sql: string, key: string): Promise<TokenCaller | undefined> {
+    const [row] = await reader.query<TokenRow>(sql, [key]);
+    return row && tokenCaller(row, keyring);
+  }
+
+  return {
+    presentingToken: (secret) => findToken(LIVE_TOKEN_BY_HASH, hashToken(secret)),
+    ofToken: (tokenId) => findToken(TOKEN_BY_ID, tokenId),
+    async presentingSignIn(secret) {
+      const signIn = await prisma.signIn.findUnique({
+        where: { tokenHash: hashToken(secret) },
+        include: { member: true },
+      });
+      if (!signIn || (signIn.expiresAt && signIn.expiresAt <= new Date())) return undefined;
+      return personCaller(signIn.member, keyring);
+    },
+    async ofMember(id) {
+      const member = await prisma.member.findUnique({ where: { id } });
+      return member ? personCaller(member, keyring) : undefined;
+    },
+  };
+}
+
+function personCaller(member: Member, keyring: Keyring): Caller {
+  const { id, hubId, role, sealedHubuCredential: sealed } = member;
+  return {
+    hubId,
+    memberId: id,
+    role,
+    hubuCredential: sealed ? keyring.open(sealed, id) : undefined,
+  };
+}
+
+function tokenCaller(row: TokenRow, keyring: Keyring): TokenCaller {
+  const { id, hubId, memberId, agentId, accountId } = row;
+  const [sealed, holderId] = agentId
+    ? [row.sealedAgentKey, id]
+    : [row.sealedHubuCredential, memberId];
+  return {
+    hubId,
+    memberId,
+    role: hasRole(row.memberRole, row.role) ? row.role : row.memberRole,
+    token: { id, trustClientApproval: Boolean(row.trustClientApproval) },
+    agent: agentId && accountId ? { agentId, accountId } : undefined,
+    hubuCredential: sealed ? keyring.open(sealed, holderId) : undefined,
+  };
+}

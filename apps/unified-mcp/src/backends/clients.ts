@@ -1,0 +1,68 @@
+import {
+  createByteClient,
+  createClient,
+  createHubuClient,
+  UnknownOutcome,
+  type ByteClient,
+  type Client,
+  type HubuClient,
+} from '@hubu/client';
+import type { RouteTable } from '@hubu/contracts';
+import { ACCOUNT_HEADER, artifactByteRoutes, gongbuRoutes } from '@hubu/contracts/gongbu';
+import type { HubuCredential } from '@hubu/contracts/hub';
+import { hubuRoutes } from '@hubu/contracts/hubu';
+import type { GongbuBearer } from './gongbu-bearer';
+
+export type { HubuClient };
+export type GongbuClient = Client<typeof gongbuRoutes> & ByteClient<typeof artifactByteRoutes>;
+
+export interface Backends {
+  /** The hub has no credential of its own: without the caller's, only public routes answer. */
+  hubu(credential: HubuCredential | undefined): HubuClient;
+  /** `accounts` is one account id or, for a read, several with commas between. */
+  gongbu(accounts?: string): GongbuClient;
+}
+
+const NO_CREDENTIAL = {};
+
+export function createBackends(
+  endpoints: { hubu?: string; gongbu?: string },
+  gongbuBearer: GongbuBearer,
+): Backends {
+  const noHubu = unconfigured<HubuClient>('Hubu', hubuRoutes);
+  const noGongbu = unconfigured<GongbuClient>('Gongbu', { ...gongbuRoutes, ...artifactByteRoutes });
+  // The keyring gives the same object for a credential that is in use.
+  const hubuClients = new WeakMap<object, HubuClient>();
+
+  return {
+    hubu(credential) {
+      if (!endpoints.hubu) return noHubu;
+      const client =
+        hubuClients.get(credential ?? NO_CREDENTIAL) ??
+        createHubuClient({
+          baseUrl: endpoints.hubu,
+          token: credential?.token,
+          approvalToken: credential?.approval_capability,
+          reconciliationToken: credential?.reconciliation_capability,
+        });
+      hubuClients.set(credential ?? NO_CREDENTIAL, client);
+      return client;
+    },
+    gongbu(accounts) {
+      if (!endpoints.gongbu || !gongbuBearer.current) return noGongbu;
+      const options = {
+        baseUrl: endpoints.gongbu,
+        headers: { authorization: `Bearer ${gongbuBearer.current}`, [ACCOUNT_HEADER]: accounts },
+      };
+      const client = createClient(gongbuRoutes, options);
+      return Object.assign(client, createByteClient(artifactByteRoutes, options));
+    },
+  };
+}
+
+/** A client that sends nothing, for work that goes on without the backend. */
+function unconfigured<Methods>(name: string, routes: RouteTable): Methods {
+  const outcome = new UnknownOutcome('not_sent', `${name} is not configured`);
+  const methods = Object.keys(routes).map((route) => [route, async () => outcome]);
+  return Object.fromEntries(methods);
+}

@@ -1,0 +1,60 @@
+import { bindAddressSetting, logLevelSetting } from '@hubu/service';
+import { z } from 'zod';
+
+const httpUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .transform((url) => url.replace(/\/+$/, ''));
+
+function milliseconds(least: number, most: number, usual: number): z.ZodType<number> {
+  return z.coerce.number().int().min(least).max(most).default(usual);
+}
+
+export const settings = z.object({
+  UNIFIED_MCP_BIND_ADDR: bindAddressSetting('127.0.0.1:8789'),
+  UNIFIED_MCP_PUBLIC_URL: httpUrl
+    .optional()
+    .describe('The address that clients and people use, if not the one it listens on.'),
+  UNIFIED_MCP_LOG_LEVEL: logLevelSetting,
+  UNIFIED_MCP_DATABASE_URL: z
+    .string()
+    .default('unified-mcp.sqlite3')
+    .describe("The hub's database: a `postgres://` URL or a SQLite file."),
+  UNIFIED_MCP_OPERATOR_TOKEN: z
+    .string()
+    .optional()
+    .describe('The bearer of the set-up routes. Without it, the file below is used.'),
+  UNIFIED_MCP_OPERATOR_TOKEN_FILE: z
+    .string()
+    .default('unified-mcp.operator-token')
+    .describe('Generated, with mode 0600, if it does not exist.'),
+  UNIFIED_MCP_VAULT_KEY: z
+    .string()
+    .min(32)
+    .optional()
+    .describe('Encrypts the stored credentials. Without it, the file below is used.'),
+  UNIFIED_MCP_VAULT_KEY_FILE: z
+    .string()
+    .default('unified-mcp.vault-key')
+    .describe('Generated, with mode 0600, if it does not exist.'),
+  UNIFIED_MCP_HUBU_ENDPOINT: httpUrl
+    .optional()
+    .describe("Hubu's address. Without it, Hubu is `unconfigured`."),
+  UNIFIED_MCP_GONGBU_ENDPOINT: httpUrl
+    .optional()
+    .describe("Gongbu's address. Without it, Gongbu is `unconfigured`."),
+  UNIFIED_MCP_GONGBU_BEARER_TOKEN: z
+    .string()
+    .optional()
+    .describe('Used towards Gongbu in place of the bearer that `hubu init` stored.'),
+  UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: milliseconds(10, 60_000, 30_000).describe(
+    'The usual pause between probes of a backend, from 10 to 60000.',
+  ),
+  UNIFIED_MCP_SESSION_IDLE_MS: milliseconds(10, 7 * 86_400_000, 3_600_000).describe(
+    'How long an MCP session lasts with no request and no open stream.',
+  ),
+  UNIFIED_MCP_FEEDBACK_URL: httpUrl
+    .optional()
+    .describe('The tracker that the feedback tools name for public reports.'),
+});
+
+export type Config = z.output<typeof settings>;

@@ -1,0 +1,102 @@
+import { CallError, UnknownOutcome } from '@hubu/client';
+import { Refusal } from '@hubu/contracts';
+import { structuredReply, type CallChannel, type ToolReply } from '@hubu/mcp';
+import type { Obstacle } from '@hubu/routing';
+import { refusalForError, type Logger } from '@hubu/service';
+import { refuseBelow, type Caller } from '../access/caller';
+import type { Availability } from '../backends/availability';
+import type { Backends } from '../backends/clients';
+import type { GongbuBearer } from '../backends/gongbu-bearer';
+import type { Catalog } from './catalog';
+import { failureOf } from './failure';
+import type { Gate } from './gate';
+import { Redactor } from './redact';
+import { ResultWithBlocks, type CallContext, type Outcome, type Tool } from './tool';
+
+/** Gives `undefined` for an unknown tool. Every other outcome is a reply: it never rejects. */
+export type Dispatch = (
+  caller: Caller,
+  name: string,
+  sent: Record<string, unknown>,
+  channel?: CallChannel,
+) => Promise<ToolReply | undefined>;
+
+export interface DispatchParts {
+  catalog: Catalog;
+  availability: Availability;
+  backends: Backends;
+  gongbuBearer: GongbuBearer;
+  gate: Gate;
+  logger: Logger;
+}
+
+const PART_NAMES = { hubu: 'Hubu', gongbu: 'Gongbu', store: 'the operation store' };
+
+/** The one path of every tool call: find, check role and availability, validate, gate, run, redact. */
+export function createDispatch(parts: DispatchParts): Dispatch {
+  const { catalog, availability, backends, gongbuBearer, logger } = parts;
+  return async (caller, name, sent, channel = noChannel()) => {
+    const tool = catalog.find(name);
+    if (!tool) return undefined;
+
+    const hubu = backends.hubu(caller.hubuCredential);
+    const gongbu = backends.gongbu(caller.agent?.accountId);
+    const context = { ...channel, caller, hubu, gongbu };
+    const outcome = await admitAndRun(tool, sent, context, parts).catch((err: unknown) => {
+      if (err instanceof CallError) return err.failure;
+      if (!channel.signal.aborted) logger.error({ err, tool: name }, 'tool failed');
+      return refusalForError(err);
+    });
+    if (outcome instanceof UnknownOutcome) {
+      logger.warn({ tool: name, reason: outcome.message }, 'a backend left a call unanswered');
+      void availability.probe(['hubu', 'gongbu']);
+    }
+    const secrets = [...Object.values(caller.hubuCredential ?? {}), gongbuBearer.current];
+    return render(outcome, new Redactor(secrets));
+  };
+}
+
+async function admitAndRun(
+  tool: Tool,
+  sent: Record<string, unknown>,
+  context: CallContext,
+  { availability, gate }: DispatchParts,
+): Promise<Outcome> {
+  const forbidden = refuseBelow(tool.role, context.caller, tool.listing.name);
+  if (forbidden) return forbidden;
+
+  const obstacle = await availability.obstacleTo(tool.needs, { probe: tool.probeFirst });
+  if (obstacle) return unavailable(tool, obstacle, availability);
+
+  const args = tool.parse(sent);
+  if (args instanceof Refusal) return args;
+
+  const run = (): Promise<Outcome> | Outcome => tool.run(args, context);
+  return tool.gate ? gate({ tool, sent, context, run }) : run();
+}
+
+function unavailable(tool: Tool, { part, reason }: Obstacle, availability: Availability): Refusal {
+  const { state, reason_code } = availability.findingOf(part);
+  return new Refusal(
+    reason,
+    `${tool.listing.name} needs ${PART_NAMES[part]}, which is ${state} (${reason_code}); the call was not run`,
+    { prerequisite: part, state, reason_code },
+  );
+}
+
+function render(outcome: Outcome, redactor: Redactor): ToolReply {
+  const isError = outcome instanceof Refusal || outcome instanceof UnknownOutcome;
+  const { value, blocks } =
+    outcome instanceof ResultWithBlocks
+      ? outcome
+      : { value: isError ? failureOf(outcome) : outcome, blocks: [] };
+
+  const reply = structuredReply(value, { blocks, isError });
+  if (redactor.isClean(reply.content[0].text)) return reply;
+  return structuredReply(redactor.redact(value) as object, { blocks, isError });
+}
+
+/** For a call that no MCP client is waiting on. */
+function noChannel(): CallChannel {
+  return { meta: {}, signal: new AbortController().signal, progress: () => undefined };
+}

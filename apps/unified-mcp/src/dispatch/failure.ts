@@ -1,0 +1,44 @@
+import { HttpRefusal, UnknownOutcome } from '@hubu/client';
+import { isSentObject, Refusal } from '@hubu/contracts';
+import type { ToolFailure } from '@hubu/contracts/hub';
+import { adviceFor, type Advice } from './advice';
+
+/** A refusal that knows better than its code what to do next. */
+export class AdvisedRefusal extends Refusal {
+  constructor(
+    code: string,
+    message: string,
+    readonly advice: Advice,
+    details?: Refusal['details'],
+  ) {
+    super(code, message, details);
+  }
+}
+
+export function failureOf(failure: Refusal | UnknownOutcome): ToolFailure {
+  if (failure instanceof UnknownOutcome) return unanswered(failure);
+
+  const { code, message, details } = failure;
+  const { status, body } = failure instanceof HttpRefusal ? failure : {};
+  return {
+    error: message,
+    error_code: code,
+    ...(failure instanceof AdvisedRefusal ? failure.advice : adviceFor(code, status)),
+    http_status: status,
+    details,
+    retry_guidance: isSentObject(body) ? body['retry_guidance'] : undefined,
+  };
+}
+
+/** Its own message names the backend's address, which is no business of a model's. */
+function unanswered({ notSent, cause, reply }: UnknownOutcome): ToolFailure {
+  const code = reply?.code ?? 'backend_unavailable';
+  return {
+    error: notSent
+      ? 'the backend could not be reached, so nothing was done'
+      : `the backend gave no usable answer (${cause}), so a change may or may not have been made`,
+    error_code: code,
+    ...adviceFor(code, reply?.status),
+    http_status: reply?.status,
+  };
+}

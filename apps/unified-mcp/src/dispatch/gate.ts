@@ -1,0 +1,18 @@
+import { Refusal } from '@hubu/contracts';
+import type { CallContext, Outcome, Tool } from './tool';
+
+/** A valid call of a gated tool, by a token or by a person. */
+export interface GatedCall {
+  tool: Tool;
+  /** The arguments as they were sent. */
+  sent: Record<string, unknown>;
+  context: CallContext;
+  /** Runs the call now, as its caller. */
+  run(): Promise<Outcome> | Outcome;
+}
+
+/** Decides whether a gated call runs, waits for a person, or is refused. */
+export type Gate = (call: GatedCall) => Promise<Outcome> | Outcome;
+
+export const refuseGatedCalls: Gate = ({ tool }) =>
+  new Refusal('permission_denied', `${tool.listing.name} needs a person's confirmation`);

@@ -1,0 +1,73 @@
+import { MCP_PATH } from '@hubu/contracts/hub';
+import { createVault, ensureSecretFile, type Logger, type Vault } from '@hubu/service';
+import { createAuthenticator, type Authenticator } from './access/authenticate';
+import { createCallers, type Callers } from './access/callers';
+import { createKeyring, type Keyring } from './access/keyring';
+import { Availability, type Probes } from './backends/availability';
+import { createBackends, type Backends } from './backends/clients';
+import { GongbuBearer } from './backends/gongbu-bearer';
+import { probeGongbu, probeHubu } from './backends/probes';
+import type { Config } from './config';
+import type { HubDatabase } from './database';
+
+/** What the process is given. */
+export interface Surroundings {
+  config: Config;
+  logger: Logger;
+  database: HubDatabase;
+  /** The origin of links, known once the server listens. */
+  publicUrl(): string;
+}
+
+/** What every feature builds on. */
+export interface Parts extends Surroundings {
+  vault: Vault;
+  keyring: Keyring;
+  callers: Callers;
+  authenticator: Authenticator;
+  gongbuBearer: GongbuBearer;
+  backends: Backends;
+  availability: Availability;
+  mcpUrl(): string;
+}
+
+export function createParts(surroundings: Surroundings, probeStore: Probes['store']): Parts {
+  const { config, logger, database, publicUrl } = surroundings;
+  const endpoints = {
+    hubu: config.UNIFIED_MCP_HUBU_ENDPOINT,
+    gongbu: config.UNIFIED_MCP_GONGBU_ENDPOINT,
+  };
+  const operatorToken =
+    config.UNIFIED_MCP_OPERATOR_TOKEN ?? ensureSecretFile(config.UNIFIED_MCP_OPERATOR_TOKEN_FILE);
+  const vault = createVault(
+    config.UNIFIED_MCP_VAULT_KEY ?? ensureSecretFile(config.UNIFIED_MCP_VAULT_KEY_FILE),
+  );
+  const keyring = createKeyring(vault);
+  const callers = createCallers(database, keyring);
+  const gongbuBearer = new GongbuBearer(config.UNIFIED_MCP_GONGBU_BEARER_TOKEN, database, vault);
+
+  const probes: Probes = {
+    hubu: () => probeHubu(endpoints.hubu),
+    async gongbu() {
+      await gongbuBearer.reload().catch((err: unknown) => {
+        logger.error({ err }, "cannot read Gongbu's bearer; check the database and the vault key");
+      });
+      return probeGongbu(gongbuBearer.current && endpoints.gongbu);
+    },
+    store: probeStore,
+  };
+  const pollMs = config.UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS;
+  const availability = new Availability(probes, pollMs, logger);
+
+  return {
+    ...surroundings,
+    vault,
+    keyring,
+    callers,
+    authenticator: createAuthenticator(callers, operatorToken),
+    gongbuBearer,
+    backends: createBackends(endpoints, gongbuBearer),
+    availability,
+    mcpUrl: () => publicUrl() + MCP_PATH,
+  };
+}

@@ -1,0 +1,39 @@
+import { HttpRefusal } from '@hubu/client';
+import { Refusal } from '@hubu/contracts';
+import type { hubRoutes } from '@hubu/contracts/hub';
+import type { Handlers } from '@hubu/service';
+import { hubView, memberView } from '../members/views';
+import type { Parts } from '../parts';
+import { setUpHub } from './set-up-hub';
+
+type SetupRoutes = Pick<typeof hubRoutes, 'readSetup' | 'setUpHub' | 'storeGongbuBearer'>;
+
+export function setupHandlers(parts: Parts): Handlers<SetupRoutes, unknown> {
+  const { database, keyring, backends, gongbuBearer, availability, mcpUrl } = parts;
+  return {
+    async readSetup() {
+      const hubs = await database.prisma.hub.findMany({ orderBy: { id: 'asc' } });
+      await availability.probe();
+      const answer = await backends.gongbu().listTargets();
+      const stored = answer instanceof HttpRefusal && answer.status === 401 ? 'rejected' : 'stored';
+      return { hubs: hubs.map(hubView), gongbu_bearer: gongbuBearer.current ? stored : 'missing' };
+    },
+    async setUpHub(input) {
+      const done = await database.write((prisma) => setUpHub(prisma, keyring, input));
+      if (done instanceof Refusal) return done;
+      await availability.recheck();
+      return {
+        hub: hubView(done.hub),
+        member: memberView(done.owner),
+        created: done.created,
+        sign_in_token: done.signIn,
+        mcp_url: mcpUrl(),
+      };
+    },
+    async storeGongbuBearer({ token }) {
+      await gongbuBearer.store(token);
+      await availability.probe(['gongbu']);
+      return { gongbu_bearer: 'stored' };
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { Refusal } from '@hubu/contracts';
+import { hasRole, type hubRoutes, type TokenView } from '@hubu/contracts/hub';
+import type { Handlers } from '@hubu/service';
+import type { Caller } from '../access/caller';
+import type { Prisma, Token } from '../generated';
+import type { Parts } from '../parts';
+import { createToken } from './create-token';
+
+type TokenRoutes = Pick<typeof hubRoutes, 'createToken' | 'listTokens' | 'revokeToken'>;
+
+export function tokenHandlers(
+  parts: Parts,
+  endSessions: (tokenId: string) => void,
+): Handlers<TokenRoutes, Caller> {
+  const { database, mcpUrl } = parts;
+  return {
+    async createToken(input, caller) {
+      const made = await createToken(parts, caller, input);
+      if (made instanceof Refusal) return made;
+      return { ...tokenView(made.token), mcp_url: mcpUrl(), mcp_token: made.secret };
+    },
+    async listTokens({ agent_id: agentId }, caller) {
+      const tokens = await database.prisma.token.findMany({
+        where: { ...managedBy(caller), agentId, revokedAt: null },
+        orderBy: { id: 'desc' },
+      });
+      return { tokens: tokens.map(tokenView) };
+    },
+    async revokeToken({ token_id: id }, caller) {
+      const where = { ...managedBy(caller), id };
+      const token = await database.write(async (prisma) => {
+        const data = { revokedAt: new Date() };
+        await prisma.token.updateMany({ where: { ...where, revokedAt: null }, data });
+        return prisma.token.findFirst({ where });
+      });
+      if (!token) return new Refusal('token_not_found', 'no such token; list them for their ids');
+      endSessions(id);
+      return tokenView(token);
+    },
+  };
+}
+
+function managedBy({ role, hubId, memberId }: Caller): Prisma.TokenWhereInput {
+  return hasRole(role, 'admin') ? { member: { hubId } } : { memberId };
+}
+
+function tokenView(token: Token): TokenView {
+  return {
+    token_id: token.id,
+    name: token.name,
+    member_id: token.memberId,
+    role: token.role,
+    agent_id: token.agentId,
+    account_id: token.accountId,
+    trust_client_approval: token.trustClientApproval,
+    created_at: token.createdAt.toISOString(),
+    revoked_at: token.revokedAt?.toISOString() ?? null,
+  };
+}
