@@ -237,6 +237,16 @@ describe('parsing', () => {
     });
   });
 
+  it('names the marks that pasting leaves', () => {
+    expect(parsePolicy(STARTER_POLICY_YAML.replace('version: ', 'version:\u00A0'))).toMatchObject({
+      message: expect.stringContaining('no-break space'),
+      details: { line: 2, column: 9 },
+    });
+    expect(parsePolicy(`\`\`\`yaml\n${STARTER_POLICY_YAML}\`\`\``)).toMatchObject({
+      message: expect.stringContaining('Markdown fences'),
+    });
+  });
+
   it('refuses texts that are too long, too deep or expand too far', () => {
     let doubling = '&a0 {op: exists, field: model}';
     for (let level = 1; level < 25; level++) {

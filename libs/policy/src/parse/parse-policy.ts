@@ -26,7 +26,7 @@ export function parsePolicy(yamlText: string): ParsedPolicy | Refusal<'invalid_p
     requireSize(policyToYaml(policy), 'written out in full, the policy');
     return { policy, warnings: findWarnings(policy) };
   } catch (error) {
-    if (error instanceof PolicyMistake) return locate(error, text);
+    if (error instanceof PolicyMistake) return locate(findPasteMark(text) ?? error, text);
     throw error;
   }
 }
@@ -36,6 +36,18 @@ function requireSize(text: string, subject: string): void {
   throw new PolicyMistake(
     `${subject} is longer than ${MAX_CHARACTERS} characters; join similar rules with "in", or give agents their own policies`,
     0,
+  );
+}
+
+/** These break YAML in ways whose errors point elsewhere, so they are named in its place. */
+function findPasteMark(text: string): PolicyMistake | undefined {
+  const fence = /^```/m.exec(text);
+  if (fence) return new PolicyMistake('remove the Markdown fences (```)', fence.index);
+  const space = /^[ -]*(?:\w+:)?\u00A0/m.exec(text);
+  if (!space) return undefined;
+  return new PolicyMistake(
+    'this is a no-break space, as web pages have; replace each with a plain space',
+    space.index + space[0].length - 1,
   );
 }
 
