@@ -8,8 +8,10 @@ import { callTool } from './dispatch/routes';
 import { mountHubRoutes } from './http';
 import { hubuTools } from './hubu-tools';
 import { whoAmI } from './members/routes';
+import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
 import { setupHandlers } from './setup/routes';
+import { createSpending } from './spending';
 import { tokenHandlers } from './tokens/routes';
 import { serveMcp } from './transport/serve-mcp';
 
@@ -22,15 +24,18 @@ export interface App {
 }
 
 export async function createApp(surroundings: Surroundings): Promise<App> {
-  const parts = createParts(surroundings, async () => 'configuration_missing');
+  const operationStore = new StoreConnection(surroundings);
+  const parts = createParts(surroundings, () => operationStore.probe());
   const { config, database, authenticator, availability, mcpUrl } = parts;
 
   const catalog = new Catalog();
   const dispatch = createDispatch({ ...parts, catalog, gate: refuseGatedCalls });
+  const spending = createSpending(parts, operationStore);
   catalog.add([
     capabilitiesTool(catalog, availability),
     ...feedbackTools(config.UNIFIED_MCP_FEEDBACK_URL),
     ...hubuTools,
+    ...spending.tools,
   ]);
 
   const router = Router();
@@ -44,12 +49,17 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     callTool: callTool(dispatch),
   });
   await availability.probe();
+  spending.worker.start();
 
   return {
     router,
-    drain: mcp.stop,
+    async drain() {
+      await spending.worker.stop();
+      await mcp.stop();
+    },
     async close() {
       availability.stop();
+      await operationStore.close();
     },
   };
 }

@@ -19,6 +19,12 @@ export const settings = z.object({
     .string()
     .default('unified-mcp.sqlite3')
     .describe("The hub's database: a `postgres://` URL or a SQLite file."),
+  UNIFIED_MCP_OPERATION_DATABASE_URL: z
+    .string()
+    .optional()
+    .describe(
+      "The operation store, if not the hub's database. The router serves while it is down.",
+    ),
   UNIFIED_MCP_OPERATOR_TOKEN: z
     .string()
     .optional()
@@ -48,6 +54,12 @@ export const settings = z.object({
     .describe('Used towards Gongbu in place of the bearer that `hubu init` stored.'),
   UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: milliseconds(10, 60_000, 30_000).describe(
     'The usual pause between probes of a backend, from 10 to 60000.',
+  ),
+  UNIFIED_MCP_OPERATION_TICK_MS: milliseconds(10, 1000, 1000).describe(
+    "The unit of the worker's leases and retry pauses, from 10 to 1000.",
+  ),
+  UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: milliseconds(10, 45_000, 45_000).describe(
+    'How long a governed execution waits before it answers `in_progress`, from 10 to 45000.',
   ),
   UNIFIED_MCP_SESSION_IDLE_MS: milliseconds(10, 7 * 86_400_000, 3_600_000).describe(
     'How long an MCP session lasts with no request and no open stream.',

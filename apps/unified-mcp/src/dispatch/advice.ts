@@ -2,6 +2,7 @@ export interface Advice {
   next_step: string;
   /** Whether the very same call may succeed later. */
   retryable: boolean;
+  retry_guidance?: { action: string; message: string };
 }
 
 const fix = (next_step: string): Advice => ({ next_step, retryable: false });
@@ -52,6 +53,15 @@ const BY_CODE: Record<string, Advice> = {
   policy_not_found: lookUp('hubu_show_policy'),
   policy_revision_not_found: fix('See which revisions exist with hubu_policy_history.'),
   target_not_found: lookUp('hubu_show_spending_targets'),
+
+  account_required: fix('Give account_id from hubu_list_agents, or use a token bound to an agent.'),
+  authorization_continuation_unavailable: fix(
+    'Read hubu_operation_status for that authorization, and authorize anew if replacement_safe.',
+  ),
+  call_identity_conflict: fix('Make this a new call. The client must give each call its own id.'),
+  call_identity_invalid: fix("Tell the client's operator: it sends a malformed call id in _meta."),
+  execution_intent_conflict: fix('Other work needs an authorization of its own.'),
+  operation_not_found: fix('Use an operation_handle that was given to this same token.'),
 
   approval_already_resolved: fix('Read the decision that stands with hubu_get_spend_approval.'),
   approval_budget_insufficient: fix('Have the budget raised with hubu_update_budget, or deny it.'),

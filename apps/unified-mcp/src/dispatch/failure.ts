@@ -26,7 +26,7 @@ export function failureOf(failure: Refusal | UnknownOutcome): ToolFailure {
     ...(failure instanceof AdvisedRefusal ? failure.advice : adviceFor(code, status)),
     http_status: status,
     details,
-    retry_guidance: isSentObject(body) ? body['retry_guidance'] : undefined,
+    ...(isSentObject(body) && { retry_guidance: body['retry_guidance'] }),
   };
 }
 

@@ -4,6 +4,12 @@ CREATE SCHEMA IF NOT EXISTS "public";
 -- CreateEnum
 CREATE TYPE "Role" AS ENUM ('reader', 'user', 'admin', 'owner');
 
+-- CreateEnum
+CREATE TYPE "OperationKind" AS ENUM ('authorization', 'payment', 'governed');
+
+-- CreateEnum
+CREATE TYPE "OperationState" AS ENUM ('awaiting_hubu_result', 'approval_required', 'resume_required', 'authorized', 'accepted', 'queued', 'dispatching', 'reconciling', 'unverified', 'reconciliation_required', 'succeeded', 'failed');
+
 -- CreateTable
 CREATE TABLE "Hub" (
     "id" TEXT NOT NULL,
@@ -64,6 +70,37 @@ CREATE TABLE "ServiceSecret" (
     CONSTRAINT "ServiceSecret_pkey" PRIMARY KEY ("name")
 );
 
+-- CreateTable
+CREATE TABLE "Operation" (
+    "id" TEXT NOT NULL,
+    "callerId" TEXT NOT NULL,
+    "callKey" TEXT,
+    "callDigest" TEXT NOT NULL,
+    "kind" "OperationKind" NOT NULL,
+    "operationKey" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "request" TEXT NOT NULL,
+    "decision" TEXT,
+    "decisionId" TEXT,
+    "decidedAt" TIMESTAMP(3),
+    "spendTokenId" TEXT,
+    "intent" TEXT,
+    "intentDigest" TEXT,
+    "executionId" TEXT,
+    "state" "OperationState" NOT NULL,
+    "resultCode" TEXT,
+    "findings" TEXT,
+    "result" TEXT,
+    "tries" INTEGER NOT NULL,
+    "dueAt" TIMESTAMP(3),
+    "deadlineAt" TIMESTAMP(3),
+    "version" INTEGER NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "updatedAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Operation_pkey" PRIMARY KEY ("id")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
 
@@ -81,6 +118,21 @@ CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
 
 -- CreateIndex
 CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Operation_callKey_key" ON "Operation"("callKey");
+
+-- CreateIndex
+CREATE INDEX "Operation_dueAt_idx" ON "Operation"("dueAt") WHERE ("dueAt" IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Operation_spendTokenId_idx" ON "Operation"("spendTokenId") WHERE ("spendTokenId" IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE ("executionId" IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "Operation_callerId_accountId_idx" ON "Operation"("callerId", "accountId") WHERE ("executionId" IS NOT NULL);
 
 -- AddForeignKey
 ALTER TABLE "Member" ADD CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

@@ -51,6 +51,35 @@ CREATE TABLE "ServiceSecret" (
     "sealed" TEXT NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "Operation" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "callerId" TEXT NOT NULL,
+    "callKey" TEXT,
+    "callDigest" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "operationKey" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "request" TEXT NOT NULL,
+    "decision" TEXT,
+    "decisionId" TEXT,
+    "decidedAt" DATETIME,
+    "spendTokenId" TEXT,
+    "intent" TEXT,
+    "intentDigest" TEXT,
+    "executionId" TEXT,
+    "state" TEXT NOT NULL,
+    "resultCode" TEXT,
+    "findings" TEXT,
+    "result" TEXT,
+    "tries" INTEGER NOT NULL,
+    "dueAt" DATETIME,
+    "deadlineAt" DATETIME,
+    "version" INTEGER NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
 
@@ -68,3 +97,18 @@ CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
 
 -- CreateIndex
 CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Operation_callKey_key" ON "Operation"("callKey");
+
+-- CreateIndex
+CREATE INDEX "Operation_dueAt_idx" ON "Operation"("dueAt") WHERE "dueAt" IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "Operation_spendTokenId_idx" ON "Operation"("spendTokenId") WHERE "spendTokenId" IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE "executionId" IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "Operation_callerId_accountId_idx" ON "Operation"("callerId", "accountId") WHERE "executionId" IS NOT NULL;

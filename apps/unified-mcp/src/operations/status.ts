@@ -1,0 +1,65 @@
+import { parseJson } from '@hubu/json';
+import { guidanceFor, type State } from './guidance';
+import { handleOf } from './handle';
+import { isDenial, type Findings, type Operation } from './operation';
+
+export interface Standing extends Findings {
+  id: string;
+  state: State;
+  code: string | null;
+  updatedAt: Date;
+  executionId?: string | null;
+  /** In place of the usual one for the state and code. */
+  guidance?: string;
+}
+
+export interface Status extends Pick<Findings, 'failure' | 'settlement'> {
+  schema_version: 1;
+  operation_handle: string;
+  state: State;
+  terminal: boolean;
+  replacement_safe: boolean;
+  execution_id: string | null;
+  result: ({ code: string } & Findings['invalid']) | null;
+  updated_at: string;
+  guidance: string;
+  retry_guidance?: { action: 'create_new_operation'; message: string };
+  confirm_url?: string;
+  authority?: { source: 'hubu_authorization_record'; verified: boolean };
+}
+
+const TERMINAL = new Set<State>(['succeeded', 'failed', 'settled', 'released', 'expired']);
+
+/** A replacement is safe only where no executor has had the authorization. */
+const UNCLAIMED = new Set<State>(['authorized', 'expired']);
+const LAPSES = new Set(['approval_expired', 'authorization_expired_before_resume']);
+
+export function statusOf(standing: Standing): Status {
+  const { state, code, failure, settlement } = standing;
+  const guidance = standing.guidance ?? guidanceFor(state, code);
+  const denied = isDenial(code);
+  return {
+    schema_version: 1,
+    operation_handle: handleOf(standing.id),
+    state,
+    terminal: TERMINAL.has(state),
+    replacement_safe: UNCLAIMED.has(state) || denied || LAPSES.has(code ?? ''),
+    execution_id: standing.executionId ?? null,
+    result: code ? { code, ...standing.invalid } : null,
+    updated_at: standing.updatedAt.toISOString(),
+    guidance,
+    ...(denied && { retry_guidance: { action: 'create_new_operation', message: guidance } }),
+    ...(failure && { failure }),
+    ...(settlement && { settlement }),
+  };
+}
+
+/** The status as the store has it, with no backend asked. */
+export function storedStatus(operation: Operation, publicUrl: string): Status {
+  const { id, state, resultCode: code, updatedAt, executionId, findings } = operation;
+  const found = findings ? (parseJson(findings) as Findings) : {};
+  const status = statusOf({ id, state, code, updatedAt, executionId, ...found });
+  return state === 'approval_required'
+    ? { ...status, confirm_url: `${publicUrl}/confirm/${operation.decisionId}` }
+    : status;
+}

@@ -1,0 +1,101 @@
+import { quote, type Reader } from '@hubu/database';
+import { tables } from '../generated';
+import type { StoreConnection } from './connection';
+import type { Change, Operation } from './operation';
+
+/** Each lost round means that another writer got further, and an operation has few stages. */
+const MAX_ROUNDS = 20;
+
+type Lookup = 'id' | 'callKey' | 'spendTokenId' | 'executionId';
+
+/** Every write is durable before it resolves, and safe beside other replicas' writes. */
+export class OperationStore {
+  constructor(private readonly connection: StoreConnection) {}
+
+  /** Another caller's operation looks the same as none. */
+  async find(callerId: string, column: Lookup, value: string): Promise<Operation | undefined> {
+    const rows = await this.reader.find(tables.operation, [column], [[value]]);
+    return rows.find((row) => row.callerId === callerId);
+  }
+
+  async reload({ id, callerId }: Operation): Promise<Operation> {
+    const stored = await this.find(callerId, 'id', id);
+    if (!stored) throw new Error(`operation ${id} has gone from the store`);
+    return stored;
+  }
+
+  /**
+   * Gives the operation that holds `fresh`'s call key afterwards: `fresh`, unless another call was
+   * quicker. `outdated` gives that key up in the same commit.
+   */
+  begin(fresh: Operation, outdated?: Operation): Promise<Operation> {
+    return this.connection.current.commits.write(async (transaction) => {
+      const [, , [holder]] = await Promise.all([
+        outdated &&
+          transaction.execute('UPDATE "Operation" SET "callKey" = NULL WHERE "id" = ?', [
+            outdated.id,
+          ]),
+        transaction.insert(tables.operation, [fresh], { skipExisting: true }),
+        transaction.find(tables.operation, ['callKey'], [[fresh.callKey]]),
+      ]);
+      if (!holder) throw new Error('no operation holds the call key that was just stored');
+      return holder;
+    });
+  }
+
+  /** Gives `undefined`, and changes nothing, if the operation has changed since it was read. */
+  async compareAndSet(operation: Operation, change: Change): Promise<Operation | undefined> {
+    const moved = (['state', 'resultCode'] as const).some(
+      (column) => column in change && change[column] !== operation[column],
+    );
+    const written = {
+      ...change,
+      updatedAt: moved ? new Date() : operation.updatedAt,
+      version: operation.version + 1,
+    };
+    const columns = Object.keys(written).map((column) => `${quote(column)} = ?`);
+    const changed = await this.connection.current.commits.write(
+      (transaction) =>
+        transaction.execute(
+          `UPDATE "Operation" SET ${columns.join(', ')} WHERE "id" = ? AND "version" = ?`,
+          [...Object.values(written), operation.id, operation.version],
+        ),
+      { finalizing: true },
+    );
+    return changed === 1 ? { ...operation, ...written } : undefined;
+  }
+
+  /** Applies what `decide` makes of the latest row, which may be nothing, and gives the result. */
+  async change(
+    operation: Operation,
+    decide: (latest: Operation) => Change | undefined,
+  ): Promise<Operation> {
+    let latest = operation;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const change = decide(latest);
+      const stored = change ? await this.compareAndSet(latest, change) : latest;
+      if (stored) return stored;
+      latest = await this.reload(latest);
+    }
+    throw new Error(`operation ${operation.id} kept changing`);
+  }
+
+  due(now: Date, limit: number): Promise<Operation[]> {
+    const clauses = 'WHERE "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
+    return this.reader.select(tables.operation, clauses, [now, limit]);
+  }
+
+  /** The accounts for which Gongbu has taken work from this caller. */
+  async executingAccounts(callerId: string, limit: number): Promise<string[]> {
+    const rows = await this.reader.query<{ accountId: string }>(
+      'SELECT DISTINCT "accountId" FROM "Operation" ' +
+        'WHERE "callerId" = ? AND "executionId" IS NOT NULL LIMIT ?',
+      [callerId, limit],
+    );
+    return rows.map(({ accountId }) => accountId);
+  }
+
+  private get reader(): Reader {
+    return this.connection.current.database.reader;
+  }
+}
