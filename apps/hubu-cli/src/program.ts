@@ -1,17 +1,42 @@
 import type { Command } from 'commander';
+import { declareAgent } from './agents/commands';
+import { declareArtifact } from './artifacts/commands';
+import { declareBudget } from './budgets/commands';
+import { declareConnect } from './connect/commands';
+import { declareCredential } from './credentials/commands';
+import { declareExecution } from './executions/commands';
 import { createRootCommand } from './frame/root-command';
+import { declareGovernance } from './governance/commands';
+import { declareLedger } from './ledger/commands';
+import { declarePolicy } from './policies/commands';
+import { declareProvider } from './providers/commands';
+import { declareRegister } from './register/commands';
+import { declareScope } from './scopes/commands';
+import { declareSpend } from './spend/commands';
+import { declareSupport } from './support/commands';
+import { declareToken } from './tokens/commands';
+import { declareUser } from './users/commands';
+import { declareWatch } from './watch/commands';
 
 /**
- * Every `commands.ts` is loaded at each start, so it imports only commander and `frame/lazy`.
+ * Every `commands.ts` is loaded at each start, so it imports only commander, `frame/lazy` and
+ * `frame/options`.
  * The order here is the order in `hubu --help`.
  */
 const groups: Record<string, ((program: Command) => void)[]> = {
   'Run the stack:': [],
-  'Agents and access:': [],
-  'Rules and money:': [],
-  'History:': [],
-  'Providers and artifacts:': [],
-  'Support:': [],
+  'Agents and access:': [
+    declareAgent,
+    declareConnect,
+    declareToken,
+    declareCredential,
+    declareRegister,
+    declareUser,
+  ],
+  'Rules and money:': [declarePolicy, declareBudget, declareSpend, declareScope],
+  'History:': [declareWatch, declareLedger, declareGovernance],
+  'Providers and artifacts:': [declareProvider, declareExecution, declareArtifact],
+  'Support:': [declareSupport],
 };
 
 export function createProgram(): Command {

@@ -1,7 +1,4 @@
 import { Command, Option } from 'commander';
-import { version } from '../../../../package.json';
-
-export const CLI_VERSION = version;
 
 export interface Globals {
   url?: string;

@@ -12,7 +12,12 @@ export async function runProgram(program: Command): Promise<void> {
   });
 
   try {
-    await program.parseAsync();
+    // As a global option, `--version` would take the value of `register agent --version`.
+    const args = process.argv.slice(2);
+    await program.parseAsync(
+      /^(-V|--version)$/.test(args[0] ?? '') ? ['version', '--short'] : args,
+      { from: 'user' },
+    );
   } catch (error) {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : exitCodes.usage;

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Cli } from './cli';
 import { CliError, usageError } from './cli-error';
 import { profilePath, readProfile } from './profile';
+import { readSecretFile, readSecretVariable } from './secret-variable';
 
 const addresses = {
   hubu: { variable: 'HUBU_URL', fallback: 'http://127.0.0.1:8787' },
@@ -59,10 +60,8 @@ export function addressOf(cli: Cli, service: Service): string {
 /** A secret: from its variable, that variable's `_FILE`, the profile, or a generated file. */
 export function findSecret(cli: Cli, name: SecretName): string | undefined {
   const { service, variable, generatedFile }: SecretSource = secrets[name];
-  const value = process.env[variable]?.trim();
-  if (value) return value;
-  const file = process.env[`${variable}_FILE`];
-  if (file) return readSecretFile(file, `${variable}_FILE`);
+  const given = readSecretVariable(variable);
+  if (given) return given;
 
   // Stored secrets go only to the service that they belong to, whatever `--url` says.
   const profile = readProfile(cli.home);
@@ -82,16 +81,6 @@ export function requireSecret(cli: Cli, name: SecretName): string {
   throw new CliError(
     `${profilePath(cli.home)} has no ${name} for ${addressOf(cli, service)}.`,
     `Run "hubu up" to start a stack in this home, or set ${variable} or ${variable}_FILE.`,
-    { exit: 'credential', code: 'credential_missing' },
-  );
-}
-
-function readSecretFile(path: string, origin: string): string {
-  const secret = existsSync(path) && readFileSync(path, 'utf8').trim();
-  if (secret) return secret;
-  throw new CliError(
-    `${path} (from ${origin}) is missing or empty.`,
-    'Name the file that holds the secret.',
     { exit: 'credential', code: 'credential_missing' },
   );
 }

@@ -3,7 +3,7 @@ import { usageError } from './cli-error';
 const ACCOUNTING_PLACES = 6;
 
 /**
- * Reads an amount as a person types it (`5`, `5.00`, `$5`, `.50`, `1,500.00`) and gives the plain
+ * Reads an amount as a person types it (`5`, `5.00`, `$5`, `1,500.00`) and gives the plain
  * decimal that the services take. A comma is accepted only where it can mean one thing.
  */
 export function typedAmount(text: string, flag: string, maxPlaces = ACCOUNTING_PLACES): string {
@@ -21,17 +21,23 @@ export function typedAmount(text: string, flag: string, maxPlaces = ACCOUNTING_P
   if (/^\d+,\d+$/.test(bare)) {
     refuse('has a comma where a decimal point belongs', `Write ${bare.replace(',', '.')}.`);
   }
+  if (bare.startsWith('.')) {
+    refuse(
+      'has no digit before its point (a shell turns an unquoted $5.50 into .50)',
+      `Write 0${bare}, or quote the amount: '$5${bare}'.`,
+    );
+  }
   const isGrouped = /^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(bare);
-  const match = /^(?=\.?\d)(\d*)(?:\.(\d+))?$/.exec(isGrouped ? bare.replaceAll(',', '') : bare);
+  const match = /^(\d+)(?:\.(\d+))?$/.exec(isGrouped ? bare.replaceAll(',', '') : bare);
   if (!match) {
     refuse(
       bare ? 'is not an amount' : 'is empty (a shell replaces an unquoted $5 with nothing)',
       `Write a number without a sign, such as 5, 5.00 or '$5'.`,
     );
   }
-  const [, whole, places] = match ?? [];
+  const [, whole = '', places] = match ?? [];
   if (places && places.length > maxPlaces) {
     refuse(`has more than ${maxPlaces} decimal places`, 'Round it; Hubu never does so for you.');
   }
-  return `${BigInt(whole || '0')}${places ? `.${places}` : ''}`;
+  return `${BigInt(whole)}${places ? `.${places}` : ''}`;
 }

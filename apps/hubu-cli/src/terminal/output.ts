@@ -16,6 +16,8 @@ export interface Output {
   line(...cells: Cell[]): void;
   /** Text of several lines. */
   text(text: string): void;
+  /** A file's content: as `text` on a terminal, and byte for byte into a pipe or file. */
+  document(text: string): void;
   table<Row>(rows: readonly Row[], columns: Columns<Row>, whenEmpty: string): void;
   /** Labelled values, one a line. Null and undefined ones are left out. */
   fields(fields: Record<string, Cell>): void;
@@ -42,6 +44,7 @@ export function createOutput(
     line: (...cells) =>
       print([cells.map((cell) => paint(cell, isColored(process.stdout))).join(' ')]),
     text: (text) => print(text.replace(/\n$/, '').split('\n').map(harmless)),
+    document: (text) => (process.stdout.isTTY ? output.text(text) : write(text)),
     table(rows, columns, whenEmpty) {
       if (rows.length === 0) return output.line(whenEmpty);
       const readers = Object.values(columns);

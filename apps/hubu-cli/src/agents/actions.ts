@@ -1,0 +1,70 @@
+import { allPages } from '../frame/all-pages';
+import type { Cli } from '../frame/cli';
+import { hubuOf } from '../frame/services';
+import { status } from '../terminal/status';
+import { time } from '../terminal/time';
+import { agentIdOf } from './find-agent';
+
+export async function listAgents(cli: Cli, { all }: { all?: boolean }): Promise<void> {
+  const hubu = hubuOf(cli);
+  const list = await allPages(hubu.listAgents, 'agents', { all });
+  cli.out.result(list, () =>
+    cli.out.table(
+      list.agents,
+      {
+        NAME: (agent) => agent.display_name,
+        AGENT: (agent) => agent.agent_id,
+        ACCOUNT: (agent) => agent.account_id,
+        OWNER: (agent) => agent.owner_username ?? agent.owner_user_id,
+        STATUS: (agent) => status(agent.status),
+        CREATED: (agent) => time(agent.created_at),
+      },
+      'No agents yet. Add one with: hubu agent add NAME --budget 20.00',
+    ),
+  );
+}
+
+export async function renameAgent(
+  cli: Cli,
+  { agentId, name, reason }: { agentId: string; name: string; reason: string },
+): Promise<void> {
+  const hubu = hubuOf(cli);
+  const renamed = await hubu.renameAgent({
+    agent_id: await agentIdOf(hubu, agentId),
+    name,
+    reason,
+  });
+  cli.out.result(renamed, () =>
+    cli.out.line(
+      `Renamed ${renamed.previous_display_name} to ${renamed.display_name} (${renamed.agent_id}).`,
+    ),
+  );
+}
+
+export async function showAgentHistory(cli: Cli, { agentId }: { agentId: string }): Promise<void> {
+  const hubu = hubuOf(cli);
+  const agent_id = await agentIdOf(hubu, agentId);
+  const history = await allPages(hubu.getAgentHistory, 'revisions', { agent_id });
+  cli.out.result(history, () => {
+    cli.out.fields({
+      Agent: `${history.display_name} (${history.agent_id})`,
+      Registered: time(history.registered_at),
+      Fingerprint: history.identity_fingerprint,
+    });
+    cli.out.line();
+    cli.out.table(
+      history.revisions,
+      {
+        REVISION: (row) => row.revision,
+        WHEN: (row) => time(row.created_at),
+        CHANGE: (row) =>
+          row.changes
+            .map((change) => `${change.field}: ${change.old_value} -> ${change.new_value}`)
+            .join('; '),
+        BY: (row) => row.actor,
+        REASON: (row) => row.reason,
+      },
+      'It has never been renamed.',
+    );
+  });
+}

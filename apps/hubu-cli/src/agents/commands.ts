@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { lazy } from '../frame/lazy';
+import { agentOption } from '../frame/options';
+
+const run = lazy(() => import('./actions'));
+
+export function declareAgent(program: Command): void {
+  const agent = program.command('agent').description('add, list and rename agents');
+  agent
+    .command('list')
+    .description('list your agents')
+    .option('--all', "every owner's agents (needs the installation's credential)")
+    .action(run('listAgents'));
+  agent
+    .command('rename')
+    .description('rename an agent; its ids, budgets and history stay')
+    .addOption(agentOption('the agent').makeOptionMandatory())
+    .requiredOption('--name <name>', 'the new name')
+    .requiredOption('--reason <text>', 'why, for the record')
+    .action(run('renameAgent'));
+  agent
+    .command('history')
+    .description("show an agent's renames")
+    .addOption(agentOption('the agent').makeOptionMandatory())
+    .action(run('showAgentHistory'));
+}

@@ -1,0 +1,56 @@
+import type { Agent } from '@hubu/contracts/hubu';
+import { allPages, eachPage } from '../frame/all-pages';
+import { CliError } from '../frame/cli-error';
+import type { AccountFilterOptions } from '../frame/options';
+import type { Hubu } from '../frame/services';
+
+const AGENT_ID = /^agt_[0-9a-z]{12}$/;
+
+/** The agent with this id, or else with this name in any case. */
+export async function findAgent(hubu: Hubu, nameOrId: string): Promise<Agent> {
+  const wanted = fold(nameOrId);
+  const key = AGENT_ID.test(wanted) ? 'agent_id' : 'display_name';
+  for await (const { agents } of eachPage(hubu.listAgents)) {
+    const agent = agents.find((candidate) => fold(candidate[key]) === wanted);
+    if (agent) return agent;
+  }
+  throw new CliError(
+    `You have no agent "${nameOrId}".`,
+    'See them with "hubu agent list", or add one with "hubu agent add".',
+    {
+      code: 'agent_not_found',
+    },
+  );
+}
+
+/** An id goes to Hubu as it is, which saves a request. */
+export async function agentIdOf(hubu: Hubu, nameOrId: string): Promise<string> {
+  return AGENT_ID.test(nameOrId) ? nameOrId : (await findAgent(hubu, nameOrId)).agent_id;
+}
+
+export async function agentFilter(
+  hubu: Hubu,
+  { agentId }: { agentId?: string },
+): Promise<{ agent_id?: string }> {
+  return agentId === undefined ? {} : { agent_id: await agentIdOf(hubu, agentId) };
+}
+
+export async function accountFilters(
+  hubu: Hubu,
+  options: AccountFilterOptions,
+): Promise<{ agent_id?: string; account_id?: string }> {
+  return { ...(await agentFilter(hubu, options)), account_id: options.accountId };
+}
+
+/** For tables: gives an agent's name from its id. */
+export async function loadAgentNames(
+  hubu: Hubu,
+): Promise<(agentId: string | null) => string | null> {
+  const { agents } = await allPages(hubu.listAgents, 'agents');
+  const names = new Map(agents.map((agent) => [agent.agent_id, agent.display_name]));
+  return (agentId) => agentId && (names.get(agentId) ?? agentId);
+}
+
+function fold(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}

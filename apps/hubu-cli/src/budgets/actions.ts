@@ -1,0 +1,146 @@
+import type { Budget, TargetWarning } from '@hubu/contracts/hubu';
+import { agentFilter, agentIdOf, findAgent, loadAgentNames } from '../agents/find-agent';
+import { allPages } from '../frame/all-pages';
+import type { Cli } from '../frame/cli';
+import { usageError } from '../frame/cli-error';
+import type { WindowOptions } from '../frame/options';
+import { hubuOf, type Hubu } from '../frame/services';
+import { typedAmount } from '../frame/typed-amount';
+import { typedWindow } from '../frame/typed-time';
+import { allowance, money } from '../terminal/money';
+import { confirmOrStop } from '../terminal/prompt';
+import { status } from '../terminal/status';
+import { time } from '../terminal/time';
+
+interface CreateOptions extends WindowOptions {
+  agentId: string;
+  amount: string;
+  currency?: string;
+}
+
+interface OneBudgetOptions {
+  budgetId?: string;
+  agentId?: string;
+}
+
+interface UpdateOptions extends OneBudgetOptions {
+  amount: string;
+  expectedRevision?: number;
+  reason?: string;
+  yes?: boolean;
+}
+
+export async function createBudget(cli: Cli, options: CreateOptions): Promise<void> {
+  const amount = typedAmount(options.amount, '--amount');
+  const hubu = hubuOf(cli);
+  const answer = await hubu.createBudget({
+    agent_id: await agentIdOf(hubu, options.agentId),
+    amount,
+    currency: options.currency,
+    ...typedWindow(options),
+  });
+  cli.out.result(answer, () => printBudget(cli, answer.budget, answer.spending_target_warnings));
+}
+
+export async function listBudgets(
+  cli: Cli,
+  options: { agentId?: string; all?: boolean },
+): Promise<void> {
+  const hubu = hubuOf(cli);
+  const filter = { ...(await agentFilter(hubu, options)), all: options.all };
+  const list = await allPages(hubu.listBudgets, 'budgets', filter);
+  if (cli.globals.json) return cli.out.json(list);
+  const nameOf = await loadAgentNames(hubu);
+  cli.out.table(
+    list.budgets,
+    {
+      BUDGET: (budget) => budget.budget_id,
+      AGENT: (budget) => nameOf(budget.agent_id),
+      STATUS: (budget) => status(budget.status),
+      LIMIT: (budget) => allowance(cli, budget.amount_limit),
+      SPENT: (budget) => money(cli, budget.consumed_amount),
+      HELD: (budget) => money(cli, budget.frozen_amount),
+      LEFT: (budget) => allowance(cli, budget.remaining_amount),
+      UNTIL: (budget) => time(budget.ending_before),
+    },
+    'No budgets. Create one with: hubu budget create --agent NAME --amount 20.00',
+  );
+}
+
+export async function updateBudget(cli: Cli, options: UpdateOptions): Promise<void> {
+  const amount_limit = typedAmount(options.amount, '--amount');
+  const hubu = hubuOf(cli);
+  const budget_id = await budgetIdOf(hubu, options);
+  const { current_budget: seen } = await hubu.getBudgetHistory({ budget_id, limit: 1 });
+  if (!options.yes) {
+    const limits = `from ${seen.amount_limit.display} to ${amount_limit} ${seen.currency}`;
+    await confirmOrStop(`Change the total limit of ${budget_id} ${limits}?`);
+  }
+  const answer = await hubu.updateBudget({
+    budget_id,
+    amount_limit,
+    // Pinned to what was shown, so that a change made meanwhile is never overwritten.
+    expected_revision: options.expectedRevision ?? seen.current_revision,
+    reason: options.reason,
+  });
+  cli.out.result(answer, () => {
+    if (answer.idempotent_replay) cli.out.line('This change had been made already.');
+    printBudget(cli, answer.current_budget, answer.spending_target_warnings);
+  });
+}
+
+export async function showBudgetHistory(cli: Cli, options: OneBudgetOptions): Promise<void> {
+  const hubu = hubuOf(cli);
+  const budget_id = await budgetIdOf(hubu, options);
+  const history = await allPages(hubu.getBudgetHistory, 'versions', { budget_id });
+  cli.out.result(history, () => {
+    printBudget(cli, history.current_budget);
+    cli.out.line();
+    cli.out.table(
+      history.versions,
+      {
+        REVISION: (version) => version.revision,
+        LIMIT: (version) => allowance(cli, version.amount_limit),
+        FROM: (version) => time(version.effective_at),
+        BY: (version) => version.actor,
+        REASON: (version) => version.reason,
+      },
+      'No versions.',
+    );
+  });
+}
+
+export async function revokeBudget(cli: Cli, options: OneBudgetOptions): Promise<void> {
+  const hubu = hubuOf(cli);
+  const answer = await hubu.revokeBudget({ budget_id: await budgetIdOf(hubu, options) });
+  cli.out.result(answer, () => printBudget(cli, answer.budget));
+}
+
+async function budgetIdOf(hubu: Hubu, { budgetId, agentId }: OneBudgetOptions): Promise<string> {
+  if (budgetId !== undefined) return budgetId;
+  if (agentId === undefined)
+    throw usageError('No budget was named.', 'Give --budget-id or --agent.');
+  const { agent_id, display_name } = await findAgent(hubu, agentId);
+  const { budgets } = await hubu.listBudgets({ agent_id });
+  const [only, ...others] = budgets;
+  if (only && others.length === 0) return only.budget_id;
+  throw usageError(
+    `${display_name} has ${only ? 'several current or scheduled budgets' : 'no current budget'}.`,
+    `Give --budget-id, from: hubu budget list --all --agent ${agent_id}`,
+  );
+}
+
+function printBudget(cli: Cli, budget: Budget, warnings: TargetWarning[] = []): void {
+  cli.out.fields({
+    Budget: `${budget.budget_id} (revision ${budget.current_revision})`,
+    Agent: budget.agent_id,
+    Status: status(budget.status),
+    Limit: allowance(cli, budget.amount_limit),
+    Spent: money(cli, budget.consumed_amount),
+    Held: money(cli, budget.frozen_amount),
+    Left: allowance(cli, budget.remaining_amount),
+    From: time(budget.starting_at),
+    Until: time(budget.ending_before),
+  });
+  for (const { message } of warnings) cli.out.warn(message);
+}

@@ -1,0 +1,47 @@
+import { readFileSync, statSync } from 'node:fs';
+import { CliError, usageError } from './cli-error';
+
+/** The most that a service takes in one request. */
+const MAX_TEXT_BYTES = 1024 * 1024;
+
+const ENCODING_BY_BOM: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
+export function readBytes(path: string, maxBytes: number): Buffer {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) {
+    throw usageError(`${path} ${stats ? 'is not a file' : 'does not exist'}.`, 'Check the path.');
+  }
+  if (stats.size > maxBytes) throw tooLarge(path, maxBytes);
+  return readFileSync(path);
+}
+
+/** The text of a file, or of standard input if `path` is `-`. */
+export async function readText(path: string): Promise<string> {
+  const name = path === '-' ? 'Standard input' : path;
+  const bytes = path === '-' ? await readStandardInput() : readBytes(path, MAX_TEXT_BYTES);
+  try {
+    return new TextDecoder(ENCODING_BY_BOM[bytes.toString('hex', 0, 2)], { fatal: true }).decode(
+      bytes,
+    );
+  } catch {
+    throw new CliError(`${name} is not UTF-8 text.`, 'Save it as UTF-8 and try again.');
+  }
+}
+
+async function readStandardInput(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size += chunk.length;
+    if (size > MAX_TEXT_BYTES) throw tooLarge('Standard input', MAX_TEXT_BYTES);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function tooLarge(name: string, maxBytes: number): CliError {
+  return new CliError(
+    `${name} is over ${maxBytes / 2 ** 20} MiB.`,
+    'Check that it is the right input.',
+  );
+}

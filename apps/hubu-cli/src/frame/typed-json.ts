@@ -1,0 +1,10 @@
+import { JsonError, parseUntrustedJson } from '@hubu/json';
+import { usageError } from './cli-error';
+
+export function typedJson(text: string, origin: string): unknown {
+  try {
+    return parseUntrustedJson(text);
+  } catch (error) {
+    throw error instanceof JsonError ? usageError(`${origin}: ${error.message}.`) : error;
+  }
+}

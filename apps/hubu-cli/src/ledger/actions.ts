@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import type { LedgerTotal, LedgerTransaction } from '@hubu/contracts/hubu';
+import { accountFilters, loadAgentNames } from '../agents/find-agent';
+import type { Cli } from '../frame/cli';
+import type { AccountFilterOptions, PageOptions } from '../frame/options';
+import { hubuOf } from '../frame/services';
+import { typedCost } from '../frame/typed-cost';
+import { money } from '../terminal/money';
+import { noteNextPage } from '../terminal/next-page';
+import { time } from '../terminal/time';
+
+interface ListOptions extends AccountFilterOptions, PageOptions {
+  budgetId?: string;
+  table?: boolean;
+}
+
+interface CorrectOptions {
+  transactionId: string;
+  amount: string;
+  reason: string;
+  evidence: string;
+  currency: string;
+  correctionKey?: string;
+}
+
+export async function listLedger(cli: Cli, options: ListOptions): Promise<void> {
+  const hubu = hubuOf(cli);
+  const page = await hubu.listLedger({
+    ...(await accountFilters(hubu, options)),
+    budget_id: options.budgetId,
+    limit: options.limit,
+    cursor: options.cursor,
+  });
+  if (cli.globals.json || !options.table) return cli.out.json(page);
+  const nameOf = await loadAgentNames(hubu);
+  cli.out.table(
+    page.transactions,
+    {
+      WHEN: (row) => time(row.created_at),
+      AGENT: (row) => nameOf(row.agent_id),
+      KIND: (row) => row.kind,
+      COST: (row) => `${row.kind === 'adjustment' ? 'now ' : ''}${money(cli, row.effective_cost)}`,
+      CHARGED: (row) => chargeOf(cli, row),
+      'PAID TO': (row) => row.billing_merchant?.display_name,
+      TRANSACTION: (row) => row.id,
+    },
+    'Nothing has been spent.',
+  );
+  if (page.coverage) {
+    cli.out.line();
+    cli.out.fields({
+      'Budget consumed': money(cli, page.coverage.consumed_amount),
+      'In the ledger': money(cli, page.coverage.recorded_budget_charges),
+      Unaccounted: money(cli, page.coverage.unaccounted_consumption),
+      'Pending holds': page.coverage.pending_hold_count,
+    });
+  }
+  noteNextPage(cli, page);
+}
+
+export async function summarizeLedger(
+  cli: Cli,
+  options: AccountFilterOptions & { days?: number },
+): Promise<void> {
+  const hubu = hubuOf(cli);
+  const summary = await hubu.summarizeLedger({
+    ...(await accountFilters(hubu, options)),
+    days: options.days,
+  });
+  if (cli.globals.json) return cli.out.json(summary);
+  if (summary.totals.length === 0) return cli.out.line('Nothing has been spent.');
+
+  const nameOf = await loadAgentNames(hubu);
+  const totals = {
+    SPENT: (row: LedgerTotal) => money(cli, row.amount),
+    PURCHASES: (row: LedgerTotal) => row.chain_count,
+  };
+  const { out } = cli;
+  const { buckets, from } = summary.daily;
+  out.table(summary.totals, { CURRENCY: (row) => row.amount.currency, ...totals }, '');
+  out.line();
+  out.table(
+    summary.by_billing_merchant,
+    { 'PAID TO': (row) => row.billing_merchant?.display_name, ...totals },
+    '',
+  );
+  out.line();
+  out.table(summary.by_agent, { AGENT: (row) => nameOf(row.agent_id), ...totals }, '');
+  out.line();
+  out.table(
+    buckets.filter((bucket) => bucket.chain_count > 0),
+    { 'DAY (UTC)': (row) => row.date, ...totals },
+    `Nothing since ${from}.`,
+  );
+}
+
+export async function correctLedger(cli: Cli, options: CorrectOptions): Promise<void> {
+  const { amount, scale } = typedCost(options.amount, '--amount');
+  const answer = await hubuOf(cli).correctLedger({
+    transaction_id: options.transactionId,
+    corrected_cost: { amount: amount.toString(), scale, currency: options.currency },
+    reason: options.reason,
+    evidence: options.evidence,
+    correction_key: options.correctionKey ?? randomUUID(),
+  });
+  const { transaction } = answer;
+  cli.out.result(answer, () =>
+    cli.out.fields({
+      Adjustment: `${transaction.id}${answer.idempotent_replay ? ' (posted earlier)' : ''}`,
+      Corrects: transaction.original_transaction_id,
+      'Cost is now': money(cli, transaction.effective_cost),
+      'Budget charged': chargeOf(cli, transaction),
+    }),
+  );
+}
+
+function chargeOf(cli: Cli, { budget_charge_delta, effective_cost }: LedgerTransaction): string {
+  const { units, scale } = budget_charge_delta;
+  return money(cli, { amount: units, scale, currency: effective_cost.currency });
+}

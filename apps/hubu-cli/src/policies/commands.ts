@@ -1,0 +1,61 @@
+import { Option, type Command } from 'commander';
+import { lazy } from '../frame/lazy';
+import { agentOption, wholeNumber } from '../frame/options';
+
+const run = lazy(() => import('./actions'));
+const runOffline = lazy(() => import('./policy-file'));
+
+const PATH_HELP = 'the YAML file, or - for standard input';
+
+export function declarePolicy(program: Command): void {
+  const policy = program.command('policy').description('write, apply and inspect spending rules');
+  policy
+    .command('new-template')
+    .description('write a commented policy file to start from')
+    .option('--path <file>', 'where to write it', 'policy.yaml')
+    .option('--force', 'replace the file if it exists')
+    .action(runOffline('writeTemplate'));
+  policy
+    .command('validate')
+    .description('check a policy file, without a running Hubu')
+    .requiredOption('--path <file>', PATH_HELP)
+    .action(runOffline('validatePolicy'));
+  policy
+    .command('apply')
+    .alias('add')
+    .description("store a policy and make it your default, or one agent's")
+    .requiredOption('--path <file>', PATH_HELP)
+    .option('--key <key>', "which stored policy this revises (default: the file's id)")
+    .option('--name <name>', 'the name to show')
+    .addOption(agentOption('replace the default policy for this agent alone'))
+    .option('--expected-revision <number>', 'refuse unless this is the latest', wholeNumber(1))
+    .option('--expected-hash <hash>', 'refuse unless this is the latest payload hash')
+    .action(run('applyPolicy'));
+  policy
+    .command('unassign')
+    .description('put an agent back under your default policy')
+    .addOption(agentOption('the agent').makeOptionMandatory())
+    .action(run('unassignPolicy'));
+  policy
+    .command('list')
+    .description('list policies and where they apply')
+    .action(run('listPolicies'));
+
+  const read = (name: string, description: string): Command =>
+    policy
+      .command(name)
+      .description(description)
+      .addOption(
+        new Option('--policy-id <id>', 'this policy (default: your default one)').conflicts(
+          'agentId',
+        ),
+      )
+      .addOption(agentOption('the policy that governs this agent'));
+  read('show', 'show a policy and its rules').action(run('showPolicy'));
+  read('export', 'print a policy as YAML that "apply" takes').action(run('exportPolicy'));
+  read('history', "show a policy's revisions and assignments").action(run('showPolicyHistory'));
+  read('diff', 'compare two revisions of a policy')
+    .requiredOption('--from-revision <number>', 'the earlier revision', wholeNumber(1))
+    .option('--to-revision <number>', 'the later one (default: the latest)', wholeNumber(1))
+    .action(run('diffPolicy'));
+}

@@ -1,0 +1,57 @@
+import { Refusal } from '@hubu/contracts';
+import {
+  describeCondition,
+  parsePolicy,
+  POLICY_TEMPLATE,
+  type ParsedPolicy,
+  type Policy,
+} from '@hubu/policy';
+import type { Cli } from '../frame/cli';
+import { CliError } from '../frame/cli-error';
+import { writeNewFile } from '../frame/new-file';
+import { readText } from '../frame/text-input';
+import { status } from '../terminal/status';
+
+export function writeTemplate(
+  { out }: Cli,
+  { path, force }: { path: string; force?: boolean },
+): void {
+  writeNewFile(path, POLICY_TEMPLATE, force);
+  out.result({ path }, () =>
+    out.line(`Wrote ${path}. Edit it, then run: hubu policy apply --path ${path}`),
+  );
+}
+
+export async function validatePolicy(cli: Cli, { path }: { path: string }): Promise<void> {
+  const { policy, warnings } = await readPolicyFile(path);
+  cli.out.result({ valid: true, policy, warnings }, () => {
+    cli.out.line(`Policy ${policy.id}, version ${policy.version}, is valid.`);
+    printRules(cli, policy);
+    warnings.forEach(cli.out.warn);
+  });
+}
+
+/** Checks the file here, where a mistake can be shown with the file's name. */
+export async function readPolicyFile(path: string): Promise<ParsedPolicy & { text: string }> {
+  const text = await readText(path);
+  const parsed = parsePolicy(text);
+  if (!(parsed instanceof Refusal)) return { ...parsed, text };
+  const place = `${path}:${parsed.details?.['line']}:${parsed.details?.['column']}`;
+  throw new CliError(parsed.message, `Correct ${place} and try again.`, {
+    code: parsed.code,
+    details: parsed.details,
+  });
+}
+
+export function printRules({ out }: Cli, policy: Policy): void {
+  out.table(
+    policy.rules,
+    {
+      RULE: (rule) => rule.id,
+      EFFECT: (rule) => status(rule.effect),
+      WHEN: (rule) => describeCondition(rule.when),
+    },
+    'It has no rules.',
+  );
+  out.line('If no rule matches:', status(policy.default_effect));
+}

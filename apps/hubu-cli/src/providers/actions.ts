@@ -1,0 +1,127 @@
+import type { ProviderView } from '@hubu/contracts/gongbu';
+import type { Cli } from '../frame/cli';
+import { usageError } from '../frame/cli-error';
+import { gongbuOf } from '../frame/services';
+import { readText } from '../frame/text-input';
+import { typedAmount } from '../frame/typed-amount';
+import { toned } from '../terminal/cell';
+import { askHidden } from '../terminal/prompt';
+import { typedPrices } from './typed-prices';
+
+interface AddOptions {
+  baseUrl?: string;
+  maxExecutionAmount?: string;
+  keepKey?: boolean;
+}
+
+export async function addProvider(cli: Cli, options: AddOptions, name: string): Promise<void> {
+  const maximum = options.maxExecutionAmount;
+  const max_execution_amount =
+    maximum === undefined ? undefined : typedAmount(maximum, '--max-execution-amount');
+  const gongbu = gongbuOf(cli);
+  const { providers } = await gongbu.listProviders({});
+  const known = providers.find((provider) => provider.name === name.trim().toLowerCase());
+  if (!known) {
+    const names = providers.map((provider) => provider.name).join(', ');
+    // What was typed is not repeated: it may be a key in the wrong place.
+    throw usageError('Gongbu has no provider of that name.', `Choose one of: ${names}.`);
+  }
+  const answer = await gongbu.addProvider({
+    name: known.name,
+    api_key: known.needs_key && !options.keepKey ? await readKey(known) : undefined,
+    base_url: options.baseUrl,
+    max_execution_amount,
+  });
+  showProvider(cli, answer, `${known.display_name} is on.`);
+}
+
+/** Never an argument, which the shell's history and the process list would show. */
+async function readKey({ name, display_name }: ProviderView): Promise<string> {
+  const typed = process.stdin.isTTY ? askHidden(`API key for ${display_name}:`) : readText('-');
+  const key = (await typed).trim();
+  if (key) return key;
+  throw usageError(
+    'No key was given.',
+    `Type it at the prompt, or run: hubu provider add ${name} < key.txt`,
+  );
+}
+
+export async function listProviders(cli: Cli): Promise<void> {
+  const answer = await gongbuOf(cli).listProviders({});
+  cli.out.result(answer, () => printProviders(cli, answer.providers));
+}
+
+export async function removeProvider(cli: Cli, _: object, name: string): Promise<void> {
+  const answer = await gongbuOf(cli).removeProvider({ name });
+  cli.out.result(answer, () =>
+    cli.out.line(`${answer.provider.display_name} is off, and Gongbu holds no key for it.`),
+  );
+}
+
+export async function setTarget(
+  cli: Cli,
+  options: { model: string; price: string[] },
+  name: string,
+): Promise<void> {
+  const pricing = typedPrices(options.price);
+  const answer = await gongbuOf(cli).setTarget({ name, model: options.model, pricing });
+  showProvider(cli, answer, `${options.model} has its new prices.`);
+}
+
+export async function removeTarget(
+  cli: Cli,
+  { model }: { model: string },
+  name: string,
+): Promise<void> {
+  showProvider(
+    cli,
+    await gongbuOf(cli).removeTarget({ name, model }),
+    `${model} is no longer offered.`,
+  );
+}
+
+export async function showCatalog(cli: Cli): Promise<void> {
+  const answer = await gongbuOf(cli).readProviderCatalog({});
+  cli.out.result(answer, () =>
+    cli.out.table(
+      answer.contracts,
+      {
+        PROVIDER: (row) => row.provider,
+        READY: ({ readiness }) => (readiness.ready ? toned('good', 'yes') : readiness.reason_code),
+        TRANSPORT: (row) => row.transport,
+        TIMEOUT: (row) => `${row.timeout_ms / 1000} s`,
+        COST: (row) => row.cost_basis,
+        ADDRESS: (row) => row.base_url,
+      },
+      'Gongbu has no adapters.',
+    ),
+  );
+}
+
+function showProvider(cli: Cli, answer: { provider: ProviderView }, headline: string): void {
+  cli.out.result(answer, () => {
+    cli.out.line(headline);
+    printProviders(cli, [answer.provider]);
+  });
+}
+
+function printProviders({ out }: Cli, providers: ProviderView[]): void {
+  const rows = providers.flatMap((provider) =>
+    (provider.targets.length ? provider.targets : [undefined]).map((target) => ({
+      provider,
+      target,
+    })),
+  );
+  out.table(
+    rows,
+    {
+      PROVIDER: ({ provider }) => provider.name,
+      STATE: ({ provider }) => (provider.enabled ? toned('good', 'on') : toned('dim', 'off')),
+      'MOST A RUN': ({ provider }) => (provider.enabled ? provider.max_execution_amount : null),
+      MODEL: ({ target }) => target?.model,
+      'USD AN IMAGE': ({ target }) =>
+        target?.prices.map((price) => `${price.image_size} ${price.amount}`).join(', '),
+    },
+    'Gongbu has no adapters.',
+  );
+}

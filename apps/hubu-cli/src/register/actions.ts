@@ -1,0 +1,51 @@
+import { basename } from 'node:path';
+import type { Cli } from '../frame/cli';
+import { hubuOf } from '../frame/services';
+import { printSelected } from '../users/actions';
+
+interface HumanOptions {
+  username: string;
+  displayName: string;
+  email?: string;
+}
+
+export async function registerHuman(
+  cli: Cli,
+  { username, displayName, email }: HumanOptions,
+): Promise<void> {
+  printSelected(cli, await hubuOf(cli).initOwner({ username, display_name: displayName, email }));
+}
+
+export async function registerAgent(
+  cli: Cli,
+  options: { name?: string; version: string; dryRun?: boolean },
+): Promise<void> {
+  const hubu = hubuOf(cli);
+  const agent = {
+    name: (options.name ?? basename(process.cwd())).trim(),
+    version: options.version,
+  };
+  if (options.dryRun) {
+    const { user_id, display_name } = await hubu.getUser({});
+    return cli.out.result({ ...agent, user_id, dry_run: true }, () =>
+      cli.out.line(
+        `Would register ${agent.name}, version ${agent.version}, for ${display_name} (${user_id}).`,
+      ),
+    );
+  }
+
+  const registration = await hubu.registerAgent(agent);
+  cli.out.result(registration, () => {
+    cli.out.fields({
+      Agent: `${agent.name} (${registration.agent_id})`,
+      Account: registration.account_id,
+      Version: `${agent.version} (${registration.version_id})`,
+      Identity: registration.identity_resolution,
+    });
+    for (const { message } of registration.warnings ?? []) cli.out.warn(message);
+  });
+}
+
+export async function showGuidance(cli: Cli): Promise<void> {
+  cli.out.json(await hubuOf(cli).getRegistrationGuidance({}));
+}

@@ -1,0 +1,130 @@
+import { Option, type Command } from 'commander';
+import { lazy } from '../frame/lazy';
+import { agentOption, withAccountFilters, withPaging } from '../frame/options';
+
+const runRequest = lazy(() => import('./requests'));
+const runApproval = lazy(() => import('./approvals'));
+const runRecord = lazy(() => import('./records'));
+const runClaim = lazy(() => import('./claims'));
+
+const SCOPE_OPTIONS = [
+  'provider',
+  'executor',
+  'capability',
+  'billingMerchant',
+  'model',
+  'imageSize',
+];
+
+export function declareSpend(program: Command): void {
+  const spend = program
+    .command('spend')
+    .description('authorize, approve, inspect and reconcile spend');
+  withSpendRequest(spend.command('pay', { isDefault: true }))
+    .description('make a mock payment in whole cents (what "hubu spend" alone does)')
+    .action(runRequest('pay'));
+  withSpendRequest(spend.command('authorize'))
+    .description('hold funds and get a token for an executor to claim')
+    .action(runRequest('authorize'));
+  withSpender(spend.command('void'))
+    .description('give back the hold of an authorization that nobody has claimed')
+    .requiredOption('--spend-auth-token-id <id>', 'the token that "authorize" printed')
+    .action(runRequest('voidAuthorization'));
+
+  declareApproval(spend);
+  declareRecords(spend);
+  declareClaims(spend);
+}
+
+function withSpender(command: Command): Command {
+  return command
+    .requiredOption('--operation-key <key>', 'names this purchase; repeating it never spends twice')
+    .option('--account-id <id>', 'the account that pays')
+    .addOption(agentOption('or the agent that pays').conflicts('accountId'));
+}
+
+function withSpendRequest(command: Command): Command {
+  return withSpender(command)
+    .requiredOption('--amount <amount>', 'such as 5, 5.00 or 0.004')
+    .requiredOption('--reason <text>', 'what it is for')
+    .option('--currency <code>', 'usd or usdc (default: usd)')
+    .option('--category <category>', 'a label that policy rules can test')
+    .option('--task-id <id>', 'groups the purchases of one task')
+    .option('--lease-profile <name>', 'how long an executor may hold its claim')
+    .addOption(
+      new Option('--merchant <name>', 'who is paid, without a scope').conflicts(SCOPE_OPTIONS),
+    )
+    .optionsGroup('Execution scope (see "hubu scope list"):')
+    .option('--provider <id>', 'who does the work')
+    .option('--executor <id>', 'who may claim the hold')
+    .option('--capability <id>', 'the kind of work')
+    .option('--billing-merchant <id>', 'who sends the bill')
+    .option('--model <model>', 'restrict it to one model')
+    .option('--image-size <size>', 'restrict it to one image size');
+}
+
+function declareApproval(spend: Command): void {
+  const approval = spend.command('approval').description('review and decide a spend that waits');
+  const forOne = (name: string, description: string): Command =>
+    approval
+      .command(name)
+      .description(description)
+      .requiredOption('--approval-request-id <id>', 'the request');
+  forOne('get', 'show exactly what is asked').action(runApproval('showApproval'));
+  forOne('approve', 'approve it and hold the funds').action(runApproval('approve'));
+  forOne('deny', 'deny it').action(runApproval('deny'));
+}
+
+function declareRecords(spend: Command): void {
+  withPaging(withAccountFilters(spend.command('authorizations')))
+    .description('list authorization records, as hubu-history-v1 JSON')
+    .option('--status <status>', 'such as needs_approval, authorized, claimed or settled')
+    .option('--table', 'print a table instead')
+    .action(runRecord('listAuthorizations'));
+  spend
+    .command('show')
+    .description('show one authorization record, as hubu-history-v1 JSON')
+    .option('--authorization-id <id>', 'the record')
+    .addOption(agentOption('or its agent').conflicts('authorizationId'))
+    .addOption(
+      new Option('--operation-key <key>', "and that agent's key for it").conflicts(
+        'authorizationId',
+      ),
+    )
+    .action(runRecord('showAuthorization'));
+}
+
+function declareClaims(spend: Command): void {
+  spend
+    .command('claim')
+    .description("show an executor's claim")
+    .requiredOption('--claim-id <id>', 'the claim')
+    .action(runClaim('showClaim'));
+
+  const reconcile = spend
+    .command('reconcile')
+    .description('settle claims whose outcome is in doubt');
+  reconcile
+    .command('list')
+    .description('list claims that wait for a person')
+    .action(runClaim('listDoubtful'));
+  const outcome = (name: string, description: string): Command =>
+    reconcile
+      .command(name)
+      .description(description)
+      .requiredOption('--claim-id <id>', 'the claim')
+      .requiredOption('--provider-reference <text>', "the provider's invoice line or ticket")
+      .requiredOption('--evidence <text>', 'how you know');
+  outcome('not-billed', 'the provider did not bill: give the hold back').action(
+    runClaim('reconcileNotBilled'),
+  );
+  outcome('billed', 'the provider billed: post its cost, even above the hold')
+    .requiredOption('--actual-vendor-cost <amount>', "the exact cost, in the hold's currency")
+    .option(
+      '--provider-request-id <id>',
+      "the provider's id for the request (default: --provider-reference)",
+    )
+    .option('--artifact-reference <text>', 'what was delivered', 'none')
+    .option('--price-model-snapshot-json <json>', 'the prices that applied, as a JSON object', '{}')
+    .action(runClaim('reconcileBilled'));
+}

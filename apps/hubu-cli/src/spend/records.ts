@@ -1,0 +1,64 @@
+import type { AuthorizationStatus } from '@hubu/contracts/hubu';
+import { accountFilters, agentFilter, loadAgentNames } from '../agents/find-agent';
+import type { Cli } from '../frame/cli';
+import { usageError } from '../frame/cli-error';
+import type { AccountFilterOptions, PageOptions } from '../frame/options';
+import { hubuOf } from '../frame/services';
+import { money } from '../terminal/money';
+import { noteNextPage } from '../terminal/next-page';
+import { status } from '../terminal/status';
+import { time } from '../terminal/time';
+
+interface ListOptions extends AccountFilterOptions, PageOptions {
+  status?: AuthorizationStatus;
+  table?: boolean;
+}
+
+interface ShowOptions {
+  authorizationId?: string;
+  agentId?: string;
+  operationKey?: string;
+}
+
+export async function listAuthorizations(cli: Cli, options: ListOptions): Promise<void> {
+  const hubu = hubuOf(cli);
+  const page = await hubu.listAuthorizations({
+    ...(await accountFilters(hubu, options)),
+    status: options.status,
+    limit: options.limit,
+    cursor: options.cursor,
+  });
+  if (cli.globals.json || !options.table) return cli.out.json(page);
+  const nameOf = await loadAgentNames(hubu);
+  cli.out.table(
+    page.authorization_records,
+    {
+      WHEN: (record) => time(record.created_at),
+      AGENT: (record) => nameOf(record.agent_id),
+      STATUS: (record) => status(record.status),
+      'AT MOST': (record) => money(cli, record.authorized_max),
+      COST: ({ receipt }) => receipt && money(cli, receipt.actual_vendor_cost),
+      PROVIDER: (record) => record.provider?.display_name,
+      AUTHORIZATION: (record) => record.authorization_id,
+    },
+    'No authorizations.',
+  );
+  noteNextPage(cli, page);
+}
+
+export async function showAuthorization(cli: Cli, options: ShowOptions): Promise<void> {
+  const { authorizationId, agentId, operationKey } = options;
+  if (!authorizationId && !(agentId && operationKey)) {
+    throw usageError(
+      'No authorization was named.',
+      'Give --authorization-id, or --agent and --operation-key.',
+    );
+  }
+  const hubu = hubuOf(cli);
+  const record = await hubu.getAuthorization({
+    authorization_id: authorizationId,
+    ...(await agentFilter(hubu, options)),
+    operation_key: operationKey,
+  });
+  cli.out.json(record);
+}

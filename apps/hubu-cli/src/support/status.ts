@@ -1,0 +1,30 @@
+import { PRODUCT_VERSION } from '@hubu/contracts';
+import type { Cli } from '../frame/cli';
+import { CliError, exitCodes } from '../frame/cli-error';
+import { hubuOf } from '../frame/services';
+import { addressOf } from '../frame/settings';
+
+export async function showHealth(cli: Cli): Promise<void> {
+  const health = await hubuOf(cli).getHealth({});
+  cli.out.result(health, () =>
+    cli.out.line(`Hubu at ${addressOf(cli, 'hubu')} is ${health.status}.`),
+  );
+}
+
+export async function showVersion(cli: Cli, { short }: { short?: boolean }): Promise<void> {
+  if (short) return cli.out.line(PRODUCT_VERSION);
+  const hubu = await hubuOf(cli)
+    .getVersion({})
+    .catch((error: unknown) => {
+      if (error instanceof CliError && error.exitCode === exitCodes.unavailable) return null;
+      throw error;
+    });
+  cli.out.result({ cli_version: PRODUCT_VERSION, hubu }, () =>
+    cli.out.fields({
+      CLI: PRODUCT_VERSION,
+      Hubu: hubu?.product_version ?? `not answering at ${addressOf(cli, 'hubu')}`,
+      Commit: hubu?.source_commit,
+      'Executor contract': hubu?.executor_contract,
+    }),
+  );
+}

@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WatchSnapshot } from '@hubu/contracts/hubu';
+import { agentFilter } from '../agents/find-agent';
+import type { Cli } from '../frame/cli';
+import { CliError, exitCodes } from '../frame/cli-error';
+import { hubuOf } from '../frame/services';
+import { renderSnapshot } from './render';
+import { liveScreen, scrollingLog } from './views';
+
+const REFRESH_MS = 1000;
+
+interface WatchOptions {
+  agentId?: string;
+  currency?: string;
+  events: number;
+  compact?: boolean;
+  once?: boolean;
+}
+
+export async function watch(cli: Cli, options: WatchOptions): Promise<void> {
+  const hubu = hubuOf(cli);
+  const { agent_id } = await agentFilter(hubu, options);
+  const isWanted = (item: { agent_id: string }): boolean =>
+    item.agent_id === (agent_id ?? item.agent_id);
+  const read = async (): Promise<WatchSnapshot> => {
+    const snapshot = await hubu.watch({ currency: options.currency });
+    const recent_events = snapshot.recent_events.filter(isWanted).slice(0, options.events);
+    return { ...snapshot, rows: snapshot.rows.filter(isWanted), recent_events };
+  };
+
+  let snapshot = await read();
+  if (options.once) {
+    return cli.out.result(snapshot, () => renderSnapshot(cli, snapshot, options.compact));
+  }
+
+  const isLive = process.stdout.isTTY && !cli.globals.json;
+  const show = (isLive ? liveScreen : scrollingLog)(cli, options.compact);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit());
+  let outage: string | undefined;
+  for (;;) {
+    show(snapshot, outage);
+    await sleep(REFRESH_MS);
+    try {
+      snapshot = await read();
+      outage = undefined;
+    } catch (error) {
+      if (!(error instanceof CliError) || error.exitCode !== exitCodes.unavailable) throw error;
+      outage = error.message;
+    }
+  }
+}
