@@ -13,6 +13,7 @@ import { declareProvider } from './providers/commands';
 import { declareRegister } from './register/commands';
 import { declareScope } from './scopes/commands';
 import { declareSpend } from './spend/commands';
+import { declareStack } from './stack/commands';
 import { declareSupport } from './support/commands';
 import { declareToken } from './tokens/commands';
 import { declareUser } from './users/commands';
@@ -24,7 +25,7 @@ import { declareWatch } from './watch/commands';
  * The order here is the order in `hubu --help`.
  */
 const groups: Record<string, ((program: Command) => void)[]> = {
-  'Run the stack:': [],
+  'Run the stack:': [declareStack],
   'Agents and access:': [
     declareAgent,
     declareConnect,

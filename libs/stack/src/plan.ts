@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { secretFile, secretsOf } from './secrets';
+import { secretFile, secretsFolder, secretsOf } from './secrets';
 import { SERVICES, type Service, type ServiceName } from './services';
 
 export interface StackLayout {
@@ -26,7 +26,7 @@ export function planStack({ home, port, without }: StackLayout): PlannedService[
     const settings: (readonly [string, string])[] = [
       ['BIND_ADDR', addressOf(service)],
       ...secretsOf(service).map(
-        (secret) => [`${secret}_FILE`, secretFile(home, service, secret)] as const,
+        (secret) => [`${secret}_FILE`, secretFile(secretsFolder(home), service, secret)] as const,
       ),
       ...included
         .filter(({ name }) => service.calls.includes(name))

@@ -7,8 +7,12 @@ export function secretsOf({ operatorSecrets, ownSecrets }: Service): string[] {
 }
 
 /** Apart from the databases, so that a copy of a service's data holds none of its keys. */
-export function secretFile(home: string, { app }: Service, secret: string): string {
-  return join(home, 'secrets', app, secret.toLowerCase().replaceAll('_', '-'));
+export function secretsFolder(home: string): string {
+  return join(home, 'secrets');
+}
+
+export function secretFile(folder: string, { app }: Service, secret: string): string {
+  return join(folder, app, secret.toLowerCase().replaceAll('_', '-'));
 }
 
 /**
@@ -16,7 +20,7 @@ export function secretFile(home: string, { app }: Service, secret: string): stri
  * these addresses. The keys of a service that is left out are there, and undefined.
  */
 export function prepareSecrets(
-  home: string,
+  folder: string,
   running: readonly (Service & { url: string })[],
 ): Record<string, string | undefined> {
   const profile: Record<string, string | undefined> = {};
@@ -24,7 +28,7 @@ export function prepareSecrets(
     const url = running.find(({ name }) => name === service.name)?.url;
     profile[`${service.name}_url`] = url;
     for (const secret of secretsOf(service)) {
-      const value = url && ensureSecretFile(secretFile(home, service, secret));
+      const value = url && ensureSecretFile(secretFile(folder, service, secret));
       if (service.operatorSecrets.includes(secret)) {
         profile[`${service.name}_${secret.toLowerCase()}`] = value;
       }

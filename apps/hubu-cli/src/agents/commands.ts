@@ -7,6 +7,11 @@ const run = lazy(() => import('./actions'));
 export function declareAgent(program: Command): void {
   const agent = program.command('agent').description('add, list and rename agents');
   agent
+    .command('add <name>')
+    .description('create an agent with a budget, an API key and an MCP token; safe to repeat')
+    .requiredOption('--budget <amount>', 'the most that it may spend in all, in USD')
+    .action(lazy(() => import('./add-agent'))('addAgent'));
+  agent
     .command('list')
     .description('list your agents')
     .option('--all', "every owner's agents (needs the installation's credential)")

@@ -35,3 +35,16 @@ export class CliError extends Error {
 export function usageError(message: string, nextStep?: string): CliError {
   return new CliError(message, nextStep, { exit: 'usage' });
 }
+
+/** Gives undefined for the refusals named, where they are an answer and not a failure. */
+export async function unlessRefused<Result>(
+  call: Promise<Result>,
+  ...codes: string[]
+): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof CliError && codes.includes(error.code)) return undefined;
+    throw error;
+  }
+}

@@ -8,6 +8,8 @@ export interface Cli {
   readonly globals: Globals;
   /** The absolute folder that holds the profile and the local stack's data. */
   readonly home: string;
+  /** Where addresses and secrets that override the profile come from. */
+  readonly env: NodeJS.ProcessEnv;
   readonly out: Output;
 }
 
@@ -17,6 +19,7 @@ export function createCli(globals: Globals): Cli {
     globals,
     // A shell leaves the tilde alone in `--home=~/x` and in quotes.
     home: resolve(home.replace(/^~(?=$|[\\/])/, homedir())),
+    env: process.env,
     out: createOutput(globals),
   };
 }

@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { CliError } from './cli-error';
 
 /** The secret in `variable`, or else in the file that `variable_FILE` names. */
-export function readSecretVariable(variable: string): string | undefined {
-  const value = process.env[variable]?.trim();
+export function readSecretVariable(variable: string, env = process.env): string | undefined {
+  const value = env[variable]?.trim();
   if (value) return value;
-  const file = process.env[`${variable}_FILE`];
+  const file = env[`${variable}_FILE`];
   return file ? readSecretFile(file, `${variable}_FILE`) : undefined;
 }
 

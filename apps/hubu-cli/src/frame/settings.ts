@@ -46,8 +46,7 @@ export type SecretName = keyof typeof secrets;
 export function addressOf(cli: Cli, service: Service): string {
   const { variable, fallback } = addresses[service];
   const flag = service === 'hubu' ? cli.globals.url : undefined;
-  const text =
-    flag ?? (process.env[variable] || readProfile(cli.home)[`${service}_url`] || fallback);
+  const text = flag ?? (cli.env[variable] || readProfile(cli.home)[`${service}_url`] || fallback);
   const url = URL.parse(text.trim());
   if (url && /^https?:$/.test(url.protocol))
     return `${url.origin}${url.pathname}`.replace(/\/$/, '');
@@ -60,7 +59,7 @@ export function addressOf(cli: Cli, service: Service): string {
 /** A secret: from its variable, that variable's `_FILE`, the profile, or a generated file. */
 export function findSecret(cli: Cli, name: SecretName): string | undefined {
   const { service, variable, generatedFile }: SecretSource = secrets[name];
-  const given = readSecretVariable(variable);
+  const given = readSecretVariable(variable, cli.env);
   if (given) return given;
 
   // Stored secrets go only to the service that they belong to, whatever `--url` says.

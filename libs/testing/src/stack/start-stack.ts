@@ -2,7 +2,13 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MCP_PATH } from '@hubu/contracts/hub';
 import type { Engine } from '@hubu/database';
-import { planStack, PORT_COUNT, prepareSecrets, type ServiceName } from '@hubu/stack';
+import {
+  planStack,
+  PORT_COUNT,
+  prepareSecrets,
+  secretsFolder,
+  type ServiceName,
+} from '@hubu/stack';
 import { createTestDatabase } from '../databases';
 import { freePort } from '../free-port';
 import { scratchFolder } from '../scratch';
@@ -54,7 +60,9 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
   const home = scratchFolder();
   const plan = planStack({ home, port: await freePort(PORT_COUNT), without });
   const profileFile = join(home, 'profile.json');
-  writeFileSync(profileFile, JSON.stringify(prepareSecrets(home, plan)), { mode: 0o600 });
+  writeFileSync(profileFile, JSON.stringify(prepareSecrets(secretsFolder(home), plan)), {
+    mode: 0o600,
+  });
   const urls = Object.fromEntries(plan.map(({ name, url }) => [name, url]));
   const extra = typeof env === 'function' ? await env(urls as Record<ServiceName, string>) : env;
 

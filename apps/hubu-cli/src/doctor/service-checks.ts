@@ -1,0 +1,110 @@
+import type { Cli } from '../frame/cli';
+import { CliError, exitCodes, unlessRefused } from '../frame/cli-error';
+import { gongbuOf, hubOf, hubuOf } from '../frame/services';
+import { addressOf, findSecret, type Service } from '../frame/settings';
+import { hasLostHubuCredential } from '../setup/set-up-hub';
+import { logFile } from '../stack/log-stream';
+import { ok, problem, warning, type Check, type Verdict } from './finding';
+import { fixForSilence } from './home-checks';
+
+const RUN_INIT = 'Run "hubu init".';
+
+function answers(cli: Cli, service: Service, app: string, ask: () => Promise<unknown>): Check {
+  return async () => {
+    try {
+      await ask();
+    } catch (error) {
+      const isSilent = error instanceof CliError && error.exitCode === exitCodes.unavailable;
+      const fix = isSilent && fixForSilence(cli.home, logFile(cli.home, app));
+      if (!fix) throw error;
+      return problem(error.message, fix);
+    }
+    return ok(`Answers at ${addressOf(cli, service)}.`);
+  };
+}
+
+export function hubuChecks(cli: Cli): Record<string, Check> {
+  return {
+    hubu: answers(cli, 'hubu', 'hubu-api', () => hubuOf(cli).getHealth({})),
+    'hubu credential': async () => ok(`Acts as ${(await hubuOf(cli).getUser({})).display_name}.`),
+  };
+}
+
+export function gongbuChecks(cli: Cli): Record<string, Check> {
+  if (!findSecret(cli, 'gongbu_operator_token')) {
+    const fix = 'To buy images, run "hubu up" with no --without, or set GONGBU_OPERATOR_TOKEN.';
+    return { gongbu: () => warning('Not part of this stack.', fix) };
+  }
+  return {
+    gongbu: answers(cli, 'gongbu', 'gongbu-api', () => gongbuOf(cli).live({})),
+    async 'gongbu set-up'() {
+      const { hubu_credential: state } = await gongbuOf(cli).readSetup({});
+      if (state !== 'stored') return problem(`Its Hubu credential is ${state}.`, RUN_INIT);
+      await gongbuOf(cli).ready({});
+      return ok('Holds its Hubu credential.');
+    },
+  };
+}
+
+export function hubChecks(cli: Cli): Record<string, Check> {
+  return {
+    hub: answers(cli, 'hub', 'unified-mcp', () => hubOf(cli, 'hub_operator_token').ready({})),
+    async 'hub sign-in'() {
+      const me = findSecret(cli, 'hub_credential')
+        ? await unlessRefused(hubOf(cli).whoAmI({}), 'invalid_token')
+        : undefined;
+      if (!me) return problem('You are not signed in.', RUN_INIT);
+      if (await hasLostHubuCredential(hubOf(cli))) {
+        return problem('Hubu refuses the credential that the hub holds for you.', RUN_INIT);
+      }
+      return ok(`${me.member.name}, ${me.role} of "${me.hub.slug}". MCP is at ${me.mcp_url}.`);
+    },
+    tools: () => checkTools(cli),
+  };
+}
+
+interface Condition {
+  state: string;
+  reason_code: string | null;
+}
+
+interface Capabilities {
+  backends: Record<string, Condition>;
+  operation_registry: Condition;
+  tools: { available: boolean }[];
+}
+
+const FIXES: Record<string, string> = {
+  unavailable: 'Start it, and check the address that unified-mcp has for it.',
+  incompatible: 'Run the same version of every service.',
+  degraded: RUN_INIT,
+  unconfigured: 'Give unified-mcp its address (UNIFIED_MCP_…_ENDPOINT), and run "hubu init".',
+};
+
+/** The router's own view, which can differ from this machine's. */
+async function checkTools(cli: Cli): Promise<Verdict> {
+  const { result } = await hubOf(cli).callTool({ tool: 'hubu_unified_capabilities' });
+  const { backends, operation_registry: store, tools } = result as Capabilities;
+  const count = `${tools.filter(({ available }) => available).length} of ${tools.length} are available`;
+  const hasGongbu = findSecret(cli, 'gongbu_operator_token') !== undefined;
+
+  for (const [name, { state, reason_code }] of Object.entries(backends)) {
+    if (state === 'available' || (name === 'gongbu' && state === 'unconfigured' && !hasGongbu))
+      continue;
+    return problem(
+      `${count}: to unified-mcp, ${name} is ${state} (${reason_code}).`,
+      FIXES[state] ?? RUN_INIT,
+    );
+  }
+  if (store.state !== 'available') {
+    return problem(
+      `${count}: the operation store is unavailable (${store.reason_code}).`,
+      'Check UNIFIED_MCP_OPERATION_DATABASE_URL, and that its database is running.',
+    );
+  }
+  if (hasGongbu && findSecret(cli, 'hub_operator_token')) {
+    const { gongbu_bearer: state } = await hubOf(cli, 'hub_operator_token').readSetup({});
+    if (state !== 'stored') return problem(`unified-mcp's Gongbu bearer is ${state}.`, RUN_INIT);
+  }
+  return ok(`${count}.`);
+}

@@ -1,0 +1,74 @@
+import type { HubuCredential, HubView, ToolFailure } from '@hubu/contracts/hub';
+import type { User } from '@hubu/contracts/hubu';
+import type { Cli } from '../frame/cli';
+import { unlessRefused } from '../frame/cli-error';
+import { updateProfile } from '../frame/profile';
+import { hubOf, hubuOf, type Hub, type Hubu } from '../frame/services';
+import { findSecret } from '../frame/settings';
+import { issueCredential } from './issue-credential';
+
+interface HubResult {
+  hub_id: string;
+  mcp_url: string;
+  change?: string;
+}
+
+/** Leaves the owner with a hub that can reach Hubu, and this command signed in to it. */
+export async function setUpHub(cli: Cli, owner: User, hubs: HubView[]): Promise<HubResult> {
+  const existing = hubs.find(({ owner_user_id }) => owner_user_id === owner.user_id);
+  const slug = existing?.slug ?? freeSlug(owner, hubs);
+  const signIn = async (
+    hubu_credential: HubuCredential | undefined,
+    change: string,
+  ): Promise<HubResult> => {
+    const { hub, mcp_url, sign_in_token } = await hubOf(cli, 'hub_operator_token').setUpHub({
+      slug,
+      owner_user_id: owner.user_id,
+      owner_name: nameOf(owner),
+      hubu_credential,
+    });
+    updateProfile(cli.home, { hub_credential: sign_in_token });
+    return { hub_id: hub.hub_id, mcp_url, change };
+  };
+  if (!existing) return signIn(await issueAccess(hubuOf(cli), owner), `Created the hub "${slug}".`);
+
+  const me = findSecret(cli, 'hub_credential')
+    ? await unlessRefused(hubOf(cli).whoAmI({}), 'invalid_token')
+    : undefined;
+  const result =
+    me?.hub.hub_id === existing.hub_id
+      ? { hub_id: existing.hub_id, mcp_url: me.mcp_url }
+      : await signIn(undefined, `Signed in to the hub "${slug}".`);
+  if (!(await hasLostHubuCredential(hubOf(cli)))) return result;
+  return signIn(await issueAccess(hubuOf(cli), owner), "Replaced the hub's Hubu credential.");
+}
+
+/** Whether Hubu refuses what the hub holds for the signed-in member. An outage is not that. */
+export async function hasLostHubuCredential(hub: Hub): Promise<boolean> {
+  const { is_error, result } = await hub.callTool({
+    tool: 'hubu_list_agents',
+    arguments: { limit: 1 },
+  });
+  return (
+    is_error && ['unauthorized', 'credential_missing'].includes((result as ToolFailure).error_code)
+  );
+}
+
+async function issueAccess(hubu: Hubu, owner: User): Promise<HubuCredential> {
+  const holder = { name: "The hub's owner", person: nameOf(owner) };
+  return {
+    token: await issueCredential(hubu, { ...holder, kind: 'owner', may_spend: true }),
+    approval_capability: await issueCredential(hubu, { ...holder, kind: 'approval' }),
+    reconciliation_capability: await issueCredential(hubu, { ...holder, kind: 'reconciliation' }),
+  };
+}
+
+function nameOf({ username, user_id }: User): string {
+  return username ?? user_id;
+}
+
+function freeSlug({ username, user_id }: User, hubs: HubView[]): string {
+  return username && !hubs.some(({ slug }) => slug === username)
+    ? username
+    : user_id.replace('_', '-');
+}

@@ -1,0 +1,33 @@
+import { join } from 'node:path';
+import { ensureSecretFile } from '@hubu/service';
+import { prepareSecrets, secretFile, SERVICES } from '@hubu/stack';
+import writeFileAtomic from 'write-file-atomic';
+import type { Cli } from '../frame/cli';
+import { updateProfile } from '../frame/profile';
+import { addressOf } from '../frame/settings';
+
+/**
+ * Fills one folder of `folder` for each service and one for PostgreSQL, and writes the operator's
+ * profile. Secrets that exist are kept.
+ */
+export function composeSecrets(cli: Cli, _: object, folder: string, postgresAddress: string): void {
+  const services = SERVICES.map((service) => ({ ...service, url: addressOf(cli, service.name) }));
+  updateProfile(cli.home, prepareSecrets(folder, services));
+
+  const postgres = join(folder, 'postgres');
+  ensureSecretFile(join(postgres, 'superuser-password'));
+  const statements = SERVICES.flatMap((service) => {
+    const role = service.prefix.toLowerCase();
+    const password = ensureSecretFile(join(postgres, `${service.app}-password`));
+    const url = `postgresql://${role}:${password}@${postgresAddress}/${role}`;
+    writeFileAtomic.sync(secretFile(folder, service, 'DATABASE_URL'), url, { mode: 0o600 });
+    return [
+      `CREATE ROLE ${role} LOGIN PASSWORD '${password}';`,
+      `CREATE DATABASE ${role} OWNER ${role};`,
+      `REVOKE ALL ON DATABASE ${role} FROM PUBLIC;`,
+    ];
+  });
+  // PostgreSQL's image runs this at its first start, as a user of its own.
+  writeFileAtomic.sync(join(postgres, 'databases.sql'), statements.join('\n'), { mode: 0o644 });
+  cli.out.line('The secrets are in place.');
+}

@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cli } from '../frame/cli';
+import { CliError } from '../frame/cli-error';
+import { findSupervisor } from './home-lock';
+
+/** Longer than the supervisor takes even if it has to kill every service. */
+const STOP_DEADLINE_MS = 100_000;
+
+export async function down({ home, out }: Cli): Promise<void> {
+  const pid = findSupervisor(home);
+  if (pid) {
+    process.kill(pid, 'SIGTERM');
+    const deadline = performance.now() + STOP_DEADLINE_MS;
+    while (findSupervisor(home) === pid) {
+      if (performance.now() > deadline) {
+        throw new CliError(`Process ${pid} does not stop.`, `Run: kill -KILL ${pid}`);
+      }
+      await sleep(25);
+    }
+  }
+  out.result({ stopped: pid !== undefined }, () =>
+    out.line(pid ? `Stopped. The data stays in ${home}.` : `No stack is running from ${home}.`),
+  );
+}

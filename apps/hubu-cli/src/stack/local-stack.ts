@@ -1,0 +1,95 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { StartError } from '@hubu/service';
+import {
+  planStack,
+  prepareSecrets,
+  secretsFolder,
+  type PlannedService,
+  type StackLayout,
+} from '@hubu/stack';
+import { CliError } from '../frame/cli-error';
+import { profilePath, readProfile, updateProfile } from '../frame/profile';
+import { environmentFor } from './environment';
+import { findSupervisor, lockHome } from './home-lock';
+import { logFile, openLog } from './log-stream';
+import { checkPorts } from './ports';
+import { supervise } from './supervise';
+
+export interface LocalStack {
+  plan: PlannedService[];
+  /** Resolves when every service listens. Rejects if one cannot start. */
+  started: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** Takes the home, and starts its services side by side. The caller must stop what it is given. */
+export async function openStack(
+  layout: StackLayout,
+  env: NodeJS.ProcessEnv,
+  notify: (message: string) => void,
+): Promise<LocalStack> {
+  const { home } = layout;
+  const plan = planStack(layout);
+  refuseRemoteProfile(home);
+  // The services inherit this, so their databases and artifacts are private too.
+  process.umask(0o077);
+  mkdirSync(home, { recursive: true });
+  const unlock = lockHome(home) ?? refuseSecondStack(home);
+  try {
+    await checkPorts(plan);
+    updateProfile(home, prepareSecrets(secretsFolder(home), plan));
+  } catch (error) {
+    unlock();
+    throw error instanceof StartError ? new CliError(error.message) : error;
+  }
+
+  const ownLog = openLog(logFile(home, 'up'));
+  const record = (message: string): void => {
+    ownLog.write(`${new Date().toISOString()} ${message}\n`);
+    notify(message);
+  };
+  const services = plan.map((service) => {
+    const { app, folder } = service;
+    const log = openLog(logFile(home, app));
+    const file = join(__dirname, '..', app, 'main.js');
+    mkdirSync(folder, { recursive: true });
+    const program = { name: app, file, folder, env: environmentFor(service, env), log };
+    return { app, log, ...supervise(program, record) };
+  });
+
+  return {
+    plan,
+    started: Promise.all(
+      services.map(async ({ app, started }) => {
+        const reason = await started;
+        if (reason === undefined) return;
+        throw new CliError(`${app} did not start:\n${reason}`, `Its log is ${logFile(home, app)}.`);
+      }),
+    ),
+    async stop() {
+      // Callers go first, so that work under way can still be settled.
+      for (const { stop, log } of services.toReversed()) await stop().then(log.close);
+      await ownLog.close();
+      unlock();
+    },
+  };
+}
+
+function refuseRemoteProfile(home: string): void {
+  const { hubu_url: url } = readProfile(home);
+  if (!url || /^http:\/\/(127\.0\.0\.1|localhost):/.test(url)) return;
+  throw new CliError(
+    `${profilePath(home)} holds the credentials for ${url}, which a local stack would replace.`,
+    'Give the local stack a home of its own with --home DIR.',
+  );
+}
+
+function refuseSecondStack(home: string): never {
+  const pid = findSupervisor(home);
+  throw new CliError(
+    `A stack is already running from ${home}${pid ? ` (process ${pid})` : ''}.`,
+    'Use it, stop it with "hubu down", or start another with --home DIR --port N.',
+    { code: 'already_running' },
+  );
+}

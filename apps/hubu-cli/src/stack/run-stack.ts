@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import type { StackLayout } from '@hubu/stack';
+import type { Cli } from '../frame/cli';
+import { setUpStack } from '../setup/set-up-stack';
+import { openStack } from './local-stack';
+
+/**
+ * Starts a stack, sets it up, runs `use`, and stops it however that ends. A signal ends it at any
+ * point; repeats are ignored, because npm passes on a Ctrl-C that the terminal has already sent.
+ */
+export async function withStack(
+  { out, globals }: Cli,
+  layout: StackLayout,
+  settings: NodeJS.ProcessEnv,
+  use: (own: Cli, interrupted: Promise<unknown>) => Promise<unknown>,
+): Promise<void> {
+  const signals = new AbortController();
+  const interrupted = once(signals.signal, 'abort');
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => signals.abort());
+  // The services must outlive a closed terminal or pipe for long enough to stop in order.
+  process.stderr.on('error', () => undefined);
+
+  const stack = await openStack(layout, settings, (message) =>
+    message.split('\n').forEach(out.note),
+  );
+  // It reaches this stack alone, whatever addresses and secrets the shell holds.
+  const own: Cli = { home: layout.home, env: {}, globals: { ...globals, url: undefined }, out };
+  const work = async (): Promise<void> => {
+    await stack.started;
+    if (signals.signal.aborted) return;
+    await setUpStack(own);
+    if (!signals.signal.aborted) await use(own, interrupted);
+  };
+  try {
+    await Promise.race([work(), interrupted]);
+  } finally {
+    await stack.stop();
+  }
+}

@@ -1,0 +1,111 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from './log-stream';
+
+export interface Program {
+  name: string;
+  file: string;
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  log: Log;
+}
+
+export interface Supervised {
+  /** Resolves when it first listens, or with the reason why it ended before that. */
+  started: Promise<string | undefined>;
+  stop(): Promise<void>;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 30_000;
+/** A service that lasted this long was not in a crash loop. */
+const STEADY_MS = 10_000;
+const START_DEADLINE_MS = 120_000;
+/** A little longer than a service gives itself to stop. */
+const STOP_DEADLINE_MS = 20_000;
+const MAX_REASON_LENGTH = 2000;
+
+/**
+ * Keeps a program running, with pauses that double while it keeps dying. One that never listened
+ * is not tried again, since its settings are the likely cause.
+ */
+export function supervise(program: Program, notify: (message: string) => void): Supervised {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const first = runOnce(program, signal);
+
+  async function keepRunning(): Promise<void> {
+    let run = first;
+    let pauseMs = FIRST_PAUSE_MS;
+    for (;;) {
+      const reason = await run.ended;
+      if (signal.aborted || !(await first.listening)) return;
+      if (performance.now() - run.startedAt > STEADY_MS) pauseMs = FIRST_PAUSE_MS;
+      notify(`${program.name} stopped: ${reason}\nStarting it again in ${pauseMs / 1000} s.`);
+      await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+      if (signal.aborted) return;
+
+      pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
+      run = runOnce(program, signal);
+      if (await run.listening) notify(`${program.name} is running again.`);
+    }
+  }
+
+  const running = keepRunning();
+  return {
+    started: first.listening.then((listens) => (listens ? undefined : first.ended)),
+    stop() {
+      stopping.abort();
+      return running;
+    },
+  };
+}
+
+interface Run {
+  startedAt: number;
+  listening: Promise<boolean>;
+  /** Resolves with the reason. */
+  ended: Promise<string>;
+}
+
+function runOnce({ file, folder, env, log }: Program, signal: AbortSignal): Run {
+  // In a process group of its own, it misses the terminal's Ctrl-C and is stopped in its turn.
+  const child = fork(file, { cwd: folder, env, execArgv: [], silent: true, detached: true });
+  let complaint = '';
+  child.stdout?.on('data', log.write);
+  child.stderr?.on('data', (chunk: Buffer) => {
+    log.write(chunk);
+    complaint = `${complaint}${chunk.toString()}`.slice(-MAX_REASON_LENGTH);
+  });
+
+  let deadline = setTimeout(() => {
+    complaint = `it did not listen within ${START_DEADLINE_MS / 1000} s`;
+    child.kill('SIGKILL');
+  }, START_DEADLINE_MS);
+  const stop = (): void => {
+    clearTimeout(deadline);
+    deadline = setTimeout(() => child.kill('SIGKILL'), STOP_DEADLINE_MS);
+    child.kill('SIGTERM');
+  };
+  signal.addEventListener('abort', stop);
+
+  const ended = once(child, 'close')
+    .then(
+      ([code, killer]) => (killer ? `it got ${killer}. ${complaint}` : complaint || `exit ${code}`),
+      (error: Error) => error.message,
+    )
+    .then((reason) => {
+      clearTimeout(deadline);
+      signal.removeEventListener('abort', stop);
+      return reason.trim();
+    });
+  const listening = new Promise<boolean>((resolve) => {
+    child.once('message', () => {
+      if (!signal.aborted) clearTimeout(deadline);
+      resolve(true);
+    });
+    void ended.then(() => resolve(false));
+  });
+  return { startedAt: performance.now(), listening, ended };
+}
