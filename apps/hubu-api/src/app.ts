@@ -1,4 +1,4 @@
-import { hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
+import { hubuOpenApi, hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
 import { mountRoutes, sendJson } from '@hubu/service';
 import { Router } from 'express';
 import { createAccess } from './access/authenticate';
@@ -37,5 +37,9 @@ export function createApp(hubu: Hubu, config: Config): Router {
     await hubu.database.reader.query('SELECT 1');
     sendJson(response, 200, { status: 'ready' });
   });
+  let openApi: unknown;
+  router.get('/openapi.json', (_, response) =>
+    sendJson(response, 200, (openApi ??= hubuOpenApi())),
+  );
   return router;
 }

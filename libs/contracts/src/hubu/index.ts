@@ -10,6 +10,7 @@ export * from './executor';
 export * from './governance';
 export * from './ledger';
 export * from './money';
+export * from './openapi';
 export * from './owners';
 export * from './policies';
 export * from './protocol';
