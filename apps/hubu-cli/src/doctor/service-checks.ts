@@ -1,8 +1,8 @@
 import type { Cli } from '../frame/cli';
-import { CliError, exitCodes, unlessRefused } from '../frame/cli-error';
+import { CliError, exitCodes } from '../frame/cli-error';
 import { gongbuOf, hubOf, hubuOf } from '../frame/services';
 import { addressOf, findSecret, type Service } from '../frame/settings';
-import { hasLostHubuCredential } from '../setup/set-up-hub';
+import { findSignIn, hasLostHubuCredential } from '../setup/set-up-hub';
 import { logFile } from '../stack/log-stream';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
 import { fixForSilence } from './home-checks';
@@ -50,9 +50,7 @@ export function hubChecks(cli: Cli): Record<string, Check> {
   return {
     hub: answers(cli, 'hub', 'unified-mcp', () => hubOf(cli, 'hub_operator_token').ready({})),
     async 'hub sign-in'() {
-      const me = findSecret(cli, 'hub_credential')
-        ? await unlessRefused(hubOf(cli).whoAmI({}), 'invalid_token')
-        : undefined;
+      const me = await findSignIn(cli);
       if (!me) return problem('You are not signed in.', RUN_INIT);
       if (await hasLostHubuCredential(hubOf(cli))) {
         return problem('Hubu refuses the credential that the hub holds for you.', RUN_INIT);

@@ -30,17 +30,29 @@ export async function setUpHub(cli: Cli, owner: User, hubs: HubView[]): Promise<
     updateProfile(cli.home, { hub_credential: sign_in_token });
     return { hub_id: hub.hub_id, mcp_url, change };
   };
-  if (!existing) return signIn(await issueAccess(hubuOf(cli), owner), `Created the hub "${slug}".`);
 
-  const me = findSecret(cli, 'hub_credential')
-    ? await unlessRefused(hubOf(cli).whoAmI({}), 'invalid_token')
-    : undefined;
-  const result =
-    me?.hub.hub_id === existing.hub_id
-      ? { hub_id: existing.hub_id, mcp_url: me.mcp_url }
-      : await signIn(undefined, `Signed in to the hub "${slug}".`);
+  const me = await findSignIn(cli);
+  let result: HubResult;
+  if (!existing) {
+    result = await signIn(await issueAccess(hubuOf(cli), owner), `Created the hub "${slug}".`);
+  } else if (me?.hub.hub_id === existing.hub_id) {
+    result = { hub_id: existing.hub_id, mcp_url: me.mcp_url };
+  } else {
+    result = await signIn(undefined, `Signed in to the hub "${slug}".`);
+  }
+
+  // This has the router probe now, so the first client sees every tool whichever started first.
+  await hubOf(cli).callTool({ tool: 'hubu_unified_capabilities' });
   if (!(await hasLostHubuCredential(hubOf(cli)))) return result;
   return signIn(await issueAccess(hubuOf(cli), owner), "Replaced the hub's Hubu credential.");
+}
+
+/** Whom this command is signed in as, if anyone. */
+export async function findSignIn(
+  cli: Cli,
+): Promise<Awaited<ReturnType<Hub['whoAmI']>> | undefined> {
+  if (!findSecret(cli, 'hub_credential')) return undefined;
+  return unlessRefused(hubOf(cli).whoAmI({}), 'invalid_token');
 }
 
 /** Whether Hubu refuses what the hub holds for the signed-in member. An outage is not that. */

@@ -10,9 +10,9 @@ const CLIENT = /^HUBU_(HOME|URL|(MCP|HUB|TEST)_\w+|\w*(TOKEN|KEY|CAPABILITY)(_FI
 
 /** Set by the stack alone, so that an address or a secret left in a shell changes nothing. */
 function isManaged(service: PlannedService, name: string): boolean {
-  const endpoints = SERVICES.map(({ prefix }) => `${prefix}_ENDPOINT`);
+  const links = SERVICES.flatMap(({ prefix }) => [`${prefix}_ENDPOINT`, `${prefix}_BEARER_TOKEN`]);
   const setting = name.slice(service.prefix.length + 1).replace(/_FILE$/, '');
-  return ['BIND_ADDR', ...secretsOf(service), ...endpoints].includes(setting);
+  return ['BIND_ADDR', ...secretsOf(service), ...links].includes(setting);
 }
 
 /** A service runs in its own folder, but a relative path was typed from the caller's. */

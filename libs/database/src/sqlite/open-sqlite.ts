@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { takeFileLock, type FileLock } from '@hubu/file-lock';
 import { PrismaBetterSqlite3 } from '@prisma/adapter-better-sqlite3';
 import Sqlite from 'better-sqlite3';
 import PQueue from 'p-queue';
@@ -84,18 +85,12 @@ function createPrivateFile(url: string): string {
   return path;
 }
 
-/** The operating system drops this lock when the process ends, however it ends. */
-function lockFile(path: string): Sqlite.Database {
-  const lock = new Sqlite(createPrivateFile(`${path}.lock`), { timeout: LOCK_WAIT_MS });
-  try {
-    return lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-  } catch (cause) {
-    lock.close();
-    throw new DatabaseRefusedError(
-      `Another process is using ${path}. Stop it first, or use PostgreSQL to run several.`,
-      { cause },
-    );
-  }
+function lockFile(path: string): FileLock {
+  const lock = takeFileLock(`${path}.lock`, LOCK_WAIT_MS);
+  if (lock) return lock;
+  throw new DatabaseRefusedError(
+    `Another process is using ${path}. Stop it first, or use PostgreSQL to run several.`,
+  );
 }
 
 function transactionRunner(
