@@ -2,6 +2,7 @@ export * from './databases';
 export * from './eventually';
 export * from './fault-proxy';
 export * from './free-port';
+export * from './hubu/purchase-requests';
 export * from './hubu/start-hubu';
 export * from './hubu/test-caller';
 export * from './postgres/start-postgres';

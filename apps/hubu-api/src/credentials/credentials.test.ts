@@ -1,0 +1,105 @@
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import {
+  claimRequest,
+  engines,
+  receiptFor,
+  startHubu,
+  type TestHubu,
+  type TestOwner,
+} from '@hubu/testing';
+
+describe.each(engines)('credentials on %s', (engine) => {
+  let hubu: TestHubu;
+  let owner: TestOwner;
+  beforeAll(async () => {
+    hubu = await startHubu(engine, { HUBU_LOG_LEVEL: 'debug' });
+    owner = await hubu.newOwner();
+    await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+  });
+  afterAll(() => hubu.service.stop());
+
+  it("do not let an agent's key raise a budget, settle, or spend from another account", async () => {
+    const [agent, other] = [await owner.newAgent('1.00'), await owner.newAgent()];
+    const { budget_id } = agent;
+    const request = claimRequest(await agent.authorize());
+    expect(await agent.outcome('claim', request)).toBe('403 forbidden');
+    const { claim_id } = await hubu.installation.call('claim', request);
+
+    const raise = { budget_id, amount_limit: '99', expected_revision: 1 };
+    expect(await agent.outcome('updateBudget', raise)).toBe('403 forbidden');
+    const free = { claim_id, receipt: receiptFor('0') };
+    expect(await agent.outcome('settle', free)).toBe('403 forbidden');
+    expect(await agent.outcome('createCredential', { kind: 'owner' })).toBe('403 forbidden');
+    expect(await agent.send('authorize', other.spendRequest())).toEqual(
+      await agent.send('authorize', agent.spendRequest({ account_id: 'aga_000000000000' })),
+    );
+    expect((await other.call('listBudgets')).budgets).toMatchObject([{ frozen_amount_cents: 0 }]);
+  });
+
+  it('end at once when revoked or rotated, and rotation keeps open claims', async () => {
+    const agent = await owner.newAgent();
+    const { credential_id, token } = await owner.call('createCredential', { kind: 'executor' });
+    const { claim_id } = await hubu.as(token).call('claim', claimRequest(await agent.authorize()));
+
+    const rotated = await owner.call('rotateCredential', { credential_id });
+    expect(await hubu.as(token).outcome('release', { claim_id })).toBe('401 unauthorized');
+    expect(await hubu.as(rotated.token).outcome('release', { claim_id })).toBe('200');
+
+    await owner.call('revokeCredential', { credential_id });
+    expect(await hubu.as(rotated.token).outcome('getClaim', { claim_id })).toBe('401 unauthorized');
+    expect(await owner.outcome('rotateCredential', { credential_id })).toBe(
+      '409 credential_revoked',
+    );
+    const listed = async (all: boolean) =>
+      JSON.stringify(await owner.pages('listCredentials', { all, limit: 2 }));
+    expect(await listed(false)).not.toContain(credential_id);
+    expect(await listed(true)).toContain(credential_id);
+    expect((await listed(true)) + hubu.service.output).not.toContain(rotated.token);
+  });
+
+  it('pass on a human capability only from someone who holds it', async () => {
+    const plain = owner.holding({});
+    const wanted = { kind: 'approval', person: 'approver@example.com' } as const;
+    expect(await plain.outcome('createCredential', wanted)).toBe('403 approval_capability_missing');
+    const { token, credential_id } = await owner.call('createCredential', wanted);
+    expect(await plain.outcome('rotateCredential', { credential_id })).toBe(
+      '403 approval_capability_missing',
+    );
+    expect(await hubu.as(token).outcome('getOwnCredential')).toBe('401 unauthorized');
+
+    const { decision_id } = await (await owner.newAgent()).authorize({ amount: '6' });
+    const approve = { approval_request_id: decision_id, decision: 'approve' };
+    const stranger = await hubu.newOwner();
+    expect(await stranger.holding({ approval: token }).outcome('resolveApproval', approve)).toBe(
+      '403 approval_capability_invalid',
+    );
+    expect(await owner.holding({ approval: token }).outcome('resolveApproval', approve)).toBe(
+      '200',
+    );
+  });
+
+  it('keep what spans owners for the installation alone', async () => {
+    const selected = await hubu.newOwner();
+    const spanning = { kind: 'executor', all_owners: true } as const;
+    expect(await selected.outcome('createCredential', spanning)).toBe('403 forbidden');
+    const { credential_id } = await hubu.installation.call('createCredential', spanning);
+    for (const id of [credential_id, 'installation']) {
+      for (const route of ['rotateCredential', 'revokeCredential'] as const) {
+        expect(await selected.outcome(route, { credential_id: id })).toBe(
+          '404 credential_not_found',
+        );
+      }
+    }
+    expect((await selected.call('listCredentials')).credentials).toMatchObject([{ kind: 'owner' }]);
+  });
+
+  it('let an owner spend only with a credential issued for that', async () => {
+    const request = (await owner.newAgent()).spendRequest();
+    expect(await owner.outcome('authorize', request)).toBe('403 forbidden');
+    const spender = await owner.issue({ kind: 'owner', may_spend: true, person: 'a@example.com' });
+    expect(await spender.call('authorize', request)).toMatchObject({
+      decision: 'allow',
+      attempt_history: [{ actor: expect.stringContaining('a@example.com') }],
+    });
+  });
+});
