@@ -23,6 +23,14 @@ export function bindAddressSetting(fallback: string): z.ZodType<BindAddress> {
     .describe('The `host:port` to listen on. A first argument overrides it.');
 }
 
+export const httpUrlSetting = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .transform((url) => url.replace(/\/+$/, ''));
+
+export function millisecondsSetting(least: number, most: number, usual: number): z.ZodType<number> {
+  return z.coerce.number().int().min(least).max(most).default(usual);
+}
+
 export const logLevelSetting = z
   .string()
   .toLowerCase()

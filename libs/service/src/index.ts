@@ -1,5 +1,6 @@
 export * from './config';
 export * from './http/body';
+export { isLoopback } from './http/loopback-guard';
 export * from './http/reply';
 export * from './http/routes';
 export * from './http/server';

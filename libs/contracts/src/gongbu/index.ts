@@ -7,16 +7,16 @@ import { targetRoutes } from './targets';
 
 export * from './access';
 export * from './artifacts';
-export { MAX_WAIT_MS, type Execution, type ExecutionStatus } from './executions';
-export type { ProviderView } from './providers';
+export * from './executions';
+export * from './providers';
 export * from './quote';
+export * from './setup';
 export * from './targets';
 
 export const GONGBU_API_SCHEMA_VERSION = 2;
 export const GONGBU_MCP_SCHEMA_VERSION = 2;
 
-/** The executor that every scope of Gongbu's names. */
-export const GONGBU_EXECUTOR_ID = 'executor:gongbu:image';
+export { GONGBU_EXECUTOR_ID } from '../hubu/built-in-scopes';
 
 /** The routes that answer in JSON. The others are `artifactByteRoutes`. */
 export const gongbuRoutes = {

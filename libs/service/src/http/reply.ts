@@ -1,10 +1,13 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Refusal, type EdgeCode } from '@hubu/contracts';
 import { isStorageFault, OverloadedError } from '@hubu/database';
 import { stringifyJson } from '@hubu/json';
 
 /** Puts a refusal into the service's own error shape. */
-export type RenderRefusal = (refusal: Refusal) => { status: number; body: unknown };
+export type RenderRefusal = (
+  refusal: Refusal,
+  request: IncomingMessage,
+) => { status: number; body: unknown };
 
 /** Always states the length: some executors cannot read a chunked reply. */
 export function sendJson(response: ServerResponse, status: number, body: unknown): void {

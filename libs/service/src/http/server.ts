@@ -80,7 +80,7 @@ function answerFailure(
     ? refusalForError(thrown)
     : ((reason as Refusal | undefined) ??
       new Refusal('route_not_found', 'no such route; check the method and the path'));
-  const { status, body } = renderRefusal(refusal);
+  const { status, body } = renderRefusal(refusal, request);
 
   const entry = { ...describe(request), status, code: refusal.code };
   if (thrown && refusal.code !== 'overloaded') logger.error({ ...entry, err: thrown }, 'failed');

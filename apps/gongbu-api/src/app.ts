@@ -1,0 +1,53 @@
+import type { IncomingMessage } from 'node:http';
+import type { Refusal } from '@hubu/contracts';
+import {
+  gongbuRoutes,
+  gongbuStatus,
+  type GongbuCode,
+  type GongbuError,
+} from '@hubu/contracts/gongbu';
+import { mountRoutes } from '@hubu/service';
+import { Router } from 'express';
+import { authenticate, type Caller } from './access/authenticate';
+import { mountArtifactRoutes } from './artifacts/routes';
+import { executionHandlers } from './executions/routes';
+import type { Gongbu } from './gongbu';
+import { providerHandlers } from './providers/routes';
+import { setupHandlers } from './setup/routes';
+
+/** Gongbu's own names for the refusals that every service shares. */
+const OWN_CODES: Partial<Record<string, GongbuCode>> = {
+  invalid_query: 'invalid_request',
+  route_not_found: 'not_found',
+  overloaded: 'not_ready',
+  storage_unavailable: 'not_ready',
+};
+
+export function createRouter(gongbu: Gongbu): Router {
+  const router = Router();
+  mountRoutes<typeof gongbuRoutes, Caller>(router, {
+    routes: gongbuRoutes,
+    handlers: {
+      ...executionHandlers(gongbu),
+      ...providerHandlers(gongbu),
+      ...setupHandlers(gongbu),
+    },
+    authenticate: ({ access }, request) => authenticate(gongbu.credentials, access, request),
+  });
+  mountArtifactRoutes(router, gongbu);
+  return router;
+}
+
+export function renderRefusal(
+  { code, message, details }: Refusal,
+  request: IncomingMessage,
+): { status: number; body: GongbuError } {
+  const shown = OWN_CODES[code] ?? (code as GongbuCode);
+  return {
+    status: gongbuStatus[shown],
+    body: {
+      schema_version: request.url?.startsWith('/v2/') ? 2 : 1,
+      error: { code: shown, message, ...details },
+    },
+  };
+}

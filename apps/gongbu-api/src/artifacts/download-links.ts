@@ -1,0 +1,32 @@
+import { createHmac, hkdfSync } from 'node:crypto';
+import { artifactByteRoutes, type Artifact } from '@hubu/contracts/gongbu';
+import { isSameSecret } from '@hubu/service';
+
+export interface DownloadLinks {
+  issue(artifactId: string): Pick<Artifact, 'download_url' | 'download_expires_at'>;
+  isValid(link: { artifact_id: string; expires: string; signature: string }): boolean;
+}
+
+export function createDownloadLinks(
+  vaultKey: string,
+  ttlMs: number,
+  publicUrl: () => string,
+): DownloadLinks {
+  const key = Buffer.from(hkdfSync('sha256', vaultKey, '', 'gongbu-download-v1', 32));
+  const sign = (artifactId: string, expires: string): string =>
+    createHmac('sha256', key).update(`${artifactId} ${expires}`).digest('base64url');
+
+  return {
+    issue(artifactId) {
+      const seconds = Math.ceil((Date.now() + ttlMs) / 1000);
+      const path = artifactByteRoutes.downloadArtifact.path.replace(':artifact_id', artifactId);
+      const query = `expires=${seconds}&signature=${sign(artifactId, String(seconds))}`;
+      return {
+        download_url: `${publicUrl()}${path}?${query}`,
+        download_expires_at: new Date(seconds * 1000).toISOString(),
+      };
+    },
+    isValid: ({ artifact_id, expires, signature }) =>
+      isSameSecret(signature, sign(artifact_id, expires)) && Date.now() < Number(expires) * 1000,
+  };
+}

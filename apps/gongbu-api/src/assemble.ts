@@ -1,0 +1,44 @@
+import { createDesk, Executor } from '@hubu/executor';
+import { createVault, ensureSecretFile, type Logger } from '@hubu/service';
+import { createCredentials } from './access/credentials';
+import { createDownloadLinks } from './artifacts/download-links';
+import { openArtifactFiles } from './artifacts/files';
+import type { Config } from './config';
+import { resumeImage } from './executions/send-image';
+import { tables } from './generated';
+import type { Gongbu } from './gongbu';
+
+/** Wires the parts, and starts recovering whatever an earlier run left unfinished. */
+export async function assemble(
+  config: Config,
+  database: Gongbu['database'],
+  logger: Logger,
+  publicUrl: () => string,
+): Promise<Gongbu> {
+  const vaultKey = config.GONGBU_VAULT_KEY ?? ensureSecretFile(config.GONGBU_VAULT_KEY_FILE);
+  const operatorToken =
+    config.GONGBU_OPERATOR_TOKEN ?? ensureSecretFile(config.GONGBU_OPERATOR_TOKEN_FILE);
+  const vault = createVault(vaultKey);
+  const credentials = createCredentials(database, vault, operatorToken);
+  const desk = createDesk(config.GONGBU_HUBU_ENDPOINT, credentials.hubuToken);
+
+  const parts = {
+    config,
+    database,
+    logger,
+    vault,
+    credentials,
+    desk,
+    files: await openArtifactFiles(config.GONGBU_ARTIFACT_DIR),
+    links: createDownloadLinks(vaultKey, config.GONGBU_DOWNLOAD_TTL_MS, publicUrl),
+  };
+  const executor = new Executor({
+    database,
+    table: tables.attempt,
+    desk,
+    logger,
+    resume: (attempt) => resumeImage(parts, attempt),
+    adoptAfterMs: config.GONGBU_ADOPT_AFTER_MS,
+  });
+  return { ...parts, executor };
+}

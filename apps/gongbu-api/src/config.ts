@@ -1,0 +1,58 @@
+import {
+  bindAddressSetting,
+  httpUrlSetting,
+  logLevelSetting,
+  millisecondsSetting,
+} from '@hubu/service';
+import { z } from 'zod';
+
+export const settings = z.object({
+  GONGBU_BIND_ADDR: bindAddressSetting('127.0.0.1:8788'),
+  GONGBU_PUBLIC_URL: httpUrlSetting
+    .optional()
+    .describe('The address that download links name, if not the one it listens on.'),
+  GONGBU_LOG_LEVEL: logLevelSetting,
+  GONGBU_DATABASE_URL: z
+    .string()
+    .default('gongbu.sqlite3')
+    .describe('A `postgres://` URL or a SQLite file.'),
+  GONGBU_ARTIFACT_DIR: z
+    .string()
+    .default('gongbu-artifacts')
+    .describe('Where images are kept. Replicas must share it.'),
+  GONGBU_HUBU_ENDPOINT: httpUrlSetting
+    .optional()
+    .describe("Hubu's address. Without it, Gongbu serves reads and admits nothing."),
+  GONGBU_OPERATOR_TOKEN: z
+    .string()
+    .optional()
+    .describe("The operator's bearer. Without it, the file below is used."),
+  GONGBU_OPERATOR_TOKEN_FILE: z
+    .string()
+    .default('gongbu.operator-token')
+    .describe('Generated, with mode 0600, if it does not exist.'),
+  GONGBU_VAULT_KEY: z
+    .string()
+    .min(32)
+    .optional()
+    .describe('Encrypts stored keys and signs download links. Without it, the file below is used.'),
+  GONGBU_VAULT_KEY_FILE: z
+    .string()
+    .default('gongbu.vault-key')
+    .describe('Generated, with mode 0600, if it does not exist.'),
+  GONGBU_DOWNLOAD_TTL_MS: millisecondsSetting(1000, 7 * 86_400_000, 3_600_000).describe(
+    'How long a `download_url` works.',
+  ),
+  GONGBU_PROVIDER_TIMEOUT_MS: z.coerce
+    .number()
+    .int()
+    .min(100)
+    .max(3_600_000)
+    .optional()
+    .describe("Replaces every adapter's own time limit."),
+  GONGBU_ADOPT_AFTER_MS: millisecondsSetting(200, 600_000, 10_000).describe(
+    'On PostgreSQL, how long a replica may be silent before another takes over its work.',
+  ),
+});
+
+export type Config = z.output<typeof settings>;

@@ -1,0 +1,116 @@
+import { hash } from 'node:crypto';
+import { Refusal } from '@hubu/contracts';
+import { quoteExecution, type ExecutionIntent, type Quote } from '@hubu/contracts/gongbu';
+import type { Spend } from '@hubu/contracts/hubu';
+import { HubuUnavailableError, type Attempt } from '@hubu/executor';
+import { canonicalJson } from '@hubu/json';
+import { v7 as uuid } from 'uuid';
+import { sees, type Caller } from '../access/authenticate';
+import { tables, type Execution } from '../generated';
+import type { Gongbu } from '../gongbu';
+import { needsKey, pricedSizes, readCatalog, type Catalog } from '../providers/catalog';
+import { keyOf, keyVersionOf } from '../providers/keys';
+import { whyNotReady } from '../setup/readiness';
+import { checkAuthorization, UNUSABLE } from './check-authorization';
+import { freezePrice } from './frozen-price';
+import { sendImage } from './send-image';
+import { executionOf, findAttempt } from './store';
+
+const CONFLICT = new Refusal(
+  'immutable_scope_conflict',
+  'this authorization already pays for another target or input; authorize again for new work',
+);
+
+/** Starts the execution that an authorization pays for, or gives the one that it already has. */
+export async function admit(
+  gongbu: Gongbu,
+  caller: Caller,
+  tokenId: string,
+  intent: ExecutionIntent,
+): Promise<Attempt | Refusal> {
+  const { reader } = gongbu.database;
+  const intentDigest = hash('sha256', canonicalJson(intent));
+
+  async function replay(): Promise<Attempt | Refusal | undefined> {
+    const attempt = await findAttempt(reader, 'tokenId', tokenId);
+    if (!attempt) return undefined;
+    if (!sees(caller, attempt.accountId)) return UNUSABLE;
+    return (await executionOf(reader, attempt)).intentDigest === intentDigest ? attempt : CONFLICT;
+  }
+
+  const [earlier, catalog] = await Promise.all([replay(), readCatalog(reader)]);
+  if (earlier) return earlier;
+  const quote = quoteExecution(catalog.targets, intent);
+  if (quote instanceof Refusal) return quote;
+
+  const spend = await resolve(gongbu, caller, tokenId);
+  const started =
+    spend instanceof Refusal
+      ? spend
+      : (checkAuthorization(spend, quote) ??
+        (await start(gongbu, { spend, quote, catalog, intentDigest })));
+  if (started && !(started instanceof Refusal)) return started;
+  // A resend that raced this request may have taken the authorization meanwhile.
+  return (await replay()) ?? started ?? UNUSABLE;
+}
+
+async function resolve(gongbu: Gongbu, caller: Caller, tokenId: string): Promise<Spend | Refusal> {
+  try {
+    const spend = await gongbu.desk('resolveAuthorization', { spend_auth_token_id: tokenId });
+    return spend instanceof Refusal || !sees(caller, spend.account_id) ? UNUSABLE : spend;
+  } catch (error) {
+    if (!(error instanceof HubuUnavailableError)) throw error;
+    const reason = (await whyNotReady(gongbu)) ?? `${error.message}; resend this request shortly`;
+    return new Refusal('not_ready', reason);
+  }
+}
+
+interface Admission {
+  spend: Spend;
+  quote: Quote;
+  catalog: Catalog;
+  intentDigest: string;
+}
+
+async function start(
+  gongbu: Gongbu,
+  { spend, quote, catalog, intentDigest }: Admission,
+): Promise<Attempt | Refusal | undefined> {
+  const { target, input } = quote;
+  const provider = catalog.providers.find(({ adapter }) => adapter.name === target.provider);
+  const sizes = provider ? pricedSizes(provider.adapter, target.pricing) : [];
+  const priced = sizes.find(({ size }) => size === input.image_size);
+  if (!provider || !priced) throw new Error('a quote came from outside the catalog');
+
+  const { adapter, settings } = provider;
+  const key = needsKey(adapter) ? keyOf(gongbu.vault, settings) : '';
+  if (key === undefined) {
+    return new Refusal(
+      'not_ready',
+      `${adapter.name}'s key is unreadable; the operator must add it`,
+    );
+  }
+
+  const execution: Execution = {
+    id: uuid(),
+    provider: adapter.name,
+    targetId: target.target_id,
+    intentDigest,
+    price: freezePrice(quote, priced.price, catalog.digest),
+    keyVersion: keyVersionOf(settings),
+    pollCount: 0,
+    fetchCount: 0,
+  };
+  const timeoutMs = gongbu.config.GONGBU_PROVIDER_TIMEOUT_MS ?? adapter.timeoutMs;
+  const send = sendImage(gongbu, {
+    execution,
+    accountId: spend.account_id,
+    baseUrl: settings.baseUrl ?? '',
+    key,
+    deadline: () => Date.now() + timeoutMs,
+    run: (call) => adapter.generate(call, { model: target.model, input, ...priced.dimensions }),
+  });
+  return gongbu.executor.start(execution.id, spend, { send, timeoutMs }, (transaction) =>
+    transaction.insert(tables.execution, [execution]),
+  );
+}

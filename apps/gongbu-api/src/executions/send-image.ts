@@ -1,0 +1,134 @@
+import { receiptCost, type ReceiptInput } from '@hubu/contracts/hubu';
+import { receiptOf, type Attempt, type Outcome, type Records, type Send } from '@hubu/executor';
+import type { Cost } from '@hubu/money';
+import { v7 as uuid } from 'uuid';
+import type { Call } from '../adapters/adapter';
+import { inspectImage, MAX_IMAGES, type ImageFacts } from '../artifacts/inspect-image';
+import { ProviderFault } from '../calls/faults';
+import { tables, type Execution } from '../generated';
+import type { Gongbu } from '../gongbu';
+import { needsKey, readProvider } from '../providers/catalog';
+import { keyOf } from '../providers/keys';
+import { receiptFor } from './frozen-price';
+import { executionOf } from './store';
+
+type Parts = Pick<Gongbu, 'database' | 'files' | 'vault'>;
+
+/** What the provider has told of work that it took. */
+interface Acceptance {
+  requestId?: string;
+  cost?: Cost;
+}
+
+export interface ImageJob {
+  execution: Execution;
+  accountId: string;
+  baseUrl: string;
+  key: string;
+  deadline(): number;
+  accepted?: Acceptance;
+  run(call: Call): Promise<void>;
+}
+
+/** Turns an adapter's work into the outcome that the executor stores. */
+export function sendImage({ files }: Parts, job: ImageJob): Send {
+  return async (progress) => {
+    const { execution, baseUrl, key } = job;
+    const deadline = job.deadline();
+    const images: ImageFacts[] = [];
+    const transport = { pollCount: execution.pollCount, fetchCount: execution.fetchCount };
+    let { accepted } = job;
+
+    const call: Call = {
+      baseUrl,
+      key,
+      deadline,
+      transport,
+      stopping: progress.stopping,
+      accepted({ requestId, cost }) {
+        const isStorable = /^[\w.:=+-]{1,256}$/.test(requestId ?? '') && !requestId?.includes(key);
+        accepted = {
+          requestId: accepted?.requestId ?? (isStorable ? requestId : undefined),
+          cost: cost ?? accepted?.cost,
+        };
+      },
+      checkpoint: (state) =>
+        progress.checkpoint(
+          JSON.stringify({ ...state, request_id: accepted?.requestId, deadline }),
+          receiptFor(execution, accepted ?? {}),
+        ),
+      async keep(bytes) {
+        const image = images.length < MAX_IMAGES && (await inspectImage(bytes));
+        if (!image) throw new ProviderFault('artifact_invalid');
+        await files.put(image.sha256, bytes);
+        images.push(image);
+      },
+    };
+
+    try {
+      await job.run(call);
+      if (images.length === 0) throw new ProviderFault('provider_response_invalid');
+      const receipt = receiptFor(execution, accepted ?? {});
+      return { verdict: 'billed', receipt, records: recordsOf(job, transport, images) };
+    } catch (error) {
+      if (!(error instanceof ProviderFault)) throw error;
+      const receipt = accepted && receiptFor(execution, accepted);
+      return { ...outcomeOf(error, receipt), records: recordsOf(job, transport, []) };
+    }
+  };
+}
+
+/** How to finish an execution that may have been sent, if its adapter has a way. */
+export async function resumeImage(parts: Parts, attempt: Attempt): Promise<Send | undefined> {
+  const { reader } = parts.database;
+  const execution = await executionOf(reader, attempt);
+  const provider = await readProvider(reader, execution.provider);
+  if (!provider) return undefined;
+  const { adapter, settings } = provider;
+  if (!needsKey(adapter)) return async () => outcomeOf(new ProviderFault('sandbox_interrupted'));
+
+  const { resume } = adapter;
+  const key = keyOf(parts.vault, settings);
+  const receipt = receiptOf(attempt);
+  if (!resume || !key || !receipt || !attempt.checkpoint) return undefined;
+  const checkpoint = JSON.parse(attempt.checkpoint);
+  return sendImage(parts, {
+    execution,
+    accountId: attempt.accountId,
+    baseUrl: String(settings.baseUrl),
+    key,
+    deadline: () => checkpoint.deadline,
+    accepted: {
+      requestId: checkpoint.request_id,
+      cost: receipt.cost_basis === 'provider_reported' ? receiptCost(receipt) : undefined,
+    },
+    run: (call) => resume(call, checkpoint),
+  });
+}
+
+function outcomeOf({ isUnbilled, code, message }: ProviderFault, receipt?: ReceiptInput): Outcome {
+  const failure = { code, message };
+  return isUnbilled ? { verdict: 'unbilled', failure } : { verdict: 'unknown', failure, receipt };
+}
+
+function recordsOf(
+  { execution, accountId }: ImageJob,
+  transport: Call['transport'],
+  images: readonly ImageFacts[],
+): Records {
+  const artifacts = images.map((image, position) => ({
+    ...image,
+    id: uuid(),
+    executionId: execution.id,
+    position,
+    accountId,
+    createdAt: new Date(),
+  }));
+  const counted = transport.pollCount > 0 ? [{ ...execution, ...transport }] : [];
+  return (transaction) =>
+    Promise.all([
+      // Asking the provider again can bring an image that is already kept.
+      transaction.insert(tables.artifact, artifacts, { skipExisting: true }),
+      transaction.update(tables.execution, counted, ['pollCount', 'fetchCount']),
+    ]);
+}

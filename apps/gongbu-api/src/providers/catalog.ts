@@ -1,0 +1,123 @@
+import { hash } from 'node:crypto';
+import { IMAGE_SIZES, type ExecutionTarget, type ImageSize } from '@hubu/contracts/gongbu';
+import type { Reader } from '@hubu/database';
+import { formatUnits } from '@hubu/money';
+import { ADAPTERS } from '../adapters';
+import type { Adapter, Dimensions, PricedModel } from '../adapters/adapter';
+import { tables, type Provider } from '../generated';
+import { priceOf, rulesOf, unitsOf, type Price } from './pricing';
+
+const WORKLOAD = 'image_generation';
+
+export interface PricedSize {
+  size: ImageSize;
+  dimensions: Dimensions;
+  price: Price;
+}
+
+/** An adapter with what the operator has set for it. */
+export interface Configured {
+  adapter: Adapter;
+  settings: Provider;
+  /** Every model that is set, even one whose every size is over the maximum. */
+  targets: ExecutionTarget[];
+}
+
+export interface Catalog {
+  providers: Configured[];
+  /** The targets that can be selected. */
+  targets: ExecutionTarget[];
+  digest: string;
+}
+
+/** The rows are read each time, so a change holds at once and on every replica. */
+export async function readCatalog(reader: Reader): Promise<Catalog> {
+  const rows = await reader.select(tables.provider, '');
+  const providers = ADAPTERS.map((adapter) =>
+    configure(adapter, rows.find(({ name }) => name === adapter.name) ?? defaultSettings(adapter)),
+  );
+  const targets = providers
+    .flatMap((provider) => provider.targets)
+    .filter(({ prices }) => prices.length > 0);
+  return { providers, targets, digest: `sha256:${hash('sha256', JSON.stringify(targets))}` };
+}
+
+export async function readProvider(reader: Reader, name: string): Promise<Configured | undefined> {
+  return (await readCatalog(reader)).providers.find(({ adapter }) => adapter.name === name);
+}
+
+export function needsKey({ transport }: Adapter): boolean {
+  return transport !== 'in_process';
+}
+
+/** A provider that can bill is off until the operator adds it. */
+export function defaultSettings(adapter: Adapter): Provider {
+  return {
+    name: adapter.name,
+    enabled: !needsKey(adapter),
+    sealedKey: null,
+    baseUrl: adapter.defaults.baseUrl ?? null,
+    maxUnits: unitsOf(adapter.defaults.maxAmount),
+    models: JSON.stringify(adapter.defaults.models),
+    updatedAt: new Date(0),
+  };
+}
+
+export function modelsOf({ models }: Provider): PricedModel[] {
+  return JSON.parse(models);
+}
+
+export function configure(adapter: Adapter, settings: Provider): Configured {
+  const models = settings.enabled ? modelsOf(settings) : [];
+  return { adapter, settings, targets: models.map((model) => targetOf(adapter, settings, model)) };
+}
+
+export function pricedSizes(adapter: Adapter, rules: ExecutionTarget['pricing']): PricedSize[] {
+  return IMAGE_SIZES.flatMap((size) => {
+    const dimensions = adapter.sizes[size];
+    const price = dimensions && priceOf(rules, size, dimensions);
+    return price ? [{ size, dimensions, price }] : [];
+  });
+}
+
+function targetOf(adapter: Adapter, { maxUnits }: Provider, priced: PricedModel): ExecutionTarget {
+  const { model } = priced;
+  const { scope } = adapter;
+  const pricing = rulesOf(priced);
+  const offered = pricedSizes(adapter, pricing).filter(({ price }) => price.units <= maxUnits);
+  return {
+    target_id: targetId([WORKLOAD, adapter.name, adapter.id, model]),
+    workload_type: WORKLOAD,
+    provider: adapter.name,
+    model,
+    execution_scope: {
+      schema_version: 2,
+      provider: scope.provider.id,
+      executor: scope.executor.id,
+      capability: scope.capability.id,
+      billing_merchant: scope.billing_merchant.id,
+      model,
+    },
+    image_sizes: offered.map(({ size }) => size),
+    input_schema_version: 1,
+    input_options: adapter.options,
+    pricing,
+    prices: offered.map(({ size, price }) => ({
+      image_size: size,
+      amount: formatUnits(price.units),
+      currency: price.rule.currency,
+    })),
+    notice: adapter.notice ?? null,
+  };
+}
+
+/** Each part follows its length, so no two lists of parts give the same bytes. */
+function targetId(parts: readonly string[]): string {
+  const framed = parts.flatMap((part) => {
+    const length = Buffer.alloc(8);
+    length.writeBigUInt64BE(BigInt(Buffer.byteLength(part)));
+    return [length, Buffer.from(part)];
+  });
+  const bytes = Buffer.concat([Buffer.from('gongbu-target-v1\0'), ...framed]);
+  return `gongbu:target:v1:${hash('sha256', bytes)}`;
+}

@@ -1,0 +1,76 @@
+import { Refusal, type OutputOf } from '@hubu/contracts';
+import type { providerRoutes, ProviderView, targetRoutes } from '@hubu/contracts/gongbu';
+import { formatUnits } from '@hubu/money';
+import type { Handlers } from '@hubu/service';
+import type { Caller } from '../access/authenticate';
+import type { Gongbu } from '../gongbu';
+import { needsKey, readCatalog, type Configured } from './catalog';
+import { editProvider } from './edit-provider';
+import { keyOf } from './keys';
+import { addProvider, removeProvider, removeTarget, setTarget, type Edit } from './rules';
+
+type Routes = typeof providerRoutes & typeof targetRoutes;
+type Contract = OutputOf<Routes['readProviderCatalog']>['contracts'][number];
+
+export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
+  const { database, logger, vault } = gongbu;
+
+  async function apply(name: string, edit: Edit): Promise<OutputOf<Routes['setTarget']> | Refusal> {
+    const edited = await editProvider(database, name, edit);
+    if (edited instanceof Refusal) return edited;
+    logger.info({ provider: name, enabled: edited.settings.enabled }, 'provider changed');
+    return { schema_version: 1, provider: present(edited) };
+  }
+
+  return {
+    listTargets: async () => ({
+      schema_version: 2,
+      targets: (await readCatalog(database.reader)).targets,
+    }),
+    listProviders: async () => ({
+      schema_version: 1,
+      providers: (await readCatalog(database.reader)).providers.map(present),
+    }),
+    addProvider: (input) => apply(input.name, addProvider(vault, input)),
+    removeProvider: ({ name }) => apply(name, removeProvider),
+    setTarget: (input) => apply(input.name, setTarget(input)),
+    removeTarget: ({ name, model }) => apply(name, removeTarget(model)),
+    async readProviderCatalog() {
+      const { providers, digest } = await readCatalog(database.reader);
+      const contracts = providers.map((provider) => contractOf(gongbu, provider));
+      return { schema_version: 1, catalog_digest: digest, contracts };
+    },
+  };
+}
+
+function present({ adapter, settings, targets }: Configured): ProviderView {
+  return {
+    name: adapter.name,
+    display_name: adapter.scope.provider.display_name,
+    enabled: settings.enabled,
+    needs_key: needsKey(adapter),
+    base_url: settings.baseUrl,
+    max_execution_amount: formatUnits(settings.maxUnits),
+    targets,
+    updated_at: settings.updatedAt.getTime() === 0 ? null : settings.updatedAt.toISOString(),
+  };
+}
+
+function contractOf({ config, vault }: Gongbu, provider: Configured): Contract {
+  const { adapter, settings, targets } = provider;
+  const reason =
+    (!settings.enabled && 'not_added') ||
+    (needsKey(adapter) && !keyOf(vault, settings) && 'key_unreadable') ||
+    (targets.every(({ prices }) => prices.length === 0) && 'no_targets') ||
+    null;
+  return {
+    provider: adapter.name,
+    adapter: adapter.id,
+    transport: adapter.transport,
+    base_url: settings.baseUrl,
+    timeout_ms: config.GONGBU_PROVIDER_TIMEOUT_MS ?? adapter.timeoutMs,
+    cost_basis: adapter.costBasis,
+    models: targets.map(({ model }) => model),
+    readiness: { ready: reason === null, reason_code: reason },
+  };
+}

@@ -1,0 +1,104 @@
+import { Refusal, type InputOf } from '@hubu/contracts';
+import type { providerRoutes } from '@hubu/contracts/gongbu';
+import { formatUnits } from '@hubu/money';
+import { isLoopback, type Vault } from '@hubu/service';
+import type { Adapter, PricedModel } from '../adapters/adapter';
+import type { Provider } from '../generated';
+import { defaultSettings, modelsOf, needsKey, pricedSizes } from './catalog';
+import { sealKey } from './keys';
+import { rulesOf, unitsOf } from './pricing';
+
+const MAX_MODELS = 100;
+
+type Routes = typeof providerRoutes;
+
+/** Gives a provider's next settings. */
+export type Edit = (adapter: Adapter, settings: Provider) => Provider | Refusal;
+
+function invalid(field: string, problem: string): Refusal {
+  return new Refusal('invalid_request', `${field}: ${problem}`, { fields: [field] });
+}
+
+export function addProvider(vault: Vault, input: InputOf<Routes['addProvider']>): Edit {
+  return (adapter, settings) => {
+    const { api_key, base_url, max_execution_amount: max } = input;
+    const maxUnits = max === undefined ? settings.maxUnits : unitsOf(max);
+    if (maxUnits === 0n) return invalid('max_execution_amount', 'must be above zero');
+    const enabled = { ...settings, enabled: true, maxUnits };
+    if (!needsKey(adapter)) {
+      const needless = (api_key && 'api_key') ?? (base_url && 'base_url');
+      return needless ? invalid(needless, `${adapter.name} takes none; leave it out`) : enabled;
+    }
+
+    const baseUrl = base_url === undefined ? settings.baseUrl : checkBaseUrl(base_url);
+    if (baseUrl instanceof Refusal) return baseUrl;
+    const next = { ...enabled, baseUrl };
+    if (api_key) return { ...next, sealedKey: sealKey(vault, next, api_key) };
+    if (!settings.sealedKey) return invalid('api_key', `is required to turn ${adapter.name} on`);
+    return baseUrl === settings.baseUrl
+      ? next
+      : invalid('api_key', 'is required with a new base_url; a stored key never changes hosts');
+  };
+}
+
+function checkBaseUrl(text: string): string | Refusal {
+  const url = URL.parse(text);
+  if (!url || !(url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url.host)))) {
+    return invalid('base_url', 'must be an https URL, or http on this machine, to protect the key');
+  }
+  if (url.username || url.password || url.search || url.hash) {
+    return invalid('base_url', 'must have no user, password, query or fragment');
+  }
+  return `${url.origin}${url.pathname}`.replace(/\/+$/, '');
+}
+
+export const removeProvider: Edit = (adapter) => ({ ...defaultSettings(adapter), enabled: false });
+
+export function setTarget({ model, pricing }: InputOf<Routes['setTarget']>): Edit {
+  return (adapter, settings) => {
+    if (!settings.enabled) return invalid('name', `${adapter.name} is off; add it first`);
+    const priced = { model, pricing };
+    const problem = pricingProblem(adapter, settings, priced);
+    if (problem) return invalid('pricing', problem);
+
+    const models = modelsOf(settings);
+    const index = models.findIndex((known) => known.model === model);
+    const next = index === -1 ? [...models, priced] : models.with(index, priced);
+    if (next.length > MAX_MODELS) {
+      return invalid('model', `a provider has at most ${MAX_MODELS}; remove one first`);
+    }
+    return { ...settings, models: JSON.stringify(next) };
+  };
+}
+
+function pricingProblem(
+  adapter: Adapter,
+  { maxUnits }: Provider,
+  priced: PricedModel,
+): string | undefined {
+  const sizes = priced.pricing.map(({ image_size }) => image_size);
+  if (new Set(sizes).size < sizes.length) return 'has two rules for one size; keep one';
+  const foreign = sizes.find((size) => size && !adapter.sizes[size]);
+  if (foreign) return `${adapter.name} makes no ${foreign} image; remove that rule`;
+
+  for (const { size, price } of pricedSizes(adapter, rulesOf(priced))) {
+    if (price.units === 0n) return `comes to zero for ${size}; give a rate above zero`;
+    if (price.units > maxUnits) {
+      return (
+        `comes to ${formatUnits(price.units)} USD for ${size}, above the maximum of ` +
+        `${formatUnits(maxUnits)}; rates are in dollars, so correct it or raise the maximum`
+      );
+    }
+  }
+  return undefined;
+}
+
+export function removeTarget(model: string): Edit {
+  return (adapter, settings) => {
+    const models = modelsOf(settings);
+    const kept = models.filter((known) => known.model !== model);
+    return settings.enabled && kept.length < models.length
+      ? { ...settings, models: JSON.stringify(kept) }
+      : new Refusal('not_found', `${adapter.name} has no such model; list the providers`);
+  };
+}

@@ -1,0 +1,54 @@
+import { PRODUCT_VERSION, Refusal } from '@hubu/contracts';
+import {
+  GONGBU_API_SCHEMA_VERSION,
+  GONGBU_MCP_SCHEMA_VERSION,
+  type setupRoutes,
+  type statusRoutes,
+} from '@hubu/contracts/gongbu';
+import { EXECUTOR_CONTRACT } from '@hubu/contracts/hubu';
+import { CredentialRejectedError } from '@hubu/executor';
+import type { Handlers } from '@hubu/service';
+import type { Caller } from '../access/authenticate';
+import type { Gongbu } from '../gongbu';
+import { whyNotReady } from './readiness';
+
+export function setupHandlers(
+  gongbu: Gongbu,
+): Handlers<typeof statusRoutes & typeof setupRoutes, Caller> {
+  const { credentials, desk } = gongbu;
+
+  async function hubuCredentialState(): Promise<'missing' | 'stored' | 'rejected'> {
+    if (!(await credentials.has('hubu'))) return 'missing';
+    return desk('getOwnCredential', {}).then(
+      () => 'stored',
+      (error) => (error instanceof CredentialRejectedError ? 'rejected' : 'stored'),
+    );
+  }
+
+  return {
+    live: () => ({ schema_version: 1, status: 'live' }),
+    async ready() {
+      const reason = await whyNotReady(gongbu);
+      return reason ? new Refusal('not_ready', reason) : { schema_version: 1, status: 'ready' };
+    },
+    version: () => ({
+      product_version: PRODUCT_VERSION,
+      executor_contract: EXECUTOR_CONTRACT,
+      api_schema_version: GONGBU_API_SCHEMA_VERSION,
+      mcp_schema_version: GONGBU_MCP_SCHEMA_VERSION,
+    }),
+    readSetup: async () => ({
+      schema_version: 1,
+      hubu_credential: await hubuCredentialState(),
+      router_bearer: (await credentials.has('router')) ? 'issued' : 'missing',
+    }),
+    async storeHubuCredential({ token }) {
+      await credentials.storeHubuToken(token);
+      return { schema_version: 1, hubu_credential: 'stored' };
+    },
+    issueRouterBearer: async () => ({
+      schema_version: 1,
+      token: await credentials.issueRouterBearer(),
+    }),
+  };
+}

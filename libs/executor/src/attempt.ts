@@ -1,0 +1,88 @@
+import type { ReceiptInput } from '@hubu/contracts/hubu';
+import type { Transaction } from '@hubu/database';
+import { parseJson, stringifyJson } from '@hubu/json';
+
+export type AttemptStatus =
+  | 'pending'
+  | 'preflighting'
+  | 'claimed'
+  | 'executing'
+  | 'settling'
+  | 'succeeded'
+  | 'failed'
+  | 'released'
+  | 'reconciliation_required';
+
+/**
+ * The durable record of one piece of billable work. A service declares a model with exactly these
+ * columns, and keeps what is particular to its work in tables of its own, under the same id.
+ */
+export interface Attempt {
+  id: string;
+  /** Unique: an authorization pays for one attempt. */
+  tokenId: string;
+  accountId: string;
+  heldUnits: bigint;
+  /** Stored before it is first sent, so that a claim whose answer was lost can be replayed. */
+  claimRequest: string;
+  claimId: string | null;
+  status: AttemptStatus;
+  /** What Hubu has yet to be told. */
+  owed: 'settle' | 'release' | 'report' | null;
+  checkpoint: string | null;
+  receipt: string | null;
+  failureCode: string | null;
+  failureMessage: string | null;
+  /** The process that must act next. Null once nothing is left to do. */
+  driverId: string | null;
+  /** Renewed while that process lives. After it, any replica may take over. */
+  drivenUntil: Date;
+  createdAt: Date;
+  updatedAt: Date;
+  sentAt: Date | null;
+  answeredAt: Date | null;
+  completedAt: Date | null;
+}
+
+export interface Failure {
+  code: string;
+  /** Shown to the caller, so it holds nothing that a provider wrote. */
+  message: string;
+}
+
+/** Writes a service's own rows in the commit that changes the attempt. It may be run twice. */
+export type Records = (transaction: Transaction) => Promise<unknown>;
+
+export type Outcome = { records?: Records } & (
+  | { verdict: 'billed'; receipt: ReceiptInput }
+  /** There is proof that nothing was billed. */
+  | { verdict: 'unbilled'; failure: Failure }
+  | { verdict: 'unknown'; failure: Failure; receipt?: ReceiptInput }
+);
+
+export interface Progress {
+  /** Aborts when the process is stopping. Work that can be resumed should then throw. */
+  stopping: AbortSignal;
+  /** Durably stores what resuming needs, and the cost if the provider has already named it. */
+  checkpoint(state: string, receipt?: ReceiptInput): Promise<void>;
+}
+
+/** Deals with the provider. If it throws, the attempt is recovered as it would be after a crash. */
+export type Send = (progress: Progress) => Promise<Outcome>;
+
+export function receiptOf({ receipt }: Attempt): ReceiptInput | undefined {
+  return receipt === null ? undefined : (parseJson(receipt) as ReceiptInput);
+}
+
+export function receiptColumn(receipt: ReceiptInput | undefined): Partial<Attempt> {
+  return receipt ? { receipt: stringifyJson(receipt) } : {};
+}
+
+export function failureColumns(failure: Failure | null): Partial<Attempt> {
+  return { failureCode: failure?.code ?? null, failureMessage: failure?.message ?? null };
+}
+
+/** Whether it has gone as far as it can without a person. */
+export function isAtRest({ status }: Attempt): boolean {
+  return ['succeeded', 'failed', 'released', 'reconciliation_required'].includes(status);
+}

@@ -1,0 +1,73 @@
+import { claimRequestFor } from '@hubu/client';
+import { Refusal } from '@hubu/contracts';
+import type { Claim, Spend } from '@hubu/contracts/hubu';
+import { failureColumns, type Attempt, type Failure } from './attempt';
+import { endedAs } from './finalize';
+import type { NewAttempt } from './journal';
+import { retry } from './retry';
+import type { Next, Steps, Work } from './steps';
+
+/** Outlasts a restart of Hubu. After it, the work is given up and its hold released. */
+const CLAIM_PATIENCE_MS = 30_000;
+
+const INTERRUPTED: Failure = {
+  code: 'interrupted_before_send',
+  message: 'The work was interrupted before it was sent. Nothing was billed; submit it again.',
+};
+
+const CLAIM_NOT_LIVE: Failure = {
+  code: 'claim_not_live',
+  message:
+    'The claim would not last as long as the work, so nothing was sent. ' +
+    "The operator should check that this executor's Hubu credential is a managed one.",
+};
+
+/** The identity of the attempt that claims the whole of `spend`. */
+export function attemptFor(id: string, spend: Spend): NewAttempt {
+  const { spend_auth_token_id, account_id, amount } = spend;
+  return {
+    id,
+    tokenId: spend_auth_token_id,
+    accountId: account_id,
+    heldUnits: BigInt(amount.units),
+    claimRequest: JSON.stringify(claimRequestFor(spend)),
+  };
+}
+
+/**
+ * Claims the hold, then commits that the work is about to be sent. With no `work` in hand, it was
+ * lost with its process: the claim is made or replayed only so that it can be released.
+ */
+export async function claim(steps: Steps, opened: Attempt, work: Work | undefined): Next {
+  const { journal, desk, stopping } = steps;
+  const ask = (): Promise<Claim | Refusal> => desk('claim', JSON.parse(opened.claimRequest));
+
+  let attempt: Attempt | undefined = opened;
+  let answer = await ask().catch(() => undefined);
+  if (!answer) {
+    attempt = await journal.advance(opened, { status: 'preflighting' });
+    if (!attempt) return undefined;
+    answer = await retry(ask, { forMs: CLAIM_PATIENCE_MS, signal: stopping });
+  }
+
+  if (answer instanceof Refusal) {
+    const message = `Hubu refused the claim, so nothing was sent: ${answer.message}`;
+    const failure = failureColumns({ code: 'claim_refused', message });
+    return journal.advance(attempt, { status: 'failed', completedAt: new Date(), ...failure });
+  }
+
+  const claimId = answer.claim_id;
+  if (work && isLive(answer, work)) {
+    return journal.advance(attempt, { claimId, status: 'executing', sentAt: new Date() });
+  }
+  return journal.advance(attempt, {
+    claimId,
+    ...failureColumns(work ? CLAIM_NOT_LIVE : INTERRUPTED),
+    ...(endedAs(answer.status) ?? { status: 'claimed', owed: 'release' }),
+  });
+}
+
+function isLive(held: Claim, { timeoutMs }: Work): boolean {
+  const lastsLongEnough = Date.parse(held.claim_expires_at) > Date.now() + timeoutMs;
+  return held.status === 'claimed' && !held.reconciliation_required && lastsLongEnough;
+}

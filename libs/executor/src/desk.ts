@@ -1,0 +1,51 @@
+import { createHubuClient, UnknownOutcome, type Outcome } from '@hubu/client';
+import { Refusal } from '@hubu/contracts';
+import type { HubuOutput, HubuRequest } from '@hubu/contracts/hubu';
+
+type DeskRoute =
+  | 'resolveAuthorization'
+  | 'claim'
+  | 'getClaim'
+  | 'settle'
+  | 'settleLate'
+  | 'release'
+  | 'releaseLate'
+  | 'reportClaim'
+  | 'getOwnCredential';
+
+/** Asks Hubu, as an executor. A refusal is final; whatever may pass is thrown. */
+export type Desk = <Name extends DeskRoute>(
+  route: Name,
+  input: HubuRequest<Name>,
+) => Promise<HubuOutput<Name> | Refusal>;
+
+/** The request may or may not have taken effect. Hubu replays every one of them. */
+export class HubuUnavailableError extends Error {}
+
+/** It passes once the operator stores a working credential, so no receipt is given up over it. */
+export class CredentialRejectedError extends HubuUnavailableError {}
+
+export function createDesk(
+  baseUrl: string | undefined,
+  credential: () => Promise<string | undefined>,
+): Desk {
+  const hubu = baseUrl === undefined ? undefined : createHubuClient({ baseUrl });
+
+  return async <Name extends DeskRoute>(route: Name, input: HubuRequest<Name>) => {
+    const token = await credential();
+    if (!token) throw new CredentialRejectedError('no usable Hubu credential is stored');
+    if (!hubu) throw new HubuUnavailableError("Hubu's address is not set");
+
+    const headers = { authorization: `Bearer ${token}` };
+    const outcome = (await hubu[route](input as never, { headers })) as Outcome<HubuOutput<Name>>;
+    if (outcome instanceof UnknownOutcome) {
+      throw new HubuUnavailableError(`Hubu gave no answer (${outcome.cause})`, {
+        cause: outcome.message,
+      });
+    }
+    if (outcome instanceof Refusal && outcome.code === 'unauthorized') {
+      throw new CredentialRejectedError('Hubu does not accept the stored executor credential');
+    }
+    return outcome;
+  };
+}

@@ -1,0 +1,144 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '@hubu/contracts';
+import type { Spend } from '@hubu/contracts/hubu';
+import { OverloadedError, type Driver, type Table } from '@hubu/database';
+import { repeat, type Logger } from '@hubu/service';
+import { isAtRest, type Attempt, type Records } from './attempt';
+import { attemptFor } from './claim';
+import type { Desk } from './desk';
+import { drive } from './drive';
+import { endedAs } from './finalize';
+import { Journal } from './journal';
+import { decisionColumns, type Decision } from './reconcile';
+import type { Next, Steps, Work } from './steps';
+
+export interface ExecutorOptions {
+  database: Driver;
+  table: Table<Attempt>;
+  desk: Desk;
+  logger: Logger;
+  resume: Steps['resume'];
+  /** How long a replica may be silent before the others take over its work. */
+  adoptAfterMs: number;
+}
+
+const MAX_RUNNING = 2000;
+const SWEEP_PAUSE_MS = 1000;
+/** Only a wait for work that another replica drives has to ask the database. */
+const FOREIGN_POLL_MS = 200;
+const STOP_GRACE_MS = 10_000;
+
+/** Drives attempts to their end, whether or not anyone still waits, and recovers lost ones. */
+export class Executor {
+  private readonly running = new Map<string, Next>();
+  private readonly stopper = new AbortController();
+  private readonly steps: Steps;
+  private readonly stopSweeping: () => Promise<void>;
+
+  constructor({ database, table, desk, logger, resume, adoptAfterMs }: ExecutorOptions) {
+    const journal = new Journal(database, table, adoptAfterMs);
+    this.steps = { journal, desk, logger, resume, stopping: this.stopper.signal };
+    setMaxListeners(0, this.stopper.signal);
+
+    const pauseMs = Math.min(SWEEP_PAUSE_MS, adoptAfterMs / 4);
+    this.stopSweeping = repeat({ name: 'recovery', pauseMs, logger }, () => this.sweep());
+  }
+
+  /**
+   * Stores the attempt with the caller's `records`, and resolves once that is durable, while the
+   * work goes on. Gives nothing, and does nothing, if the authorization already has an attempt.
+   */
+  start(id: string, spend: Spend, work: Work, records: Records): Next {
+    if (this.running.size >= MAX_RUNNING || this.stopper.signal.aborted) {
+      return Promise.reject(new OverloadedError());
+    }
+    const opening = this.steps.journal.open(attemptFor(id, spend), records);
+    this.run(id, opening, work);
+    return opening;
+  }
+
+  /** Gives the attempt the moment it comes to rest, or as it stands after `waitMs`. */
+  async wait(id: string, waitMs: number): Next {
+    const deadline = Date.now() + waitMs;
+    for (;;) {
+      const run = this.running.get(id);
+      const ended = run && waitMs > 0 ? await within(run, deadline - Date.now()) : undefined;
+      const attempt = ended ?? (await this.steps.journal.read(id));
+      const leftMs = deadline - Date.now();
+      if (!attempt || isAtRest(attempt) || leftMs <= 0 || this.stopper.signal.aborted) {
+        return attempt;
+      }
+      await sleep(Math.min(FOREIGN_POLL_MS, leftMs));
+    }
+  }
+
+  /** Brings an attempt in doubt up to date with what a person may have decided in Hubu. */
+  async refresh(attempt: Attempt): Promise<Attempt> {
+    if (attempt.status !== 'reconciliation_required' || attempt.owed) return attempt;
+    const { desk, journal } = this.steps;
+    const held = await desk('getClaim', { claim_id: String(attempt.claimId) }).catch(
+      () => undefined,
+    );
+    const ended = held && !(held instanceof Refusal) ? endedAs(held.status) : undefined;
+    if (!ended) return attempt;
+    const isUnchanged = ({ status }: Attempt): boolean => status === attempt.status;
+    const changed = await journal.change(attempt.id, (now) =>
+      isUnchanged(now) ? ended : undefined,
+    );
+    return changed ?? attempt;
+  }
+
+  /** Acts on a person's decision. Gives nothing unless the attempt was in doubt. */
+  async decide(id: string, decision: Decision, records: Records): Next {
+    const decided = await this.steps.journal.change(
+      id,
+      ({ status }) =>
+        status === 'reconciliation_required' ? decisionColumns(decision) : undefined,
+      records,
+    );
+    if (decided) this.recover(id);
+    return decided;
+  }
+
+  /** Lets calls that are with a provider finish for a while, and leaves the rest to be adopted. */
+  async stop(): Promise<void> {
+    this.stopper.abort();
+    await this.stopSweeping();
+    await within(Promise.all(this.running.values()), STOP_GRACE_MS);
+    await this.steps.journal.renew(new Date(0));
+    await this.steps.journal.drain();
+  }
+
+  private async sweep(): Promise<void> {
+    const { journal } = this.steps;
+    if (this.running.size > 0) await journal.renew();
+    for (const id of await journal.adopt()) this.recover(id);
+  }
+
+  private recover(id: string): void {
+    if (this.running.has(id) || this.running.size >= MAX_RUNNING) return;
+    this.run(id, this.steps.journal.read(id));
+  }
+
+  private run(id: string, loading: Next, work?: Work): void {
+    const { journal, logger, stopping } = this.steps;
+    const run = loading
+      .then((attempt) =>
+        attempt?.driverId === journal.driverId ? drive(this.steps, attempt, work) : undefined,
+      )
+      .catch((err: unknown) => {
+        if (!stopping.aborted) logger.warn({ err, id }, 'interrupted; it will be recovered');
+        return undefined;
+      })
+      .finally(() => this.running.delete(id));
+    this.running.set(id, run);
+  }
+}
+
+function within<Result>(promise: Promise<Result>, ms: number): Promise<Result | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), ms);
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

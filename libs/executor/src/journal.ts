@@ -1,0 +1,151 @@
+import { randomUUID } from 'node:crypto';
+import { createGroupCommit, quote, type Driver, type Table } from '@hubu/database';
+import { isAtRest, type Attempt, type Records } from './attempt';
+
+const CHANGING = [
+  'claimId',
+  'status',
+  'owed',
+  'checkpoint',
+  'receipt',
+  'failureCode',
+  'failureMessage',
+  'driverId',
+  'drivenUntil',
+  'updatedAt',
+  'sentAt',
+  'answeredAt',
+  'completedAt',
+] as const;
+
+const MAX_ADOPTED_AT_ONCE = 1000;
+
+export type NewAttempt = Pick<
+  Attempt,
+  'id' | 'tokenId' | 'accountId' | 'heldUnits' | 'claimRequest'
+>;
+
+/** Gives the columns to change, or nothing to leave the attempt as it is. */
+export type Change = (stored: Attempt) => Partial<Attempt> | undefined;
+
+/** The attempts table, as one process sees it. Every write is durable once it resolves. */
+export class Journal {
+  readonly driverId = randomUUID();
+  private readonly commits;
+  private readonly name;
+
+  constructor(
+    private readonly database: Driver,
+    private readonly table: Table<Attempt>,
+    private readonly adoptAfterMs: number,
+  ) {
+    this.commits = createGroupCommit(database);
+    this.name = quote(table.name);
+  }
+
+  async read(id: string): Promise<Attempt | undefined> {
+    return (await this.database.reader.find(this.table, ['id'], [[id]]))[0];
+  }
+
+  /** Gives nothing if the authorization already has an attempt. */
+  open(identity: NewAttempt, records: Records): Promise<Attempt | undefined> {
+    const now = new Date();
+    const attempt: Attempt = {
+      ...identity,
+      claimId: null,
+      status: 'pending',
+      owed: null,
+      checkpoint: null,
+      receipt: null,
+      failureCode: null,
+      failureMessage: null,
+      driverId: this.driverId,
+      drivenUntil: this.leaseEnd(),
+      createdAt: now,
+      updatedAt: now,
+      sentAt: null,
+      answeredAt: null,
+      completedAt: null,
+    };
+    return this.commits.write(async (transaction) => {
+      const [, won] = await Promise.all([
+        transaction.insert(this.table, [attempt], { skipExisting: true }),
+        transaction.find(this.table, ['id'], [[attempt.id]]),
+      ]);
+      if (won.length === 0) return undefined;
+      await records(transaction);
+      return attempt;
+    });
+  }
+
+  /**
+   * The compare-and-set: `change` sees the row under its lock. Whoever changes an attempt becomes
+   * its driver. Gives the new row, or nothing if `change` declined.
+   */
+  change(id: string, change: Change, records?: Records): Promise<Attempt | undefined> {
+    return this.commits.write(
+      async (transaction) => {
+        const [stored] = await transaction.lock(this.table, [id]);
+        const columns = stored && change(stored);
+        if (!columns) return undefined;
+
+        const next = { ...stored, ...columns, drivenUntil: this.leaseEnd(), updatedAt: new Date() };
+        next.driverId = isAtRest(next) && next.owed === null ? null : this.driverId;
+        await Promise.all([
+          transaction.update(this.table, [next], CHANGING),
+          records?.(transaction),
+        ]);
+        return next;
+      },
+      { finalizing: true },
+    );
+  }
+
+  /** Changes an attempt only if this process still drives it and it is as it was last seen. */
+  advance(seen: Attempt, columns: Partial<Attempt>): Promise<Attempt | undefined> {
+    return this.change(seen.id, ({ driverId, status, owed }) =>
+      driverId === this.driverId && status === seen.status && owed === seen.owed
+        ? columns
+        : undefined,
+    );
+  }
+
+  /** Takes over what dead processes left, and lists the ids of all that this one must drive. */
+  async adopt(): Promise<string[]> {
+    // A SQLite file has one process, so any other driver named in it is dead.
+    const lapsedBy = this.database.engine === 'sqlite' ? new Date(8e15) : new Date();
+    const lapsed = '"driverId" IS NOT NULL AND "driverId" <> ? AND "drivenUntil" < ?';
+    const { reader } = this.database;
+    const ids = async (where: string, ...values: (string | Date)[]): Promise<string[]> => {
+      const sql = `SELECT "id" FROM ${this.name} WHERE ${where}`;
+      return (await reader.query<{ id: string }>(sql, values)).map(({ id }) => id);
+    };
+
+    const orphans = await ids(`${lapsed} LIMIT ${MAX_ADOPTED_AT_ONCE}`, this.driverId, lapsedBy);
+    await Promise.all(
+      orphans.map((id) =>
+        this.change(id, (stored) =>
+          stored.driverId !== null && stored.drivenUntil < lapsedBy ? {} : undefined,
+        ),
+      ),
+    );
+    return ids('"driverId" = ?', this.driverId);
+  }
+
+  /** Tells other replicas that this process lives or, with a past time, that it has stopped. */
+  async renew(until = this.leaseEnd()): Promise<void> {
+    if (this.database.engine === 'sqlite') return;
+    const sql = `UPDATE ${this.name} SET "drivenUntil" = ? WHERE "driverId" = ?`;
+    await this.commits.write((transaction) => transaction.execute(sql, [until, this.driverId]), {
+      finalizing: true,
+    });
+  }
+
+  drain(): Promise<void> {
+    return this.commits.drain();
+  }
+
+  private leaseEnd(): Date {
+    return new Date(Date.now() + this.adoptAfterMs);
+  }
+}

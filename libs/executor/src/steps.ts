@@ -1,0 +1,27 @@
+import type { Logger } from '@hubu/service';
+import type { Attempt, Send } from './attempt';
+import type { Desk } from './desk';
+import type { Journal } from './journal';
+
+/** What every step of the procedure works with. */
+export interface Steps {
+  journal: Journal;
+  desk: Desk;
+  logger: Logger;
+  stopping: AbortSignal;
+  /**
+   * How to learn the outcome of work that may have been sent, without sending it again. With
+   * none, the attempt is in doubt.
+   */
+  resume(attempt: Attempt): Promise<Send | undefined>;
+}
+
+/** Billable work that has not been sent. */
+export interface Work {
+  send: Send;
+  /** The longest that `send` takes. It starts only on a claim that lasts that long. */
+  timeoutMs: number;
+}
+
+/** The attempt after a step, or nothing if another process has taken it over. */
+export type Next = Promise<Attempt | undefined>;

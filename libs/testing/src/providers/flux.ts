@@ -1,0 +1,52 @@
+import { DecimalLiteral } from '@hubu/json';
+import { formatUnits, parseAmount } from '@hubu/money';
+import { z } from 'zod';
+import { listed, type Dialect } from './dialect';
+
+const PRICES: Record<string, bigint> = {
+  '1024x1024': 30_000n,
+  '1920x1088': 45_000n,
+  '2048x2048': 75_000n,
+};
+
+const REFUNDED = /^(request moderated|content moderated|error)$/i;
+
+const request = z.object({
+  prompt: z.string(),
+  width: z.int(),
+  height: z.int(),
+  seed: z.int().optional(),
+  safety_tolerance: z.int().min(0).max(5).optional(),
+  output_format: z.enum(['png', 'jpeg']).optional(),
+});
+
+export const flux: Dialect = {
+  basePath: '/v1',
+  submitPath: '/v1/flux-2-pro',
+  requestIdHeader: 'x-request-id',
+  keyIn: (headers) => headers['x-key'],
+  read(body) {
+    const { prompt, width, height } = request.parse(body);
+    return { prompt, units: listed(PRICES[`${width}x${height}`]) };
+  },
+  answer(job, origin) {
+    const { credits, pollOrigin = origin } = job.behaviour;
+    if (credits) job.units = listed(parseAmount(credits)) / 100n;
+    return {
+      id: job.id,
+      polling_url: `${pollOrigin}/v1/get_result?id=${job.id}`,
+      cost: new DecimalLiteral(formatUnits(job.units * 100n)),
+    };
+  },
+  follow(url, job, hasKey) {
+    if (url.pathname === '/delivery') return { body: job.images[0] ?? Buffer.alloc(0) };
+    if (!hasKey) return { status: 403, body: { detail: 'Not authenticated' } };
+
+    const { poll = () => 'Ready', deliveryOrigin = url.origin } = job.behaviour;
+    const status = poll(job.polls++);
+    if (typeof status === 'number') return { status, body: { detail: 'Failed' } };
+    if (REFUNDED.test(status)) job.units = 0n;
+    const sample = `${deliveryOrigin}/delivery?id=${job.id}&sig=signed-${job.id}`;
+    return { body: { id: job.id, status, result: /^ready$/i.test(status) ? { sample } : null } };
+  },
+};
