@@ -1,17 +1,14 @@
-import { bindAddressSetting, logLevelSetting } from '@hubu/service';
+import {
+  bindAddressSetting,
+  httpUrlSetting,
+  logLevelSetting,
+  millisecondsSetting,
+} from '@hubu/service';
 import { z } from 'zod';
-
-const httpUrl = z
-  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-  .transform((url) => url.replace(/\/+$/, ''));
-
-function milliseconds(least: number, most: number, usual: number): z.ZodType<number> {
-  return z.coerce.number().int().min(least).max(most).default(usual);
-}
 
 export const settings = z.object({
   UNIFIED_MCP_BIND_ADDR: bindAddressSetting('127.0.0.1:8789'),
-  UNIFIED_MCP_PUBLIC_URL: httpUrl
+  UNIFIED_MCP_PUBLIC_URL: httpUrlSetting
     .optional()
     .describe('The address that clients and people use, if not the one it listens on.'),
   UNIFIED_MCP_LOG_LEVEL: logLevelSetting,
@@ -42,29 +39,29 @@ export const settings = z.object({
     .string()
     .default('unified-mcp.vault-key')
     .describe('Generated, with mode 0600, if it does not exist.'),
-  UNIFIED_MCP_HUBU_ENDPOINT: httpUrl
+  UNIFIED_MCP_HUBU_ENDPOINT: httpUrlSetting
     .optional()
     .describe("Hubu's address. Without it, Hubu is `unconfigured`."),
-  UNIFIED_MCP_GONGBU_ENDPOINT: httpUrl
+  UNIFIED_MCP_GONGBU_ENDPOINT: httpUrlSetting
     .optional()
     .describe("Gongbu's address. Without it, Gongbu is `unconfigured`."),
   UNIFIED_MCP_GONGBU_BEARER_TOKEN: z
     .string()
     .optional()
     .describe('Used towards Gongbu in place of the bearer that `hubu init` stored.'),
-  UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: milliseconds(10, 60_000, 30_000).describe(
+  UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: millisecondsSetting(10, 60_000, 30_000).describe(
     'The usual pause between probes of a backend, from 10 to 60000.',
   ),
-  UNIFIED_MCP_OPERATION_TICK_MS: milliseconds(10, 1000, 1000).describe(
+  UNIFIED_MCP_OPERATION_TICK_MS: millisecondsSetting(10, 1000, 1000).describe(
     "The unit of the worker's leases and retry pauses, from 10 to 1000.",
   ),
-  UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: milliseconds(10, 45_000, 45_000).describe(
+  UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: millisecondsSetting(10, 45_000, 45_000).describe(
     'How long a governed execution waits before it answers `in_progress`, from 10 to 45000.',
   ),
-  UNIFIED_MCP_SESSION_IDLE_MS: milliseconds(10, 7 * 86_400_000, 3_600_000).describe(
+  UNIFIED_MCP_SESSION_IDLE_MS: millisecondsSetting(10, 7 * 86_400_000, 3_600_000).describe(
     'How long an MCP session lasts with no request and no open stream.',
   ),
-  UNIFIED_MCP_FEEDBACK_URL: httpUrl
+  UNIFIED_MCP_FEEDBACK_URL: httpUrlSetting
     .optional()
     .describe('The tracker that the feedback tools name for public reports.'),
 });
