@@ -34,6 +34,7 @@ export function withoutComments(models: string): string {
   return `${lines.filter(Boolean).join('\n').replace(/ +/g, ' ')}\n`;
 }
 
+/** The small query compiler saves some 60 MB a process, and no hot path goes through it. */
 export function schemaFor(engine: Engine, models: string, features = ''): string {
   return `datasource db {
   provider = "${engine}"
@@ -43,6 +44,7 @@ generator client {
   output = "./${engine}"
   moduleFormat = "cjs"
   importFileExtension = ""
+  compilerBuild = "small"
   previewFeatures = ["partialIndexes"]
 }
 ${features}

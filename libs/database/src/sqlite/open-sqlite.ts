@@ -11,6 +11,10 @@ import { migrateSqlite } from './migrate';
 import { SqliteStatements } from './statements';
 
 const DURABLE = 'PRAGMA synchronous = FULL';
+/** Hot pages are rewritten by every commit, so rarer checkpoints copy far fewer of them. */
+const CHECKPOINT_PAGES = 4000;
+/** Each commit empties a reader's cache, so a large one would only take up memory. */
+const READER_CACHE_KIB = 2000;
 /** A killed process may take a moment to let go of the file. */
 const LOCK_WAIT_MS = 2000;
 
@@ -28,6 +32,7 @@ export async function openSqlite<Client>(
   try {
     writing.pragma('journal_mode = WAL');
     writing.exec(DURABLE);
+    writing.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     migrateSqlite(writing, schema.migrations);
   } catch (error) {
     writing.close();
@@ -35,8 +40,8 @@ export async function openSqlite<Client>(
     throw error;
   }
 
-  const reading = new Sqlite(path, { readonly: true });
-  const snapshotting = new Sqlite(path, { readonly: true });
+  const reading = openReader(path);
+  const snapshotting = openReader(path);
   const transact = transactionRunner(writing, 'BEGIN IMMEDIATE');
   const snapshot = transactionRunner(snapshotting, 'BEGIN');
   const writes = new PQueue({ concurrency: 1 });
@@ -71,6 +76,10 @@ export async function openSqlite<Client>(
       for (const connection of [reading, snapshotting, writing, lock]) connection.close();
     },
   };
+}
+
+function openReader(path: string): Sqlite.Database {
+  return new Sqlite(path, { readonly: true }).exec(`PRAGMA cache_size = -${READER_CACHE_KIB}`);
 }
 
 function createPrivateFile(url: string): string {
