@@ -17,11 +17,9 @@ export default defineConfig(
       '@nx/enforce-module-boundaries': [
         'error',
         {
+          // Nothing imports an app or a tool.
           depConstraints: [
-            { sourceTag: 'type:app', onlyDependOnLibsWithTags: ['type:lib', 'type:testing'] },
-            { sourceTag: 'type:lib', onlyDependOnLibsWithTags: ['type:lib', 'type:testing'] },
-            { sourceTag: 'type:testing', onlyDependOnLibsWithTags: ['type:lib'] },
-            { sourceTag: 'type:tool', onlyDependOnLibsWithTags: ['type:lib', 'type:testing'] },
+            { sourceTag: '*', onlyDependOnLibsWithTags: ['type:lib', 'type:testing'] },
           ],
           // A lib's tests use the test harness, which itself is built on libs.
           ignoredCircularDependencies: [['*', 'testing']],

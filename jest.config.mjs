@@ -8,6 +8,8 @@ const esModulePackages = ['jose', 'p-queue', 'p-timeout'];
 export default {
   roots: ['apps', 'libs', 'tools'],
   testMatch: ['**/*.test.ts'],
+  // Each of these has an npm script of its own, as it needs more than Node.
+  testPathIgnorePatterns: ['\\.long\\.test\\.ts$'],
   testTimeout: 60_000,
   maxWorkers: '100%',
   workerIdleMemoryLimit: '1GB',

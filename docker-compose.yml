@@ -1,0 +1,123 @@
+# The whole stack on PostgreSQL. docs/operating/compose.md explains it.
+#   docker compose up --detach
+#   docker compose run --rm cli agent add my-agent --budget 20.00
+name: hubu
+
+x-locked-down: &locked-down
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ['no-new-privileges:true']
+  logging: &bounded-logs
+    driver: local
+
+x-service: &service
+  <<: *locked-down
+  restart: unless-stopped
+  stop_grace_period: 20s
+  depends_on:
+    postgres: { condition: service_healthy }
+
+x-cli: &cli
+  <<: *locked-down
+  build: { context: ., target: cli, args: { APP: hubu-cli } }
+  environment:
+    HUBU_URL: http://hubu-api:8787
+    GONGBU_URL: http://gongbu-api:8788
+    UNIFIED_MCP_URL: http://unified-mcp:8789
+
+services:
+  # Generates whichever secrets are missing. No other container sees more than its own.
+  secrets:
+    <<: *cli
+    command: [compose-secrets, /secrets, 'postgres:5432']
+    network_mode: none
+    volumes:
+      - cli-home:/data
+      - postgres-secrets:/secrets/postgres
+      - hubu-secrets:/secrets/hubu-api
+      - gongbu-secrets:/secrets/gongbu-api
+      - unified-mcp-secrets:/secrets/unified-mcp
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    logging: *bounded-logs
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+    environment:
+      POSTGRES_PASSWORD_FILE: /docker-entrypoint-initdb.d/superuser-password
+    volumes:
+      - postgres-data:/var/lib/postgresql/data
+      - postgres-secrets:/docker-entrypoint-initdb.d:ro,nocopy
+    healthcheck:
+      # Over TCP, which stays off until the roles and databases exist.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=postgres]
+      interval: 2s
+      start_period: 60s
+
+  hubu-api:
+    <<: *service
+    build: { context: ., target: service, args: { APP: hubu-api, PORT: 8787 } }
+    ports: ['127.0.0.1:8787:8787']
+    environment:
+      HUBU_BIND_ADDR: 0.0.0.0:8787
+      HUBU_DATABASE_URL_FILE: /secrets/database-url
+      HUBU_AUTH_TOKEN_FILE: /secrets/auth-token
+      HUBU_APPROVAL_TOKEN_FILE: /secrets/approval-token
+      HUBU_RECONCILIATION_TOKEN_FILE: /secrets/reconciliation-token
+    volumes:
+      - hubu-secrets:/secrets:ro
+
+  gongbu-api:
+    <<: *service
+    # Gongbu is not ready until `hubu init` has run, which waits for this check.
+    build:
+      { context: ., target: service, args: { APP: gongbu-api, PORT: 8788, HEALTH_PATH: /livez } }
+    ports: ['127.0.0.1:8788:8788']
+    environment:
+      GONGBU_BIND_ADDR: 0.0.0.0:8788
+      GONGBU_PUBLIC_URL: http://127.0.0.1:8788
+      GONGBU_HUBU_ENDPOINT: http://hubu-api:8787
+      GONGBU_DATABASE_URL_FILE: /secrets/database-url
+      GONGBU_OPERATOR_TOKEN_FILE: /secrets/operator-token
+      GONGBU_VAULT_KEY_FILE: /secrets/vault-key
+    volumes:
+      - gongbu-secrets:/secrets:ro
+      - gongbu-artifacts:/data
+
+  unified-mcp:
+    <<: *service
+    build: { context: ., target: service, args: { APP: unified-mcp, PORT: 8789 } }
+    ports: ['127.0.0.1:8789:8789']
+    environment:
+      UNIFIED_MCP_BIND_ADDR: 0.0.0.0:8789
+      UNIFIED_MCP_PUBLIC_URL: http://127.0.0.1:8789
+      UNIFIED_MCP_HUBU_ENDPOINT: http://hubu-api:8787
+      UNIFIED_MCP_GONGBU_ENDPOINT: http://gongbu-api:8788
+      UNIFIED_MCP_DATABASE_URL_FILE: /secrets/database-url
+      UNIFIED_MCP_OPERATOR_TOKEN_FILE: /secrets/operator-token
+      UNIFIED_MCP_VAULT_KEY_FILE: /secrets/vault-key
+    volumes:
+      - unified-mcp-secrets:/secrets:ro
+
+  # Runs `hubu init` at each start, and any other command with `docker compose run --rm cli …`.
+  cli:
+    <<: *cli
+    command: [init]
+    depends_on:
+      hubu-api: { condition: service_healthy }
+      gongbu-api: { condition: service_healthy }
+      unified-mcp: { condition: service_healthy }
+    volumes:
+      - cli-home:/data
+
+volumes:
+  cli-home:
+  gongbu-artifacts:
+  gongbu-secrets:
+  hubu-secrets:
+  postgres-data:
+  postgres-secrets:
+  unified-mcp-secrets:

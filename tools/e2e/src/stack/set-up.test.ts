@@ -1,0 +1,107 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  connectMcp,
+  eventually,
+  runCli,
+  scratchFolder,
+  startStack,
+  type Stack,
+} from '@hubu/testing';
+import { buyImage } from './purchase';
+
+let stack: Stack;
+
+const agentNames = async () =>
+  (await stack.cliJson(['agent', 'list'])).agents.map(({ display_name }) => display_name);
+
+async function problems() {
+  const { code, stdout } = await stack.cli(['doctor', '--json']);
+  const found = JSON.parse(stdout).findings.filter(({ status }) => status === 'problem');
+  expect(code).toBe(found.length > 0 ? 1 : 0);
+  return found;
+}
+
+beforeAll(async () => {
+  stack = await startStack();
+});
+
+afterAll(() => stack?.stop());
+
+test("a second init changes nothing, the owner's own policy least of all", async () => {
+  const path = join(stack.home, 'mine.yaml');
+  writeFileSync(path, 'id: starter\nversion: mine\ndefault_effect: allow\nrules: []\n');
+  await stack.cliJson(['policy', 'apply', '--path', path]);
+
+  expect(await stack.cliJson(['init'])).toMatchObject({ changes: [] });
+  expect(await stack.cliJson(['policy', 'show'])).toMatchObject({ policy: { version: 'mine' } });
+});
+
+test.each([
+  ['bot', '0', '--budget "0"'],
+  ['bot', '1,500', 'ambiguous'],
+  ['bot', '9'.repeat(20), '--budget'],
+  [' ', '5', "The agent's name"],
+])('agent add "%s" --budget %s is refused', async (name, budget, message) => {
+  const { code, stderr } = await stack.cli(['agent', 'add', name, '--budget', budget]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(message);
+});
+
+test('agent add gives new secrets when run again, and never more money', async () => {
+  const first = await stack.addAgent('Painter', '20.00');
+  const again = await stack.addAgent(' painter', '$20');
+  expect(Object.keys(first).sort().join()).toBe(
+    'account_id,agent_id,api_key,budget_id,mcp_token,mcp_url',
+  );
+  expect(again).toMatchObject({ agent_id: first.agent_id, budget_id: first.budget_id });
+  expect(again.mcp_token).not.toBe(first.mcp_token);
+
+  await expect(stack.addAgent('painter', '30')).rejects.toThrow('already has a budget of 20.00');
+  expect(await agentNames()).toEqual(['Painter']);
+});
+
+test('doctor names revoked credentials between services, and init replaces them', async () => {
+  expect(await problems()).toEqual([]);
+  const { credentials } = await stack.cliJson(['credential', 'list']);
+  for (const { credential_id, kind } of credentials) {
+    if (kind === 'executor' || kind === 'owner') {
+      await stack.cliJson(['credential', 'revoke', credential_id]);
+    }
+  }
+  expect(await problems()).toMatchObject([
+    { check: 'gongbu set-up', fix: 'Run "hubu init".' },
+    { check: 'hub sign-in', fix: 'Run "hubu init".' },
+  ]);
+
+  expect((await stack.cliJson(['init'])).changes).toHaveLength(2);
+  await eventually(async () => expect(await problems()).toEqual([]));
+  const client = await connectMcp(await stack.addAgent('painter'));
+  const { structuredContent } = await buyImage(client, 'a repair').finally(() => client.close());
+  expect(structuredContent).toMatchObject({ outcome: 'succeeded' });
+});
+
+test('with the hub down, doctor says so and agent add changes nothing', async () => {
+  await stack.hub.stop();
+  expect(await problems()).toMatchObject([
+    { check: 'hub', fix: 'Start the stack with "hubu up".' },
+  ]);
+  expect((await stack.cli(['agent', 'add', 'late', '--budget', '5'])).code).toBe(3);
+  expect(await agentNames()).not.toContain('late');
+});
+
+test('doctor in a home without a stack says how to start one', async () => {
+  const { code, stdout } = await runCli(scratchFolder(), ['doctor']);
+  expect([code, stdout]).toEqual([1, expect.stringContaining('"hubu up"')]);
+});
+
+test('the demo makes four purchases, is charged for two, and leaves nothing behind', async () => {
+  const folder = scratchFolder();
+  const env = { TMPDIR: folder, HUBU_DATABASE_URL: join(folder, 'real.sqlite3') };
+  const { code, stdout } = await runCli(folder, ['demo'], { env });
+
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/1\. allowed[^]*2\. denied[^]*3\. approved[^]*4\. replayed/);
+  expect(stdout.match(/debit/g)).toHaveLength(2);
+  expect(readdirSync(folder)).toEqual([]);
+});
