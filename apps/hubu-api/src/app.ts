@@ -37,9 +37,9 @@ export function createApp(hubu: Hubu, config: Config): Router {
     await hubu.database.reader.query('SELECT 1');
     sendJson(response, 200, { status: 'ready' });
   });
-  let openApi: unknown;
-  router.get('/openapi.json', (_, response) =>
-    sendJson(response, 200, (openApi ??= hubuOpenApi())),
-  );
+  let openApi: Promise<unknown> | undefined;
+  router.get('/openapi.json', async (_, response) => {
+    sendJson(response, 200, await (openApi ??= hubuOpenApi()));
+  });
   return router;
 }

@@ -27,13 +27,20 @@ const plain = {
   describeAccess: () => ({ description: '', security: [] }),
 };
 
-const document = JSON.parse(JSON.stringify(hubuOpenApi()));
-const { paths, components } = document;
+let document: ReturnType<typeof JSON.parse>;
+let paths: typeof document;
+let components: typeof document;
+
+beforeAll(async () => {
+  document = JSON.parse(JSON.stringify(await hubuOpenApi()));
+  ({ paths, components } = document);
+});
+
 const schemaOf = (part: (typeof paths)[string]) => part.content['application/json'].schema;
 
-test('a real validator accepts the documents, and rejects one with a missing component', () => {
+test('a real validator accepts the documents, and rejects one with a missing component', async () => {
   const broken = { ...document, components: { ...components, schemas: {} } };
-  expect(validateAll([document, openApiDocument(gongbuRoutes, plain), broken])).toEqual([
+  expect(validateAll([document, await openApiDocument(gongbuRoutes, plain), broken])).toEqual([
     { valid: true },
     { valid: true },
     expect.objectContaining({ valid: false }),
@@ -76,11 +83,11 @@ test('titled shapes are shared', () => {
   expect(components.schemas.Hold.properties.amount).toEqual({ $ref: '#/components/schemas/Money' });
 });
 
-test('two shapes cannot take one title', () => {
+test('two shapes cannot take one title', async () => {
   const output = z.object({
     a: z.string().meta({ title: 'Same' }),
     b: z.int().meta({ title: 'Same' }),
   });
   const routes = { clash: { ...hubuRoutes.getHealth, output } };
-  expect(() => openApiDocument(routes, plain)).toThrow('title Same');
+  await expect(openApiDocument(routes, plain)).rejects.toThrow('title Same');
 });

@@ -17,10 +17,10 @@ export interface ApiDescription<Access> {
 export type OpenApiDocument = Record<'openapi' | 'info' | 'paths' | 'components', unknown>;
 
 /** An OpenAPI 3.1 document. Each schema with a `title` becomes a shared component of that name. */
-export function openApiDocument<Access>(
+export async function openApiDocument<Access>(
   routes: RouteTable<Access>,
   api: ApiDescription<Access>,
-): OpenApiDocument {
+): Promise<OpenApiDocument> {
   const schemas: Record<string, unknown> = {};
   // The input form also suits responses: it leaves their objects open to fields added later.
   const describe: Describe = (schema) => {
@@ -30,6 +30,8 @@ export function openApiDocument<Access>(
 
   const paths: Record<string, Record<string, unknown>> = {};
   for (const [name, route] of Object.entries(routes)) {
+    // In one go, a large table would hold up the service's requests for over 100 ms.
+    await new Promise((resume) => setTimeout(resume));
     const path = (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {});
     path[route.method.toLowerCase()] = {
       operationId: name,

@@ -1,5 +1,6 @@
 import type { ExecutionScope, ScopePart } from './scopes';
 
+/** The executor that every scope of Gongbu's names. */
 export const GONGBU_EXECUTOR_ID = 'executor:gongbu:image';
 
 function imageScope(provider: ScopePart, merchant: ScopePart): ExecutionScope {

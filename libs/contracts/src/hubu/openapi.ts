@@ -4,7 +4,7 @@ import { CAPABILITIES, CAPABILITY_HEADERS, type HubuAccess, type Requirement } f
 import { hubuErrorBody } from './errors';
 import { hubuRoutes } from './routes';
 
-export function hubuOpenApi(): OpenApiDocument {
+export function hubuOpenApi(): Promise<OpenApiDocument> {
   return openApiDocument<HubuAccess>(hubuRoutes, {
     info: {
       title: 'Hubu',
