@@ -7,6 +7,7 @@ export * from './gongbu/start-workshop';
 export * from './hubu/purchase-requests';
 export * from './hubu/start-hubu';
 export * from './hubu/test-caller';
+export * from './hubu/typical-purchase';
 export * from './postgres/start-postgres';
 export * from './providers/stand-in';
 export * from './scratch';

@@ -1,28 +1,19 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import {
-  EXECUTOR_CONTRACT,
-  SANDBOX_SCOPE,
+  hubuRoutes,
   type Claim,
   type Decision,
   type HubuOutput,
+  type HubuRequest,
+  type HubuRouteName,
 } from '@hubu/contracts/hubu';
 import type { Engine } from '@hubu/database';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { createTestDatabase, startService, type ServiceProcess } from '@hubu/testing';
+import { createTestDatabase, startService, typicalPurchase, type ServiceProcess } from '@hubu/testing';
 import type { Run } from '../figure';
 import { connect, type Http } from './http';
 
 export const INSTALLATION_TOKEN = 'benchmark';
-
-const AMOUNT = { units: '5000', scale: 6, currency: 'usd' };
-const COST_UNITS = 3100n;
-const SELECTOR = {
-  provider: SANDBOX_SCOPE.provider.id,
-  executor: SANDBOX_SCOPE.executor.id,
-  capability: SANDBOX_SCOPE.capability.id,
-  billing_merchant: SANDBOX_SCOPE.billing_merchant.id,
-};
 
 export interface Buyer {
   agentId: string;
@@ -44,75 +35,58 @@ export interface Market {
   purchase(): Promise<void>;
 }
 
-export async function openMarket(run: Run, engine: Engine, agents: number): Promise<Market> {
-  const server = engine === 'postgresql' ? await run.postgresUrl() : undefined;
-  const databaseUrl = await createTestDatabase(engine, server);
+/** Serves a database whose buyers are known, or are about to be added to the list. */
+export async function serveMarket(run: Run, databaseUrl: string, buyers: Buyer[]): Promise<Market> {
   const service = await startService('hubu-api', {
     HUBU_DATABASE_URL: databaseUrl,
     HUBU_AUTH_TOKEN: INSTALLATION_TOKEN,
-    NODE_OPTIONS: process.env['BENCH_NODE_OPTIONS'],
   });
   run.atEnd(() => service.stop());
   const http = connect(service.url);
   run.atEnd(() => http.close());
 
-  const administer = <Answer>(path: string, body: object): Promise<Answer> =>
-    http.send(INSTALLATION_TOKEN, path, body);
-  const issue = async (body: object): Promise<string> =>
-    (await administer<HubuOutput<'createCredential'>>('/credentials', body)).token;
-
-  await administer('/policies', { policy_yaml: STARTER_POLICY_YAML });
-  const executorKey = await issue({ kind: 'executor' });
-  const buyers: Buyer[] = [];
-  while (buyers.length < agents) {
-    const { agent_id, account_id } = await administer<HubuOutput<'registerAgent'>>(
-      '/agents/register',
-      { name: `buyer-${buyers.length}`, version: '1' },
-    );
-    const { budget } = await administer<HubuOutput<'createBudget'>>('/budgets', {
-      agent_id,
-      amount: '1000000',
-    });
-    const agentKey = await issue({ kind: 'agent', agent_id });
-    const ids = { agentId: agent_id, accountId: account_id, budgetId: budget.budget_id };
-    buyers.push({ ...ids, agentKey, executorKey, settled: 0 });
-  }
-
   let turn = 0;
-  const nextBuyer = (): Buyer => buyers[turn++ % agents] as Buyer;
+  const nextBuyer = (): Buyer => buyers[turn++ % buyers.length] as Buyer;
   return { service, databaseUrl, http, buyers, purchase: () => purchase(http, nextBuyer()) };
 }
 
-/** A random key, as clients make them: it lands anywhere in its index, which is the hard case. */
-export function authorize(http: Http, buyer: Buyer): Promise<Decision> {
-  return http.send(buyer.agentKey, '/spend/authorize', {
-    operation_key: randomUUID(),
-    account_id: buyer.accountId,
-    amount: '0.005',
-    reason: 'Draw the cover of the weekly report',
-    execution_scope: SELECTOR,
-  });
+export async function openMarket(run: Run, engine: Engine, agents: number): Promise<Market> {
+  const server = engine === 'postgresql' ? await run.postgresUrl() : undefined;
+  const market = await serveMarket(run, await createTestDatabase(engine, server), []);
+  const { http, buyers } = market;
+  const administer = <Name extends HubuRouteName>(
+    name: Name,
+    body: HubuRequest<Name> & object,
+  ): Promise<HubuOutput<Name>> => http.send(INSTALLATION_TOKEN, hubuRoutes[name].path, body);
+
+  await administer('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+  const executor = await administer('createCredential', { kind: 'executor' });
+  while (buyers.length < agents) {
+    const name = `buyer-${buyers.length}`;
+    const { agent_id, account_id } = await administer('registerAgent', { name, version: '1' });
+    const { budget } = await administer('createBudget', { agent_id, amount: '1000000' });
+    const key = await administer('createCredential', { kind: 'agent', agent_id });
+    buyers.push({
+      agentId: agent_id,
+      accountId: account_id,
+      budgetId: budget.budget_id,
+      agentKey: key.token,
+      executorKey: executor.token,
+      settled: 0,
+    });
+  }
+  return market;
+}
+
+export function authorize(http: Http, { agentKey, accountId }: Buyer): Promise<Decision> {
+  return http.send(agentKey, '/spend/authorize', typicalPurchase.authorize(accountId));
 }
 
 export async function purchase(http: Http, buyer: Buyer): Promise<void> {
   const { auth_token_id } = await authorize(http, buyer);
-  const { claim_id } = await http.send<Claim>(buyer.executorKey, '/spend/executor/claim', {
-    contract_version: EXECUTOR_CONTRACT,
-    spend_auth_token_id: auth_token_id,
-    account_id: buyer.accountId,
-    amount: AMOUNT,
-    execution_scope: SANDBOX_SCOPE,
-  });
-  const requestId = randomUUID();
-  await http.send(buyer.executorKey, '/spend/executor/settle', {
-    claim_id,
-    receipt: {
-      actual_vendor_cost: { amount: 31, scale: 4, currency: 'usd' },
-      provider_request_id: requestId,
-      artifact_reference: `artifact:${requestId}`,
-      price_model_snapshot: { currency: 'USD', unit: 'image', rate: '0.0031' },
-    },
-  });
+  const claim = typicalPurchase.claim(buyer.accountId, auth_token_id);
+  const { claim_id } = await http.send<Claim>(buyer.executorKey, '/spend/executor/claim', claim);
+  await http.send(buyer.executorKey, '/spend/executor/settle', typicalPurchase.settle(claim_id));
   buyer.settled++;
 }
 
@@ -123,7 +97,7 @@ export async function checkBooks({ http, buyers }: Market): Promise<void> {
       INSTALLATION_TOKEN,
       `/ledger/transactions?agent_id=${agentId}&budget_id=${budgetId}&limit=1`,
     );
-    const expected = `${BigInt(settled) * COST_UNITS}`;
+    const expected = `${BigInt(settled) * typicalPurchase.costUnits}`;
     assert.equal(coverage?.consumed_amount.units, expected, 'the balance is wrong');
     assert.equal(coverage.recorded_budget_charges.units, expected, 'the ledger is wrong');
     assert.equal(coverage.pending_hold_count, 0, 'a hold was left open');

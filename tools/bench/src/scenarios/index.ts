@@ -1,7 +1,9 @@
 import type { Scenario } from '../figure';
 import { cycles } from './cycles';
+import { largeWrites } from './large-writes';
 
 export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
   'cycles-postgresql': cycles('postgresql'),
+  'large-writes': largeWrites,
 };

@@ -1,0 +1,50 @@
+import { Refusal } from '@hubu/contracts';
+import { typicalPurchase } from '@hubu/testing';
+import { Caller } from '../access/caller';
+import { systemSources } from '../books/ids';
+import { present } from '../books/present';
+import { claim } from '../claims/claim';
+import { settle } from '../claims/finalize';
+import { openHubu } from '../open-hubu';
+import { authorize } from '../spend/authorize';
+import { readLeaseConfig } from '../spend/leases';
+
+const CLIENTS = 256;
+
+function accepted<Result>(result: Result | Refusal): Result {
+  if (result instanceof Refusal) throw new Error(result.message);
+  return result;
+}
+
+/**
+ * Makes a large store for the benchmark: settled purchases, shared evenly among a database's
+ * agents. They take the real write path, and only skip HTTP.
+ */
+async function fillStore(databaseUrl: string, operations: number): Promise<void> {
+  const leases = readLeaseConfig(undefined);
+  const hubu = await openHubu({ databaseUrl, leases, approvalTtlSeconds: 1 }, systemSources);
+  const { writer, database } = hubu;
+  const credentials = await database.prisma.credential.findMany();
+  const executor = new Caller(present(credentials.find(({ kind }) => kind === 'executor')));
+  const buyers = (await database.prisma.agent.findMany()).map(({ id, accountId }) => ({
+    accountId,
+    agent: new Caller(present(credentials.find(({ agentId }) => agentId === id))),
+  }));
+
+  let started = 0;
+  const buy = async (): Promise<void> => {
+    while (started < operations) {
+      const { accountId, agent } = present(buyers[started++ % buyers.length]);
+      const asked = authorize(hubu, agent, typicalPurchase.authorize(accountId));
+      const { auth_token_id } = accepted(await writer.run(agent, asked));
+      const claiming = claim(leases, executor, typicalPurchase.claim(accountId, auth_token_id));
+      const { claim_id } = accepted(await writer.run(executor, claiming));
+      const settling = settle(executor, typicalPurchase.settle(claim_id), 'in_lease');
+      accepted(await writer.run(executor, settling));
+    }
+  };
+  await Promise.all(Array.from({ length: CLIENTS }, buy));
+  await database.close();
+}
+
+void fillStore(present(process.argv[2]), Number(process.argv[3]));
