@@ -9,7 +9,12 @@ import {
 } from '@hubu/contracts/hubu';
 import type { Engine } from '@hubu/database';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { createTestDatabase, startService, typicalPurchase, type ServiceProcess } from '@hubu/testing';
+import {
+  createTestDatabase,
+  startService,
+  typicalPurchase,
+  type ServiceProcess,
+} from '@hubu/testing';
 import type { Run } from '../figure';
 import { connect, type Http } from './http';
 
