@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { engines, startHubu, type TestHubu, type TestOwner } from '@hubu/testing';
+import { engines, startHubu, type TestCaller, type TestHubu, type TestOwner } from '@hubu/testing';
 
 const yaml = (id: string, effect = 'allow', rules = '[]') =>
   `id: ${id}\nversion: v1\ndefault_effect: ${effect}\nrules: ${rules}\n`;
@@ -163,5 +163,48 @@ describe.each(engines)('policies on %s', (engine) => {
     ]);
     expect(await codes(denying('amount', '{money: "0.001"}'))).toEqual(['questionable_rule']);
     expect(await codes('[]', { agent_id })).toEqual(['shared_policy_changed']);
+  });
+
+  if (engine !== 'postgresql') return;
+
+  describe('two replicas', () => {
+    let replica: TestHubu;
+    beforeAll(async () => {
+      replica = await startHubu(engine, { HUBU_DATABASE_URL: hubu.databaseUrl });
+    });
+    afterAll(() => replica.service.stop());
+
+    const onBoth = ({ token }: TestCaller) => [hubu.as(token), replica.as(token)];
+
+    it('agree on one winner of each edit, and decide by it at once', async () => {
+      const agent = await owner.newAgent();
+      await apply(yaml('p'));
+
+      for (let revision = 1; revision <= 6; revision++) {
+        const effects = revision % 2 ? ['deny', 'allow'] : ['needs_approval', 'deny'];
+        const outcomes = await Promise.all(
+          onBoth(owner).map((editor, index) =>
+            editor.outcome('applyPolicy', {
+              policy_yaml: yaml('p', effects[index]).replace('v1', `edit-${revision}`),
+              expected_revision: revision,
+            }),
+          ),
+        );
+        expect(outcomes.toSorted()).toEqual(['200', '409 policy_revision_conflict']);
+        for (const key of onBoth(agent)) {
+          const { decision } = await key.call('authorize', agent.spendRequest());
+          expect(decision).toBe(effects[outcomes.indexOf('200')]);
+        }
+      }
+    });
+
+    it('make one agent of a name that is registered on both at once', async () => {
+      for (const name of ['a', 'b', 'c', 'd']) {
+        const register = (caller: TestCaller) =>
+          caller.call('registerAgent', { name, version: '1' });
+        await Promise.all(onBoth(owner).map(register));
+      }
+      expect((await owner.call('listAgents')).agents).toHaveLength(4);
+    });
   });
 });
