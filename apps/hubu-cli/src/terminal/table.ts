@@ -3,7 +3,7 @@ import { paint, textOf, type Cell } from './cell';
 
 /** Lines up cells in columns, by the width that a terminal gives each character. */
 export function alignColumns(rows: readonly Cell[][], isColored: boolean): string[] {
-  const widths = rows.map((row) => row.map((cell) => widthOf(textOf(cell))));
+  const widths = rows.map((row) => row.map((cell) => stringWidth(textOf(cell))));
   const widest = (widths[0] ?? []).map((_, column) =>
     widths.reduce((most, row) => Math.max(most, row[column] ?? 0), 0),
   );
@@ -15,9 +15,4 @@ export function alignColumns(rows: readonly Cell[][], isColored: boolean): strin
       })
       .join('  '),
   );
-}
-
-/** Measuring by grapheme is slow, and nearly every cell is ASCII. */
-function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }

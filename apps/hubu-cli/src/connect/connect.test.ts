@@ -1,0 +1,177 @@
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import {
+  callTool,
+  connectMcp,
+  scratchFolder,
+  startStack,
+  type AddedAgent,
+  type Stack,
+} from '@hubu/testing';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { parse as parseJsonc } from 'jsonc-parser';
+import { parse as parseToml } from 'smol-toml';
+
+let stack: Stack;
+let agent: AddedAgent;
+
+beforeAll(async () => {
+  stack = await startStack({ without: ['gongbu'] });
+  agent = await stack.addAgent('coder');
+});
+afterAll(() => stack.stop());
+
+/** A throwaway home folder with a project in it, holding these files. */
+function machineWith(files: Record<string, string> = {}) {
+  const home = scratchFolder();
+  const project = join(home, 'project');
+  mkdirSync(project);
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    writeFileSync(join(home, name), content);
+  }
+  const read = (name: string) => readFileSync(join(home, name), 'utf8');
+  return {
+    home,
+    read,
+    hubu: (line: string) => stack.cli(line.split(' '), { cwd: project, env: { HOME: home } }),
+    contents: () =>
+      Object.fromEntries(
+        readdirSync(home, { recursive: true, encoding: 'utf8' }).map((name) => [
+          name,
+          statSync(join(home, name)).isFile() ? read(name) : 'folder',
+        ]),
+      ),
+  };
+}
+
+const othersUnder = (key: string) =>
+  `\uFEFF{\r\n\t// mine\r\n\t"${key}": {\r\n\t\t"other": { "command": "x" }, /* keep */\r\n\t}\r\n}\r\n`;
+
+test.each([
+  [
+    'claude-code',
+    'project/.mcp.json',
+    'mcpServers',
+    'project/.claude/settings.local.json',
+    'Bash(hubu:*)',
+  ],
+  [
+    'codex',
+    '.codex/config.toml',
+    'mcp_servers',
+    '.codex/rules/hubu.rules',
+    'decision = "forbidden"',
+  ],
+  ['cursor', 'project/.cursor/mcp.json', 'mcpServers', 'project/.cursor/cli.json', 'Shell(hubu)'],
+  [
+    'vscode',
+    'project/.vscode/mcp.json',
+    'servers',
+    'project/.vscode/settings.json',
+    '"approve": false',
+  ],
+])(
+  '%s gets a working server and no secret, and disconnect restores every byte',
+  async (name, file, key, rulesFile, rule) => {
+    const isToml = file.endsWith('.toml');
+    const machine = machineWith({
+      [file]: isToml ? '# mine\n[mcp_servers.other]\ncommand = "x" # keep\n' : othersUnder(key),
+    });
+    const before = machine.contents();
+
+    expect(await machine.hubu(`connect ${name} --agent Coder`)).toMatchObject({
+      code: 0,
+      stderr: '',
+    });
+    const servers = (isToml ? parseToml : parseJsonc)(machine.read(file).trim())[key];
+    expect(servers.other).toEqual({ command: 'x' });
+    expect(machine.read(file)).toMatch(/mine[^]*keep/);
+    expect(machine.read(rulesFile)).toContain(rule);
+
+    const tokenFile = servers.hubu.env.HUBU_MCP_TOKEN_FILE;
+    const mcp_token = readFileSync(tokenFile, 'utf8').trim();
+    expect(statSync(tokenFile).mode & 0o777).toBe(0o600);
+    expect(JSON.stringify(machine.contents())).not.toContain(mcp_token);
+
+    const client = new Client({ name, version: '1' });
+    await client.connect(new StdioClientTransport(servers.hubu));
+    expect(await callTool(client, 'hubu_list_budgets')).toMatchObject({
+      budgets: [{ budget_id: agent.budget_id }],
+    });
+    await client.close();
+
+    expect(await machine.hubu(`disconnect ${name}`)).toMatchObject({ code: 0, stderr: '' });
+    expect(machine.contents()).toEqual(before);
+    expect(existsSync(tokenFile)).toBe(false);
+    await expect(connectMcp({ mcp_url: stack.mcpUrl, mcp_token })).rejects.toThrow('invalid_token');
+  },
+);
+
+test('a dry run prints the additions, and neither writes nor issues anything', async () => {
+  const machine = machineWith({
+    'project/.mcp.json': '{"mcpServers":{"x":{"env":{"KEY":"theirs"}}}}',
+  });
+  const before = [machine.contents(), await stack.cliJson(['token', 'list'])];
+
+  const { stdout } = await machine.hubu('connect claude-code --agent coder --dry-run');
+  expect(stdout).toContain(stack.mcpUrl);
+  expect(stdout).toContain(`Read(/${stack.home}/**)`);
+  expect(stdout).not.toContain('theirs');
+  expect([machine.contents(), await stack.cliJson(['token', 'list'])]).toEqual(before);
+});
+
+test('connecting again replaces the token, and keeps a linked file linked and private', async () => {
+  const machine = machineWith({ 'dotfiles/claude.json': '{"theme":"dark"}' });
+  chmodSync(join(machine.home, 'dotfiles/claude.json'), 0o600);
+  symlinkSync('dotfiles/claude.json', join(machine.home, '.claude.json'));
+  const before = machine.contents();
+  const connect = async () =>
+    JSON.parse(
+      (await machine.hubu('connect claude-code --agent coder --scope user --json')).stdout,
+    );
+
+  const first = await connect();
+  const connected = machine.contents();
+  const second = await connect();
+  expect(machine.contents()).toEqual(connected);
+  expect(lstatSync(join(machine.home, '.claude.json')).isSymbolicLink()).toBe(true);
+  expect(statSync(join(machine.home, '.claude.json')).mode & 0o777).toBe(0o600);
+  const live = JSON.stringify(await stack.cliJson(['token', 'list']));
+  expect([live.includes(first.token_id), live.includes(second.token_id)]).toEqual([false, true]);
+
+  await machine.hubu('disconnect claude-code --scope user');
+  expect(machine.contents()).toEqual(before);
+});
+
+test.each([
+  [
+    'project/.claude/settings.local.json',
+    '{\n"permissions": oops}',
+    'settings.local.json cannot be edited: line 2',
+  ],
+  [
+    'project/.mcp.json',
+    '{"mcpServers":{"hubu":{"command":"mine"}}}',
+    'that this command did not write',
+  ],
+])('a problem in %s leaves every file alone', async (file, content, reason) => {
+  const machine = machineWith({ [file]: content });
+  const before = machine.contents();
+  expect(await machine.hubu('connect claude-code --agent coder')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(reason),
+  });
+  expect(machine.contents()).toEqual(before);
+});
