@@ -8,6 +8,7 @@ import { claimHandlers } from './claims/routes';
 import type { Config } from './config';
 import { credentialHandlers } from './credentials/routes';
 import { discoveryHandlers } from './discovery/routes';
+import { historyHandlers } from './history/routes';
 import type { HandlersFor, Hubu } from './hubu';
 import { ownerHandlers } from './owners/routes';
 import { policyHandlers } from './policies/routes';
@@ -22,6 +23,7 @@ export function createApp(hubu: Hubu, config: Config): Router {
     ...spendHandlers(hubu),
     ...claimHandlers(hubu),
     ...budgetHandlers(hubu, (ownerId, budget) => readTargetWarnings(hubu, ownerId, budget)),
+    ...historyHandlers(hubu),
     ...targetHandlers(hubu),
     ...policyHandlers(hubu),
     ...scopeHandlers(hubu),

@@ -34,6 +34,7 @@ export function recordStep(books: Books, authorization: Authorization, step: Ste
     amountUnits: authorization.amountUnits,
     currency: authorization.currency,
     denialReason: authorization.denialReason,
+    hasScope: authorization.scopeDocumentId !== null,
     budgetVersionId: step.consulted?.budget.versionId ?? null,
     consumedUnits: step.consulted?.balance.consumedUnits ?? null,
     frozenUnits: step.consulted?.balance.frozenUnits ?? null,

@@ -1,6 +1,16 @@
 import type { ClaimStatus, HoldStatus } from '@hubu/contracts/hubu';
 import type { Authorization, AuthorizationState } from '../generated';
 
+export const UNDENIED_STATES = [
+  'needs_approval',
+  'authorized',
+  'claimed',
+  'reconciliation_required',
+  'settled',
+  'released',
+  'expired',
+] as const satisfies AuthorizationState[];
+
 /** What each state turns into by itself at `dueAt`. */
 export const STATE_WHEN_DUE = {
   needs_approval: 'expired',

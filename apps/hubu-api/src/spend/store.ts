@@ -69,6 +69,20 @@ export async function readAuthorization(
   return row && asOf(row, now);
 }
 
+export async function readLatestRevision(
+  reader: Reader,
+  agentId: string,
+  operationKey: string,
+  now: Date,
+): Promise<Authorization | undefined> {
+  const [row] = await reader.select(
+    tables.authorization,
+    'WHERE "agentId" = ? AND "operationKey" = ? ORDER BY "revision" DESC LIMIT 1',
+    [agentId, operationKey],
+  );
+  return row && asOf(row, now);
+}
+
 export interface StateFilter {
   ownerId: string;
   agentId: string | null;

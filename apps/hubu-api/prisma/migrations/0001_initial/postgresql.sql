@@ -327,6 +327,7 @@ CREATE TABLE "Transition" (
     "amountUnits" BIGINT NOT NULL,
     "currency" "Currency" NOT NULL,
     "denialReason" "DenialReason",
+    "hasScope" BOOLEAN NOT NULL,
     "budgetVersionId" TEXT,
     "consumedUnits" BIGINT,
     "frozenUnits" BIGINT,
@@ -367,6 +368,29 @@ CREATE TABLE "Posting" (
     "hash" TEXT NOT NULL,
 
     CONSTRAINT "Posting_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "LedgerRollup" (
+    "streamId" TEXT NOT NULL,
+    "position" BIGINT NOT NULL,
+    "tally" TEXT NOT NULL,
+
+    CONSTRAINT "LedgerRollup_pkey" PRIMARY KEY ("streamId")
+);
+
+-- CreateTable
+CREATE TABLE "JournalBlock" (
+    "streamId" TEXT NOT NULL,
+    "afterSequence" BIGINT NOT NULL,
+    "throughSequence" BIGINT NOT NULL,
+    "outcomes" INTEGER NOT NULL,
+    "oldestStartAt" TIMESTAMP(3) NOT NULL,
+    "earliestAt" TIMESTAMP(3) NOT NULL,
+    "latestAt" TIMESTAMP(3) NOT NULL,
+    "tally" TEXT NOT NULL,
+
+    CONSTRAINT "JournalBlock_pkey" PRIMARY KEY ("streamId","throughSequence")
 );
 
 -- CreateIndex
@@ -445,4 +469,16 @@ CREATE INDEX "Posting_budgetId_position_idx" ON "Posting"("budgetId", "position"
 CREATE INDEX "Posting_originalId_idx" ON "Posting"("originalId") WHERE ("originalId" IS NOT NULL);
 
 -- CreateIndex
+CREATE INDEX "Posting_ownerId_kind_position_idx" ON "Posting"("ownerId", "kind", "position") WHERE ("kind" = 'wallet_payment');
+
+-- CreateIndex
+CREATE INDEX "Posting_agentId_kind_position_idx" ON "Posting"("agentId", "kind", "position") WHERE ("kind" = 'wallet_payment');
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Posting_ownerId_position_key" ON "Posting"("ownerId", "position");
+
+-- CreateIndex
+CREATE INDEX "JournalBlock_streamId_latestAt_throughSequence_idx" ON "JournalBlock"("streamId", "latestAt", "throughSequence");
+
+-- CreateIndex
+CREATE INDEX "JournalBlock_streamId_throughSequence_afterSequence_outcome_idx" ON "JournalBlock"("streamId", "throughSequence", "afterSequence", "outcomes", "oldestStartAt", "earliestAt", "latestAt");

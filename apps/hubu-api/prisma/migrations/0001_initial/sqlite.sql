@@ -268,6 +268,7 @@ CREATE TABLE "Transition" (
     "amountUnits" BIGINT NOT NULL,
     "currency" TEXT NOT NULL,
     "denialReason" TEXT,
+    "hasScope" BOOLEAN NOT NULL,
     "budgetVersionId" TEXT,
     "consumedUnits" BIGINT,
     "frozenUnits" BIGINT,
@@ -306,6 +307,27 @@ CREATE TABLE "Posting" (
     "previousId" TEXT,
     "correctionDocumentId" TEXT,
     "hash" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "LedgerRollup" (
+    "streamId" TEXT NOT NULL PRIMARY KEY,
+    "position" BIGINT NOT NULL,
+    "tally" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "JournalBlock" (
+    "streamId" TEXT NOT NULL,
+    "afterSequence" BIGINT NOT NULL,
+    "throughSequence" BIGINT NOT NULL,
+    "outcomes" INTEGER NOT NULL,
+    "oldestStartAt" DATETIME NOT NULL,
+    "earliestAt" DATETIME NOT NULL,
+    "latestAt" DATETIME NOT NULL,
+    "tally" TEXT NOT NULL,
+
+    PRIMARY KEY ("streamId", "throughSequence")
 );
 
 -- CreateIndex
@@ -384,4 +406,16 @@ CREATE INDEX "Posting_budgetId_position_idx" ON "Posting"("budgetId", "position"
 CREATE INDEX "Posting_originalId_idx" ON "Posting"("originalId") WHERE "originalId" IS NOT NULL;
 
 -- CreateIndex
+CREATE INDEX "Posting_ownerId_kind_position_idx" ON "Posting"("ownerId", "kind", "position") WHERE "kind" = 'wallet_payment';
+
+-- CreateIndex
+CREATE INDEX "Posting_agentId_kind_position_idx" ON "Posting"("agentId", "kind", "position") WHERE "kind" = 'wallet_payment';
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Posting_ownerId_position_key" ON "Posting"("ownerId", "position");
+
+-- CreateIndex
+CREATE INDEX "JournalBlock_streamId_latestAt_throughSequence_idx" ON "JournalBlock"("streamId", "latestAt", "throughSequence");
+
+-- CreateIndex
+CREATE INDEX "JournalBlock_streamId_throughSequence_afterSequence_outcomes_oldestStartAt_earliestAt_latestAt_idx" ON "JournalBlock"("streamId", "throughSequence", "afterSequence", "outcomes", "oldestStartAt", "earliestAt", "latestAt");

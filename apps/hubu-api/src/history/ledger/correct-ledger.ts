@@ -1,0 +1,131 @@
+import type { CorrectLedgerInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
+import { postingDelta, toCost } from '@hubu/money';
+import type { Caller } from '../../access/caller';
+import type { Books } from '../../books/books';
+import { command, type Command } from '../../books/command';
+import { lookup } from '../../books/lookup';
+import { present } from '../../books/present';
+import { notFound, refuse } from '../../books/refusals';
+import { canCount, fundsOf, moveFunds } from '../../budgets/funds';
+import { tables, type Posting } from '../../generated';
+import { costOf, post, postingById } from '../../ledger/post';
+import { authorizationById, loadRelated } from '../../spend/store';
+import { byPosition } from './store';
+import { transactionView, type Correction } from './views';
+
+/** Each correction reads its whole chain. */
+const MAX_CORRECTIONS = 100;
+
+const adjustmentsOf = lookup(tables.posting, 'originalId');
+
+/**
+ * Brings a settled cost to what the provider really billed. No limit holds it back, and the budget
+ * that paid takes the difference in any status: the ledger follows the bill.
+ */
+export function correctLedger(
+  caller: Caller,
+  input: CorrectLedgerInput,
+): Command<HubuOutput<'correctLedger'>> {
+  return command({
+    lane: 'finalize',
+    async load(books) {
+      const named = await books.findOwn(postingById, input.transaction_id);
+      if (!named) return notFound('transaction');
+      const original = present(await books.findOwn(postingById, named.originalId ?? named.id));
+      const authorization = present(await books.findOwn(authorizationById, named.authorizationId));
+      const adjustments = await books.findAll(adjustmentsOf, original.id);
+      await loadRelated(books, authorization);
+      await books.documents.load(adjustments.map((each) => each.correctionDocumentId));
+      return { original, adjustments, authorization };
+    },
+    decide(books, { original, adjustments, authorization }) {
+      const chain = [original, ...adjustments].sort(byPosition);
+      const earlier = adjustments.find(
+        (each) => correctionOf(books, each).key === input.correction_key,
+      );
+      const refusal = earlier
+        ? refuseChanged(books, earlier, input)
+        : refuseCorrection(books, chain, input);
+      if (refusal) return refusal;
+
+      const posting = earlier ?? adjust(books, present(chain.at(-1)), input, caller.actor);
+      const previous = chain.find(({ id }) => id === posting.previousId);
+      return {
+        transaction: transactionView(books.documents, { posting, previous, authorization }),
+        idempotent_replay: earlier !== undefined,
+      };
+    },
+  });
+}
+
+function adjust(
+  books: Books,
+  previous: Posting,
+  input: CorrectLedgerInput,
+  actor: string,
+): Posting {
+  const { correction_key: key, reason, evidence } = input;
+  const correction: Correction = { key, reason, evidence, actor };
+  const posting = post(books, {
+    source: 'ExternallyBilledClearing',
+    total: toCost(input.corrected_cost),
+    previous,
+    attribution: previous,
+    evidence: { correctionDocumentId: books.documents.add(correction) },
+  });
+  moveFunds(books, fundsOf(books, posting.balanceIds), { consumedUnits: posting.chargeUnits });
+  return posting;
+}
+
+function correctionOf({ documents }: Books, adjustment: Posting): Correction {
+  return documents.get(present(adjustment.correctionDocumentId));
+}
+
+function refuseChanged(
+  books: Books,
+  earlier: Posting,
+  input: CorrectLedgerInput,
+): HubuRefusal | undefined {
+  const { reason, evidence } = correctionOf(books, earlier);
+  const total = toCost(input.corrected_cost);
+  const isSame =
+    reason === input.reason &&
+    evidence === input.evidence &&
+    total.amount === earlier.costAmount &&
+    total.scale === earlier.costScale &&
+    total.currency === earlier.currency;
+  if (isSame) return undefined;
+  return refuse(
+    'correction_conflict',
+    `correction_key: already names another correction of this cost, ${earlier.id}; ` +
+      'resend that one unchanged, or use a new key',
+  );
+}
+
+function refuseCorrection(
+  books: Books,
+  chain: readonly Posting[],
+  input: CorrectLedgerInput,
+): HubuRefusal | undefined {
+  const last = present(chain.at(-1));
+  const total = toCost(input.corrected_cost);
+  if (last.kind === 'wallet_payment') {
+    return refuse('invalid_request', 'transaction_id: is a mock payment, which has no bill');
+  }
+  if (total.currency !== last.currency) {
+    return refuse(
+      'invalid_request',
+      `corrected_cost.currency: must be the transaction's, ${last.currency}`,
+    );
+  }
+  if (chain.length > MAX_CORRECTIONS) {
+    return refuse(
+      'correction_conflict',
+      `a cost can be corrected ${MAX_CORRECTIONS} times at most`,
+    );
+  }
+  const { chargeUnits } = postingDelta(total, costOf(last));
+  return canCount(fundsOf(books, last.balanceIds), chargeUnits)
+    ? undefined
+    : refuse('invalid_amount', 'corrected_cost: is more than a budget can count; check its scale');
+}

@@ -1,0 +1,111 @@
+import { Refusal } from '@hubu/contracts';
+import {
+  HISTORY_SCHEMA,
+  type HubuInput,
+  type HubuOutput,
+  type HubuRefusal,
+  type LedgerTransaction,
+} from '@hubu/contracts/hubu';
+import type { Caller } from '../../access/caller';
+import { notFound } from '../../books/refusals';
+import { balanceIdOf } from '../../budgets/funds';
+import { readFunds } from '../../budgets/store';
+import { tables, type Posting } from '../../generated';
+import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { readPage } from '../../paging';
+import { streamOf, type Stream } from '../../rollups/stream';
+import { readById } from '../rows-by-id';
+import { readSelection } from '../selection';
+import { readCoverage } from './coverage';
+import { readPostings } from './store';
+import { transactionView, walletView } from './views';
+
+export function listLedger(
+  hubu: Hubu,
+  caller: Caller,
+  input: HubuInput<'listLedger'>,
+): Promise<HubuOutput<'listLedger'> | HubuRefusal> {
+  return readSnapshot(hubu, async (snapshot) => {
+    const { reader, now } = snapshot;
+    const selection = await readSelection(reader, caller, input);
+    if (selection instanceof Refusal) return selection;
+    const { ownerId, agentId } = selection;
+
+    const balanceIds = input.budget_id ? [balanceIdOf(input.budget_id)] : [];
+    const [funds] = input.budget_id
+      ? (await readFunds(reader, ownerId, balanceIds, now)).values()
+      : [];
+    if (input.budget_id && funds?.budget.agentId !== agentId) return notFound('budget');
+    const stream: Stream = funds
+      ? { column: 'budgetId', id: funds.budget.id }
+      : streamOf(selection);
+
+    const page = await readPage<Posting>(hubu.cursors, input, {
+      owner: ownerId,
+      kind: 'ledger',
+      filters: { stream: stream.id, agent: input.agent_id, account: input.account_id },
+      positionOf: ({ position }) => position,
+      fetch: (before, take) => readPostings(reader, stream, 'all', before, take),
+    });
+    if (page instanceof Refusal) return page;
+    return {
+      schema_version: HISTORY_SCHEMA,
+      transactions: await transactionViews(snapshot, page.rows),
+      coverage: funds ? await readCoverage(reader, funds) : null,
+      next_cursor: page.next_cursor,
+    };
+  });
+}
+
+export function listWalletLedger(
+  hubu: Hubu,
+  caller: Caller,
+  input: HubuInput<'listWalletLedger'>,
+): Promise<HubuOutput<'listWalletLedger'> | HubuRefusal> {
+  return readSnapshot(hubu, async ({ reader }) => {
+    const stream = streamOf(caller);
+    const page = await readPage<Posting>(hubu.cursors, input, {
+      owner: caller.ownerId,
+      kind: 'wallet-ledger',
+      filters: { stream: stream.id },
+      positionOf: ({ position }) => position,
+      fetch: (before, take) => readPostings(reader, stream, 'wallet_payments', before, take),
+    });
+    if (page instanceof Refusal) return page;
+
+    const authorizationIds = page.rows.map((row) => row.authorizationId);
+    const [owners, authorizations] = await Promise.all([
+      readById(reader, tables.owner, [caller.ownerId]),
+      readById(reader, tables.authorization, authorizationIds),
+    ]);
+    return {
+      transactions: page.rows.map((row) =>
+        walletView(owners(row.ownerId), row, authorizations(row.authorizationId)),
+      ),
+      next_cursor: page.next_cursor,
+    };
+  });
+}
+
+async function transactionViews(
+  { reader, documents }: Snapshot,
+  postings: readonly Posting[],
+): Promise<LedgerTransaction[]> {
+  const authorizationIds = postings.map((posting) => posting.authorizationId);
+  const previousIds = postings.map((posting) => posting.previousId);
+  const [authorizations, earlier] = await Promise.all([
+    readById(reader, tables.authorization, authorizationIds),
+    readById(reader, tables.posting, previousIds),
+  ]);
+  await documents.load([
+    ...authorizationIds.map((id) => authorizations(id).scopeDocumentId),
+    ...postings.map((posting) => posting.correctionDocumentId),
+  ]);
+  return postings.map((posting) =>
+    transactionView(documents, {
+      posting,
+      previous: posting.previousId ? earlier(posting.previousId) : undefined,
+      authorization: authorizations(posting.authorizationId),
+    }),
+  );
+}

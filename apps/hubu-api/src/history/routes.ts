@@ -1,0 +1,25 @@
+import type { HandlersFor, Hubu } from '../hubu';
+import { getAuthorization, listAuthorizations } from './authorizations/read-records';
+import { correctLedger } from './ledger/correct-ledger';
+import { listLedger, listWalletLedger } from './ledger/list-ledger';
+import { summarizeLedger } from './ledger/summarize-ledger';
+
+export function historyHandlers(
+  hubu: Hubu,
+): HandlersFor<
+  | 'listLedger'
+  | 'listWalletLedger'
+  | 'summarizeLedger'
+  | 'correctLedger'
+  | 'listAuthorizations'
+  | 'getAuthorization'
+> {
+  return {
+    listLedger: (input, caller) => listLedger(hubu, caller, input),
+    listWalletLedger: (input, caller) => listWalletLedger(hubu, caller, input),
+    summarizeLedger: (input, caller) => summarizeLedger(hubu, caller, input),
+    correctLedger: (input, caller) => hubu.writer.run(caller, correctLedger(caller, input)),
+    listAuthorizations: (input, caller) => listAuthorizations(hubu, caller, input),
+    getAuthorization: (input, caller) => getAuthorization(hubu, caller, input),
+  };
+}
