@@ -22,6 +22,8 @@ export interface StackOptions {
   /** The server for the `postgresql` engine, if not the test run's. */
   postgresUrl?: string;
   without?: ServiceName[];
+  /** False leaves `hubu init` to the test. */
+  setUp?: boolean;
   /** Settings over the stack's own. A function sees the addresses, so it can put a proxy between. */
   env?: Settings | ((urls: Record<ServiceName, string>) => Settings | Promise<Settings>);
 }
@@ -56,7 +58,7 @@ export interface Stack extends Record<ServiceName, ServiceProcess> {
 
 /** Runs the built services as `hubu up` lays them out, and sets them up with the real `hubu init`. */
 export async function startStack(options: StackOptions = {}): Promise<Stack> {
-  const { engine = 'sqlite', postgresUrl, without = [], env = {} } = options;
+  const { engine = 'sqlite', postgresUrl, without = [], setUp = true, env = {} } = options;
   const home = scratchFolder();
   const plan = planStack({ home, port: await freePort(PORT_COUNT), without });
   const profileFile = join(home, 'profile.json');
@@ -80,7 +82,7 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
   };
   try {
     await Promise.all(starts);
-    await runCliJson(home, ['init']);
+    if (setUp) await runCliJson(home, ['init']);
   } catch (error) {
     await stop();
     throw error;
