@@ -1,13 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { StartError } from '@hubu/service';
-import {
-  planStack,
-  prepareSecrets,
-  secretsFolder,
-  type PlannedService,
-  type StackLayout,
-} from '@hubu/stack';
+import { planStack, prepareSecrets, secretsFolder, type StackLayout } from '@hubu/stack';
 import { CliError } from '../frame/cli-error';
 import { profilePath, readProfile, updateProfile } from '../frame/profile';
 import { environmentFor } from './environment';
@@ -17,7 +11,6 @@ import { checkPorts } from './ports';
 import { supervise } from './supervise';
 
 export interface LocalStack {
-  plan: PlannedService[];
   /** Resolves when every service listens. Rejects if one cannot start. */
   started: Promise<unknown>;
   stop(): Promise<void>;
@@ -59,7 +52,6 @@ export async function openStack(
   });
 
   return {
-    plan,
     started: Promise.all(
       services.map(async ({ app, started }) => {
         const reason = await started;

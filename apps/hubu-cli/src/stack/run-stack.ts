@@ -4,6 +4,8 @@ import type { Cli } from '../frame/cli';
 import { setUpStack } from '../setup/set-up-stack';
 import { openStack } from './local-stack';
 
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
 /**
  * Starts a stack, sets it up, runs `use`, and stops it however that ends. A signal ends it at any
  * point; repeats are ignored, because npm passes on a Ctrl-C that the terminal has already sent.
@@ -16,7 +18,8 @@ export async function withStack(
 ): Promise<void> {
   const signals = new AbortController();
   const interrupted = once(signals.signal, 'abort');
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => signals.abort());
+  const interrupt = (): void => signals.abort();
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
   // The services must outlive a closed terminal or pipe for long enough to stop in order.
   process.stderr.on('error', () => undefined);
 
@@ -35,5 +38,6 @@ export async function withStack(
     await Promise.race([work(), interrupted]);
   } finally {
     await stack.stop();
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }

@@ -30,7 +30,12 @@ test('set-up that loses a reply at each step in turn ends whole, with no spare c
 
     expect(await stack.cliJson(['doctor'])).toMatchObject({ healthy: true });
     const { credentials } = await stack.cliJson(['credential', 'list']);
-    expect(credentials.map(({ kind }) => kind).sort()).toEqual(['approval', 'executor', 'owner', 'reconciliation']);
+    expect(credentials.map(({ kind }) => kind).sort()).toEqual([
+      'approval',
+      'executor',
+      'owner',
+      'reconciliation',
+    ]);
   } finally {
     await Promise.all([hubu.close(), gongbu.close(), hub.close(), stack.stop()]);
   }
