@@ -16,5 +16,5 @@ export async function demo(cli: Cli): Promise<void> {
   } finally {
     rmSync(home, { recursive: true, force: true });
   }
-  cli.out.note('\nAll of that is deleted again. For a stack of your own, run "hubu up".');
+  cli.out.note('All of that is deleted again. For a stack of your own, run "hubu up".');
 }

@@ -109,7 +109,7 @@ describe.each(engines)('a first purchase on %s', (engine) => {
 
     await eventually(async () =>
       expect(await status()).toMatchObject({
-        state: 'succeeded',
+        state: 'settled',
         result: { code: 'executor_settled' },
       }),
     );

@@ -1,5 +1,6 @@
-import { readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import {
   connectMcp,
   eventually,
@@ -59,6 +60,19 @@ test('agent add gives new secrets when run again, and never more money', async (
 
   await expect(stack.addAgent('painter', '30')).rejects.toThrow('already has a budget of 20.00');
   expect(await agentNames()).toEqual(['Painter']);
+});
+
+test('the script in the getting-started guide buys its image', async () => {
+  const folder = scratchFolder();
+  const guide = readFileSync('docs/guides/getting-started.md', 'utf8');
+  writeFileSync(join(folder, 'buy.mjs'), /```js\n([^]*?)```/.exec(guide)[1]);
+  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
+  const { mcp_url, mcp_token } = await stack.addAgent('painter');
+  const env = { HUBU_MCP_URL: mcp_url, HUBU_MCP_TOKEN: mcp_token };
+
+  const printed = execFileSync(process.execPath, ['buy.mjs'], { cwd: folder, env });
+  expect(printed.toString()).toBe('succeeded\n');
+  expect(readFileSync(join(folder, 'lighthouse.png')).toString('latin1', 1, 4)).toBe('PNG');
 });
 
 test('doctor names revoked credentials between services, and init replaces them', async () => {
