@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+
+export const TOOLS_PAGE = resolve(__dirname, '../../../../docs/reference/mcp-tools.md');
+
+/** The rows of the manual's tool tables, which tests hold the router to. */
+export const documentedTools = readFileSync(TOOLS_PAGE, 'utf8')
+  .split('\n')
+  .filter((line) => /^\| `(hubu|gongbu)_/.test(line))
+  .map((line) => {
+    const [, name = '', owner = '', needs = '', toolClass = ''] = line.split(/[ `]*\|[ `]*/);
+    return { name, owner, needs: needs.split(', '), toolClass };
+  });
