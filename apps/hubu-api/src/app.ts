@@ -9,6 +9,8 @@ import type { Config } from './config';
 import { credentialHandlers } from './credentials/routes';
 import { discoveryHandlers } from './discovery/routes';
 import { historyHandlers } from './history/routes';
+import { freezeHandlers } from './freezes/routes';
+import { poolHandlers } from './pools/routes';
 import type { HandlersFor, Hubu } from './hubu';
 import { ownerHandlers } from './owners/routes';
 import { policyHandlers } from './policies/routes';
@@ -29,6 +31,8 @@ export function createApp(hubu: Hubu, config: Config): Router {
     ...scopeHandlers(hubu),
     ...ownerHandlers(hubu),
     ...agentHandlers(hubu),
+    ...poolHandlers(hubu),
+    ...freezeHandlers(hubu),
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),
   } as HandlersFor<HubuRouteName>;

@@ -44,7 +44,7 @@ export class Caller implements Principal {
   }
 
   /** Whether a row is this caller's to know of. */
-  reaches(row: { ownerId: string; agentId: string }): boolean {
+  reaches(row: { ownerId: string; agentId: string | null }): boolean {
     if (!this.allOwners && row.ownerId !== this.ownerId) return false;
     return this.agentId === null || row.agentId === this.agentId;
   }

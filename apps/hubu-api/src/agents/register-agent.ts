@@ -95,6 +95,7 @@ function createAgent(books: Books, envelope: RegistrationEnvelope, actor: string
     description: envelope.review?.description ?? null,
     revision: 0,
     createdAt: books.now,
+    poolIds: null,
     policyId: null,
     policyAttachedAt: null,
   });

@@ -59,6 +59,11 @@ export class Books {
     return this.batch.rows.get(table, id);
   }
 
+  /** For a row that `findAll` did not find. All who draft it share it, and an update stores it. */
+  draft<Row>(table: Table<Row>, blank: Row): Row {
+    return this.batch.rows.draft(table, blank);
+  }
+
   insert<Row>(table: Table<Row>, row: Row): Row {
     this.batch.rows.insert(table, row);
     return row;
@@ -70,7 +75,7 @@ export class Books {
 
   nextSequence(): bigint {
     const sequence = this.owner.sequence + 1n;
-    this.update(tables.owner, this.owner, { sequence, changedAt: this.now });
+    this.update(tables.owner, this.owner, { sequence });
     return sequence;
   }
 

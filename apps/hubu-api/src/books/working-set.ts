@@ -9,6 +9,7 @@ type Key = readonly Value[];
 class TableRows {
   readonly byKey = new Map<string, AnyRow>();
   readonly found = new Map<Lookup<AnyRow>, Map<string, AnyRow[]>>();
+  readonly drafts = new Set<AnyRow>();
   readonly inserted = new Set<AnyRow>();
   readonly changedColumns = new Map<AnyRow, Set<string>>();
 }
@@ -55,6 +56,13 @@ export class WorkingSet {
     return row as Row;
   }
 
+  /** The row that has this one's key or, failing that, this one, stored only if it is updated. */
+  draft<Row>(table: Table<Row>, blank: Row): Row {
+    const [row] = this.adopt(table, [blank]);
+    if (row === blank) this.rowsOf(table).drafts.add(blank as AnyRow);
+    return row as Row;
+  }
+
   insert<Row>(table: Table<Row>, row: Row): void {
     const { byKey, found, inserted } = this.rowsOf(table);
     byKey.set(keyOf(row, table.key), row as AnyRow);
@@ -64,7 +72,8 @@ export class WorkingSet {
   }
 
   update<Row>(table: Table<Row>, row: Row, changes: Partial<Row>): void {
-    const { inserted, changedColumns } = this.rowsOf(table);
+    const { drafts, inserted, changedColumns } = this.rowsOf(table);
+    if (drafts.delete(row as AnyRow)) this.insert(table, row);
     Object.assign(row as AnyRow, changes);
     this.changeCount++;
     if (inserted.has(row as AnyRow)) return;

@@ -73,12 +73,12 @@ async function applyBatch(
     ),
   ]);
 
-  const results = decisions.map((decide) => {
+  const results = decisions.map(({ books, decide }) => {
     const changesBefore = rows.changeCount;
     const result = decide();
-    if (result instanceof Refusal && rows.changeCount !== changesBefore) {
-      throw new Error(`a command changed the books and then refused with ${result.code}`);
-    }
+    if (rows.changeCount === changesBefore) return result;
+    if (result instanceof Refusal) throw new Error(`${result.code} came after a change`);
+    books.update(tables.owner, books.owner, { changedAt: books.now });
     return result;
   });
 
@@ -97,7 +97,8 @@ async function load(
   books: Books,
   command: Command<unknown>,
   principal?: Principal,
-): Promise<() => unknown> {
+): Promise<{ books: Books; decide(): unknown }> {
   const [revoked, loaded] = await Promise.all([principal?.confirm?.(books), command.load(books)]);
-  return () => revoked ?? (loaded instanceof Refusal ? loaded : command.decide(books, loaded));
+  const refusal = revoked ?? (loaded instanceof Refusal ? loaded : undefined);
+  return { books, decide: () => refusal ?? command.decide(books, loaded) };
 }

@@ -1,17 +1,12 @@
 import { Refusal } from '@hubu/contracts';
-import {
-  requestedUnits,
-  type Budget as BudgetView,
-  type CreateBudgetInput,
-} from '@hubu/contracts/hubu';
+import { type Budget as BudgetView, type CreateBudgetInput } from '@hubu/contracts/hubu';
 import { DEFAULT_CURRENCY } from '@hubu/money';
 import type { Caller } from '../access/caller';
 import { loadAgent } from '../agents/store';
 import { command, type Command } from '../books/command';
 import { refuse } from '../books/refusals';
-import { tables } from '../generated';
-import { balanceIdOf } from './funds';
 import { budgetsOfAgent } from './store';
+import { openBudget } from './versions';
 import { budgetView } from './views';
 import { overlaps, requestedWindow } from './window';
 
@@ -37,39 +32,9 @@ export function createBudget(caller: Caller, input: CreateBudgetInput): Command<
         );
       }
 
-      const ownerId = books.owner.id;
-      const budget = books.insert(tables.budget, {
-        id: books.newId('bgt'),
-        ownerId,
-        sequence: books.nextSequence(),
-        agentId: agent.id,
-        currency,
-        ...window,
-        revokedBy: null,
-        versionId: books.newId('bgv'),
-        revision: 1,
-        limitUnits: requestedUnits(input),
-      });
-      books.insert(tables.budgetVersion, {
-        id: budget.versionId,
-        ownerId,
-        budgetId: budget.id,
-        revision: budget.revision,
-        predecessorId: null,
-        limitUnits: budget.limitUnits,
-        reason: null,
-        actor: caller.actor,
-        createdAt: books.now,
-      });
-      const balance = books.insert(tables.balance, {
-        id: balanceIdOf(budget.id),
-        ownerId,
-        budgetId: budget.id,
-        consumedUnits: 0n,
-        frozenUnits: 0n,
-        openHolds: 0,
-      });
-      return budgetView({ budget, balance }, books.now);
+      const holder = { agentId: agent.id, poolName: null, ancestorIds: null };
+      const funds = openBudget(books, caller, input, { ...holder, ...window, currency });
+      return budgetView(funds, books.now);
     },
   });
 }

@@ -1,6 +1,8 @@
 import { MAX_UNITS } from '@hubu/money';
 import type { Books } from '../books/books';
+import { splitIds } from '../books/id-lists';
 import { tables, type Balance, type Budget } from '../generated';
+import { periodOf } from './periods';
 import { windowStatus, type WindowStatus } from './window';
 
 /** A budget's limit beside what one of its periods has used. */
@@ -15,29 +17,36 @@ export interface Movement {
   openHolds?: number;
 }
 
-/** A fixed window has the one period 0. */
-export function balanceIdOf(budgetId: string, period = 0): string {
-  return `${budgetId}/${period}`;
+/** The budget's balance for the period that holds `now`, as it is before any change. */
+export function blankBalance(budget: Budget, now: Date): Balance {
+  const period = periodOf(budget, now)?.startMinute ?? 0;
+  return {
+    id: `${budget.id}/${period}`,
+    ownerId: budget.ownerId,
+    budgetId: budget.id,
+    period,
+    baseUnits: budget.limitUnits,
+    topUpUnits: 0n,
+    consumedUnits: 0n,
+    frozenUnits: 0n,
+    openHolds: 0,
+  };
 }
 
 export function budgetIdOf(balanceId: string): string {
   return balanceId.slice(0, balanceId.indexOf('/'));
 }
 
-export function splitBalanceIds(balanceIds: string | null): string[] {
-  return balanceIds ? balanceIds.split(' ') : [];
-}
-
-export function joinBalanceIds(funds: readonly Funds[]): string {
-  return funds.map(({ balance }) => balance.id).join(' ');
-}
-
 /** The loaded funds of each listed balance. */
 export function fundsOf(books: Books, balanceIds: string | null): Funds[] {
-  return splitBalanceIds(balanceIds).map((id) => ({
+  return splitIds(balanceIds).map((id) => ({
     budget: books.get(tables.budget, budgetIdOf(id)),
     balance: books.get(tables.balance, id),
   }));
+}
+
+export function limitOf({ balance }: Funds): bigint {
+  return balance.baseUnits + balance.topUpUnits;
 }
 
 export function committedUnits({ balance }: Funds): bigint {
@@ -46,7 +55,7 @@ export function committedUnits({ balance }: Funds): bigint {
 
 /** Negative once a reconciled overrun or a correction has passed the limit. */
 export function remainingUnits(funds: Funds): bigint {
-  return funds.budget.limitUnits - committedUnits(funds);
+  return limitOf(funds) - committedUnits(funds);
 }
 
 export function budgetStatus(funds: Funds, now: Date): WindowStatus | 'exhausted' {

@@ -3,12 +3,10 @@ import type { HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
 import { readAgent } from '../agents/store';
 import { present } from '../books/present';
-import { notFound } from '../books/refusals';
 import type { Budget, BudgetVersion } from '../generated';
 import { readSnapshot, type Hubu } from '../hubu';
 import { readPage } from '../paging';
-import { balanceIdOf } from './funds';
-import { readBudgets, readFunds, readVersions } from './store';
+import { readBudget, readBudgets, readPresentFunds, readVersions } from './store';
 import { budgetView, versionView } from './views';
 
 export async function listBudgets(
@@ -31,10 +29,9 @@ export async function listBudgets(
     });
     if (page instanceof Refusal) return page;
 
-    const balanceIds = page.rows.map(({ id }) => balanceIdOf(id));
-    const funds = await readFunds(reader, ownerId, balanceIds, now);
+    const funds = await readPresentFunds(reader, ownerId, page.rows, now);
     return {
-      budgets: balanceIds.map((id) => budgetView(present(funds.get(id)), now)),
+      budgets: funds.map((each) => budgetView(each, now)),
       next_cursor: page.next_cursor,
     };
   });
@@ -46,9 +43,9 @@ export function readBudgetHistory(
   input: HubuInput<'getBudgetHistory'>,
 ): Promise<HubuOutput<'getBudgetHistory'> | HubuRefusal> {
   return readSnapshot(hubu, async ({ reader, now }) => {
-    const balanceId = balanceIdOf(input.budget_id);
-    const funds = (await readFunds(reader, caller.ownerId, [balanceId], now)).get(balanceId);
-    if (!funds || !caller.reaches(funds.budget)) return notFound('budget');
+    const budget = await readBudget(reader, caller, input.budget_id);
+    if (budget instanceof Refusal) return budget;
+    const [funds] = await readPresentFunds(reader, budget.ownerId, [budget], now);
 
     const page = await readPage<BudgetVersion>(hubu.cursors, input, {
       owner: caller.ownerId,
@@ -60,8 +57,8 @@ export function readBudgetHistory(
     });
     if (page instanceof Refusal) return page;
     return {
-      current_budget: budgetView(funds, now),
-      versions: page.rows.map((version) => versionView(version, funds.budget.currency)),
+      current_budget: budgetView(present(funds), now),
+      versions: page.rows.map((version) => versionView(version, budget.currency)),
       next_cursor: page.next_cursor,
     };
   });

@@ -15,6 +15,9 @@ export function revokeBudget(
     lane: 'administer',
     load: (books) => loadBudget(books, budgetId),
     decide(books, funds) {
+      if (funds.budget.poolName) {
+        return refuse('invalid_request', 'budget_id: names a pool; freeze or delete it instead');
+      }
       if (funds.budget.revokedAt) {
         return refuse('budget_revoked', 'the budget is already revoked; nothing more is needed');
       }

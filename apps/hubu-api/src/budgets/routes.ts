@@ -2,8 +2,10 @@ import { Refusal } from '@hubu/contracts';
 import type { Budget, TargetWarning } from '@hubu/contracts/hubu';
 import type { HandlersFor, Hubu } from '../hubu';
 import { createBudget } from './create-budget';
+import { listPeriods } from './list-periods';
 import { listBudgets, readBudgetHistory } from './read-budgets';
 import { revokeBudget } from './revoke-budget';
+import { topUp } from './top-up';
 import { updateBudget } from './update-budget';
 
 /** The advisory targets that the owner's budgets exceed, within this budget's window. */
@@ -13,7 +15,13 @@ export function budgetHandlers(
   hubu: Hubu,
   warnOfTargets: WarnOfTargets,
 ): HandlersFor<
-  'createBudget' | 'updateBudget' | 'revokeBudget' | 'listBudgets' | 'getBudgetHistory'
+  | 'createBudget'
+  | 'updateBudget'
+  | 'revokeBudget'
+  | 'listBudgets'
+  | 'getBudgetHistory'
+  | 'topUpBudget'
+  | 'listBudgetPeriods'
 > {
   const { writer } = hubu;
   return {
@@ -29,6 +37,8 @@ export function budgetHandlers(
       return { ...updated, spending_target_warnings: warnings };
     },
     revokeBudget: (input, caller) => writer.run(caller, revokeBudget(caller, input.budget_id)),
+    topUpBudget: (input, caller) => writer.run(caller, topUp(caller, input)),
+    listBudgetPeriods: (input, caller) => listPeriods(hubu, caller, input),
     listBudgets: (input, caller) => listBudgets(hubu, caller, input),
     getBudgetHistory: (input, caller) => readBudgetHistory(hubu, caller, input),
   };

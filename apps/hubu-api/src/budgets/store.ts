@@ -1,21 +1,32 @@
 import type { HubuRefusal } from '@hubu/contracts/hubu';
 import type { Reader } from '@hubu/database';
+import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
+import { splitIds } from '../books/id-lists';
 import { lookup } from '../books/lookup';
+import { present } from '../books/present';
 import { notFound } from '../books/refusals';
-import { tables, type Budget, type BudgetVersion, type Currency } from '../generated';
-import { balanceIdOf, budgetIdOf, splitBalanceIds, type Funds } from './funds';
+import {
+  tables,
+  type Agent,
+  type Balance,
+  type Budget,
+  type BudgetVersion,
+  type Currency,
+} from '../generated';
+import { blankBalance, budgetIdOf, type Funds } from './funds';
 import { windowStatus } from './window';
 
-const budgetById = lookup(tables.budget, 'id');
+export const budgetById = lookup(tables.budget, 'id');
 export const budgetsOfAgent = lookup(tables.budget, 'agentId');
 export const versionByRevision = lookup(tables.budgetVersion, 'budgetId', 'revision');
+export const topUpByKey = lookup(tables.topUp, 'budgetId', 'key');
 const balanceById = lookup(tables.balance, 'id');
 
 /** Makes `fundsOf` ready for these balances. */
 export function loadFunds(books: Books, balanceIds: string | null): Promise<unknown> {
   return Promise.all(
-    splitBalanceIds(balanceIds).flatMap((id) => [
+    splitIds(balanceIds).flatMap((id) => [
       books.findAll(budgetById, budgetIdOf(id)),
       books.findAll(balanceById, id),
     ]),
@@ -24,26 +35,39 @@ export function loadFunds(books: Books, balanceIds: string | null): Promise<unkn
 
 export async function loadBudget(books: Books, budgetId: string): Promise<Funds | HubuRefusal> {
   const budget = await books.findOwn(budgetById, budgetId);
-  return budget ? loadFundsOfBudget(books, budget) : notFound('budget');
+  return budget ? loadPresentFunds(books, budget) : notFound('budget');
 }
 
-async function loadFundsOfBudget(books: Books, budget: Budget): Promise<Funds> {
-  const id = balanceIdOf(budget.id);
-  await books.findAll(balanceById, id);
-  return { budget, balance: books.get(tables.balance, id) };
+export async function loadPresentFunds(books: Books, budget: Budget): Promise<Funds> {
+  const blank = blankBalance(budget, books.now);
+  await books.findAll(balanceById, blank.id);
+  return { budget, balance: books.draft(tables.balance, blank) };
+}
+
+/** Every pool above the agent, each once. */
+export async function loadPoolsAbove(books: Books, agent: Agent): Promise<Budget[]> {
+  const load = async (ids: Iterable<string>): Promise<Budget[]> =>
+    (await Promise.all([...ids].map((id) => books.findOwn(budgetById, id)))).map(present);
+  if (!agent.poolIds) return [];
+  const joined = await load(splitIds(agent.poolIds));
+  return load(new Set(joined.flatMap(({ id, ancestorIds }) => [id, ...splitIds(ancestorIds)])));
 }
 
 /** All that a new hold must be taken from, the agent's own first; none if it has no budget now. */
 export async function loadSpendableFunds(
   books: Books,
-  agentId: string,
+  agent: Agent,
   currency: Currency,
 ): Promise<Funds[]> {
-  const budgets = await books.findAll(budgetsOfAgent, agentId);
-  const budget = budgets.find(
+  const [budgets, pools] = await Promise.all([
+    books.findAll(budgetsOfAgent, agent.id),
+    loadPoolsAbove(books, agent),
+  ]);
+  const own = budgets.find(
     (each) => each.currency === currency && windowStatus(each, books.now) === 'active',
   );
-  return budget ? [await loadFundsOfBudget(books, budget)] : [];
+  const limits = own ? [own, ...pools.filter((pool) => pool.currency === currency)] : [];
+  return Promise.all(limits.map((budget) => loadPresentFunds(books, budget)));
 }
 
 const LAPSED_HOLDS = `
@@ -51,37 +75,95 @@ const LAPSED_HOLDS = `
   WHERE "ownerId" = ? AND "dueAt" <= ? AND "claimId" IS NULL AND "balanceIds" IS NOT NULL`;
 
 /**
- * Funds by balance id, for a read. A hold that has run out is left out, whether or not the writer
- * has recorded that yet.
+ * Balances for a read. A hold that has run out is left out of them, whether or not the writer has
+ * recorded that yet.
  */
+async function withoutLapsedHolds(
+  reader: Reader,
+  ownerId: string,
+  balances: readonly Balance[],
+  now: Date,
+): Promise<Map<string, Balance>> {
+  const byId = new Map(balances.map((balance) => [balance.id, balance]));
+  const lapsed = await reader.query<{ balanceIds: string; amountUnits: bigint }>(LAPSED_HOLDS, [
+    ownerId,
+    now,
+  ]);
+  for (const { balanceIds, amountUnits } of lapsed) {
+    for (const balance of splitIds(balanceIds).flatMap((id) => byId.get(id) ?? [])) {
+      balance.frozenUnits -= amountUnits;
+      balance.openHolds--;
+    }
+  }
+  return byId;
+}
+
+function distinctKeys(ids: readonly string[]): string[][] {
+  return [...new Set(ids)].map((id) => [id]);
+}
+
+/** The funds of the owner's stored balances, by balance id. */
 export async function readFunds(
   reader: Reader,
   ownerId: string,
   balanceIds: readonly string[],
   now: Date,
 ): Promise<Map<string, Funds>> {
-  const keys = (ids: readonly string[]): string[][] => [...new Set(ids)].map((id) => [id]);
-  const [budgets, balances, lapsed] = await Promise.all([
-    reader.find(tables.budget, ['id'], keys(balanceIds.map(budgetIdOf))),
-    reader.find(tables.balance, ['id'], keys(balanceIds)),
-    reader.query<{ balanceIds: string; amountUnits: bigint }>(LAPSED_HOLDS, [ownerId, now]),
+  const [budgets, stored] = await Promise.all([
+    reader.find(tables.budget, ['id'], distinctKeys(balanceIds.map(budgetIdOf))),
+    reader.find(tables.balance, ['id'], distinctKeys(balanceIds)),
   ]);
-
   const budgetsById = new Map(budgets.map((budget) => [budget.id, budget]));
-  const funds = new Map<string, Funds>();
-  for (const balance of balances) {
-    const budget = budgetsById.get(balance.budgetId);
-    if (budget?.ownerId === ownerId) funds.set(balance.id, { budget, balance });
-  }
-  for (const hold of lapsed) {
-    for (const id of splitBalanceIds(hold.balanceIds)) {
-      const balance = funds.get(id)?.balance;
-      if (!balance) continue;
-      balance.frozenUnits -= hold.amountUnits;
-      balance.openHolds--;
-    }
-  }
-  return funds;
+  const balances = await withoutLapsedHolds(reader, ownerId, stored, now);
+  return new Map(
+    [...balances].map(([id, balance]) => [
+      id,
+      { budget: present(budgetsById.get(balance.budgetId)), balance },
+    ]),
+  );
+}
+
+/** The funds of each of the owner's budgets, in the period that holds `now`. */
+export async function readPresentFunds(
+  reader: Reader,
+  ownerId: string,
+  budgets: readonly Budget[],
+  now: Date,
+): Promise<Funds[]> {
+  const blanks = budgets.map((budget) => ({ budget, balance: blankBalance(budget, now) }));
+  const keys = blanks.map(({ balance }) => [balance.id]);
+  const stored = await reader.find(tables.balance, ['id'], keys);
+  const balances = await withoutLapsedHolds(reader, ownerId, stored, now);
+  return blanks.map(({ budget, balance }) => ({
+    budget,
+    balance: balances.get(balance.id) ?? balance,
+  }));
+}
+
+const MAX_INT = 2 ** 31 - 1;
+
+/** A budget's stored balances, the latest period first. */
+export async function readBalances(
+  reader: Reader,
+  budget: Budget,
+  now: Date,
+  page = { beforePeriod: MAX_INT, take: MAX_INT },
+): Promise<Balance[]> {
+  const stored = await reader.select(
+    tables.balance,
+    'WHERE "budgetId" = ? AND "period" < ? ORDER BY "period" DESC LIMIT ?',
+    [budget.id, page.beforePeriod, page.take],
+  );
+  return [...(await withoutLapsedHolds(reader, budget.ownerId, stored, now)).values()];
+}
+
+export async function readBudget(
+  reader: Reader,
+  caller: Caller,
+  id: string,
+): Promise<Budget | HubuRefusal> {
+  const [budget] = await reader.find(tables.budget, ['id'], [[id]]);
+  return budget && caller.reaches(budget) ? budget : notFound('budget');
 }
 
 export function readBudgets(
@@ -95,7 +177,7 @@ export function readBudgets(
   return reader.select(
     tables.budget,
     `WHERE "${agentId ? 'agentId' : 'ownerId'}" = ? AND "sequence" < ? AND (? OR ${live})
-     ORDER BY "sequence" DESC LIMIT ?`,
+     AND "poolName" IS NULL ORDER BY "sequence" DESC LIMIT ?`,
     [agentId ?? ownerId, beforeSequence, all, now, take],
   );
 }

@@ -10,11 +10,11 @@ import { formatUnits } from '@hubu/money';
 import type { Caller } from '../access/caller';
 import { command, type Command } from '../books/command';
 import { refuse } from '../books/refusals';
-import { tables, type BudgetVersion } from '../generated';
+import type { BudgetVersion } from '../generated';
 import { committedUnits, type Funds } from './funds';
 import { loadBudget, versionByRevision } from './store';
+import { appendVersion, refuseEnded, refuseUncountable } from './versions';
 import { budgetView, versionView } from './views';
-import { windowStatus } from './window';
 
 type Updated = Omit<HubuOutput<'updateBudget'>, 'spending_target_warnings'>;
 
@@ -44,23 +44,11 @@ export function updateBudget(caller: Caller, input: UpdateBudgetInput): Command<
       if (successor?.limitUnits === limitUnits && successor.reason === reason) {
         return answer(successor);
       }
-      const refusal = refuseUpdate(funds, input.expected_revision, limitUnits, books.now);
+      const refusal =
+        refuseEnded(budget, books.now) ?? refuseUpdate(funds, input.expected_revision, limitUnits);
       if (refusal) return refusal;
 
-      const version = books.insert(tables.budgetVersion, {
-        id: books.newId('bgv'),
-        ownerId: budget.ownerId,
-        budgetId: budget.id,
-        revision: budget.revision + 1,
-        predecessorId: budget.versionId,
-        limitUnits,
-        reason,
-        actor: caller.actor,
-        createdAt: books.now,
-      });
-      const { id: versionId, revision } = version;
-      books.update(tables.budget, budget, { versionId, revision, limitUnits });
-      return answer(version);
+      return answer(appendVersion(books, funds, { limitUnits, reason, actor: caller.actor }));
     },
   });
 }
@@ -69,13 +57,8 @@ function refuseUpdate(
   funds: Funds,
   expectedRevision: number,
   limitUnits: bigint,
-  now: Date,
 ): HubuRefusal | undefined {
   const { revision, currency } = funds.budget;
-  const status = windowStatus(funds.budget, now);
-  if (status === 'revoked' || status === 'expired') {
-    return refuse(`budget_${status}`, `the budget is ${status}; create a new one`);
-  }
   if (expectedRevision !== revision) {
     return refuse(
       'budget_revision_conflict',
@@ -84,7 +67,8 @@ function refuseUpdate(
     );
   }
   const committed = committedUnits(funds);
-  if (limitUnits < committed) {
+  const { topUpUnits } = funds.balance;
+  if (limitUnits + topUpUnits < committed) {
     return refuse(
       'budget_limit_below_committed',
       `amount_limit: ${formatUnits(committed)} is already spent or held; set at least that, ` +
@@ -92,5 +76,5 @@ function refuseUpdate(
       showMoney({ requested_amount: limitUnits, committed_amount: committed }, currency),
     );
   }
-  return undefined;
+  return refuseUncountable(limitUnits + topUpUnits);
 }

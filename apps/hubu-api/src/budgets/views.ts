@@ -1,14 +1,17 @@
 import {
   showMoney,
   type Budget as BudgetView,
+  type BudgetPeriod,
   type BudgetVersion as VersionView,
 } from '@hubu/contracts/hubu';
 import { fingerprint } from '../books/fingerprint';
+import { present } from '../books/present';
 import type { BudgetVersion, Currency } from '../generated';
-import { budgetStatus, remainingUnits, type Funds } from './funds';
+import { budgetStatus, limitOf, remainingUnits, type Funds } from './funds';
+import { MINUTE_MS, resetOf } from './periods';
 
 export function budgetView(funds: Funds, now: Date): BudgetView {
-  const { budget, balance } = funds;
+  const { budget } = funds;
   return {
     budget_id: budget.id,
     agent_id: budget.agentId,
@@ -18,15 +21,42 @@ export function budgetView(funds: Funds, now: Date): BudgetView {
     starting_at: budget.startingAt.toISOString(),
     ending_before: budget.endingBefore?.toISOString() ?? null,
     status: budgetStatus(funds, now),
-    ...showMoney(
-      {
-        amount_limit: budget.limitUnits,
-        consumed_amount: balance.consumedUnits,
-        frozen_amount: balance.frozenUnits,
-        remaining_amount: remainingUnits(funds),
-      },
-      budget.currency,
-    ),
+    ...amountsView(funds),
+    recurrence: recurrenceView(funds),
+  };
+}
+
+export function amountsView(funds: Funds): Omit<BudgetPeriod, keyof Span | 'top_ups'> {
+  return showMoney(
+    {
+      amount_limit: limitOf(funds),
+      consumed_amount: funds.balance.consumedUnits,
+      frozen_amount: funds.balance.frozenUnits,
+      remaining_amount: remainingUnits(funds),
+    },
+    funds.budget.currency,
+  );
+}
+
+type Span = Pick<BudgetPeriod, 'starting_at' | 'ending_before'>;
+
+/** A balance's period, cut to its budget's window. */
+export function spanView({ budget, balance }: Funds): Span {
+  const start = new Date(Math.max(balance.period * MINUTE_MS, budget.startingAt.getTime()));
+  const end = resetOf(budget, start) ?? budget.endingBefore;
+  return { starting_at: start.toISOString(), ending_before: end?.toISOString() ?? null };
+}
+
+function recurrenceView(funds: Funds): BudgetView['recurrence'] {
+  const { every, timeZone, currency } = funds.budget;
+  if (!every) return undefined;
+  const { starting_at, ending_before } = spanView(funds);
+  return {
+    every,
+    timezone: present(timeZone),
+    period_starting_at: starting_at,
+    period_ending_before: present(ending_before),
+    ...showMoney({ top_up_amount: funds.balance.topUpUnits }, currency),
   };
 }
 

@@ -10,6 +10,7 @@ import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
 import { notFound, refuse } from '../books/refusals';
+import { loadFreeze } from '../freezes/freeze-in-force';
 import type { Authorization } from '../generated';
 import { recordStep } from '../governance/record-step';
 import { isSameScope } from '../scopes/resolve-scope';
@@ -23,8 +24,8 @@ export function resolveAuthorization(caller: Caller, tokenId: string): Command<S
   return onToken(
     caller,
     tokenId,
-    (books, authorization) =>
-      refuseUnavailable(books, authorization) ?? spendView(heldIn(books, authorization)),
+    (books, authorization, frozen) =>
+      refuseUnavailable(books, authorization, frozen) ?? spendView(heldIn(books, authorization)),
   );
 }
 
@@ -32,21 +33,21 @@ export function validateAuthorization(caller: Caller, input: ClaimInput): Comman
   return onToken(
     caller,
     input.spend_auth_token_id,
-    (books, authorization) =>
+    (books, authorization, frozen) =>
       refuseMismatch(books, authorization, input) ??
-      refuseUnavailable(books, authorization) ??
+      refuseUnavailable(books, authorization, frozen) ??
       spendView(heldIn(books, authorization)),
   );
 }
 
 export function claim(leases: LeaseConfig, caller: Caller, input: ClaimInput): Command<Claim> {
   const { id: claimedBy, managed } = caller.credential;
-  return onToken(caller, input.spend_auth_token_id, (books, authorization) => {
+  return onToken(caller, input.spend_auth_token_id, (books, authorization, frozen) => {
     // To another executor the token is used, or two of them would each do the work.
     const isReplay = authorization.claimedBy === claimedBy;
     const refusal =
       refuseMismatch(books, authorization, input) ??
-      (isReplay ? undefined : refuseUnavailable(books, authorization));
+      (isReplay ? undefined : refuseUnavailable(books, authorization, frozen));
     if (refusal) return refusal;
 
     if (!isReplay) {
@@ -72,7 +73,7 @@ export function claim(leases: LeaseConfig, caller: Caller, input: ClaimInput): C
 function onToken<Result>(
   caller: Caller,
   tokenId: string,
-  decide: (books: Books, authorization: Authorization) => Result | HubuRefusal,
+  decide: (books: Books, authorization: Authorization, frozen?: string) => Result | HubuRefusal,
 ): Command<Result> {
   return command({
     lane: 'spend',
@@ -80,20 +81,27 @@ function onToken<Result>(
     async load(books) {
       const authorization = await books.findOwn(authorizationByToken, tokenId);
       if (!authorization) return notFound('spend_auth_token');
-      await loadRelated(books, authorization);
+      const [frozen] = await Promise.all([
+        loadFreeze(books, authorization.agentId),
+        loadRelated(books, authorization),
+      ]);
 
       const { executorId } = caller.credential;
       return !executorId || executorId === scopeOf(books.documents, authorization)?.executor.id
-        ? authorization
+        ? { authorization, frozen }
         : refuse('forbidden', `this credential serves only scopes that name ${executorId}`);
     },
-    decide,
+    decide: (books, { authorization, frozen }) => decide(books, authorization, frozen),
   });
 }
 
-function refuseUnavailable(books: Books, authorization: Authorization): HubuRefusal | undefined {
+function refuseUnavailable(
+  books: Books,
+  authorization: Authorization,
+  frozen: string | undefined,
+): HubuRefusal | undefined {
   const status = holdStatus(asOf(authorization, books.now));
-  if (status === 'frozen') return undefined;
+  if (status === 'frozen') return frozen ? refuse('spending_frozen', frozen) : undefined;
   return refuse(
     status === 'expired' ? 'spend_auth_token_expired' : 'spend_auth_token_unusable',
     `spend_auth_token_id: its hold is ${status}; start no work, and ask for a new authorization`,

@@ -1,9 +1,9 @@
 import { Refusal } from '@hubu/contracts';
 import type { Claim, HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
+import { splitIds } from '../books/id-lists';
 import { present } from '../books/present';
 import { notFound } from '../books/refusals';
-import { splitBalanceIds } from '../budgets/funds';
 import { readFunds } from '../budgets/store';
 import type { Authorization } from '../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../hubu';
@@ -46,7 +46,7 @@ async function claimViews(
   ownerId: string,
   rows: readonly Authorization[],
 ): Promise<Claim[]> {
-  const ownBalanceId = (row: Authorization): string => present(splitBalanceIds(row.balanceIds)[0]);
+  const ownBalanceId = (row: Authorization): string => present(splitIds(row.balanceIds)[0]);
   const [funds] = await Promise.all([
     readFunds(reader, ownerId, rows.map(ownBalanceId), now),
     documents.load(rows.flatMap(documentIdsOf)),

@@ -1,5 +1,5 @@
 import type { Books } from '../books/books';
-import type { Funds } from '../budgets/funds';
+import { limitOf, type Funds } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
 import { outcomeBits, type Outcome } from './outcomes';
 
@@ -36,6 +36,7 @@ export function recordStep(books: Books, authorization: Authorization, step: Ste
     denialReason: authorization.denialReason,
     hasScope: authorization.scopeDocumentId !== null,
     budgetVersionId: step.consulted?.budget.versionId ?? null,
+    limitUnits: step.consulted ? limitOf(step.consulted) : null,
     consumedUnits: step.consulted?.balance.consumedUnits ?? null,
     frozenUnits: step.consulted?.balance.frozenUnits ?? null,
   });

@@ -91,7 +91,6 @@ export function post(
   books.update(tables.owner, owner, {
     postingCount: posting.position,
     ledgerHead: posting.hash,
-    changedAt: books.now,
   });
   return books.insert(tables.posting, posting);
 }

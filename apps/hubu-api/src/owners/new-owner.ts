@@ -15,6 +15,7 @@ export function newOwner(
     policyId: null,
     policyAttachedAt: null,
     scopeCount: 0,
+    frozenIds: null,
     sequence: 0n,
     changedAt: now,
     postingCount: 0n,

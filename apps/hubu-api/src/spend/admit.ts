@@ -1,12 +1,12 @@
 import type { AuthorizeInput, LeaseConfig } from '@hubu/contracts/hubu';
 import type { Facts } from '@hubu/policy';
 import type { Books } from '../books/books';
-import type { Funds } from '../budgets/funds';
 import { tables, type Agent, type Authorization } from '../generated';
 import { recordStep } from '../governance/record-step';
 import type { Judge, Ruling } from '../policies/policy-in-force';
-import { placeHold, shortfall } from './hold';
+import { placeHold } from './hold';
 import { lapseIfDue } from './lapse';
+import { findObstacle, type Means } from './means';
 import type { Terms } from './terms';
 
 export interface Lifetimes {
@@ -27,28 +27,38 @@ interface Request {
 export function admit(
   books: Books,
   request: Request,
-  { judge, funds, lifetimes }: { judge: Judge; funds: readonly Funds[]; lifetimes: Lifetimes },
+  { judge, means, lifetimes }: { judge: Judge; means: Means; lifetimes: Lifetimes },
 ): Authorization {
   if (request.previous) supersede(books, request.previous);
   const ruling = judge(factsOf(request));
   const authorization = books.insert(tables.authorization, undecided(books, request, ruling));
   const { effect } = ruling.evaluation;
-  const denialReason = effect === 'deny' ? 'policy' : shortfall(funds, authorization.amountUnits);
+  const obstacle = effect === 'deny' ? undefined : findObstacle(means, authorization);
 
-  if (effect === 'needs_approval') {
+  if (effect === 'deny') {
+    recordStep(books, authorization, {
+      outcomes: ['policy_deny', 'automatic_deny'],
+      changes: { state: 'denied', denialReason: 'policy' },
+    });
+  } else if (effect === 'needs_approval' && !means.frozen) {
+    // The approver may raise the budget, so it has its say only then.
     const dueAt = books.secondsFromNow(lifetimes.approvalTtlSeconds);
     recordStep(books, authorization, {
       outcomes: ['policy_needs_approval', 'escalated'],
       changes: { approvalStatus: 'pending', approvalExpiresAt: dueAt, dueAt },
     });
-  } else if (denialReason) {
+  } else if (obstacle) {
     recordStep(books, authorization, {
       outcomes: [`policy_${effect}`, 'automatic_deny'],
-      changes: { state: 'denied', denialReason },
-      consulted: effect === 'allow' ? funds[0] : undefined,
+      changes: {
+        state: 'denied',
+        denialReason: obstacle.reason,
+        obstacleDocumentId: books.documents.add(obstacle),
+      },
+      consulted: means.funds[0],
     });
   } else {
-    placeHold(books, authorization, funds, {
+    placeHold(books, authorization, means.funds, {
       outcomes: ['policy_allow', 'automatic_allow'],
       ttlSeconds: lifetimes.leases.authorization_ttl_seconds,
     });
@@ -106,6 +116,7 @@ function undecided(books: Books, request: Request, ruling: Ruling): Authorizatio
     leaseProfile: terms.leaseProfile,
     rulingDocumentId: books.documents.add(ruling),
     denialReason: null,
+    obstacleDocumentId: null,
     approvalStatus: null,
     approvalExpiresAt: null,
     resolvedAt: null,

@@ -1,13 +1,15 @@
 import type { Approval, Decision, HubuRefusal, ResolveApprovalInput } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
+import { agentById } from '../agents/store';
 import { command, type Command } from '../books/command';
+import { present } from '../books/present';
 import { notFound, refuse } from '../books/refusals';
-import { loadSpendableFunds } from '../budgets/store';
 import { recordStep } from '../governance/record-step';
 import { readSnapshot, type Hubu } from '../hubu';
 import { decisionView } from './decision-view';
-import { placeHold, shortfall } from './hold';
+import { placeHold } from './hold';
 import { DAY_SECONDS } from './leases';
+import { findObstacle, loadMeans } from './means';
 import { asOf } from './states';
 import { authorizationById, loadAttempts, readAuthorization } from './store';
 import { documentIdsOf } from './terms';
@@ -22,13 +24,14 @@ export function resolveApproval(caller: Caller, input: ResolveApprovalInput): Co
     async load(books) {
       const request = await books.findOwn(authorizationById, input.approval_request_id);
       if (!request?.approvalStatus) return NOT_FOUND;
-      const [attempts, funds] = await Promise.all([
-        loadAttempts(books, request.agentId, request.operationKey),
-        loadSpendableFunds(books, request.agentId, request.currency),
+      const agent = present(await books.findOwn(agentById, request.agentId));
+      const [attempts, means] = await Promise.all([
+        loadAttempts(books, agent.id, request.operationKey),
+        loadMeans(books, agent, request.currency),
       ]);
-      return { request, attempts, funds };
+      return { request, attempts, means };
     },
-    decide(books, { request, attempts, funds }) {
+    decide(books, { request, attempts, means }) {
       const status = asOf(request, books.now).approvalStatus;
       if (status === wanted) return decisionView(books, request, attempts, true);
       if (status === 'expired') {
@@ -37,11 +40,12 @@ export function resolveApproval(caller: Caller, input: ResolveApprovalInput): Co
       if (status !== 'pending') {
         return refuse('approval_already_resolved', `the request was ${status}, which is final`);
       }
-      if (wanted === 'approved' && shortfall(funds, request.amountUnits)) {
+      const obstacle = wanted === 'approved' ? findObstacle(means, request) : undefined;
+      if (obstacle) {
         return refuse(
-          'approval_budget_insufficient',
-          'no active budget has enough left, so the request stays pending; ' +
-            'raise or create the budget and approve again, or deny it',
+          means.frozen ? 'spending_frozen' : 'approval_budget_insufficient',
+          `${obstacle.message}. The request stays pending: approve it after that, or deny it`,
+          { limit_reached: obstacle.limit },
         );
       }
 
@@ -52,7 +56,7 @@ export function resolveApproval(caller: Caller, input: ResolveApprovalInput): Co
       } as const;
       if (wanted === 'approved') {
         const outcomes = ['human_approved'] as const;
-        placeHold(books, request, funds, { outcomes, changes, ttlSeconds: DAY_SECONDS });
+        placeHold(books, request, means.funds, { outcomes, changes, ttlSeconds: DAY_SECONDS });
       } else {
         recordStep(books, request, {
           outcomes: ['human_declined'],

@@ -12,14 +12,13 @@ import { loadAccountHolder } from '../agents/store';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
 import { refuse } from '../books/refusals';
-import type { Funds } from '../budgets/funds';
-import { loadSpendableFunds } from '../budgets/store';
 import type { Agent, Authorization } from '../generated';
 import { loadPolicyInForce, type Judge } from '../policies/policy-in-force';
 import { loadCatalog } from '../scopes/catalog';
 import { isSameScope, merchantScope, resolveScope } from '../scopes/resolve-scope';
 import { admit, type Lifetimes } from './admit';
 import { decisionView } from './decision-view';
+import { loadMeans, type Means } from './means';
 import { asOf, decisionOf } from './states';
 import { loadAttempts } from './store';
 import { scopeOf, TERMS, type Terms } from './terms';
@@ -32,7 +31,7 @@ export interface Loaded {
   scope: ExecutionScope | null;
   attempts: Authorization[];
   judge: Judge | undefined;
-  funds: Funds[];
+  means: Means;
 }
 
 export function authorize(
@@ -58,19 +57,19 @@ export async function loadRequest(
 ): Promise<Loaded | HubuRefusal> {
   const agent = await loadAccountHolder(books, caller, input.account_id);
   if (agent instanceof Refusal) return agent;
-  const [scope, attempts, judge, funds] = await Promise.all([
+  const [scope, attempts, judge, means] = await Promise.all([
     loadScope(books, input),
     loadAttempts(books, agent.id, input.operation_key),
     loadPolicyInForce(books, agent),
-    loadSpendableFunds(books, agent.id, input.currency ?? DEFAULT_CURRENCY),
+    loadMeans(books, agent, input.currency ?? DEFAULT_CURRENCY),
   ]);
-  return scope instanceof Refusal ? scope : { agent, scope, attempts, judge, funds };
+  return scope instanceof Refusal ? scope : { agent, scope, attempts, judge, means };
 }
 
 /** The operation's key is checked before policy, so a replay never depends on today's rules. */
 export function decideRequest(
   books: Books,
-  { agent, scope, attempts, judge, funds }: Loaded,
+  { agent, scope, attempts, judge, means }: Loaded,
   { lifetimes, caller, input }: { lifetimes: Lifetimes; caller: Caller; input: AuthorizeInput },
 ): { authorization: Authorization; isReplay: boolean } | HubuRefusal {
   const { leases } = lifetimes;
@@ -99,7 +98,7 @@ export function decideRequest(
     return refuse('policy_not_assigned', 'no policy covers this agent; its owner must apply one');
   }
   const request = { agent, input, terms, actor: caller.actor, previous: latest };
-  return { authorization: admit(books, request, { judge, funds, lifetimes }), isReplay: false };
+  return { authorization: admit(books, request, { judge, means, lifetimes }), isReplay: false };
 }
 
 async function loadScope(

@@ -13,7 +13,7 @@ import type { Documents } from '../books/documents';
 import { fundsOf } from '../budgets/funds';
 import type { Authorization } from '../generated';
 import { asOf, decisionOf } from './states';
-import { rulingOf, scopeOf } from './terms';
+import { obstacleOf, rulingOf, scopeOf } from './terms';
 import { approvalView, holdView, termsView } from './views';
 
 const FINAL_DECISIONS = {
@@ -45,6 +45,7 @@ export function decisionView(
     decision_id: authorization.id,
     decision: decisionOf(authorization),
     reasons: reasonsOf(documents, authorization),
+    limit_reached: obstacleOf(documents, authorization)?.limit,
     approval: approvalView(documents, authorization),
     auth_token_id: authorization.tokenId,
     execution_scope: scope,
@@ -65,14 +66,11 @@ export function decisionView(
 }
 
 function reasonsOf(documents: Documents, authorization: Authorization): string[] {
-  const { denialReason, approvalStatus, currency } = authorization;
-  // Clients compare this text.
-  if (denialReason === 'insufficient_budget') {
-    return ['budget does not have enough remaining balance'];
-  }
-  if (denialReason === 'no_available_budget') {
-    return [`the agent has no active ${currency} budget; its owner can create one`];
-  }
+  const { approvalStatus } = authorization;
+  const obstacle = obstacleOf(documents, authorization);
+  // Clients compare this text, so the particulars go in `limit_reached`.
+  if (obstacle?.limit) return ['budget does not have enough remaining balance'];
+  if (obstacle) return [obstacle.message];
   const { reasons } = rulingOf(documents, authorization).evaluation;
   if (approvalStatus === 'denied') return [...reasons, 'a person denied this request'];
   return approvalStatus === 'expired' ? [...reasons, 'nobody approved this in time'] : reasons;

@@ -1,20 +1,11 @@
 import type { Books } from '../books/books';
+import { joinIds } from '../books/id-lists';
 import { present } from '../books/present';
-import { fundsOf, joinBalanceIds, moveFunds, remainingUnits, type Funds } from '../budgets/funds';
-import type { Authorization, DenialReason, Posting } from '../generated';
+import { fundsOf, moveFunds, remainingUnits, type Funds } from '../budgets/funds';
+import type { Authorization, Posting } from '../generated';
 import { recordStep, type Step } from '../governance/record-step';
 import { post, type Entry } from '../ledger/post';
 import { scopeOf } from './terms';
-
-/** Why these funds cannot cover the amount, if they cannot. */
-export function shortfall(
-  funds: readonly Funds[],
-  amountUnits: bigint,
-): Exclude<DenialReason, 'policy'> | undefined {
-  if (funds.length === 0) return 'no_available_budget';
-  const enough = funds.every((each) => remainingUnits(each) >= amountUnits);
-  return enough ? undefined : 'insufficient_budget';
-}
 
 /** Freezes the amount in all of `funds`, which must be able to cover it, and issues the token. */
 export function placeHold(
@@ -24,7 +15,7 @@ export function placeHold(
   { outcomes, changes, ttlSeconds }: Step & { ttlSeconds: number },
 ): void {
   const [own] = funds;
-  if (!own || shortfall(funds, authorization.amountUnits)) {
+  if (!own || funds.some((each) => remainingUnits(each) < authorization.amountUnits)) {
     throw new Error('a hold would pass its limit');
   }
   const expiresAt = books.secondsFromNow(ttlSeconds);
@@ -39,7 +30,7 @@ export function placeHold(
       tokenId: books.newUuid(),
       holdId: books.newUuid(),
       budgetVersionId: own.budget.versionId,
-      balanceIds: joinBalanceIds(funds),
+      balanceIds: joinIds(funds.map(({ balance }) => balance.id)),
     },
   });
   moveFunds(books, funds, { frozenUnits: authorization.amountUnits, openHolds: 1 });

@@ -5,6 +5,7 @@ import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
 import { present } from '../books/present';
+import { refuse } from '../books/refusals';
 import type { Authorization } from '../generated';
 import type { Lifetimes } from './admit';
 import { decideRequest, loadRequest } from './authorize';
@@ -27,6 +28,8 @@ export function pay(
 
       const { authorization, isReplay } = outcome;
       if (asOf(authorization, books.now).state === 'authorized') {
+        // A new request was denied instead, so this one was held earlier and nothing has changed.
+        if (loaded.means.frozen) return refuse('spending_frozen', loaded.means.frozen);
         const { amountUnits, currency } = authorization;
         const total = { amount: amountUnits / UNITS_PER_CENT, scale: 2, currency };
         settleHold(

@@ -2,6 +2,7 @@ import type { ExecutionScope } from '@hubu/contracts/hubu';
 import type { Documents } from '../books/documents';
 import type { Authorization } from '../generated';
 import type { Ruling } from '../policies/policy-in-force';
+import type { Obstacle } from './means';
 
 /** What an operation asks for. Two requests under one key are the same if all of these are. */
 export const TERMS = [
@@ -18,8 +19,12 @@ export type Terms = Pick<Authorization, (typeof TERMS)[number]> & { scope: Execu
 
 /** The documents that its views read. */
 export function documentIdsOf(authorization: Authorization): (string | null)[] {
-  const { scopeDocumentId, rulingDocumentId, reportDocumentId } = authorization;
-  return [scopeDocumentId, rulingDocumentId, reportDocumentId];
+  return [
+    authorization.scopeDocumentId,
+    authorization.rulingDocumentId,
+    authorization.obstacleDocumentId,
+    authorization.reportDocumentId,
+  ];
 }
 
 export function scopeOf(documents: Documents, authorization: Authorization): ExecutionScope | null {
@@ -29,4 +34,9 @@ export function scopeOf(documents: Documents, authorization: Authorization): Exe
 
 export function rulingOf(documents: Documents, authorization: Authorization): Ruling {
   return documents.get<Ruling>(authorization.rulingDocumentId);
+}
+
+export function obstacleOf(documents: Documents, authorization: Authorization): Obstacle | null {
+  const id = authorization.obstacleDocumentId;
+  return id ? documents.get<Obstacle>(id) : null;
 }

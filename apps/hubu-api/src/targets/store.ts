@@ -10,12 +10,14 @@ export function loadTargets(books: Books): Promise<SpendingTarget[]> {
   return books.findAll(targetsOfOwner, books.owner.id);
 }
 
-export function loadOwnerBudgets(books: Books): Promise<Budget[]> {
-  return books.findAll(budgetsOfOwner, books.owner.id);
+/** Without pools, which only limit what the agents' budgets already allocate. */
+export async function loadOwnerBudgets(books: Books): Promise<Budget[]> {
+  const budgets = await books.findAll(budgetsOfOwner, books.owner.id);
+  return budgets.filter(({ poolName }) => !poolName);
 }
 
 export function readOwnerBudgets(prisma: PrismaClient, ownerId: string): Promise<Budget[]> {
-  return prisma.budget.findMany({ where: { ownerId, revokedAt: null } });
+  return prisma.budget.findMany({ where: { ownerId, poolName: null, revokedAt: null } });
 }
 
 /** Neither revoked nor expired. */

@@ -20,7 +20,7 @@ import {
   requestedUnits,
 } from './money';
 import { revisionInput } from './policies';
-import { reasonText } from './spend';
+import { operationKey, reasonText } from './spend';
 
 const windowFields = {
   starting_at: optional(timeInput).describe('When it starts; now unless given.'),
@@ -33,14 +33,44 @@ function windowedAmountViolation(input: Sent): Violation | undefined {
 
 const all = queryFlag.optional().describe('Also list expired and revoked ones.');
 
+const interval = z.enum(['hour', 'day', 'week', 'month']);
+export type Interval = z.output<typeof interval>;
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+export const timeZoneInput = z
+  .string()
+  .trim()
+  .refine(isTimeZone, 'must be an IANA time zone, such as Europe/Paris or UTC');
+
+export const recurrenceFields = {
+  every: optional(interval).describe(
+    'Start afresh each calendar hour, day, week (from Monday) or month.',
+  ),
+  timezone: optional(timeZoneInput).describe("Whose calendar; the service's own unless given."),
+};
+
+export function recurrenceViolation(input: Sent): Violation | undefined {
+  return isGiven(input['timezone']) && !isGiven(input['every'])
+    ? { field: 'timezone', message: 'is only for a recurring limit; give every too' }
+    : undefined;
+}
+
 export const createBudgetInput = z
   .strictObject({
     agent_id: id.describe('The agent that may spend it (agt_…).'),
     ...amountFields,
     currency: optional(currencyInput).describe('usd unless given.'),
     ...windowFields,
+    ...recurrenceFields,
   })
-  .check(rule(windowedAmountViolation));
+  .check(rule((input) => windowedAmountViolation(input) ?? recurrenceViolation(input)));
 export type CreateBudgetInput = z.output<typeof createBudgetInput>;
 
 export const listBudgetsInput = z.strictObject({ agent_id: id.optional(), all, ...pageQuery });
@@ -83,6 +113,15 @@ export function requestedLimitUnits(input: UpdateBudgetInput): bigint {
   return requestedUnits({ amount: input.amount_limit, amount_cents: input.amount_limit_cents });
 }
 
+export const topUpInput = budgetIdInput
+  .extend({
+    ...amountFields,
+    reason: optional(reasonText),
+    top_up_key: operationKey.describe('Unique to this top-up, so that resending it adds nothing.'),
+  })
+  .check(rule(oneAmount));
+export type TopUpInput = z.output<typeof topUpInput>;
+
 export const setTargetInput = z
   .strictObject({ ...amountFields, ...windowFields })
   .check(rule(windowedAmountViolation));
@@ -100,12 +139,22 @@ const window = { currency, starting_at: time, ending_before: time.nullable() };
 export const budget = z
   .object({
     budget_id: z.string(),
-    agent_id: z.string(),
+    agent_id: z.string().nullable().describe('Null for a pool.'),
     current_version_id: z.string(),
     current_revision: z.int(),
     ...window,
     status: budgetStatus,
     ...moneyFields('amount_limit', 'consumed_amount', 'frozen_amount', 'remaining_amount'),
+    recurrence: z
+      .object({
+        every: interval,
+        timezone: z.string(),
+        period_starting_at: time,
+        period_ending_before: time,
+        ...moneyFields('top_up_amount'),
+      })
+      .optional()
+      .describe("Present if it recurs. The amounts are this period's, its top-ups included."),
   })
   .meta({ title: 'Budget' });
 export type Budget = z.output<typeof budget>;
@@ -163,6 +212,30 @@ export const updatedBudget = z.object({
 export const budgetHistory = z.object({
   current_budget: budget,
   versions: z.array(budgetVersion).describe('Oldest first.'),
+  ...pageEnd,
+});
+
+export const toppedUpBudget = z.object({ budget, idempotent_replay: z.boolean() });
+
+const period = z
+  .object({
+    starting_at: time,
+    ending_before: time.nullable(),
+    ...moneyFields('amount_limit', 'consumed_amount', 'frozen_amount', 'remaining_amount'),
+    top_ups: z.array(
+      z.object({
+        ...moneyFields('amount'),
+        reason: z.string().nullable(),
+        actor: z.string(),
+        created_at: time,
+      }),
+    ),
+  })
+  .meta({ title: 'BudgetPeriod' });
+export type BudgetPeriod = z.output<typeof period>;
+
+export const periodList = z.object({
+  periods: z.array(period).describe('The present one, then each earlier one that was used.'),
   ...pageEnd,
 });
 

@@ -13,6 +13,7 @@ export * from './money';
 export * from './openapi';
 export * from './owners';
 export * from './policies';
+export * from './pools';
 export * from './protocol';
 export * from './receipts';
 export * from './registration';

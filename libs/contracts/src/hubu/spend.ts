@@ -161,6 +161,18 @@ const payment = z.object({
 });
 export type Payment = z.output<typeof payment>;
 
+const limitReached = z
+  .object({
+    kind: z.enum(['budget', 'pool']),
+    budget_id: z.string(),
+    pool_name: z.string().nullable(),
+    ...moneyFields('amount_limit', 'frozen_amount', 'remaining_amount'),
+    resets_at: time.nullable(),
+    message: z.string(),
+  })
+  .meta({ title: 'LimitReached' });
+export type LimitReached = z.output<typeof limitReached>;
+
 export const decision = z
   .object({
     operation_key: z.string(),
@@ -171,6 +183,7 @@ export const decision = z
     decision_id: z.string().describe("Also the authorization's id and the approval request's."),
     decision: policyEffect,
     reasons: z.array(z.string()),
+    limit_reached: limitReached.optional().describe('Present if a limit had too little left.'),
     approval: approval.nullable(),
     auth_token_id: z.string().nullable().describe("The executor's spend_auth_token_id."),
     execution_scope: executionScope.nullable(),

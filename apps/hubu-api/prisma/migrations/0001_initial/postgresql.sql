@@ -11,10 +11,16 @@ CREATE TYPE "PolicyAction" AS ENUM ('applied', 'renamed', 'assigned', 'unassigne
 CREATE TYPE "Currency" AS ENUM ('usd', 'usdc');
 
 -- CreateEnum
+CREATE TYPE "Interval" AS ENUM ('hour', 'day', 'week', 'month');
+
+-- CreateEnum
+CREATE TYPE "FreezeScope" AS ENUM ('owner', 'agent', 'pool');
+
+-- CreateEnum
 CREATE TYPE "AuthorizationState" AS ENUM ('needs_approval', 'denied', 'authorized', 'claimed', 'reconciliation_required', 'settled', 'released', 'expired');
 
 -- CreateEnum
-CREATE TYPE "DenialReason" AS ENUM ('policy', 'no_available_budget', 'insufficient_budget');
+CREATE TYPE "DenialReason" AS ENUM ('policy', 'no_available_budget', 'insufficient_budget', 'budget_unavailable');
 
 -- CreateEnum
 CREATE TYPE "ApprovalStatus" AS ENUM ('pending', 'approved', 'denied', 'expired');
@@ -41,6 +47,7 @@ CREATE TABLE "Owner" (
     "policyId" TEXT,
     "policyAttachedAt" TIMESTAMP(3),
     "scopeCount" INTEGER NOT NULL,
+    "frozenIds" TEXT,
     "sequence" BIGINT NOT NULL,
     "changedAt" TIMESTAMP(3) NOT NULL,
     "postingCount" BIGINT NOT NULL,
@@ -99,6 +106,7 @@ CREATE TABLE "Agent" (
     "description" TEXT,
     "revision" INTEGER NOT NULL,
     "createdAt" TIMESTAMP(3) NOT NULL,
+    "poolIds" TEXT,
     "policyId" TEXT,
     "policyAttachedAt" TIMESTAMP(3),
 
@@ -204,10 +212,14 @@ CREATE TABLE "Budget" (
     "id" TEXT NOT NULL,
     "ownerId" TEXT NOT NULL,
     "sequence" BIGINT NOT NULL,
-    "agentId" TEXT NOT NULL,
+    "agentId" TEXT,
+    "poolName" TEXT,
+    "ancestorIds" TEXT,
     "currency" "Currency" NOT NULL,
     "startingAt" TIMESTAMP(3) NOT NULL,
     "endingBefore" TIMESTAMP(3),
+    "every" "Interval",
+    "timeZone" TEXT,
     "revokedAt" TIMESTAMP(3),
     "revokedBy" TEXT,
     "versionId" TEXT NOT NULL,
@@ -237,11 +249,43 @@ CREATE TABLE "Balance" (
     "id" TEXT NOT NULL,
     "ownerId" TEXT NOT NULL,
     "budgetId" TEXT NOT NULL,
+    "period" INTEGER NOT NULL,
+    "baseUnits" BIGINT NOT NULL,
+    "topUpUnits" BIGINT NOT NULL,
     "consumedUnits" BIGINT NOT NULL,
     "frozenUnits" BIGINT NOT NULL,
     "openHolds" INTEGER NOT NULL,
 
     CONSTRAINT "Balance_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "TopUp" (
+    "budgetId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "balanceId" TEXT NOT NULL,
+    "amountUnits" BIGINT NOT NULL,
+    "reason" TEXT,
+    "actor" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "TopUp_pkey" PRIMARY KEY ("budgetId","key")
+);
+
+-- CreateTable
+CREATE TABLE "Freeze" (
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "scope" "FreezeScope" NOT NULL,
+    "subjectId" TEXT NOT NULL,
+    "reason" TEXT,
+    "frozenAt" TIMESTAMP(3) NOT NULL,
+    "frozenBy" TEXT NOT NULL,
+    "liftedAt" TIMESTAMP(3),
+    "liftedBy" TEXT,
+
+    CONSTRAINT "Freeze_pkey" PRIMARY KEY ("ownerId","sequence")
 );
 
 -- CreateTable
@@ -283,6 +327,7 @@ CREATE TABLE "Authorization" (
     "leaseProfile" TEXT NOT NULL,
     "rulingDocumentId" TEXT NOT NULL,
     "denialReason" "DenialReason",
+    "obstacleDocumentId" TEXT,
     "approvalStatus" "ApprovalStatus",
     "approvalExpiresAt" TIMESTAMP(3),
     "resolvedAt" TIMESTAMP(3),
@@ -329,6 +374,7 @@ CREATE TABLE "Transition" (
     "denialReason" "DenialReason",
     "hasScope" BOOLEAN NOT NULL,
     "budgetVersionId" TEXT,
+    "limitUnits" BIGINT,
     "consumedUnits" BIGINT,
     "frozenUnits" BIGINT,
 
@@ -434,6 +480,12 @@ CREATE INDEX "Budget_agentId_sequence_idx" ON "Budget"("agentId", "sequence");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "BudgetVersion_budgetId_revision_key" ON "BudgetVersion"("budgetId", "revision");
+
+-- CreateIndex
+CREATE INDEX "Balance_budgetId_period_idx" ON "Balance"("budgetId", "period");
+
+-- CreateIndex
+CREATE INDEX "TopUp_balanceId_idx" ON "TopUp"("balanceId");
 
 -- CreateIndex
 CREATE INDEX "SpendingTarget_ownerId_sequence_idx" ON "SpendingTarget"("ownerId", "sequence");

@@ -8,6 +8,7 @@ CREATE TABLE "Owner" (
     "policyId" TEXT,
     "policyAttachedAt" DATETIME,
     "scopeCount" INTEGER NOT NULL,
+    "frozenIds" TEXT,
     "sequence" BIGINT NOT NULL,
     "changedAt" DATETIME NOT NULL,
     "postingCount" BIGINT NOT NULL,
@@ -58,6 +59,7 @@ CREATE TABLE "Agent" (
     "description" TEXT,
     "revision" INTEGER NOT NULL,
     "createdAt" DATETIME NOT NULL,
+    "poolIds" TEXT,
     "policyId" TEXT,
     "policyAttachedAt" DATETIME
 );
@@ -155,10 +157,14 @@ CREATE TABLE "Budget" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "ownerId" TEXT NOT NULL,
     "sequence" BIGINT NOT NULL,
-    "agentId" TEXT NOT NULL,
+    "agentId" TEXT,
+    "poolName" TEXT,
+    "ancestorIds" TEXT,
     "currency" TEXT NOT NULL,
     "startingAt" DATETIME NOT NULL,
     "endingBefore" DATETIME,
+    "every" TEXT,
+    "timeZone" TEXT,
     "revokedAt" DATETIME,
     "revokedBy" TEXT,
     "versionId" TEXT NOT NULL,
@@ -184,9 +190,41 @@ CREATE TABLE "Balance" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "ownerId" TEXT NOT NULL,
     "budgetId" TEXT NOT NULL,
+    "period" INTEGER NOT NULL,
+    "baseUnits" BIGINT NOT NULL,
+    "topUpUnits" BIGINT NOT NULL,
     "consumedUnits" BIGINT NOT NULL,
     "frozenUnits" BIGINT NOT NULL,
     "openHolds" INTEGER NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "TopUp" (
+    "budgetId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "balanceId" TEXT NOT NULL,
+    "amountUnits" BIGINT NOT NULL,
+    "reason" TEXT,
+    "actor" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+
+    PRIMARY KEY ("budgetId", "key")
+);
+
+-- CreateTable
+CREATE TABLE "Freeze" (
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "scope" TEXT NOT NULL,
+    "subjectId" TEXT NOT NULL,
+    "reason" TEXT,
+    "frozenAt" DATETIME NOT NULL,
+    "frozenBy" TEXT NOT NULL,
+    "liftedAt" DATETIME,
+    "liftedBy" TEXT,
+
+    PRIMARY KEY ("ownerId", "sequence")
 );
 
 -- CreateTable
@@ -226,6 +264,7 @@ CREATE TABLE "Authorization" (
     "leaseProfile" TEXT NOT NULL,
     "rulingDocumentId" TEXT NOT NULL,
     "denialReason" TEXT,
+    "obstacleDocumentId" TEXT,
     "approvalStatus" TEXT,
     "approvalExpiresAt" DATETIME,
     "resolvedAt" DATETIME,
@@ -270,6 +309,7 @@ CREATE TABLE "Transition" (
     "denialReason" TEXT,
     "hasScope" BOOLEAN NOT NULL,
     "budgetVersionId" TEXT,
+    "limitUnits" BIGINT,
     "consumedUnits" BIGINT,
     "frozenUnits" BIGINT,
 
@@ -371,6 +411,12 @@ CREATE INDEX "Budget_agentId_sequence_idx" ON "Budget"("agentId", "sequence");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "BudgetVersion_budgetId_revision_key" ON "BudgetVersion"("budgetId", "revision");
+
+-- CreateIndex
+CREATE INDEX "Balance_budgetId_period_idx" ON "Balance"("budgetId", "period");
+
+-- CreateIndex
+CREATE INDEX "TopUp_balanceId_idx" ON "TopUp"("balanceId");
 
 -- CreateIndex
 CREATE INDEX "SpendingTarget_ownerId_sequence_idx" ON "SpendingTarget"("ownerId", "sequence");

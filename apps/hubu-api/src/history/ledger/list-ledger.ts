@@ -8,8 +8,7 @@ import {
 } from '@hubu/contracts/hubu';
 import type { Caller } from '../../access/caller';
 import { notFound } from '../../books/refusals';
-import { balanceIdOf } from '../../budgets/funds';
-import { readFunds } from '../../budgets/store';
+import { readBudget } from '../../budgets/store';
 import { tables, type Posting } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readPage } from '../../paging';
@@ -31,14 +30,10 @@ export function listLedger(
     if (selection instanceof Refusal) return selection;
     const { ownerId, agentId } = selection;
 
-    const balanceIds = input.budget_id ? [balanceIdOf(input.budget_id)] : [];
-    const [funds] = input.budget_id
-      ? (await readFunds(reader, ownerId, balanceIds, now)).values()
-      : [];
-    if (input.budget_id && funds?.budget.agentId !== agentId) return notFound('budget');
-    const stream: Stream = funds
-      ? { column: 'budgetId', id: funds.budget.id }
-      : streamOf(selection);
+    const budget = input.budget_id ? await readBudget(reader, caller, input.budget_id) : undefined;
+    if (budget instanceof Refusal) return budget;
+    if (budget && (!agentId || budget.agentId !== agentId)) return notFound('budget');
+    const stream: Stream = budget ? { column: 'budgetId', id: budget.id } : streamOf(selection);
 
     const page = await readPage<Posting>(hubu.cursors, input, {
       owner: ownerId,
@@ -51,7 +46,7 @@ export function listLedger(
     return {
       schema_version: HISTORY_SCHEMA,
       transactions: await transactionViews(snapshot, page.rows),
-      coverage: funds ? await readCoverage(reader, funds) : null,
+      coverage: budget ? await readCoverage(reader, budget, now) : null,
       next_cursor: page.next_cursor,
     };
   });

@@ -4,12 +4,14 @@ import { discoveryRoutes } from './discovery';
 import { historyRoutes } from './history';
 import { identityRoutes } from './identity';
 import { policyRoutes } from './policy';
+import { poolRoutes } from './pool';
 import { spendRoutes } from './spend';
 
 /** The router tries routes in order, so the ones in front of every paid call come first. */
 export const hubuRoutes = {
   ...spendRoutes,
   ...budgetRoutes,
+  ...poolRoutes,
   ...policyRoutes,
   ...identityRoutes,
   ...historyRoutes,

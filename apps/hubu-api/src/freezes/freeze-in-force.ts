@@ -1,0 +1,27 @@
+import { agentById } from '../agents/store';
+import type { Books } from '../books/books';
+import { splitIds } from '../books/id-lists';
+import { present } from '../books/present';
+import { loadPoolsAbove } from '../budgets/store';
+import type { Agent, Budget, Owner } from '../generated';
+
+/** Says which freeze stops this agent, if any does. It reads nothing while none is in force. */
+export async function loadFreeze(books: Books, agentId: string): Promise<string | undefined> {
+  if (!books.owner.frozenIds) return undefined;
+  const agent = present(await books.findOwn(agentById, agentId));
+  return describeFreeze(books.owner, agent, await loadPoolsAbove(books, agent));
+}
+
+export function describeFreeze(
+  owner: Owner,
+  agent: Agent,
+  poolsAbove: readonly Budget[],
+): string | undefined {
+  const frozenIds = splitIds(owner.frozenIds);
+  const pool = poolsAbove.find(({ id }) => frozenIds.includes(id));
+  const what =
+    (frozenIds.includes(owner.id) && 'all spending') ||
+    (frozenIds.includes(agent.id) && "this agent's spending") ||
+    (pool && `spending from pool ${pool.poolName}`);
+  return what && `${what} is frozen; a person has to lift the freeze`;
+}

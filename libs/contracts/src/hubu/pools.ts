@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { id, optional, pageEnd, pageQuery, queryFlag, time, trimmedText } from '../fields';
+import { atMostOne, rule } from '../rules';
+import { budget, recurrenceFields, recurrenceViolation } from './budgets';
+import { amountFields, currencyInput, oneAmount } from './money';
+import { reasonText } from './spend';
+
+const poolId = id.describe('The pool (bgt_…).');
+
+export const createPoolInput = z
+  .strictObject({
+    name: trimmedText(128).describe("Unique among the owner's pools, in any case."),
+    ...amountFields,
+    currency: optional(currencyInput).describe("The parent's, or usd, unless given."),
+    ...recurrenceFields,
+    parent_id: optional(id).describe('A pool that also pays for all that this one does.'),
+  })
+  .check(rule((input) => oneAmount(input) ?? recurrenceViolation(input)));
+export type CreatePoolInput = z.output<typeof createPoolInput>;
+
+export const poolIdInput = z.strictObject({ pool_id: poolId });
+export const poolMemberInput = poolIdInput.extend({ agent_id: id });
+export type PoolMemberInput = z.output<typeof poolMemberInput>;
+export const listPoolsInput = z.strictObject(pageQuery);
+
+export const pool = z
+  .object({
+    pool_id: z.string().describe('Also its budget_id, for updates, top-ups and history.'),
+    name: z.string(),
+    parent_id: z.string().nullable(),
+    agent_ids: z.array(z.string()).describe('Its own members, without those of pools below it.'),
+    ...budget.omit({ agent_id: true }).shape,
+  })
+  .meta({ title: 'Pool' });
+export type Pool = z.output<typeof pool>;
+
+export const onePool = z.object({ pool });
+export const poolList = z.object({ pools: z.array(pool), ...pageEnd });
+
+export const freezeInput = z
+  .strictObject({
+    agent_id: optional(id).describe('Only this agent. With neither id, all that the owner has.'),
+    pool_id: optional(id).describe('Only the agents in or below this pool.'),
+    reason: optional(reasonText),
+  })
+  .check(rule((input) => atMostOne(input, 'agent_id', 'pool_id')));
+export type FreezeInput = z.output<typeof freezeInput>;
+
+export const freeze = z
+  .object({
+    scope: z.enum(['owner', 'agent', 'pool']),
+    subject_id: z.string(),
+    reason: z.string().nullable(),
+    frozen_at: time,
+    frozen_by: z.string(),
+    lifted_at: time.nullable(),
+    lifted_by: z.string().nullable(),
+  })
+  .meta({ title: 'Freeze' });
+export type Freeze = z.output<typeof freeze>;
+
+export const changedFreezes = z.object({
+  changed: z.boolean().describe('False if it was so already.'),
+  freezes: z.array(freeze).describe('All that are now in force.'),
+});
+export type ChangedFreezes = z.output<typeof changedFreezes>;
+
+export const listFreezesInput = z.strictObject({
+  all: queryFlag.optional().describe('Also list lifted ones.'),
+  ...pageQuery,
+});
+export const freezeList = z.object({ freezes: z.array(freeze), ...pageEnd });

@@ -1,0 +1,81 @@
+import type { RouteTable } from '../../route';
+import type { HubuAccess } from '../access';
+import {
+  changedFreezes,
+  createPoolInput,
+  freezeInput,
+  freezeList,
+  listFreezesInput,
+  listPoolsInput,
+  onePool,
+  poolIdInput,
+  poolList,
+  poolMemberInput,
+} from '../pools';
+
+export const poolRoutes = {
+  createPool: {
+    method: 'POST',
+    path: '/pools',
+    summary: 'Create a limit that several agents share',
+    access: { kinds: ['owner'] },
+    input: createPoolInput,
+    output: onePool,
+  },
+  listPools: {
+    method: 'GET',
+    path: '/pools',
+    summary: 'List pools with their balances and members',
+    access: { kinds: ['owner'] },
+    input: listPoolsInput,
+    output: poolList,
+  },
+  addPoolMember: {
+    method: 'POST',
+    path: '/pools/add',
+    summary: "Take an agent's new holds from a pool too",
+    access: { kinds: ['owner'] },
+    input: poolMemberInput,
+    output: onePool,
+  },
+  removePoolMember: {
+    method: 'POST',
+    path: '/pools/remove',
+    summary: 'Take an agent out of a pool',
+    access: { kinds: ['owner'] },
+    input: poolMemberInput,
+    output: onePool,
+  },
+  deletePool: {
+    method: 'POST',
+    path: '/pools/delete',
+    summary: 'Retire a pool that has no agents or pools in it',
+    access: { kinds: ['owner'] },
+    input: poolIdInput,
+    output: onePool,
+  },
+  freeze: {
+    method: 'POST',
+    path: '/freeze',
+    summary: 'Stop new spending by the owner, an agent or a pool',
+    access: { kinds: ['owner'] },
+    input: freezeInput,
+    output: changedFreezes,
+  },
+  unfreeze: {
+    method: 'POST',
+    path: '/unfreeze',
+    summary: 'Lift a freeze',
+    access: { kinds: ['owner'] },
+    input: freezeInput,
+    output: changedFreezes,
+  },
+  listFreezes: {
+    method: 'GET',
+    path: '/freezes',
+    summary: 'List the freezes in force, or all that there have been',
+    access: { kinds: ['owner'] },
+    input: listFreezesInput,
+    output: freezeList,
+  },
+} as const satisfies RouteTable<HubuAccess>;
