@@ -39,7 +39,8 @@ function refused({ status, code, message, details }: HttpRefusal): CliError {
 }
 
 function unavailable({ notSent, message, reply }: UnknownOutcome): CliError {
-  const nextStep = notSent
+  const changedNothing = notSent || message.startsWith('GET ');
+  const nextStep = changedNothing
     ? 'Start the stack with "hubu up", or see what is wrong with "hubu doctor".'
     : 'Check whether it took effect before you repeat it; a spend with the same key is always safe to repeat.';
   return new CliError(message, nextStep, { exit: 'unavailable', code: reply?.code });

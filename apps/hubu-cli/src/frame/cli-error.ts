@@ -48,3 +48,11 @@ export async function unlessRefused<Result>(
     throw error;
   }
 }
+
+/** The call's result, or as a value the error of a service that gave no answer. */
+export function unlessUnavailable<Result>(call: Promise<Result>): Promise<Result | CliError> {
+  return call.catch((error: unknown) => {
+    if (error instanceof CliError && error.exitCode === exitCodes.unavailable) return error;
+    throw error;
+  });
+}

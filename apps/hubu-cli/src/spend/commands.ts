@@ -21,7 +21,7 @@ export function declareSpend(program: Command): void {
     .command('spend')
     .description('authorize, approve, inspect and reconcile spend');
   withSpendRequest(spend.command('pay', { isDefault: true }))
-    .description('make a mock payment in whole cents (what "hubu spend" alone does)')
+    .description('make a mock payment in whole cents; the word "pay" may be left out')
     .action(runRequest('pay'));
   withSpendRequest(spend.command('authorize'))
     .description('hold funds and get a token for an executor to claim')
@@ -34,6 +34,15 @@ export function declareSpend(program: Command): void {
   declareApproval(spend);
   declareRecords(spend);
   declareClaims(spend);
+  spend.hook('preSubcommand', refuseStrayWord);
+}
+
+/** Commander hands whatever it does not know to the default command, even a mistyped name. */
+function refuseStrayWord(spend: Command, chosen: Command): void {
+  const [word] = spend.args;
+  if (word === undefined) spend.help({ error: true });
+  if (word !== chosen.name() && !word.startsWith('-'))
+    spend.error(`error: unknown command '${word}'`);
 }
 
 function withSpender(command: Command): Command {

@@ -1,6 +1,6 @@
 import { PRODUCT_VERSION } from '@hubu/contracts';
 import type { Cli } from '../frame/cli';
-import { CliError, exitCodes } from '../frame/cli-error';
+import { CliError, unlessUnavailable } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';
 import { addressOf } from '../frame/settings';
 
@@ -13,12 +13,8 @@ export async function showHealth(cli: Cli): Promise<void> {
 
 export async function showVersion(cli: Cli, { short }: { short?: boolean }): Promise<void> {
   if (short) return cli.out.line(PRODUCT_VERSION);
-  const hubu = await hubuOf(cli)
-    .getVersion({})
-    .catch((error: unknown) => {
-      if (error instanceof CliError && error.exitCode === exitCodes.unavailable) return null;
-      throw error;
-    });
+  const answer = await unlessUnavailable(hubuOf(cli).getVersion({}));
+  const hubu = answer instanceof CliError ? null : answer;
   cli.out.result({ cli_version: PRODUCT_VERSION, hubu }, () =>
     cli.out.fields({
       CLI: PRODUCT_VERSION,

@@ -6,7 +6,10 @@ import { time } from '../terminal/time';
 import { renderSnapshot } from './render';
 
 /** Shows the latest snapshot. During an `outage` that is the last one which Hubu gave. */
-type View = (snapshot: WatchSnapshot, outage?: string) => void;
+interface View {
+  show(snapshot: WatchSnapshot, outage?: string): void;
+  close?(): void;
+}
 
 // The alternate screen, with no cursor and no wrapping; and back.
 const ENTER_SCREEN = '\x1b[?1049h\x1b[?25l\x1b[?7l';
@@ -18,10 +21,8 @@ const ERASE_BELOW = '\x1b[J';
 /** Redraws in place, and gives the terminal back as it was. */
 export function liveScreen(cli: Cli, isCompact?: boolean): View {
   process.stdout.write(ENTER_SCREEN);
-  const leave = (): void => void process.stdout.write(LEAVE_SCREEN);
-  process.once('exit', leave);
 
-  return (snapshot, outage) => {
+  const show: View['show'] = (snapshot, outage) => {
     let frame = '';
     const out = createOutput(cli.globals, (text) => (frame += text));
     const asOf = `As of ${time(snapshot.observed_at)}.`;
@@ -36,6 +37,7 @@ export function liveScreen(cli: Cli, isCompact?: boolean): View {
       .slice(0, process.stdout.rows || undefined);
     process.stdout.write(`${HOME}${lines.join(`${ERASE_LINE}\n`)}${ERASE_BELOW}`);
   };
+  return { show, close: () => process.stdout.write(LEAVE_SCREEN) };
 }
 
 /** For pipes and `--json`: prints a snapshot only when something in it has changed. */
@@ -43,7 +45,7 @@ export function scrollingLog(cli: Cli, isCompact?: boolean): View {
   let shown: string | undefined;
   let wasDown = false;
 
-  return (snapshot, outage) => {
+  const show: View['show'] = (snapshot, outage) => {
     if (outage && !wasDown) cli.out.warn(`${outage} Retrying.`);
     wasDown = outage !== undefined;
     const content = JSON.stringify([snapshot.rows, snapshot.recent_events]);
@@ -55,4 +57,5 @@ export function scrollingLog(cli: Cli, isCompact?: boolean): View {
       cli.out.line();
     });
   };
+  return { show };
 }

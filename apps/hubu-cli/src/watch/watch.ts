@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { WatchSnapshot } from '@hubu/contracts/hubu';
 import { agentFilter } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { CliError, exitCodes } from '../frame/cli-error';
+import { CliError, unlessUnavailable } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';
 import { renderSnapshot } from './render';
 import { liveScreen, scrollingLog } from './views';
@@ -34,18 +34,23 @@ export async function watch(cli: Cli, options: WatchOptions): Promise<void> {
   }
 
   const isLive = process.stdout.isTTY && !cli.globals.json;
-  const show = (isLive ? liveScreen : scrollingLog)(cli, options.compact);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit());
+  const view = (isLive ? liveScreen : scrollingLog)(cli, options.compact);
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => {
+      view.close?.();
+      process.exit();
+    });
+  }
   let outage: string | undefined;
-  for (;;) {
-    show(snapshot, outage);
-    await sleep(REFRESH_MS);
-    try {
-      snapshot = await read();
-      outage = undefined;
-    } catch (error) {
-      if (!(error instanceof CliError) || error.exitCode !== exitCodes.unavailable) throw error;
-      outage = error.message;
+  try {
+    for (;;) {
+      view.show(snapshot, outage);
+      await sleep(REFRESH_MS);
+      const latest = await unlessUnavailable(read());
+      outage = latest instanceof CliError ? latest.message : undefined;
+      if (!(latest instanceof CliError)) snapshot = latest;
     }
+  } finally {
+    view.close?.();
   }
 }

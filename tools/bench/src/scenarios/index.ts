@@ -1,4 +1,5 @@
 import type { Scenario } from '../figure';
+import { cliStart } from './cli-start';
 import { cycles } from './cycles';
 import { largeWrites } from './large-writes';
 
@@ -6,4 +7,5 @@ export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
   'cycles-postgresql': cycles('postgresql'),
   'large-writes': largeWrites,
+  'cli-start': cliStart,
 };

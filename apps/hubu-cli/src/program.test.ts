@@ -1,0 +1,118 @@
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PRODUCT_VERSION } from '@hubu/contracts';
+import { freePort, runCli, scratchFolder } from '@hubu/testing';
+import type { Command } from 'commander';
+import { createProgram } from './program';
+
+const home = scratchFolder();
+let env: NodeJS.ProcessEnv;
+
+beforeAll(async () => {
+  env = { HUBU_URL: `http://127.0.0.1:${await freePort()}` };
+});
+
+function hubu(line: string, input?: string) {
+  return runCli(home, line.split(' '), { env, input });
+}
+
+function leavesOf(command: Command, path: string): [string, Command][] {
+  const visible = command
+    .createHelp()
+    .visibleCommands(command)
+    .filter((child) => child.name() !== 'help');
+  return visible.length
+    ? visible.flatMap((child) => leavesOf(child, `${path} ${child.name()}`))
+    : [[path, command]];
+}
+
+test('--help loads commander and no other package', async () => {
+  const spy = join(home, 'spy.cjs');
+  writeFileSync(
+    spy,
+    `process.on('exit', () => console.error(Object.keys(require.cache).join('\\n')))`,
+  );
+  const { code, stdout, stderr } = await runCli(home, ['--help'], {
+    env: { NODE_OPTIONS: `--require "${spy}"` },
+  });
+  expect([code, stdout]).toEqual([0, expect.stringContaining('Exit codes')]);
+  expect(new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(['commander']));
+});
+
+test('the reference lists every command', () => {
+  const reference = readFileSync(join(__dirname, '../../../docs/reference/cli.md'), 'utf8');
+  const paths = leavesOf(createProgram(), 'hubu').map(([path]) => path);
+  expect(paths.filter((path) => !reference.includes(`\`${path}`))).toEqual([]);
+});
+
+test('--version prints the number alone', async () => {
+  expect(await hubu('--version')).toEqual({ code: 0, stdout: `${PRODUCT_VERSION}\n`, stderr: '' });
+});
+
+test.each([
+  ['spend autorize --amount 1', 2, "unknown command 'autorize'"],
+  ['budgett list', 2, 'Did you mean budget?'],
+  ['budget create --agent a --amount 1,500', 2, 'is ambiguous'],
+  ['ledger list --limit 101', 2, 'from 1 to 100'],
+  ['health --url localhost:1', 2, 'is not an http or https address'],
+  ['health', 3, 'hubu up'],
+  ['agent list', 4, 'HUBU_AUTH_TOKEN'],
+])('hubu %s ends with %i and says why', async (line, code, reason) => {
+  expect(await hubu(line)).toEqual({ code, stdout: '', stderr: expect.stringContaining(reason) });
+});
+
+test('with --json, a failure is JSON on standard error', async () => {
+  const { stderr } = await hubu('--json agent list');
+  expect(JSON.parse(stderr)).toMatchObject({
+    error_code: 'credential_missing',
+    next_step: expect.any(String),
+  });
+});
+
+test("the profile's secrets go to its own address only, and only while it is private", async () => {
+  const otherHome = scratchFolder();
+  const path = join(otherHome, 'profile.json');
+  const profile = { hubu_url: `http://127.0.0.1:${await freePort()}`, hubu_auth_token: 'secret' };
+  writeFileSync(path, JSON.stringify(profile), { mode: 0o600 });
+  expect(await hubu(`agent list --home ${otherHome}`)).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining('no hubu_auth_token for'),
+  });
+
+  chmodSync(path, 0o644);
+  expect((await hubu(`agent list --home ${otherHome}`)).stderr).toContain(`chmod 600 ${path}`);
+});
+
+test('a policy is written and checked with no service, however it was saved', async () => {
+  await hubu('policy new-template');
+  expect((await hubu('policy new-template')).stderr).toContain('--force');
+  const template = readFileSync(join(home, 'policy.yaml'), 'utf8');
+  const clean = await hubu('policy validate --path policy.yaml');
+  expect(clean).toMatchObject({ code: 0, stdout: expect.stringContaining('deny_large_spend') });
+
+  writeFileSync(
+    join(home, 'windows.yaml'),
+    `\uFEFF${template.replaceAll('\n', '\r\n')}`,
+    'utf16le',
+  );
+  expect(await hubu('policy validate --path windows.yaml')).toEqual(clean);
+
+  const broken = await hubu(
+    'policy validate --path -',
+    'id: a\nversion: "1"\ndefault_effect: maybe\n',
+  );
+  expect(broken).toMatchObject({ code: 1, stderr: expect.stringContaining('line 3, column 17') });
+});
+
+test('feedback is drafted offline, without the lines that hold a URL', async () => {
+  const input = JSON.stringify({
+    trying: 'to buy',
+    happened: 'it failed\nsee https://example.com/?sig=1',
+  });
+  const draft = JSON.parse((await hubu('feedback prepare', input)).stdout);
+  expect(draft).toMatchObject({
+    status: 'prepared_not_sent',
+    body: expect.stringContaining('it failed'),
+  });
+  expect(draft.body).not.toContain('sig=1');
+});
