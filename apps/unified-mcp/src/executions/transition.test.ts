@@ -15,8 +15,8 @@ const seen = (outcome: Execution['outcome'], artifacts: object[] = []): Sighting
   execution: { outcome, artifacts, failure: null } as Execution,
 });
 
-function step(before: Before, sighting: Sighting, status?: string) {
-  const hold = status ? ({ status, receipt: null } as AuthorizationRecord) : undefined;
+function step(before: Before, sighting: Sighting, status?: string, claim?: object) {
+  const hold = status ? ({ status, claim, receipt: null } as AuthorizationRecord) : undefined;
   return transitionByGongbu(before, sighting) ?? transitionByHold(before, sighting, hold);
 }
 
@@ -34,7 +34,7 @@ test('whatever the backends say, nothing ends before its hold, or succeeds unset
     silent,
     refused,
     seen(null),
-    seen('succeeded'),
+    seen('succeeded', [{}]),
     seen('failed'),
     seen('ambiguous'),
   ];
@@ -85,8 +85,13 @@ test('a claim in doubt is rechecked five times, and after that only when read', 
 });
 
 test('work that a person found billed succeeds only if there is something to show for it', () => {
-  expect(step(admitted, seen('ambiguous', [{}]), 'settled').state).toBe('succeeded');
-  expect(step(admitted, seen('ambiguous'), 'settled').code).toBe('execution_failed');
+  const billed = { reconciliation_outcome: 'vendor_billed' };
+  expect(step(admitted, seen('ambiguous', [{}]), 'settled', billed).state).toBe('succeeded');
+  expect(step(admitted, seen('ambiguous'), 'settled', billed).code).toBe('execution_failed');
+});
+
+test('doubt that Gongbu has settled since is read again', () => {
+  expect(step(admitted, seen('ambiguous'), 'settled').state).toBe('reconciling');
 });
 
 test('paid work is not called failed because the router is locked out of Gongbu', () => {

@@ -78,10 +78,13 @@ function afterSettlement(
   const lockedOut = sighting.kind === 'refused' && sighting.code.startsWith('gongbu_');
   if (sighting.kind === 'silent' || lockedOut)
     return retry(before, 'unverified', 'execution_unavailable');
+  // Gongbu itself settled, after it spoke of doubt: what it said is out of date.
+  const inDoubt = sighting.kind === 'execution' && sighting.execution.outcome === 'ambiguous';
+  if (inDoubt && !hold.claim?.reconciliation_outcome) {
+    return retry(before, 'reconciling', 'observation_retry_pending');
+  }
   const settlement = settlementOf(hold);
-  const delivered =
-    sighting.kind === 'execution' &&
-    (sighting.execution.outcome === 'succeeded' || sighting.execution.artifacts.length > 0);
+  const delivered = sighting.kind === 'execution' && sighting.execution.artifacts.length > 0;
   return delivered
     ? end('succeeded', 'execution_succeeded', { settlement })
     : end('failed', failureCode(before, sighting), { ...causeOf(sighting), settlement });

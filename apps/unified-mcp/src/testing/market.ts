@@ -1,0 +1,128 @@
+import { createExecutorClient, unwrap } from '@hubu/client';
+import type { ExecutionIntent, ExecutionTarget } from '@hubu/contracts/gongbu';
+import type { Engine } from '@hubu/database';
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import {
+  startFaultProxy,
+  startGongbu,
+  startHubu,
+  startImageStandIn,
+  type FaultProxy,
+  type ImageStandIn,
+  type TestHubu,
+  type TestOwner,
+} from '@hubu/testing';
+import { randomUUID } from 'node:crypto';
+import { Buyer } from './buyer';
+import { StoreView } from './store-view';
+import { boundTo, startRouter, type TestHub, type TestRouter } from './test-hub';
+
+export const GOVERNED = 'hubu_submit_governed_execution';
+
+/** The three services as real processes, with a proxy on each of the router's two lines. */
+export interface Market {
+  hubu: TestHubu;
+  owner: TestOwner;
+  router: TestRouter;
+  hub: TestHub;
+  /** Give these to another process to make it a replica of the router. */
+  settings: NodeJS.ProcessEnv;
+  store: StoreView;
+  toHubu: FaultProxy;
+  toGongbu: FaultProxy;
+  provider: ImageStandIn;
+  targets: Record<'sandbox' | 'paid', ExecutionTarget>;
+  addBuyer(budget?: string): Promise<Buyer>;
+  /** The arguments of a governed execution. */
+  purchase(
+    prompt: string,
+    authorization?: object,
+    target?: 'sandbox' | 'paid',
+  ): { authorization: object; execution: ExecutionIntent };
+  /** Claims as an outside executor would, and gives the claim's id. */
+  claim(spendTokenId: string | null): Promise<string>;
+  /** Kills the router, starts it again, and reconnects every buyer. */
+  restartRouter(env?: NodeJS.ProcessEnv): Promise<void>;
+  heal(): void;
+  stop(): Promise<void>;
+}
+
+/** Only the operation store runs on `engine`. `env` holds settings for Hubu and the router. */
+export async function startMarket(engine: Engine, env: NodeJS.ProcessEnv = {}): Promise<Market> {
+  const [hubu, provider, store] = await Promise.all([
+    startHubu('sqlite', env),
+    startImageStandIn('gemini'),
+    StoreView.create(engine),
+  ]);
+  const owner = await hubu.newOwner();
+  await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+  const gongbu = await startGongbu('sqlite', hubu);
+  await gongbu.addProvider(provider);
+  const listed = (await unwrap(gongbu.operator.listTargets())).targets;
+  const targets = { sandbox: targetOf(listed, 'sandbox'), paid: targetOf(listed, 'gemini') };
+
+  const toHubu = await startFaultProxy(hubu.service.url);
+  const toGongbu = await startFaultProxy(gongbu.service.url);
+  const settings = {
+    UNIFIED_MCP_HUBU_ENDPOINT: toHubu.url,
+    UNIFIED_MCP_GONGBU_ENDPOINT: toGongbu.url,
+    UNIFIED_MCP_GONGBU_BEARER_TOKEN: gongbu.routerBearer,
+    UNIFIED_MCP_OPERATION_DATABASE_URL: store.url,
+    UNIFIED_MCP_OPERATION_TICK_MS: '25',
+    UNIFIED_MCP_VAULT_KEY: randomUUID(),
+    ...env,
+  };
+  const router = await startRouter(settings);
+  const hub = await router.newHub(owner);
+  const executor = createExecutorClient({
+    baseUrl: hubu.service.url,
+    token: hubu.installation.token ?? '',
+  });
+  const buyers: Buyer[] = [];
+
+  return {
+    ...{ hubu, owner, router, hub, settings, store, toHubu, toGongbu, provider, targets },
+    async addBuyer(budget = '100.00') {
+      const agent = await owner.newAgent(budget);
+      const buyer = await new Buyer(agent, await hub.newToken(boundTo(agent))).connect();
+      buyers.push(buyer);
+      return buyer;
+    },
+    purchase: (prompt, authorization, target = 'sandbox') => ({
+      authorization: { reason: 'a picture', ...authorization },
+      execution: {
+        schema_version: 2,
+        target_id: targets[target].target_id,
+        input: { prompt, image_size: '1k' },
+        input_schema_version: 1,
+      },
+    }),
+    async claim(spendTokenId) {
+      const spend = await unwrap(executor.resolve(spendTokenId ?? ''));
+      return (await unwrap(executor.claim(spend))).claim_id;
+    },
+    async restartRouter(changed) {
+      await router.service.restart(changed);
+      await Promise.all(buyers.map((buyer) => buyer.connect()));
+    },
+    heal() {
+      toHubu.heal();
+      toGongbu.heal();
+    },
+    async stop() {
+      await Promise.all(buyers.map(({ client }) => client.close()));
+      await Promise.all([
+        router.stop(),
+        hubu.service.stop('SIGKILL'),
+        gongbu.service.stop('SIGKILL'),
+      ]);
+      await Promise.all([toHubu.close(), toGongbu.close(), provider.close()]);
+    },
+  };
+}
+
+function targetOf(targets: ExecutionTarget[], name: string): ExecutionTarget {
+  const target = targets.find(({ provider }) => provider === name);
+  if (!target) throw new Error(`Gongbu lists no target of ${name}`);
+  return target;
+}
