@@ -1,12 +1,13 @@
 import type { IncomingMessage } from 'node:http';
 import type { Refusal } from '@hubu/contracts';
 import {
+  gongbuOpenApi,
   gongbuRoutes,
   gongbuStatus,
   type GongbuCode,
   type GongbuError,
 } from '@hubu/contracts/gongbu';
-import { mountRoutes } from '@hubu/service';
+import { mountOpenApi, mountRoutes } from '@hubu/service';
 import { Router } from 'express';
 import { authenticate, type Caller } from './access/authenticate';
 import { mountArtifactRoutes } from './artifacts/routes';
@@ -35,6 +36,7 @@ export function createRouter(gongbu: Gongbu): Router {
     authenticate: ({ access }, request) => authenticate(gongbu.credentials, access, request),
   });
   mountArtifactRoutes(router, gongbu);
+  mountOpenApi(router, gongbuOpenApi);
   return router;
 }
 

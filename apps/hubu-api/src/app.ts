@@ -1,5 +1,5 @@
 import { hubuOpenApi, hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
-import { mountRoutes, sendJson } from '@hubu/service';
+import { mountOpenApi, mountRoutes, sendJson } from '@hubu/service';
 import { Router } from 'express';
 import { createAccess } from './access/authenticate';
 import { agentHandlers } from './agents/routes';
@@ -43,9 +43,6 @@ export function createApp(hubu: Hubu, config: Config): Router {
     await hubu.database.reader.query('SELECT 1');
     sendJson(response, 200, { status: 'ready' });
   });
-  let openApi: Promise<unknown> | undefined;
-  router.get('/openapi.json', async (_, response) => {
-    sendJson(response, 200, await (openApi ??= hubuOpenApi()));
-  });
+  mountOpenApi(router, hubuOpenApi);
   return router;
 }

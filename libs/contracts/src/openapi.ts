@@ -39,14 +39,17 @@ export async function openApiDocument<Access>(
       ...api.describeAccess(route.access),
       ...describeRequest(route, describe),
       responses: {
-        [route.successStatus ?? 200]: { description: 'Success', ...json(describe(route.output)) },
+        [route.successStatus ?? 200]: {
+          description: 'Success',
+          ...content(describe(route.output)),
+        },
         '4XX': { $ref: '#/components/responses/Refused' },
         '5XX': { $ref: '#/components/responses/Failed' },
       },
     };
   }
 
-  const error = json(describe(api.errorBody));
+  const error = content(describe(api.errorBody));
   const responses = {
     Refused: { description: 'Refused; nothing was changed', ...error },
     Failed: { description: 'The outcome is unknown; resend the identical request', ...error },
@@ -80,11 +83,11 @@ function describeRequest(route: RouteContract, describe: Describe): object {
     properties: Object.fromEntries(fields.filter(([name]) => !isParameter(name))),
     required: input.required?.filter((name) => !isParameter(name)),
   };
-  return { parameters, requestBody: { required: true, ...json(body) } };
+  return { parameters, requestBody: { required: true, ...content(body) } };
 }
 
-function json(schema: JsonSchema): object {
-  return { content: { 'application/json': { schema } } };
+function content(schema: JsonSchema): object {
+  return { content: { [schema.contentMediaType ?? 'application/json']: { schema } } };
 }
 
 /** Moves titled schemas into `shared`. A description stays behind, since each use has its own. */

@@ -32,6 +32,11 @@ export function validate<Schema extends z.ZodType, Code extends string>(
   );
 }
 
+/** Refuses one field for a reason that no schema can see, in the form that `validate` uses. */
+export function invalidField(field: string, problem: string): Refusal<'invalid_request'> {
+  return new Refusal('invalid_request', `${field}: ${problem}`, { fields: [field] });
+}
+
 function ownCode(issue: z.core.$ZodIssue): string | undefined {
   return issue.code === 'custom' ? issue.params?.['code'] : undefined;
 }

@@ -10,7 +10,7 @@ const UNBILLED = {
   provider_rate_limited: 'The provider is limiting requests. Wait, then try again.',
   provider_moderated: "The provider's moderation refused the prompt or the image. Reword it.",
   provider_generation_failed: 'The provider reported that it made no image. Try again.',
-  sandbox_interrupted: 'Gongbu stopped while the sandbox was drawing. Try again.',
+  sandbox_interrupted: 'The sandbox was interrupted while drawing. Try again.',
 };
 
 /** The provider may have billed. */
@@ -24,6 +24,7 @@ const IN_DOUBT = {
   polling_origin_rejected: 'The provider named an address to poll that is not its own.',
   artifact_origin_rejected: 'The provider named an address to download from that is not its own.',
   artifact_unavailable: 'The image could not be downloaded from the provider.',
+  artifact_not_stored: 'Gongbu could not store the image.',
   artifact_invalid: "The provider's output is not a PNG or JPEG within Gongbu's limits.",
 };
 

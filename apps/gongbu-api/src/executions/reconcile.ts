@@ -1,4 +1,4 @@
-import { Refusal, type InputOf } from '@hubu/contracts';
+import { invalidField, Refusal, type InputOf } from '@hubu/contracts';
 import type { executionRoutes } from '@hubu/contracts/gongbu';
 import { exceedsHold, receiptOf, type Attempt, type Decision } from '@hubu/executor';
 import { canonicalJson } from '@hubu/json';
@@ -20,10 +20,6 @@ const CONFLICT = new Refusal(
   'reconciliation_conflict',
   'action_id: was used with another action or other evidence; choose a new one',
 );
-
-function invalid(field: string, problem: string): Refusal {
-  return new Refusal('invalid_request', `${field}: ${problem}`, { fields: [field] });
-}
 
 /** Stores the operator's decision with its evidence. The executor then carries it out. */
 export async function reconcile(
@@ -60,21 +56,24 @@ async function decisionFor(
 ): Promise<Decision | Refusal> {
   const { provider_reference: reference, billed_amount: billed } = evidence;
   if (billed !== undefined && action !== 'settle') {
-    return invalid('evidence.billed_amount', 'belongs to settle alone; remove it');
+    return invalidField('evidence.billed_amount', 'belongs to settle alone; remove it');
   }
   if (action === 'reinspect') {
     return (await resumeImage(gongbu, attempt))
       ? { action }
-      : invalid('action', 'there is no job to ask the provider about; settle or release it');
+      : invalidField('action', 'there is no job to ask the provider about; settle or release it');
   }
   if (!reference) {
-    return invalid('evidence.provider_reference', "is required; cite the provider's own records");
+    return invalidField(
+      'evidence.provider_reference',
+      "is required; cite the provider's own records",
+    );
   }
   if (action === 'release') return { action };
 
   const amount = billed === undefined ? undefined : parseAmount(billed);
   if (billed !== undefined && amount === undefined) {
-    return invalid('evidence.billed_amount', 'must be a decimal such as "0.04", to 6 places');
+    return invalidField('evidence.billed_amount', 'must be a decimal such as "0.04", to 6 places');
   }
   const execution = await executionOf(gongbu.database.reader, attempt);
   const cost =
@@ -83,6 +82,9 @@ async function decisionFor(
     (cost ? undefined : receiptOf(attempt)) ??
     receiptFor(execution, { requestId: reference, cost });
   return exceedsHold(attempt, receipt)
-    ? invalid('action', `the cost is above the hold; reconcile claim ${attempt.claimId} in Hubu`)
+    ? invalidField(
+        'action',
+        `the cost is above the hold; reconcile claim ${attempt.claimId} in Hubu`,
+      )
     : { action, receipt };
 }

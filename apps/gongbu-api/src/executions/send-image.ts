@@ -12,7 +12,7 @@ import { keyOf } from '../providers/keys';
 import { receiptFor } from './frozen-price';
 import { executionOf } from './store';
 
-type Parts = Pick<Gongbu, 'database' | 'files' | 'vault'>;
+type Parts = Pick<Gongbu, 'database' | 'files' | 'logger' | 'vault'>;
 
 /** What the provider has told of work that it took. */
 interface Acceptance {
@@ -31,7 +31,7 @@ export interface ImageJob {
 }
 
 /** Turns an adapter's work into the outcome that the executor stores. */
-export function sendImage({ files }: Parts, job: ImageJob): Send {
+export function sendImage({ files, logger }: Parts, job: ImageJob): Send {
   return async (progress) => {
     const { execution, baseUrl, key } = job;
     const deadline = job.deadline();
@@ -60,7 +60,12 @@ export function sendImage({ files }: Parts, job: ImageJob): Send {
       async keep(bytes) {
         const image = images.length < MAX_IMAGES && (await inspectImage(bytes));
         if (!image) throw new ProviderFault('artifact_invalid');
-        await files.put(image.sha256, bytes);
+        await files.put(image.sha256, bytes).catch((err: unknown) => {
+          if (!accepted) throw err;
+          // The cost is known and must reach Hubu, though the image is lost.
+          logger.error({ err, id: execution.id }, 'could not store an image');
+          throw new ProviderFault('artifact_not_stored');
+        });
         images.push(image);
       },
     };

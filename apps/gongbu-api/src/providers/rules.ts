@@ -1,4 +1,4 @@
-import { Refusal, type InputOf } from '@hubu/contracts';
+import { invalidField, Refusal, type InputOf } from '@hubu/contracts';
 import type { providerRoutes } from '@hubu/contracts/gongbu';
 import { formatUnits } from '@hubu/money';
 import { isLoopback, type Vault } from '@hubu/service';
@@ -15,39 +15,44 @@ type Routes = typeof providerRoutes;
 /** Gives a provider's next settings. */
 export type Edit = (adapter: Adapter, settings: Provider) => Provider | Refusal;
 
-function invalid(field: string, problem: string): Refusal {
-  return new Refusal('invalid_request', `${field}: ${problem}`, { fields: [field] });
-}
-
 export function addProvider(vault: Vault, input: InputOf<Routes['addProvider']>): Edit {
   return (adapter, settings) => {
     const { api_key, base_url, max_execution_amount: max } = input;
     const maxUnits = max === undefined ? settings.maxUnits : unitsOf(max);
-    if (maxUnits === 0n) return invalid('max_execution_amount', 'must be above zero');
+    if (maxUnits === 0n) return invalidField('max_execution_amount', 'must be above zero');
     const enabled = { ...settings, enabled: true, maxUnits };
     if (!needsKey(adapter)) {
       const needless = (api_key && 'api_key') ?? (base_url && 'base_url');
-      return needless ? invalid(needless, `${adapter.name} takes none; leave it out`) : enabled;
+      return needless
+        ? invalidField(needless, `${adapter.name} takes none; leave it out`)
+        : enabled;
     }
 
     const baseUrl = base_url === undefined ? settings.baseUrl : checkBaseUrl(base_url);
     if (baseUrl instanceof Refusal) return baseUrl;
     const next = { ...enabled, baseUrl };
     if (api_key) return { ...next, sealedKey: sealKey(vault, next, api_key) };
-    if (!settings.sealedKey) return invalid('api_key', `is required to turn ${adapter.name} on`);
+    if (!settings.sealedKey)
+      return invalidField('api_key', `is required to turn ${adapter.name} on`);
     return baseUrl === settings.baseUrl
       ? next
-      : invalid('api_key', 'is required with a new base_url; a stored key never changes hosts');
+      : invalidField(
+          'api_key',
+          'is required with a new base_url; a stored key never changes hosts',
+        );
   };
 }
 
 function checkBaseUrl(text: string): string | Refusal {
   const url = URL.parse(text);
   if (!url || !(url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url.host)))) {
-    return invalid('base_url', 'must be an https URL, or http on this machine, to protect the key');
+    return invalidField(
+      'base_url',
+      'must be an https URL, or http on this machine, to protect the key',
+    );
   }
   if (url.username || url.password || url.search || url.hash) {
-    return invalid('base_url', 'must have no user, password, query or fragment');
+    return invalidField('base_url', 'must have no user, password, query or fragment');
   }
   return `${url.origin}${url.pathname}`.replace(/\/+$/, '');
 }
@@ -56,16 +61,16 @@ export const removeProvider: Edit = (adapter) => ({ ...defaultSettings(adapter),
 
 export function setTarget({ model, pricing }: InputOf<Routes['setTarget']>): Edit {
   return (adapter, settings) => {
-    if (!settings.enabled) return invalid('name', `${adapter.name} is off; add it first`);
+    if (!settings.enabled) return invalidField('name', `${adapter.name} is off; add it first`);
     const priced = { model, pricing };
     const problem = pricingProblem(adapter, settings, priced);
-    if (problem) return invalid('pricing', problem);
+    if (problem) return invalidField('pricing', problem);
 
     const models = modelsOf(settings);
     const index = models.findIndex((known) => known.model === model);
     const next = index === -1 ? [...models, priced] : models.with(index, priced);
     if (next.length > MAX_MODELS) {
-      return invalid('model', `a provider has at most ${MAX_MODELS}; remove one first`);
+      return invalidField('model', `a provider has at most ${MAX_MODELS}; remove one first`);
     }
     return { ...settings, models: JSON.stringify(next) };
   };

@@ -2,21 +2,23 @@ import { z } from 'zod';
 
 export const publicId = z.string().regex(/^[\w-]{1,255}$/, 'must be 1 to 255 of A-Z a-z 0-9 _ -');
 
-export const artifact = z.object({
-  artifact_id: z.string(),
-  execution_id: z.string(),
-  kind: z.literal('image'),
-  media_type: z.enum(['image/png', 'image/jpeg']),
-  size_bytes: z.int(),
-  /** Bare hex. */
-  sha256: z.string(),
-  metadata: z.object({ width: z.int(), height: z.int() }),
-  metadata_schema_version: z.literal(1),
-  created_at: z.string(),
-  /** Needs no credential. Each read gives a fresh one. */
-  download_url: z.string(),
-  download_expires_at: z.string(),
-});
+export const artifact = z
+  .object({
+    artifact_id: z.string(),
+    execution_id: z.string(),
+    kind: z.literal('image'),
+    media_type: z.enum(['image/png', 'image/jpeg']),
+    size_bytes: z.int(),
+    /** Bare hex. */
+    sha256: z.string(),
+    metadata: z.object({ width: z.int(), height: z.int() }),
+    metadata_schema_version: z.literal(1),
+    created_at: z.string(),
+    /** Needs no credential. Each read gives a fresh one. */
+    download_url: z.string(),
+    download_expires_at: z.string(),
+  })
+  .meta({ title: 'Artifact' });
 
 export type Artifact = z.output<typeof artifact>;
 

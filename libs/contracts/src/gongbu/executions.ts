@@ -23,40 +23,42 @@ const executionStatus = z.enum([
 
 export type ExecutionStatus = z.output<typeof executionStatus>;
 
-const execution = z.object({
-  schema_version: z.literal([1, 2]),
-  execution_id: z.string(),
-  spend_auth_token_id: z.string(),
-  target_id: z.string(),
-  status: executionStatus,
-  /** Null while the work runs. */
-  outcome: z.enum(['succeeded', 'failed', 'ambiguous']).nullable(),
-  failure: z.object({ code: z.string(), message: z.string() }).nullable(),
-  authorization: z.object({
-    amount: z.object({
-      units: z.string(),
-      scale: z.literal(6),
+const execution = z
+  .object({
+    schema_version: z.literal([1, 2]),
+    execution_id: z.string(),
+    spend_auth_token_id: z.string(),
+    target_id: z.string(),
+    status: executionStatus,
+    /** Null while the work runs. */
+    outcome: z.enum(['succeeded', 'failed', 'ambiguous']).nullable(),
+    failure: z.object({ code: z.string(), message: z.string() }).nullable(),
+    authorization: z.object({
+      amount: z.object({
+        units: z.string(),
+        scale: z.literal(6),
+        currency: z.enum(CURRENCIES),
+        display: z.string(),
+      }),
+      amount_minor: z.int(),
       currency: z.enum(CURRENCIES),
-      display: z.string(),
     }),
-    amount_minor: z.int(),
-    currency: z.enum(CURRENCIES),
-  }),
-  claim_id: z.string().nullable(),
-  /** Says so when the work was the sandbox's, which no one bills for. */
-  notice: z.string().nullable(),
-  artifacts: z.array(artifact),
-  created_at: z.string(),
-  updated_at: z.string(),
-  started_at: z.string().nullable(),
-  completed_at: z.string().nullable(),
-  timing: z.object({
-    execution_total_ms: z.int().nullable(),
-    provider_interaction_ms: z.int().nullable(),
-    non_provider_ms: z.int().nullable(),
-  }),
-  provider_transport: z.object({ poll_count: z.int(), artifact_fetch_count: z.int() }),
-});
+    claim_id: z.string().nullable(),
+    /** Says so when the work was the sandbox's, which no one bills for. */
+    notice: z.string().nullable(),
+    artifacts: z.array(artifact),
+    created_at: z.string(),
+    updated_at: z.string(),
+    started_at: z.string().nullable(),
+    completed_at: z.string().nullable(),
+    timing: z.object({
+      execution_total_ms: z.int().nullable(),
+      provider_interaction_ms: z.int().nullable(),
+      non_provider_ms: z.int().nullable(),
+    }),
+    provider_transport: z.object({ poll_count: z.int(), artifact_fetch_count: z.int() }),
+  })
+  .meta({ title: 'Execution' });
 
 export type Execution = z.output<typeof execution>;
 

@@ -29,30 +29,36 @@ const pricingRule = z.object({
 
 export type PricingRule = z.output<typeof pricingRule>;
 
-export const executionTarget = z.object({
-  target_id: z.string(),
-  workload_type: z.literal('image_generation'),
-  provider: z.string(),
-  model: z.string(),
-  /** Add the `image_size`, and this is the scope to authorize. */
-  execution_scope: z.object({
-    schema_version: z.literal(2),
+export const executionTarget = z
+  .object({
+    target_id: z.string(),
+    workload_type: z.literal('image_generation'),
     provider: z.string(),
-    executor: z.string(),
-    capability: z.string(),
-    billing_merchant: z.string(),
     model: z.string(),
-  }),
-  image_sizes: z.array(z.enum(IMAGE_SIZES)),
-  input_schema_version: z.literal(1),
-  input_options: z.array(z.enum(INPUT_OPTIONS)),
-  pricing: z.array(pricingRule),
-  /** What `pricing` comes to for one image of each size, as a decimal. */
-  prices: z.array(
-    z.object({ image_size: z.enum(IMAGE_SIZES), amount: z.string(), currency: z.enum(CURRENCIES) }),
-  ),
-  notice: z.string().nullable(),
-});
+    /** Add the `image_size`, and this is the scope to authorize. */
+    execution_scope: z.object({
+      schema_version: z.literal(2),
+      provider: z.string(),
+      executor: z.string(),
+      capability: z.string(),
+      billing_merchant: z.string(),
+      model: z.string(),
+    }),
+    image_sizes: z.array(z.enum(IMAGE_SIZES)),
+    input_schema_version: z.literal(1),
+    input_options: z.array(z.enum(INPUT_OPTIONS)),
+    pricing: z.array(pricingRule),
+    /** What `pricing` comes to for one image of each size, as a decimal. */
+    prices: z.array(
+      z.object({
+        image_size: z.enum(IMAGE_SIZES),
+        amount: z.string(),
+        currency: z.enum(CURRENCIES),
+      }),
+    ),
+    notice: z.string().nullable(),
+  })
+  .meta({ title: 'ExecutionTarget' });
 
 export type ExecutionTarget = z.output<typeof executionTarget>;
 

@@ -64,6 +64,14 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
   }
 }
 
+/** The document is built when it is first asked for. */
+export function mountOpenApi(router: Router, build: () => Promise<unknown>): void {
+  let document: Promise<unknown> | undefined;
+  router.get('/openapi.json', async (_, response) => {
+    sendJson(response, 200, await (document ??= build()));
+  });
+}
+
 function withParameters(sent: unknown, parameters: Request['params']): unknown {
   if (typeof sent !== 'object' || sent === null || Array.isArray(sent)) return sent;
   for (const [name, value] of Object.entries(parameters)) {

@@ -1,0 +1,77 @@
+import { hash, randomBytes } from 'node:crypto';
+import { Readable } from 'node:stream';
+import sharp from 'sharp';
+import { spool, TooLargeError } from '../calls/spool';
+import { drawPicture } from '../sandbox/picture';
+import { createDownloadLinks } from './download-links';
+import { inspectImage } from './inspect-image';
+
+const MIB = 1024 * 1024;
+
+const noise = () =>
+  sharp(randomBytes(300 * 200 * 3), { raw: { width: 300, height: 200, channels: 3 } });
+const blank = (width: number, height: number) =>
+  sharp({ create: { width, height, channels: 4, background: 'red' } });
+
+test.each(['png', 'jpeg'] as const)(
+  'a %s passes whole, and fails cut or damaged',
+  async (format) => {
+    const bytes = await noise().toFormat(format).toBuffer();
+    expect(await inspectImage(bytes)).toMatchObject({ mediaType: `image/${format}`, height: 200 });
+    expect(await inspectImage(bytes.subarray(0, bytes.length * 0.95))).toBeUndefined();
+    const damaged = Buffer.from(bytes).fill(
+      'ffd9',
+      bytes.length >> 1,
+      (bytes.length >> 1) + 8,
+      'hex',
+    );
+    expect(await inspectImage(damaged)).toBeUndefined();
+  },
+);
+
+test('other formats, and images past a limit, fail', async () => {
+  const widest = await blank(16_384, 1).png().toBuffer();
+  expect(await inspectImage(widest)).toBeDefined();
+  for (const bytes of [
+    Buffer.alloc(0),
+    await noise().webp().toBuffer(),
+    await blank(16_385, 1).png().toBuffer(),
+    await blank(5121, 5120).png({ compressionLevel: 1 }).toBuffer(),
+    Buffer.concat([widest, Buffer.alloc(20 * MIB)]),
+  ]) {
+    expect(await inspectImage(bytes)).toBeUndefined();
+  }
+});
+
+test('the sandbox draws the same picture for the same prompt and seed, at any size', async () => {
+  const draw = async (prompt: string, seed?: number) =>
+    hash('sha1', await drawPicture(prompt, seed, 1024));
+  const digests = await Promise.all([draw('fox'), draw('fox'), draw('fox', 1), draw('Fox')]);
+  expect(digests.map((digest) => digests.indexOf(digest))).toEqual([0, 0, 2, 3]);
+  for (const prompt of ['狐 🦊 é', 'x'.repeat(32_000), 'word '.repeat(6000), '\u0301']) {
+    expect(await inspectImage(await drawPicture(prompt, 0, 2048))).toMatchObject({ width: 2048 });
+  }
+});
+
+test('a download link works for its own artifact, until it expires', () => {
+  const opens = (ttlMs: number, artifact_id: string) => {
+    const links = createDownloadLinks('vault key', ttlMs, () => 'http://gongbu.example');
+    const query = new URL(links.issue('a').download_url).searchParams;
+    return links.isValid({
+      artifact_id,
+      expires: query.get('expires')!,
+      signature: query.get('signature')!,
+    });
+  };
+  expect([opens(60_000, 'a'), opens(60_000, 'b'), opens(-1000, 'a')]).toEqual([true, false, false]);
+});
+
+test('answers that overflow memory arrive whole, and one past the limit is refused', async () => {
+  const chunks = Array.from({ length: 12 }, () => randomBytes(MIB));
+  const digest = (bytes: Buffer) => hash('sha1', bytes);
+  const received = await Promise.all(
+    [1, 2, 3].map(() => spool(Readable.from(chunks), 12 * MIB, digest)),
+  );
+  expect(new Set(received)).toEqual(new Set([digest(Buffer.concat(chunks))]));
+  await expect(spool(Readable.from(chunks), 12 * MIB - 1, digest)).rejects.toThrow(TooLargeError);
+});

@@ -1,0 +1,18 @@
+import type { RouteTable } from '../route';
+import type { GongbuAccess } from './access';
+import { executionRoutes } from './executions';
+import { providerRoutes } from './providers';
+import { setupRoutes, statusRoutes } from './setup';
+import { targetRoutes } from './targets';
+
+export const GONGBU_API_SCHEMA_VERSION = 2;
+export const GONGBU_MCP_SCHEMA_VERSION = 2;
+
+/** The routes that answer in JSON. The others are `artifactByteRoutes`. */
+export const gongbuRoutes = {
+  ...statusRoutes,
+  ...setupRoutes,
+  ...targetRoutes,
+  ...providerRoutes,
+  ...executionRoutes,
+} as const satisfies RouteTable<GongbuAccess>;
