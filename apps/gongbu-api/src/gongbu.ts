@@ -1,16 +1,15 @@
-import type { Database } from '@hubu/database';
+import type { Driver } from '@hubu/database';
 import type { Desk, Executor } from '@hubu/executor';
 import type { Logger, Vault } from '@hubu/service';
 import type { Credentials } from './access/credentials';
 import type { DownloadLinks } from './artifacts/download-links';
 import type { ArtifactFiles } from './artifacts/files';
 import type { Config } from './config';
-import type { PrismaClient } from './generated';
 
 /** What use cases work with. */
 export interface Gongbu {
   config: Config;
-  database: Database<PrismaClient>;
+  database: Driver;
   logger: Logger;
   vault: Vault;
   credentials: Credentials;

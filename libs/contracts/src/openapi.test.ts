@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { z } from 'zod';
-import { gongbuError, gongbuRoutes } from './gongbu';
+import { gongbuError, gongbuOpenApi } from './gongbu';
 import { hubuOpenApi, hubuRoutes } from './hubu';
 import { openApiDocument } from './openapi';
 
@@ -40,7 +40,7 @@ const schemaOf = (part: (typeof paths)[string]) => part.content['application/jso
 
 test('a real validator accepts the documents, and rejects one with a missing component', async () => {
   const broken = { ...document, components: { ...components, schemas: {} } };
-  expect(validateAll([document, await openApiDocument(gongbuRoutes, plain), broken])).toEqual([
+  expect(validateAll([document, await gongbuOpenApi(), broken])).toEqual([
     { valid: true },
     { valid: true },
     expect.objectContaining({ valid: false }),

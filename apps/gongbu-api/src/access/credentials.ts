@@ -1,6 +1,6 @@
-import { coalesceReads, type Database } from '@hubu/database';
+import { coalesceReads, type Driver } from '@hubu/database';
 import { hashToken, isSameSecret, newToken, type Vault } from '@hubu/service';
-import { tables, type Credential, type PrismaClient } from '../generated';
+import { tables, type Credential } from '../generated';
 import { unseal } from './unseal';
 
 export interface Credentials {
@@ -16,7 +16,7 @@ const HUBU_CONTEXT = 'credential:hubu';
 
 /** Nothing is cached, so that a change made through one replica holds on all of them at once. */
 export function createCredentials(
-  database: Database<PrismaClient>,
+  database: Driver,
   vault: Vault,
   operatorToken: string,
 ): Credentials {
@@ -24,9 +24,10 @@ export function createCredentials(
 
   async function store(name: Credential['name'], value: string): Promise<void> {
     const row = { name, value, updatedAt: new Date() };
-    await database.write((prisma) =>
-      prisma.credential.upsert({ where: { name }, create: row, update: row }),
-    );
+    await database.transact(async (transaction) => {
+      await transaction.insert(tables.credential, [row], { skipExisting: true });
+      await transaction.update(tables.credential, [row], ['value', 'updatedAt']);
+    });
   }
 
   return {

@@ -31,6 +31,8 @@ const credits = z
   .refine(({ amount }) => amount < 2n ** 63n)
   .nullish();
 
+const parseExactly = (bytes: Buffer): unknown => parse(bytes.toString());
+
 const jobId = z.string().regex(/^[\w-]{1,200}$/);
 
 const submitted = z.object({
@@ -83,7 +85,7 @@ export const flux: Adapter = {
       { prompt, width, height, seed, safety_tolerance, output_format },
     );
     call.accepted({ requestId: answer.header('x-request-id') });
-    const reply = await answer.read((bytes) => parseAnswer(submitted, bytes, parse));
+    const reply = await answer.read((bytes) => parseAnswer(submitted, bytes, parseExactly));
     call.accepted({ requestId: reply.request_id ?? reply.id, cost: reply.cost ?? undefined });
 
     const pollAt = URL.parse(reply.polling_url);
@@ -142,7 +144,9 @@ async function poll(call: Call, url: URL): Promise<string | undefined> {
   const answer = await get({ url: url.href, headers, deadline: call.deadline });
   if (!answer.ok) throw new ProviderFault('provider_poll_failed');
 
-  const { status, result, cost } = await answer.read((bytes) => parseAnswer(polled, bytes, parse));
+  const { status, result, cost } = await answer.read((bytes) =>
+    parseAnswer(polled, bytes, parseExactly),
+  );
   call.accepted({ cost: cost ?? undefined });
   if (RUNNING.includes(status)) return undefined;
   if (status === 'ready' && result?.sample) return result.sample;

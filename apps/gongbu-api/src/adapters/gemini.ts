@@ -1,9 +1,10 @@
 import { GEMINI_SCOPE } from '@hubu/contracts/hubu';
 import { z } from 'zod';
 import { parseAnswer, submit } from '../calls/exchange';
+import { inlineImage } from '../calls/inline-images';
 import { pricedPerImage, SQUARE_SIZES, type Adapter } from './adapter';
 
-const content = z.object({ type: z.string(), data: z.string().optional() });
+const content = z.object({ type: z.string(), data: inlineImage.optional() });
 
 const interaction = z.object({
   id: z.string().optional(),
@@ -53,7 +54,7 @@ export const gemini: Adapter = {
         .filter(({ type }) => type === 'model_output')
         .flatMap((step) => z.array(content).safeParse(step.content).data ?? []);
       for (const { type, data } of output) {
-        if (type === 'image') await call.keep(Buffer.from(data ?? '', 'base64'));
+        if (type === 'image' && data) await call.keep(data);
       }
     });
   },

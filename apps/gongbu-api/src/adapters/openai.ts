@@ -1,9 +1,10 @@
 import { OPENAI_SCOPE } from '@hubu/contracts/hubu';
 import { z } from 'zod';
 import { parseAnswer, submit } from '../calls/exchange';
+import { inlineImage } from '../calls/inline-images';
 import { pricedPerImage, SQUARE_SIZES, type Adapter } from './adapter';
 
-const imagesResponse = z.object({ data: z.array(z.object({ b64_json: z.string() })) });
+const imagesResponse = z.object({ data: z.array(z.object({ b64_json: inlineImage })) });
 
 export const openai: Adapter = {
   name: 'openai',
@@ -45,7 +46,7 @@ export const openai: Adapter = {
 
     await answer.read(async (bytes) => {
       for (const { b64_json } of parseAnswer(imagesResponse, bytes).data) {
-        await call.keep(Buffer.from(b64_json, 'base64'));
+        await call.keep(b64_json);
       }
     });
   },

@@ -2,6 +2,7 @@ import { Agent, request, type Dispatcher } from 'undici';
 import type { z } from 'zod';
 import { MAX_IMAGE_BYTES } from '../artifacts/inspect-image';
 import { faultForSubmit, ProviderFault } from './faults';
+import { parseAroundImages } from './inline-images';
 import { spool, TooLargeError } from './spool';
 
 /** Room for the largest image as base64, and the drafts and text that come beside it. */
@@ -55,10 +56,10 @@ export async function get(sent: ProviderRequest): Promise<Answer> {
 export function parseAnswer<Schema extends z.ZodType>(
   schema: Schema,
   bytes: Buffer,
-  parse: (text: string) => unknown = JSON.parse,
+  parse = parseAroundImages,
 ): z.output<Schema> {
   try {
-    return schema.parse(parse(bytes.toString()));
+    return schema.parse(parse(bytes));
   } catch {
     throw new ProviderFault('provider_response_invalid');
   }

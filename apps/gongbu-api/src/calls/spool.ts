@@ -3,9 +3,10 @@ import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
+import { noteGarbage } from './garbage';
 
 /** Answers that are arriving may hold this much memory between them; the rest wait on disk. */
-const MEMORY_BYTES = 16 * 1024 * 1024;
+const MEMORY_BYTES = 8 * 1024 * 1024;
 /** Reading an answer this small costs too little to make it wait its turn. */
 const SMALL_BYTES = 64 * 1024;
 
@@ -41,6 +42,7 @@ export async function spool<Result>(
       if (tail || (size > SMALL_BYTES && bytesInMemory + chunk.length > MEMORY_BYTES)) {
         tail ??= await openNamelessFile();
         await tail.appendFile(chunk);
+        noteGarbage(chunk.length / 2);
       } else {
         head.push(chunk);
         headBytes += chunk.length;
@@ -50,6 +52,7 @@ export async function spool<Result>(
     return await (size > SMALL_BYTES ? largeAnswers.add(lend, { throwOnTimeout: true }) : lend());
   } finally {
     bytesInMemory -= headBytes;
+    noteGarbage(size);
     await tail?.close();
   }
 }
