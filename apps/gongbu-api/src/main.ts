@@ -21,7 +21,7 @@ runService('gongbu-api', async () => {
     logger,
     publicUrl: configuredUrl ? new URL(configuredUrl) : undefined,
   });
-  listeningAt = server.url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//127.0.0.1:');
+  listeningAt = server.reachableUrl;
 
   return {
     url: server.url,

@@ -64,6 +64,8 @@ export async function startFaultProxy(targetUrl: string): Promise<FaultProxy> {
       () => response.destroy(),
     );
   });
+  // The service's own keep-alive time is passed on, so this must not close connections sooner.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {

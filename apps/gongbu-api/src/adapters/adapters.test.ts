@@ -8,6 +8,7 @@ import {
   startWorkshop,
   type Behaviour,
   type ImageProviderName,
+  type SeenRequest,
   type Workshop,
 } from '@hubu/testing';
 import { mayDownload, mayPoll } from './flux';
@@ -58,7 +59,7 @@ describe.each(NAMES)('%s', (name) => {
     for (const { model, image_sizes } of targets.filter(({ provider }) => provider === name)) {
       for (const image_size of image_sizes) {
         const { artifacts } = await shop.execute(agent, { model, input: { prompt, image_size } });
-        const bytes = await (await fetch(artifacts[0]!.download_url)).arrayBuffer();
+        const bytes = await (await fetch(String(artifacts[0]?.download_url))).arrayBuffer();
         expect(Buffer.from(bytes).equals(shop.standIns[name].image)).toBe(true);
       }
     }
@@ -103,7 +104,7 @@ test('a provider that cannot be reached releases the hold', async () => {
 
 describe('FLUX jobs', () => {
   test('polls until ready, downloads without the key, and books the reported cost', async () => {
-    const poll = (count: number) => ['GENERATING', 'ready'][count]!;
+    const poll = (count: number) => ['GENERATING', 'ready'][count] ?? 500;
     const options = { seed: 7, safety_tolerance: 2, output_format: 'png' };
     const { execution, bill, books } = await buy('flux', { poll, credits: '2.9' }, options);
     const { requests, key } = shop.standIns.flux;
@@ -174,7 +175,7 @@ describe('FLUX jobs', () => {
 
 describe("the providers' own SDKs send what the adapters send", () => {
   const lastOf = (name: ImageProviderName) => {
-    const { method, path, body, headers } = shop.standIns[name].requests.at(-1)!;
+    const { method, path, body, headers } = shop.standIns[name].requests.at(-1) as SeenRequest;
     return { method, path, body, key: headers.authorization ?? headers['x-goog-api-key'] };
   };
 
@@ -216,7 +217,7 @@ test('no key, signed URL or prompt reached an answer, the log or the database', 
   await buy('flux', {}, { prompt: 'a private wish' });
   await buy('openai', { reject: 401 });
   const { operator, service, settings, routerBearer } = shop.gongbu;
-  const folder = dirname(settings['GONGBU_DATABASE_URL']!);
+  const folder = dirname(String(settings['GONGBU_DATABASE_URL']));
   const everything = [
     JSON.stringify([answers, await operator.listProviders(), await operator.readProviderCatalog()]),
     service.output,

@@ -59,8 +59,8 @@ test('a download link works for its own artifact, until it expires', () => {
     const query = new URL(links.issue('a').download_url).searchParams;
     return links.isValid({
       artifact_id,
-      expires: query.get('expires')!,
-      signature: query.get('signature')!,
+      expires: String(query.get('expires')),
+      signature: String(query.get('signature')),
     });
   };
   expect([opens(60_000, 'a'), opens(60_000, 'b'), opens(-1000, 'a')]).toEqual([true, false, false]);

@@ -1,6 +1,6 @@
 import { hash, randomUUID } from 'node:crypto';
 import { createClient, unwrap } from '@hubu/client';
-import { ACCOUNT_HEADER, gongbuRoutes } from '@hubu/contracts/gongbu';
+import { ACCOUNT_HEADER, gongbuRoutes, type ExecutionTarget } from '@hubu/contracts/gongbu';
 import { engines, eventually, startWorkshop, type TestAgent, type Workshop } from '@hubu/testing';
 import sharp from 'sharp';
 
@@ -45,8 +45,8 @@ describe.each(engines)('executions on %s', (engine) => {
       notice: expect.stringContaining('no real charge'),
     });
     const [artifact] = execution.artifacts;
-    const bytes = Buffer.from(await (await fetch(artifact!.download_url)).arrayBuffer());
-    expect(hash('sha256', bytes)).toBe(artifact!.sha256);
+    const bytes = Buffer.from(await (await fetch(String(artifact?.download_url))).arrayBuffer());
+    expect(hash('sha256', bytes)).toBe(artifact?.sha256);
     expect(await sharp(bytes).metadata()).toMatchObject({ format: 'png', width: 1024 });
     expect(await shop.booksOf(agent)).toEqual({ ledger: [4000n], frozen: 0n, inDoubt: 0 });
   });
@@ -58,7 +58,7 @@ describe.each(engines)('executions on %s', (engine) => {
     );
 
     expect(new Set(answers.map((each) => `${each.execution_id} ${each.status}`))).toEqual(
-      new Set([`${answers[0]!.execution_id} succeeded`]),
+      new Set([`${answers[0]?.execution_id} succeeded`]),
     );
     expect(shop.standIns.gemini.bill(request.input['prompt'] as string)).toEqual([67_000n]);
     expect(
@@ -104,7 +104,8 @@ describe.each(engines)('executions on %s', (engine) => {
 
   test('a policy that tests the model cannot be dodged by leaving the model out', async () => {
     const { targets } = await unwrap(router.listTargets());
-    const { model, ...scope } = targets.find((each) => each.model === FLASH)!.execution_scope;
+    const { model, ...scope } = (targets.find((each) => each.model === FLASH) as ExecutionTarget)
+      .execution_scope;
     const authorization = { execution_scope: { ...scope, schema_version: 1 as const } };
     expect(await shop.execute(agent, { model, authorization })).toMatchObject({ failure: null });
 
@@ -128,7 +129,7 @@ describe.each(engines)('executions on %s', (engine) => {
 
     const { execution_id, artifacts } = await unwrap(router.createExecution(request));
     const read = async (account: string) => {
-      const url = `${shop.gongbu.service.url}/v1/artifacts/${artifacts[0]!.artifact_id}`;
+      const url = `${shop.gongbu.service.url}/v1/artifacts/${artifacts[0]?.artifact_id}`;
       const authorization = `Bearer ${shop.gongbu.routerBearer}`;
       return (await fetch(url, { headers: { authorization, [ACCOUNT_HEADER]: account } })).status;
     };
@@ -139,9 +140,9 @@ describe.each(engines)('executions on %s', (engine) => {
     expect(await read('')).toBe(400);
     expect(await read(`${other.account_id}, ${agent.account_id}`)).toBe(200);
     expect(await shop.gongbu.operator.listArtifacts({ execution_id })).toMatchObject({
-      artifacts: [{ sha256: artifacts[0]!.sha256 }],
+      artifacts: [{ sha256: artifacts[0]?.sha256 }],
     });
-    const forged = artifacts[0]!.download_url.replace('expires=', 'expires=9');
+    const forged = String(artifacts[0]?.download_url).replace('expires=', 'expires=9');
     expect((await fetch(forged)).status).toBe(403);
   });
 

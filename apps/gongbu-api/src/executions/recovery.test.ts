@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { unwrap } from '@hubu/client';
+import type { ReceiptInput } from '@hubu/contracts/hubu';
 import {
   engines,
   eventually,
@@ -153,12 +154,13 @@ describe.each(engines)('recovery on %s', (engine) => {
 
     expect(await work.end()).toEqual(held('cost_exceeds_authorization', 80_000n));
     expect(await decide(work, 'settle')).toMatchObject({ status: 400 });
-    const { claim_id, artifacts } = await work.read();
-    const { report } = await shop.owner.call('getClaim', { claim_id: claim_id! });
+    const { artifacts, ...execution } = await work.read();
+    const claim_id = String(execution.claim_id);
+    const { report } = await shop.owner.call('getClaim', { claim_id });
     const evidence = { provider_reference: 'invoice 7', evidence: 'it is on the invoice' };
     await shop.owner.call('settle', {
-      claim_id: claim_id!,
-      receipt: report!.receipt!,
+      claim_id,
+      receipt: report?.receipt as ReceiptInput,
       ...evidence,
     });
     expect(artifacts).toHaveLength(1);

@@ -25,6 +25,8 @@ export interface ServerOptions {
 
 export interface HttpServer {
   url: string;
+  /** Like `url`, with loopback in place of an address that means every interface. */
+  reachableUrl: string;
   /** Lets requests under way finish, for a few seconds at most. */
   close(): Promise<void>;
 }
@@ -66,7 +68,8 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
   }
   const url = `http://${host}:${(server.address() as AddressInfo).port}`;
   logger.info({ url }, 'listening');
-  return { url, close: () => close(server) };
+  const reachableUrl = url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//127.0.0.1:');
+  return { url, reachableUrl, close: () => close(server) };
 }
 
 function answerFailure(

@@ -78,6 +78,8 @@ export async function startImageStandIn(name: ImageProviderName): Promise<ImageS
   const server = createServer((request, response) => {
     serve(request, response).catch(() => send(response, refusal(400, key)));
   });
+  // On a busy machine, closing an idle connection would race its reuse and look like a reset.
+  server.keepAliveTimeout = 0;
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
