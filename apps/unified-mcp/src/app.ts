@@ -1,10 +1,16 @@
 import { Router } from 'express';
+import { callHubu } from './console/call-hubu';
+import { servePages } from './console/serve-pages';
+import { sessionHandlers } from './console/sessions';
 import { capabilitiesTool } from './discovery/capabilities';
 import { feedbackTools } from './discovery/feedback';
 import { Catalog } from './dispatch/catalog';
 import { createDispatch } from './dispatch/dispatch';
-import { refuseGatedCalls } from './dispatch/gate';
 import { callTool } from './dispatch/routes';
+import { createGate } from './gates/gate';
+import { ParkedCalls } from './gates/parked-calls';
+import { confirmationHandlers } from './gates/routes';
+import { parkedStatusReader } from './gates/status';
 import { mountHubRoutes } from './http';
 import { hubuTools } from './hubu-tools';
 import { whoAmI } from './members/routes';
@@ -12,6 +18,7 @@ import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
 import { setupHandlers } from './setup/routes';
 import { createSpending } from './spending';
+import { startSweeping } from './sweep';
 import { tokenHandlers } from './tokens/routes';
 import { serveMcp } from './transport/serve-mcp';
 
@@ -26,11 +33,14 @@ export interface App {
 export async function createApp(surroundings: Surroundings): Promise<App> {
   const operationStore = new StoreConnection(surroundings);
   const parts = createParts(surroundings, () => operationStore.probe());
-  const { config, database, authenticator, availability, mcpUrl } = parts;
+  const { config, database, authenticator, availability, mcpUrl, publicUrl } = parts;
 
   const catalog = new Catalog();
-  const dispatch = createDispatch({ ...parts, catalog, gate: refuseGatedCalls });
-  const spending = createSpending(parts, operationStore);
+  const parked = new ParkedCalls(database);
+  const dispatch = createDispatch({ ...parts, catalog, gate: createGate(parked, publicUrl) });
+  const spending = createSpending(parts, operationStore, {
+    otherStatus: parkedStatusReader(parked, publicUrl),
+  });
   catalog.add([
     capabilitiesTool(catalog, availability),
     ...feedbackTools(config.UNIFIED_MCP_FEEDBACK_URL),
@@ -47,9 +57,14 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     whoAmI: whoAmI(database, mcpUrl),
     ...tokenHandlers(parts, (tokenId) => mcp.endpoint.endSessions([tokenId])),
     callTool: callTool(dispatch),
+    ...confirmationHandlers({ ...parts, parked, catalog, dispatch }),
+    ...sessionHandlers(parts),
+    callHubu: callHubu(parts.backends),
   });
+  servePages(router);
   await availability.probe();
   spending.worker.start();
+  const stopSweeping = startSweeping(parts);
 
   return {
     router,
@@ -59,6 +74,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     },
     async close() {
       availability.stop();
+      await stopSweeping();
       await operationStore.close();
     },
   };

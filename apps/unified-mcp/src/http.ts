@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { HttpRefusal } from '@hubu/client';
 import type { Refusal } from '@hubu/contracts';
 import { hubRoutes, hubStatus, type HubAccess, type HubCode } from '@hubu/contracts/hub';
 import { mountRoutes, type Handler, type RenderRefusal } from '@hubu/service';
@@ -32,7 +33,11 @@ export function mountHubRoutes(
   });
 }
 
-export const renderRefusal: RenderRefusal = ({ code, message, details }) => ({
-  status: hubStatus[code as HubCode] ?? 400,
-  body: { error: message, error_code: code, details },
-});
+/** A refusal of Hubu's that is passed on keeps its status. */
+export const renderRefusal: RenderRefusal = (refusal) => {
+  const { code, message, details } = refusal;
+  return {
+    status: refusal instanceof HttpRefusal ? refusal.status : (hubStatus[code as HubCode] ?? 400),
+    body: { error: message, error_code: code, details },
+  };
+};

@@ -1,3 +1,4 @@
 export * from './canonical';
+export * from './harmless';
 export * from './parse';
 export * from './stringify';

@@ -1,5 +1,5 @@
+import { harmless } from '@hubu/json';
 import { CommanderError, type Command } from 'commander';
-import { harmless } from '../terminal/harmless';
 import { CliError, exitCodes } from './cli-error';
 import type { Globals } from './root-command';
 

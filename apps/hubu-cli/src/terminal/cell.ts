@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { harmless } from './harmless';
+import { harmless } from '@hubu/json';
 
 const styles = { good: 'green', warn: 'yellow', bad: 'red', dim: 'dim', strong: 'bold' } as const;
 

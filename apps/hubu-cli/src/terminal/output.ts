@@ -1,7 +1,6 @@
-import { stringifyJson } from '@hubu/json';
+import { harmless, stringifyJson } from '@hubu/json';
 import type { Globals } from '../frame/root-command';
 import { paint, toned, type Cell } from './cell';
-import { harmless } from './harmless';
 import { alignColumns } from './table';
 
 /** Column headings, each with how to read its cell from a row. */

@@ -3,6 +3,7 @@ import { Refusal } from '@hubu/contracts';
 import { bearerToken, isSameSecret } from '@hubu/service';
 import type { Caller, TokenCaller } from './caller';
 import type { Callers } from './callers';
+import { sessionSecret } from './session-cookie';
 
 export const MCP_TOKEN_PREFIX = 'syn';
 
@@ -34,7 +35,7 @@ export function createAuthenticator(callers: Callers, operatorToken: string): Au
       return isSameSecret(secret, operatorToken) ? undefined : NOT_OPERATOR;
     },
     async person(request) {
-      const secret = bearerToken(request);
+      const secret = bearerToken(request) ?? sessionSecret(request);
       if (!secret) return MISSING;
       if (bearsMcpToken(request)) return NOT_A_PERSON;
       return (await callers.presentingSignIn(secret)) ?? NOT_SIGNED_IN;

@@ -9,6 +9,8 @@ export interface Caller {
   readonly role: Role;
   /** Absent for a signed-in person. */
   readonly token?: { readonly id: string; readonly trustClientApproval: boolean };
+  /** For one call, in which a person has shown the installation's own credential. */
+  readonly isOperator?: boolean;
   readonly agent?: { readonly agentId: string; readonly accountId: string };
   /** An agent's key if the token is bound to one, and then never the member's credential. */
   readonly hubuCredential?: HubuCredential;

@@ -6,9 +6,8 @@ import type { PrismaClient } from '../generated';
 export async function createSignIn(
   prisma: PrismaClient,
   memberId: string,
-  expiresAt: Date | null = null,
+  { secret = newToken('hubu_signin'), expiresAt }: { secret?: string; expiresAt?: Date } = {},
 ): Promise<string> {
-  const secret = newToken('hubu_signin');
   await prisma.signIn.create({
     data: { id: uuid(), memberId, tokenHash: hashToken(secret), createdAt: new Date(), expiresAt },
   });

@@ -60,6 +60,8 @@ const BY_CODE: Record<string, Advice> = {
   ),
   call_identity_conflict: fix('Make this a new call. The client must give each call its own id.'),
   call_identity_invalid: fix("Tell the client's operator: it sends a malformed call id in _meta."),
+  confirmation_declined: fix('The person did not agree. Ask them before you call again.'),
+  too_many_confirmations: fix('Have a person decide the calls that wait, then call again.'),
   execution_intent_conflict: fix('Other work needs an authorization of its own.'),
   operation_not_found: fix('Use an operation_handle that was given to this same token.'),
 

@@ -24,6 +24,7 @@ export function failureOf(failure: Refusal | UnknownOutcome): ToolFailure {
     error: message,
     error_code: code,
     ...(failure instanceof AdvisedRefusal ? failure.advice : adviceFor(code, status)),
+    ...(code === 'internal_error' && { outcome_unknown: true }),
     http_status: status,
     details,
     ...(isSentObject(body) && { retry_guidance: body['retry_guidance'] }),
@@ -39,6 +40,7 @@ function unanswered({ notSent, cause, reply }: UnknownOutcome): ToolFailure {
       : `the backend gave no usable answer (${cause}), so a change may or may not have been made`,
     error_code: code,
     ...adviceFor(code, reply?.status),
+    ...(!notSent && { outcome_unknown: true }),
     http_status: reply?.status,
   };
 }

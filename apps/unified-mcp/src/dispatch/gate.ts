@@ -1,4 +1,3 @@
-import { Refusal } from '@hubu/contracts';
 import type { CallContext, Outcome, Tool } from './tool';
 
 /** A valid call of a gated tool, by a token or by a person. */
@@ -13,6 +12,3 @@ export interface GatedCall {
 
 /** Decides whether a gated call runs, waits for a person, or is refused. */
 export type Gate = (call: GatedCall) => Promise<Outcome> | Outcome;
-
-export const refuseGatedCalls: Gate = ({ tool }) =>
-  new Refusal('permission_denied', `${tool.listing.name} needs a person's confirmation`);

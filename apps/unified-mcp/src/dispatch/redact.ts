@@ -4,7 +4,7 @@ const MARK = '[redacted]';
 const MIN_SECRET_LENGTH = 16;
 
 const PRIVATE_FIELD = 'operation_key';
-const PRIVATE_TEXT = /hubu:operation:v1:[^\s"\\]*|(?:syn|hubu_signin)_[\w-]{43}/g;
+const PRIVATE_TEXT = /hubu:operation:v1:[^\s"\\]*|(?:syn|hubu_signin|hubu_link)_[\w-]{43}/g;
 
 /** Keeps operation keys and credentials out of one caller's results. */
 export class Redactor {

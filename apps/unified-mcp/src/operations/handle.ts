@@ -20,3 +20,8 @@ export const operationHandle = z
   )
   .transform((handle) => handle.slice(PREFIX.length))
   .describe('The operation_handle of an earlier result.');
+
+/** Where a person decides a spend's approval request, or a parked call. */
+export function confirmUrl(publicUrl: string, id: string | null): string {
+  return `${publicUrl}/confirm/${id}`;
+}

@@ -1,6 +1,6 @@
 import { parseJson } from '@hubu/json';
 import { guidanceFor, type State } from './guidance';
-import { handleOf } from './handle';
+import { confirmUrl, handleOf } from './handle';
 import { isDenial, type Findings, type Operation } from './operation';
 
 export interface Standing extends Findings {
@@ -60,6 +60,6 @@ export function storedStatus(operation: Operation, publicUrl: string): Status {
   const found = findings ? (parseJson(findings) as Findings) : {};
   const status = statusOf({ id, state, code, updatedAt, executionId, ...found });
   return state === 'approval_required'
-    ? { ...status, confirm_url: `${publicUrl}/confirm/${operation.decisionId}` }
+    ? { ...status, confirm_url: confirmUrl(publicUrl, operation.decisionId) }
     : status;
 }

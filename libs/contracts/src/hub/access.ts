@@ -26,12 +26,18 @@ export const hubStatus = {
   agent_key_invalid: 400,
   missing_token: 401,
   invalid_token: 401,
+  sign_in_link_invalid: 401,
+  operator_required: 403,
   permission_denied: 403,
   sign_in_required: 403,
+  confirmation_not_found: 404,
   token_not_found: 404,
   tool_not_found: 404,
+  confirmation_closed: 409,
+  confirmed_call_not_run: 409,
   hub_conflict: 409,
   too_many_tokens: 409,
+  too_many_attempts: 429,
   backend_unavailable: 503,
 } as const;
 

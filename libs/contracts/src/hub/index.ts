@@ -1,12 +1,16 @@
 import { z } from 'zod';
 import type { RouteTable } from '../route';
 import type { HubAccess } from './access';
+import { confirmationRoutes } from './confirmations';
+import { consoleRoutes } from './console';
 import { memberRoutes } from './members';
 import { setupRoutes } from './setup';
 import { tokenRoutes } from './tokens';
 import { toolRoutes } from './tools';
 
 export * from './access';
+export type { Confirmation, Fact } from './confirmations';
+export * from './session';
 export type { HubView, MemberView } from './members';
 export type { HubuCredential } from './setup';
 export type { TokenView } from './tokens';
@@ -27,4 +31,6 @@ export const hubRoutes = {
   ...memberRoutes,
   ...tokenRoutes,
   ...toolRoutes,
+  ...confirmationRoutes,
+  ...consoleRoutes,
 } as const satisfies RouteTable<HubAccess>;

@@ -6,6 +6,8 @@ export const toolFailure = z.object({
   error_code: z.string(),
   next_step: z.string(),
   retryable: z.boolean(),
+  /** Present when the call may have taken effect in spite of the failure. */
+  outcome_unknown: z.literal(true).optional(),
   http_status: z.number().optional(),
   details: z.record(z.string(), z.unknown()).optional(),
   retry_guidance: z.unknown().optional(),

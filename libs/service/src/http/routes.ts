@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import {
   Refusal,
   validate,
@@ -15,6 +15,8 @@ export type Handler<Route extends RouteContract, Caller> = (
   input: InputOf<Route>,
   caller: Caller,
   request: IncomingMessage,
+  /** For headers only: the body is what the handler returns. */
+  response: ServerResponse,
 ) => Promise<OutputOf<Route> | Refusal> | OutputOf<Route> | Refusal;
 
 export type Handlers<Routes extends RouteTable, Caller> = {
@@ -44,7 +46,7 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
     const invalidCode = route.invalidCode ?? (isRead ? 'invalid_query' : 'invalid_request');
     const hasParameters = route.path.includes(':');
 
-    const answer = async (request: Request): Promise<unknown> => {
+    const answer = async (request: Request, response: ServerResponse): Promise<unknown> => {
       const sent = isRead ? readQuery(request) : await readJsonBody(request, api.maxBodyBytes);
       const caller = await api.authenticate(route as Routes[keyof Routes], request, sent);
       if (caller instanceof Refusal) return caller;
@@ -53,11 +55,11 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
       const whole = hasParameters ? withParameters(sent, request.params) : sent;
       if (whole instanceof Refusal) return whole;
       const input = validate(route.input, whole, invalidCode);
-      return input instanceof Refusal ? input : handle(input, caller, request);
+      return input instanceof Refusal ? input : handle(input, caller, request, response);
     };
 
     router[isRead ? 'get' : 'post'](route.path, async (request, response, next) => {
-      const output = await answer(request);
+      const output = await answer(request, response);
       if (output instanceof Refusal) next(output);
       else sendJson(response, route.successStatus ?? 200, output);
     });

@@ -5,6 +5,9 @@ CREATE SCHEMA IF NOT EXISTS "public";
 CREATE TYPE "Role" AS ENUM ('reader', 'user', 'admin', 'owner');
 
 -- CreateEnum
+CREATE TYPE "ParkedState" AS ENUM ('pending', 'running', 'unverified', 'succeeded', 'failed', 'declined');
+
+-- CreateEnum
 CREATE TYPE "OperationKind" AS ENUM ('authorization', 'payment', 'governed');
 
 -- CreateEnum
@@ -46,6 +49,15 @@ CREATE TABLE "SignIn" (
 );
 
 -- CreateTable
+CREATE TABLE "SignInLink" (
+    "tokenHash" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "SignInLink_pkey" PRIMARY KEY ("tokenHash")
+);
+
+-- CreateTable
 CREATE TABLE "Token" (
     "id" TEXT NOT NULL,
     "memberId" TEXT NOT NULL,
@@ -60,6 +72,25 @@ CREATE TABLE "Token" (
     "revokedAt" TIMESTAMP(3),
 
     CONSTRAINT "Token_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ParkedCall" (
+    "id" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "tokenId" TEXT NOT NULL,
+    "tool" TEXT NOT NULL,
+    "arguments" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "state" "ParkedState" NOT NULL,
+    "decidedBy" TEXT,
+    "result" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "updatedAt" TIMESTAMP(3) NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+    "answerDueAt" TIMESTAMP(3),
+
+    CONSTRAINT "ParkedCall_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -120,6 +151,15 @@ CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
 CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
 
 -- CreateIndex
+CREATE INDEX "ParkedCall_tokenId_state_idx" ON "ParkedCall"("tokenId", "state");
+
+-- CreateIndex
+CREATE INDEX "ParkedCall_hubId_state_id_idx" ON "ParkedCall"("hubId", "state", "id");
+
+-- CreateIndex
+CREATE INDEX "ParkedCall_expiresAt_idx" ON "ParkedCall"("expiresAt");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Operation_callKey_key" ON "Operation"("callKey");
 
 -- CreateIndex
@@ -141,4 +181,10 @@ ALTER TABLE "Member" ADD CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") RE
 ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
+ALTER TABLE "SignInLink" ADD CONSTRAINT "SignInLink_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "Token" ADD CONSTRAINT "Token_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ParkedCall" ADD CONSTRAINT "ParkedCall_tokenId_fkey" FOREIGN KEY ("tokenId") REFERENCES "Token"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

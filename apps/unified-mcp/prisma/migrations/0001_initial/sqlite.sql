@@ -30,6 +30,14 @@ CREATE TABLE "SignIn" (
 );
 
 -- CreateTable
+CREATE TABLE "SignInLink" (
+    "tokenHash" TEXT NOT NULL PRIMARY KEY,
+    "memberId" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    CONSTRAINT "SignInLink_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
 CREATE TABLE "Token" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "memberId" TEXT NOT NULL,
@@ -43,6 +51,24 @@ CREATE TABLE "Token" (
     "createdAt" DATETIME NOT NULL,
     "revokedAt" DATETIME,
     CONSTRAINT "Token_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "ParkedCall" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hubId" TEXT NOT NULL,
+    "tokenId" TEXT NOT NULL,
+    "tool" TEXT NOT NULL,
+    "arguments" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "decidedBy" TEXT,
+    "result" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    "answerDueAt" DATETIME,
+    CONSTRAINT "ParkedCall_tokenId_fkey" FOREIGN KEY ("tokenId") REFERENCES "Token" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
 -- CreateTable
@@ -97,6 +123,15 @@ CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
 
 -- CreateIndex
 CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
+
+-- CreateIndex
+CREATE INDEX "ParkedCall_tokenId_state_idx" ON "ParkedCall"("tokenId", "state");
+
+-- CreateIndex
+CREATE INDEX "ParkedCall_hubId_state_id_idx" ON "ParkedCall"("hubId", "state", "id");
+
+-- CreateIndex
+CREATE INDEX "ParkedCall_expiresAt_idx" ON "ParkedCall"("expiresAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Operation_callKey_key" ON "Operation"("callKey");

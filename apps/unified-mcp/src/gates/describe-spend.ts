@@ -1,0 +1,61 @@
+import type { Confirmation, Fact } from '@hubu/contracts/hub';
+import type { Approval, Spend } from '@hubu/contracts/hubu';
+import { confirmUrl } from '../operations/handle';
+import type { Lookups } from './lookups';
+
+/** The things that a confirmation is about. */
+export type Subject = Pick<Confirmation, 'amount' | 'facts' | 'agent_text' | 'budget'>;
+
+export async function describeSpend(
+  { approval_request_id: id, status, expires_at, review }: Approval,
+  lookups: Lookups,
+  publicUrl: string,
+): Promise<Confirmation> {
+  const [subject, asked_by] = await Promise.all([
+    spendSubject(review, lookups),
+    lookups.agentName(review.agent_id),
+  ]);
+  return {
+    id,
+    kind: 'spend',
+    status,
+    title: 'Approve a spend',
+    effect:
+      'This amount is reserved from the budget, and the agent may then spend up to that much on ' +
+      'this one purchase. What it does not use returns.',
+    why: review.policy_reasons.length > 0 ? review.policy_reasons : [review.policy_summary],
+    asked_by,
+    ...subject,
+    incomplete: lookups.incomplete,
+    call: null,
+    expires_at,
+    confirm_url: confirmUrl(publicUrl, id),
+  };
+}
+
+export async function spendSubject(
+  terms: Approval['review'] | Spend,
+  lookups: Lookups,
+): Promise<Subject> {
+  const { amount, merchant, execution_scope: scope, reason } = terms;
+  // Beside a bare merchant, the scope only repeats the name that the agent typed.
+  const known = merchant ? undefined : scope;
+  return {
+    amount,
+    facts: factsOf({
+      'Paid to': known?.billing_merchant.display_name,
+      Provider: known?.provider.display_name,
+      For: known?.capability.display_name,
+      Model: known?.model,
+      'Image size': known?.image_size,
+    }),
+    agent_text: factsOf({ Merchant: merchant, Reason: reason }),
+    budget: await ('budget_hold' in terms
+      ? lookups.budget(terms.budget_hold.budget_id)
+      : lookups.currentBudget(terms.agent_id, terms.currency)),
+  };
+}
+
+export function factsOf(texts: Record<string, string | null | undefined>): Fact[] {
+  return Object.entries(texts).flatMap(([label, text]) => (text ? [{ label, text }] : []));
+}

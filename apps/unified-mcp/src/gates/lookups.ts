@@ -1,0 +1,47 @@
+import { isFailure, UnknownOutcome, type Failure } from '@hubu/client';
+import type { Budget } from '@hubu/contracts/hubu';
+import type { Currency } from '@hubu/money';
+import type { HubuClient } from '../backends/clients';
+
+/** Reads what ids stand for, during one request. A call can be shown, and declined, without it. */
+export class Lookups {
+  /** Whether Hubu left any question unanswered. */
+  incomplete = false;
+  private readonly asked = new Map<string, Promise<unknown>>();
+
+  constructor(readonly hubu: HubuClient) {}
+
+  /** Asks once for each key. A failure gives `undefined`. */
+  async read<Answer>(
+    key: string,
+    ask: (hubu: HubuClient) => Promise<Answer>,
+  ): Promise<Exclude<Answer, Failure> | undefined> {
+    if (!this.asked.has(key)) this.asked.set(key, ask(this.hubu));
+    const answer = await this.asked.get(key);
+    if (answer instanceof UnknownOutcome) this.incomplete = true;
+    return isFailure(answer) ? undefined : (answer as Exclude<Answer, Failure>);
+  }
+
+  async agentName(agent_id: string): Promise<string> {
+    const agent = await this.read(`agent ${agent_id}`, (hubu) =>
+      hubu.getAgentHistory({ agent_id, limit: 1 }),
+    );
+    return agent?.display_name ?? agent_id;
+  }
+
+  async budget(budget_id: string): Promise<Budget | null> {
+    const history = await this.read(`budget ${budget_id}`, (hubu) =>
+      hubu.getBudgetHistory({ budget_id, limit: 1 }),
+    );
+    return history?.current_budget ?? null;
+  }
+
+  async currentBudget(agent_id: string, currency: Currency): Promise<Budget | null> {
+    const page = await this.read(`budgets ${agent_id}`, (hubu) =>
+      hubu.listBudgets({ agent_id, limit: 100 }),
+    );
+    const isCurrent = (budget: Budget): boolean =>
+      budget.currency === currency && ['active', 'exhausted'].includes(budget.status);
+    return page?.budgets.find(isCurrent) ?? null;
+  }
+}

@@ -1,0 +1,105 @@
+import { isFailure } from '@hubu/client';
+import { Refusal, type InputOf, type OutputOf } from '@hubu/contracts';
+import type { Confirmation, hubRoutes } from '@hubu/contracts/hub';
+import { refuseBelow, type Caller } from '../access/caller';
+import { orUnavailable } from '../backends/or-unavailable';
+import type { HubHandlers } from '../http';
+import { decideCall, type Gates } from './decide-call';
+import { describeCall } from './describe-call';
+import { describeSpend } from './describe-spend';
+import { Lookups } from './lookups';
+
+type Listing = typeof hubRoutes.listConfirmations;
+
+/** An approval request's id has hyphens, so the two kinds can share one link. */
+const CALL_ID = /^[a-f0-9]{32}$/;
+
+const NOT_FOUND = new Refusal(
+  'confirmation_not_found',
+  'nothing that you can see has this id; check that the link is whole, and is for this hub',
+);
+
+export function confirmationHandlers(
+  gates: Gates,
+): Pick<HubHandlers, 'listConfirmations' | 'getConfirmation' | 'decideConfirmation'> {
+  const { parked, backends } = gates;
+  return {
+    listConfirmations: (input, caller) =>
+      (input.kind === 'call' ? listCalls : listSpends)(gates, caller, input),
+
+    getConfirmation: ({ id }, caller) => read(gates, caller, id),
+
+    async decideConfirmation(input, caller) {
+      const { id } = input;
+      const forbidden = refuseBelow('admin', caller, 'confirming or declining');
+      if (forbidden) return forbidden;
+
+      if (CALL_ID.test(id)) {
+        const call = await parked.find(caller, id);
+        if (!call) return NOT_FOUND;
+        return (await decideCall(gates, call, caller, input)) ?? read(gates, caller, id);
+      }
+      const decided = await backends.hubu(caller.hubuCredential).resolveApproval({
+        approval_request_id: id,
+        decision: input.decision === 'confirm' ? 'approve' : 'deny',
+      });
+      return isFailure(decided) ? orUnavailable(decided) : read(gates, caller, id);
+    },
+  };
+}
+
+async function read(gates: Gates, caller: Caller, id: string): Promise<Confirmation | Refusal> {
+  const { parked, catalog, backends, publicUrl } = gates;
+  const lookups = new Lookups(backends.hubu(caller.hubuCredential));
+  if (CALL_ID.test(id)) {
+    const call = await parked.find(caller, id);
+    return call ? describeCall(call, catalog.find(call.tool), lookups, publicUrl()) : NOT_FOUND;
+  }
+  const approval = orUnavailable(await lookups.hubu.getApproval({ approval_request_id: id }));
+  if (!(approval instanceof Refusal)) return describeSpend(approval, lookups, publicUrl());
+  return approval.code === 'approval_not_found' ? NOT_FOUND : approval;
+}
+
+async function listCalls(
+  { parked, catalog, backends, publicUrl }: Gates,
+  caller: Caller,
+  { limit, cursor }: InputOf<Listing>,
+): Promise<OutputOf<Listing> | Refusal> {
+  if (cursor && !CALL_ID.test(cursor)) {
+    return new Refusal('invalid_query', "cursor: must be the previous page's next_cursor");
+  }
+  const lookups = new Lookups(backends.hubu(caller.hubuCredential));
+  const calls = await parked.listWaiting(caller, limit + 1, cursor);
+  const page = calls.slice(0, limit);
+  return {
+    confirmations: await Promise.all(
+      page.map((call) => describeCall(call, catalog.find(call.tool), lookups, publicUrl())),
+    ),
+    next_cursor: calls.length > limit ? (page.at(-1)?.id ?? null) : null,
+  };
+}
+
+async function listSpends(
+  { backends, publicUrl }: Gates,
+  caller: Caller,
+  { limit, cursor }: InputOf<Listing>,
+): Promise<OutputOf<Listing> | Refusal> {
+  const hubu = backends.hubu(caller.hubuCredential);
+  const page = await hubu.listAuthorizations({ status: 'needs_approval', limit, cursor });
+  if (isFailure(page)) return orUnavailable(page);
+
+  const lookups = new Lookups(hubu);
+  const approvals = await Promise.all(
+    page.authorization_records.map(({ decision_id }) =>
+      hubu.getApproval({ approval_request_id: decision_id }),
+    ),
+  );
+  const confirmations: Promise<Confirmation>[] = [];
+  for (const approval of approvals) {
+    if (isFailure(approval)) return orUnavailable(approval);
+    if (approval.status === 'pending') {
+      confirmations.push(describeSpend(approval, lookups, publicUrl()));
+    }
+  }
+  return { confirmations: await Promise.all(confirmations), next_cursor: page.next_cursor };
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { id, pageEnd, pageQuery, time } from '../fields';
+import { budget } from '../hubu/budgets';
+import { money } from '../hubu/money';
+import { secret } from './members';
+
+/** A spend that its policy sent to a person, or a parked call of a gated tool. */
+const kind = z.enum(['spend', 'call']);
+
+const fact = z.object({ label: z.string(), text: z.string() });
+
+export type Fact = z.output<typeof fact>;
+
+const confirmation = z.object({
+  /** A spend's `approval_request_id`, or the end of a call's `operation_handle`. */
+  id: z.string(),
+  kind,
+  status: z.enum([
+    'pending',
+    'expired',
+    // Of a spend.
+    'approved',
+    'denied',
+    // Of a call.
+    'declined',
+    'running',
+    'succeeded',
+    'failed',
+    'unverified',
+  ]),
+  title: z.string(),
+  /** What agreeing does. */
+  effect: z.string(),
+  /** Why a person is asked. */
+  why: z.array(z.string()),
+  asked_by: z.string(),
+  amount: money.nullable(),
+  /** What Hubu knows of the things concerned. */
+  facts: z.array(fact),
+  /** What an agent wrote, which nothing has checked. */
+  agent_text: z.array(fact),
+  /** The budget that would be spent from or changed, as it is now. */
+  budget: budget.nullable(),
+  /** True when Hubu could not be asked, so that names and the budget may be missing. */
+  incomplete: z.boolean(),
+  call: z
+    .object({
+      tool: z.string(),
+      /** Exactly what runs. */
+      arguments: z.record(z.string(), z.unknown()),
+      needs_operator: z.boolean(),
+      decided_by: z.string().nullable(),
+      /** The tool's answer: a `ToolFailure` unless it succeeded. */
+      result: z.unknown(),
+    })
+    .nullable(),
+  expires_at: time,
+  confirm_url: z.string(),
+});
+
+export type Confirmation = z.output<typeof confirmation>;
+
+export const confirmationRoutes = {
+  listConfirmations: {
+    method: 'GET',
+    path: '/api/confirmations',
+    summary: 'List what waits for a person, newest first',
+    access: 'person',
+    input: z.strictObject({ kind, ...pageQuery }),
+    output: z.object({ confirmations: z.array(confirmation), ...pageEnd }),
+  },
+  getConfirmation: {
+    method: 'GET',
+    path: '/api/confirmations/:id',
+    summary: 'Show what a confirm_url asks, and where it stands',
+    access: 'person',
+    input: z.strictObject({ id }),
+    output: confirmation,
+  },
+  decideConfirmation: {
+    method: 'POST',
+    path: '/api/confirmations/:id/decide',
+    summary: 'Confirm or decline, as an admin. A confirmed call runs before this answers',
+    access: 'person',
+    input: z.strictObject({
+      id,
+      decision: z.enum(['confirm', 'decline']),
+      /** Hubu's installation credential, for a call that `needs_operator`. It is not kept. */
+      installation_token: secret.optional(),
+    }),
+    output: confirmation,
+  },
+} as const;

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { noInput, time } from '../fields';
+import { secret } from './members';
+
+export const consoleRoutes = {
+  createSignInLink: {
+    method: 'POST',
+    path: '/api/sign-in-links',
+    summary: 'Create a link that signs you in to the console, once',
+    access: 'person',
+    input: z.strictObject({
+      /** The page to land on. */
+      next: z
+        .string()
+        .regex(/^(\/[\w-]{1,128}){1,8}$/, 'must be a path in the console, such as /confirm/ID')
+        .optional(),
+    }),
+    output: z.object({ url: z.string(), expires_at: time }),
+  },
+  openSession: {
+    method: 'POST',
+    path: '/api/session',
+    summary: "Trade a sign-in link's secret for a browser session",
+    access: 'public',
+    input: z.strictObject({ link_secret: secret }),
+    /** Also sets the cookie. Send `proof` beside it, in `SESSION_PROOF_HEADER`. */
+    output: z.object({ proof: z.string(), expires_at: time }),
+  },
+  endSession: {
+    method: 'POST',
+    path: '/api/session/end',
+    summary: 'End the browser session that makes this request, if there is one',
+    access: 'public',
+    input: noInput,
+    output: z.object({}),
+  },
+  callHubu: {
+    method: 'POST',
+    path: '/api/hubu/:operation',
+    summary: 'Call Hubu with your own credential, by the operationId in its OpenAPI document',
+    access: 'person',
+    input: z.strictObject({
+      operation: z.string(),
+      input: z.record(z.string(), z.unknown()).default({}),
+    }),
+    /** Hubu's own answer. Its refusals keep their status and code. */
+    output: z.unknown(),
+  },
+} as const;
