@@ -60,6 +60,7 @@ describe('with real backends', () => {
   let hubu: TestHubu;
   let gongbu: ServiceProcess;
   const started: { stop(signal: 'SIGKILL'): Promise<unknown> }[] = [];
+  let routers: [TestRouter, TestRouter];
   let withStore: Client;
   let withoutStore: Client;
   let told: jest.Mock;
@@ -91,7 +92,7 @@ describe('with real backends', () => {
       UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: '60000',
     };
     const nowhere = `postgresql://hub@127.0.0.1:${await freePort()}/operations`;
-    const routers = await Promise.all([
+    routers = await Promise.all([
       startRouter(env),
       startRouter({ ...env, UNIFIED_MCP_OPERATION_DATABASE_URL: nowhere }),
     ]);
@@ -105,6 +106,14 @@ describe('with real backends', () => {
     told = countListChanges(withStore);
   });
   afterAll(() => Promise.all(started.map((service) => service.stop('SIGKILL'))));
+
+  it("blames the set-up, not the caller, when Gongbu rejects the router's bearer", async () => {
+    const [{ operator }] = routers;
+    await unwrap(operator.storeGongbuBearer({ token: 'out of date' }));
+    expect(await operator.readSetup()).toMatchObject({ gongbu_bearer: 'rejected' });
+    const call = callTool(withStore, 'gongbu_list_execution_targets');
+    await expect(call).rejects.toThrow(/gongbu_authentication_failed.*Tell the operator/);
+  });
 
   const HUBU = {
     up: [{}, { state: 'available', reason_code: null }],

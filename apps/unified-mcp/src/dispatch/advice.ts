@@ -32,6 +32,7 @@ const BY_CODE: Record<string, Advice> = {
   operation_registry_unavailable: OUTAGE,
   backend_incompatible: OPERATOR,
   backend_unconfigured: OPERATOR,
+  gongbu_authentication_failed: OPERATOR,
   approval_capability_missing: OPERATOR,
   approval_capability_invalid: OPERATOR,
   reconciliation_capability_missing: OPERATOR,

@@ -1,5 +1,6 @@
 import { HttpRefusal, UnknownOutcome } from '@hubu/client';
 import { isSentObject, Refusal } from '@hubu/contracts';
+import { gongbuError } from '@hubu/contracts/gongbu';
 import type { ToolFailure } from '@hubu/contracts/hub';
 import { adviceFor, type Advice } from './advice';
 
@@ -18,8 +19,11 @@ export class AdvisedRefusal extends Refusal {
 export function failureOf(failure: Refusal | UnknownOutcome): ToolFailure {
   if (failure instanceof UnknownOutcome) return unanswered(failure);
 
-  const { code, message, details } = failure;
+  const { message, details } = failure;
   const { status, body } = failure instanceof HttpRefusal ? failure : {};
+  // Gongbu is given the router's bearer, so its 401 says nothing about the caller's token.
+  const isRoutersFault = status === 401 && gongbuError.safeParse(body).success;
+  const code = isRoutersFault ? 'gongbu_authentication_failed' : failure.code;
   return {
     error: message,
     error_code: code,
