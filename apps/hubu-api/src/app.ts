@@ -21,7 +21,7 @@ import { readTargetWarnings } from './targets/warnings';
 
 export function createApp(hubu: Hubu, config: Config): Router {
   const access = createAccess(hubu.database.reader, config.secrets);
-  const handlers = {
+  const handlers: HandlersFor<HubuRouteName> = {
     ...spendHandlers(hubu),
     ...claimHandlers(hubu),
     ...budgetHandlers(hubu, (ownerId, budget) => readTargetWarnings(hubu, ownerId, budget)),
@@ -35,7 +35,7 @@ export function createApp(hubu: Hubu, config: Config): Router {
     ...freezeHandlers(hubu),
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),
-  } as HandlersFor<HubuRouteName>;
+  };
 
   const router = Router();
   mountRoutes(router, { routes: hubuRoutes, handlers, authenticate: access.authenticate });

@@ -4,6 +4,7 @@ import { createApp } from './app';
 import { systemSources } from './books/ids';
 import { loadConfig } from './config';
 import { openHubu } from './open-hubu';
+import { createFolding, FOLD_PAUSE_MS } from './rollups/fold';
 import { sweep, SWEEP_PAUSE_MS } from './spend/sweep';
 
 const NAME = 'hubu-api';
@@ -16,6 +17,10 @@ runService(NAME, async () => {
   const stopSweeping = repeat({ name: 'sweep', pauseMs: SWEEP_PAUSE_MS, logger }, (signal) =>
     sweep(hubu, signal),
   );
+  const stopFolding = repeat(
+    { name: 'fold', pauseMs: FOLD_PAUSE_MS, logger },
+    createFolding(hubu.database),
+  );
   const server = await listen({
     bind: config.bind,
     router: createApp(hubu, config),
@@ -27,7 +32,7 @@ runService(NAME, async () => {
   return {
     url: server.url,
     async stop() {
-      await Promise.all([server.close(), stopSweeping()]);
+      await Promise.all([server.close(), stopSweeping(), stopFolding()]);
       await hubu.writer.drain();
       await hubu.database.close();
     },

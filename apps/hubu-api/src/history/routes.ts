@@ -1,8 +1,14 @@
 import type { HandlersFor, Hubu } from '../hubu';
 import { getAuthorization, listAuthorizations } from './authorizations/read-records';
+import {
+  getGovernanceRecord,
+  listGovernanceRecords,
+  summarizeGovernance,
+} from './governance/read-governance';
 import { correctLedger } from './ledger/correct-ledger';
 import { listLedger, listWalletLedger } from './ledger/list-ledger';
 import { summarizeLedger } from './ledger/summarize-ledger';
+import { watch } from './watch/watch';
 
 export function historyHandlers(
   hubu: Hubu,
@@ -13,6 +19,10 @@ export function historyHandlers(
   | 'correctLedger'
   | 'listAuthorizations'
   | 'getAuthorization'
+  | 'watch'
+  | 'summarizeGovernance'
+  | 'listGovernanceRecords'
+  | 'getGovernanceRecord'
 > {
   return {
     listLedger: (input, caller) => listLedger(hubu, caller, input),
@@ -21,5 +31,9 @@ export function historyHandlers(
     correctLedger: (input, caller) => hubu.writer.run(caller, correctLedger(caller, input)),
     listAuthorizations: (input, caller) => listAuthorizations(hubu, caller, input),
     getAuthorization: (input, caller) => getAuthorization(hubu, caller, input),
+    watch: (input, caller) => watch(hubu, caller, input),
+    summarizeGovernance: (input, caller) => summarizeGovernance(hubu, caller, input),
+    listGovernanceRecords: (input, caller) => listGovernanceRecords(hubu, caller, input),
+    getGovernanceRecord: (input, caller) => getGovernanceRecord(hubu, caller, input),
   };
 }

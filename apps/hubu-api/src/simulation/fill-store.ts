@@ -6,6 +6,7 @@ import { present } from '../books/present';
 import { claim } from '../claims/claim';
 import { settle } from '../claims/finalize';
 import { openHubu } from '../open-hubu';
+import { createFolding } from '../rollups/fold';
 import { authorize } from '../spend/authorize';
 import { readLeaseConfig } from '../spend/leases';
 
@@ -44,6 +45,7 @@ async function fillStore(databaseUrl: string, operations: number): Promise<void>
     }
   };
   await Promise.all(Array.from({ length: CLIENTS }, buy));
+  await createFolding(database)();
   await database.close();
 }
 

@@ -1,0 +1,141 @@
+import { Refusal } from '@hubu/contracts';
+import {
+  GOVERNANCE_SCHEMA,
+  type GovernanceQuery,
+  type GovernanceReport,
+  type HubuRefusal,
+} from '@hubu/contracts/hubu';
+import type { CursorBinding, Cursors } from '@hubu/cursor';
+import { MAX_UNITS } from '@hubu/money';
+import type { Caller } from '../../access/caller';
+import { refuse } from '../../books/refusals';
+import { tables } from '../../generated';
+import { outcomeBits } from '../../governance/outcomes';
+import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { Journal, type StepFilter } from '../../rollups/journal';
+import { streamOf } from '../../rollups/stream';
+import { readById } from '../rows-by-id';
+import { readSelection, type Selection } from '../selection';
+import { captureView } from './capture';
+import { countBacklog, countFacts } from './counts';
+import { categoryOf, OUTCOMES } from './facts';
+
+const INVALID = 'governance_invalid_query';
+
+/** What a snapshot token or a cursor carries. */
+interface Place {
+  watermark: string;
+  /** In a cursor, the position of the last fact shown. */
+  position?: string;
+}
+
+/** One governance query, pinned to a place in the journal. */
+export interface Inquiry {
+  snapshot: Snapshot;
+  journal: Journal;
+  filter: StepFilter;
+  report: GovernanceReport;
+  /** Facts at this position and above were on earlier pages. */
+  position: bigint;
+  cursorAt(position: bigint): string;
+}
+
+/** Every governance answer carries the summary of its filters; `answer` adds the rest. */
+export function inquire<Answer>(
+  hubu: Hubu,
+  caller: Caller,
+  query: GovernanceQuery & { cursor?: string },
+  answer: (inquiry: Inquiry) => Promise<Answer | HubuRefusal>,
+): Promise<Answer | HubuRefusal> {
+  const { cursors } = hubu;
+  return readSnapshot(hubu, async (snapshot) => {
+    const selection = await readSelection(snapshot.reader, caller, query, INVALID);
+    if (selection instanceof Refusal) return selection;
+    const stream = streamOf(selection);
+    const filter = filterOf(query);
+    const { outcomes, from, before } = filter;
+    const binding = (kind: 'snapshot' | 'cursor'): CursorBinding => ({
+      owner: caller.ownerId,
+      kind: `governance-${kind}`,
+      filters: { stream: stream.id, outcomes, from: from?.getTime(), before: before?.getTime() },
+    });
+    const place = readPlace(cursors, binding, query);
+    if (place instanceof Refusal) return place;
+
+    const journal = await Journal.open(snapshot.reader, stream, BigInt(place.watermark));
+    const watermark = `${journal.watermark}`;
+    const token = cursors.issue(binding('snapshot'), { watermark });
+    const pinned = { snapshot, journal, filter };
+    return answer({
+      ...pinned,
+      report: await reportOn(pinned, selection, query, token),
+      position: BigInt(place.position ?? MAX_UNITS),
+      cursorAt: (position) =>
+        cursors.issue(binding('cursor'), { watermark, position: `${position}` }),
+    });
+  });
+}
+
+function filterOf(query: GovernanceQuery): StepFilter {
+  const { categories, outcomes, occurred_from, occurred_before } = query;
+  const wanted = (outcomes ?? OUTCOMES).filter(
+    (outcome) => categories?.includes(categoryOf(outcome)) ?? true,
+  );
+  return {
+    outcomes: outcomeBits(wanted),
+    from: occurred_from ? new Date(occurred_from) : undefined,
+    before: occurred_before ? new Date(occurred_before) : undefined,
+  };
+}
+
+/** A cursor keeps to its first page's snapshot, so every page has the same totals. */
+function readPlace(
+  cursors: Cursors,
+  binding: (kind: 'snapshot' | 'cursor') => CursorBinding,
+  query: { snapshot?: string; cursor?: string },
+): Place | HubuRefusal {
+  const [pinned, paged] = (['snapshot', 'cursor'] as const).map((field) => {
+    const sent = query[field];
+    return sent === undefined ? undefined : cursors.read<Place>(binding(field), sent, field);
+  });
+  if (pinned instanceof Refusal) return refuse(INVALID, pinned.message, pinned.details);
+  if (paged instanceof Refusal) return refuse(INVALID, paged.message, paged.details);
+  if (pinned && paged && pinned.watermark !== paged.watermark) {
+    return refuse(INVALID, 'cursor: belongs to another snapshot; send only one of the two');
+  }
+  return paged ?? pinned ?? { watermark: `${MAX_UNITS}` };
+}
+
+async function reportOn(
+  { snapshot, journal, filter }: Pick<Inquiry, 'snapshot' | 'journal' | 'filter'>,
+  { ownerId, agentId, accountId }: Selection,
+  query: GovernanceQuery,
+  token: string,
+): Promise<GovernanceReport> {
+  const { reader, now } = snapshot;
+  const [owners, whole] = await Promise.all([
+    readById(reader, tables.owner, [ownerId]),
+    journal.tally(),
+  ]);
+  const scope = { agent_id: agentId, account_id: accountId };
+  const captured_evidence_as_of = journal.recordedAt?.toISOString() ?? null;
+  return {
+    schema_version: GOVERNANCE_SCHEMA,
+    filters: {
+      agent_id: query.agent_id ?? null,
+      account_id: query.account_id ?? null,
+      categories: query.categories ?? null,
+      outcomes: query.outcomes ?? null,
+      occurred_from: filter.from?.toISOString() ?? null,
+      occurred_before: filter.before?.toISOString() ?? null,
+    },
+    summary: {
+      scope,
+      snapshot: { token, watermark: Number(journal.watermark), captured_evidence_as_of },
+      ...(await countFacts(reader, journal, whole, filter)),
+      stage_counts_overlap: true,
+      backlog: { scope, captured_evidence_as_of, ...countBacklog(whole) },
+      ...captureView(owners(ownerId), now),
+    },
+  };
+}

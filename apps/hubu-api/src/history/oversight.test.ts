@@ -1,0 +1,141 @@
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import {
+  claimRequest,
+  engines,
+  receiptFor,
+  startHubu,
+  type TestHubu,
+  type TestOwner,
+} from '@hubu/testing';
+
+describe.each(engines)('records, watch and governance on %s', (engine) => {
+  let hubu: TestHubu;
+  let owner: TestOwner;
+  beforeAll(async () => {
+    hubu = await startHubu(engine);
+  });
+  beforeEach(async () => {
+    owner = await hubu.newOwner();
+    await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+  });
+  afterAll(() => hubu.service.stop());
+
+  it("lists each operation's latest revision by status, and no denial", async () => {
+    const agent = await owner.newAgent('10');
+    const denied = await agent.authorize({ operation_key: 'retried', currency: 'usdc' });
+    const retried = await agent.authorize({ operation_key: 'retried' });
+    const waiting = await agent.authorize({ amount: '6' });
+    const approved = await agent.authorize({ amount: '7' });
+    const approval_request_id = approved.decision_id;
+    await owner.call('resolveApproval', { approval_request_id, decision: 'approve' });
+    const voided = await agent.authorize();
+    await agent.call('voidAuthorization', {
+      spend_auth_token_id: voided.auth_token_id!,
+      account_id: agent.account_id,
+      operation_key: voided.operation_key,
+    });
+
+    const pages = await owner.pages('listAuthorizations', { limit: 3 });
+    expect(pages.flatMap((page) => page.authorization_records)).toMatchObject([
+      { status: 'released', release_reason: 'executor_rejected_before_claim', receipt: null },
+      { status: 'authorized', decision: 'allow', policy_decision: 'needs_approval' },
+      { id: waiting.decision_id, status: 'needs_approval', budget_hold: null },
+      { id: retried.decision_id, revision: 2, ledger_transaction_ids: [] },
+    ]);
+    const idsIn = async (status: 'needs_approval' | 'unknown') =>
+      (await agent.call('listAuthorizations', { status })).authorization_records.map((r) => r.id);
+    expect(await idsIn('needs_approval')).toEqual([waiting.decision_id]);
+    expect(await idsIn('unknown')).toEqual([]);
+    expect(await owner.outcome('getAuthorization', { authorization_id: denied.decision_id })).toBe(
+      '404 authorization_not_found',
+    );
+  });
+
+  it("shows each agent's state, and the newest decisions once each", async () => {
+    const newAgent = () => owner.newAgent('3');
+    const agents = [await newAgent(), await newAgent(), await newAgent(), await newAgent()];
+    const [buying, asking, refused, recovered] = agents;
+    for (let count = 0; count < 8; count++) await buying!.authorize({ amount: '0.1' });
+    await asking!.authorize({ amount: '6' });
+    await recovered!.authorize({ amount: '4' });
+    await recovered!.authorize();
+    await refused!.authorize({ amount: '4' });
+    const { claim_id } = await hubu.installation.call(
+      'claim',
+      claimRequest(await buying!.authorize()),
+    );
+    await hubu.installation.call('settle', { claim_id, receipt: receiptFor('0.004') });
+
+    const { rows, recent_events } = await owner.call('watch');
+    expect(rows.map(({ state }) => state)).toEqual(['ALLOW', 'APPROVAL', 'BLOCKED', 'ALLOW']);
+    expect(rows[0]).toMatchObject({
+      budget_id: buying!.budget_id,
+      available: { display: '2.196' },
+      frozen_cents: 80,
+      consumed_cents: 1,
+    });
+    expect(recent_events).toHaveLength(10);
+    expect(recent_events.slice(0, 2)).toMatchObject([
+      { status: 'settled', reserved_cents: 100, settled_cost: { amount: '4', scale: 3 } },
+      { status: 'denied', denial_kind: 'budget', reserved: null, rule_ids: ['allow_small_spend'] },
+    ]);
+    expect(await asking!.call('watch', { currency: 'usdc' })).toMatchObject({
+      rows: [{ agent_id: asking!.agent_id, budget_id: null, state: 'BLOCKED' }],
+      recent_events: [{ status: 'needs_approval' }],
+    });
+  });
+
+  it('explains a fact by the policy and the budget as it found them', async () => {
+    const [agent, other] = [await owner.newAgent('3'), await owner.newAgent()];
+    await agent.authorize();
+    const request = agent.spendRequest({ amount: '2.50', merchant: 'SECRET shop' });
+    await agent.call('authorize', request);
+    await agent.call('authorize', request);
+    await agent.authorize();
+
+    const { records } = await owner.call('listGovernanceRecords', { outcomes: ['automatic_deny'] });
+    const units = (amount: string) => ({ coverage: 'known', value: { units: amount } });
+    const constraint = { comparison: 'lte', configured_cents: 500, evaluated: units('2500000') };
+    expect(records).toMatchObject([
+      {
+        category: 'automated_admission',
+        automatic_denial_reason: 'insufficient_budget',
+        policy: { value: { revision: 1, amount_constraints: [constraint] } },
+        budget: { value: { available: units('2000000'), frozen: units('1000000') } },
+      },
+    ]);
+    expect(JSON.stringify(records)).not.toContain('SECRET');
+
+    const { record_id } = records[0]!;
+    expect((await agent.call('getGovernanceRecord', { record_id })).record).toEqual(records[0]);
+    const outcomes = await Promise.all([
+      other.outcome('getGovernanceRecord', { record_id }),
+      owner.outcome('getGovernanceRecord', { record_id, categories: 'initial_policy' }),
+      owner.outcome('getGovernanceRecord', { record_id: 'lev_nothing' }),
+    ]);
+    expect(new Set(outcomes)).toEqual(new Set(['404 governance_record_not_found']));
+  });
+
+  it('binds a snapshot and a cursor to their owner and filters', async () => {
+    const agent = await owner.newAgent();
+    await agent.authorize();
+    const first = await owner.call('listGovernanceRecords', { limit: 2 });
+    await agent.authorize();
+    const cursor = first.next_cursor!;
+    expect(await owner.call('listGovernanceRecords', { cursor })).toMatchObject({
+      summary: { fact_count: 3 },
+      records: [{ outcome: 'policy_allow' }],
+    });
+
+    const snapshot = first.summary.snapshot.token;
+    const newer = (await owner.call('summarizeGovernance')).summary.snapshot.token;
+    const outcomes = await Promise.all([
+      owner.outcome('summarizeGovernance', { snapshot, outcomes: 'authorized' }),
+      owner.outcome('summarizeGovernance', { snapshot: cursor }),
+      owner.outcome('listGovernanceRecords', { snapshot: newer, cursor }),
+      agent.outcome('summarizeGovernance', { snapshot }),
+      (await hubu.newOwner()).outcome('summarizeGovernance', { snapshot }),
+    ]);
+    expect(new Set(outcomes)).toEqual(new Set(['400 governance_invalid_query']));
+  });
+});

@@ -1,0 +1,139 @@
+import {
+  showMoney,
+  WATCH_SCHEMA,
+  type HubuInput,
+  type WatchEvent,
+  type WatchRow,
+  type WatchSnapshot,
+} from '@hubu/contracts/hubu';
+import { DEFAULT_CURRENCY, MAX_UNITS, toExact } from '@hubu/money';
+import type { Caller } from '../../access/caller';
+import { present } from '../../books/present';
+import { balanceIdOf, remainingUnits, type Funds } from '../../budgets/funds';
+import { readBudgets, readFunds } from '../../budgets/store';
+import { windowStatus } from '../../budgets/window';
+import { tables, type Currency } from '../../generated';
+import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { costOf } from '../../ledger/post';
+import { UNDENIED_STATES } from '../../spend/states';
+import { readInStates } from '../../spend/store';
+import { documentIdsOf, rulingOf } from '../../spend/terms';
+import { releaseReasonOf } from '../authorizations/views';
+import { trustedParties } from '../redaction';
+import { readById } from '../rows-by-id';
+import { readWatchedAgents, type WatchedAgent } from './store';
+
+const RECENT_EVENTS = 10;
+
+const DENIAL_KINDS = {
+  policy: 'policy',
+  no_available_budget: 'budget',
+  insufficient_budget: 'budget',
+} as const;
+
+export function watch(
+  hubu: Hubu,
+  caller: Caller,
+  { currency = DEFAULT_CURRENCY }: HubuInput<'watch'>,
+): Promise<WatchSnapshot> {
+  return readSnapshot(hubu, async (snapshot) => {
+    const { reader, now } = snapshot;
+    const agents = await readWatchedAgents(reader, caller, currency, now);
+    return {
+      schema_version: WATCH_SCHEMA,
+      observed_at: now.toISOString(),
+      currency,
+      rows: await readRows(snapshot, caller, agents, currency),
+      recent_events: await readEvents(snapshot, caller, agents),
+    };
+  });
+}
+
+async function readRows(
+  { reader, now }: Snapshot,
+  { ownerId, agentId }: Caller,
+  agents: readonly WatchedAgent[],
+  currency: Currency,
+): Promise<WatchRow[]> {
+  const filter = { ownerId, agentId, all: false, now };
+  const live = await readBudgets(reader, filter, MAX_UNITS, Number.MAX_SAFE_INTEGER);
+  const budgets = live.filter((budget) => budget.currency === currency);
+  const counts = new Map<string, number>();
+  for (const budget of budgets) counts.set(budget.agentId, (counts.get(budget.agentId) ?? 0) + 1);
+
+  const activeIds = budgets
+    .filter((budget) => windowStatus(budget, now) === 'active')
+    .map((budget) => balanceIdOf(budget.id));
+  const active = (await readFunds(reader, ownerId, activeIds, now)).values();
+  const fundsByAgent = new Map(Array.from(active, (funds) => [funds.budget.agentId, funds]));
+  return agents.map((agent) => ({
+    ...rowView(agent, fundsByAgent.get(agent.id), currency),
+    budget_count: counts.get(agent.id) ?? 0,
+  }));
+}
+
+function rowView(
+  agent: WatchedAgent,
+  funds: Funds | undefined,
+  currency: Currency,
+): Omit<WatchRow, 'budget_count'> {
+  const available = funds ? remainingUnits(funds) : 0n;
+  const unblocked = agent.isWaiting ? 'APPROVAL' : 'ALLOW';
+  return {
+    agent_id: agent.id,
+    name: agent.displayName,
+    currency,
+    budget_id: funds?.budget.id ?? null,
+    budget_selection: funds ? 'active' : 'none',
+    ...showMoney(
+      {
+        limit: funds?.budget.limitUnits ?? 0n,
+        available,
+        frozen: funds?.balance.frozenUnits ?? 0n,
+        consumed: funds?.balance.consumedUnits ?? 0n,
+      },
+      currency,
+    ),
+    state: available <= 0n || agent.deniedIn === currency ? 'BLOCKED' : unblocked,
+  };
+}
+
+async function readEvents(
+  { reader, documents, now }: Snapshot,
+  { ownerId, agentId }: Caller,
+  agents: readonly WatchedAgent[],
+): Promise<WatchEvent[]> {
+  const filter = { ownerId, agentId, states: [...UNDENIED_STATES, 'denied'] as const, now };
+  const rows = await readInStates(reader, filter, MAX_UNITS, RECENT_EVENTS);
+  const postingIds = rows.map((row) => row.postingId);
+  const postings = await readById(reader, tables.posting, postingIds);
+  await documents.load(rows.flatMap(documentIdsOf));
+
+  return rows.map((row) => {
+    const { amountUnits, currency } = row;
+    const posting = row.postingId ? postings(row.postingId) : undefined;
+    const cost = posting ? toExact(costOf(posting)) : null;
+    return {
+      id: row.id,
+      created_at: row.createdAt.toISOString(),
+      agent_id: row.agentId,
+      agent_name: present(agents.find(({ id }) => id === row.agentId)).displayName,
+      status: row.state,
+      denial_kind: row.denialReason && DENIAL_KINDS[row.denialReason],
+      provider: trustedParties(documents, row).provider,
+      rule_ids: rulingOf(documents, row).evaluation.decisiveRuleIds,
+      currency,
+      release_reason: releaseReasonOf(row),
+      ...showMoney({ requested: amountUnits }, currency),
+      ...(row.holdId
+        ? showMoney({ reserved: amountUnits }, currency)
+        : { reserved: null, reserved_cents: null }),
+      ...(posting
+        ? showMoney({ budget_charge: posting.chargeUnits }, currency)
+        : { budget_charge: null, budget_charge_cents: null }),
+      settled_cost: cost,
+      provider_actual_cost: posting?.costBasis === 'provider_reported' ? cost : null,
+      cost_basis: posting?.costBasis ?? null,
+    };
+  });
+}
