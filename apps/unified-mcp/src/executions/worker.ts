@@ -203,7 +203,8 @@ export class Worker {
   /** Nothing is lost: the lease runs out, and a later tick takes the step again. */
   private report(err: unknown): void {
     if (this.stopped) return;
-    if (isStorageFault(err)) void this.parts.availability.probe(['store']);
-    else this.parts.logger.error({ err }, 'an operation step failed');
+    // A database that was dropped, or that turns its role away, gives no passing fault.
+    void this.parts.availability.probe(['store']);
+    if (!isStorageFault(err)) this.parts.logger.error({ err }, 'an operation step failed');
   }
 }

@@ -1,3 +1,4 @@
+import { CallError } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
 import { isStorageFault } from '@hubu/database';
 import { z } from 'zod';
@@ -144,8 +145,9 @@ function noticingStoreFaults(tool: Tool, { availability }: Spending): Tool {
       try {
         return await tool.run(args, context);
       } catch (error) {
-        if (!isStorageFault(error)) throw error;
-        void availability.probe(['store']);
+        if (error instanceof CallError) throw error;
+        const obstacle = await availability.obstacleTo(['store'], { probe: true });
+        if (!obstacle && !isStorageFault(error)) throw error;
         return new Refusal(
           'operation_registry_unavailable',
           'the operation store failed during this call; send the exact same call again shortly',
