@@ -2,10 +2,12 @@ import type { Scenario } from '../figure';
 import { cliStart } from './cli-start';
 import { cycles } from './cycles';
 import { largeWrites } from './large-writes';
+import { mcp } from './mcp';
 
 export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
   'cycles-postgresql': cycles('postgresql'),
   'large-writes': largeWrites,
   'cli-start': cliStart,
+  mcp,
 };
