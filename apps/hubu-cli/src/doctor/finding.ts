@@ -1,4 +1,4 @@
-import { CliError } from '../frame/cli-error';
+import { CliError, exitCodes } from '../frame/cli-error';
 
 export interface Finding {
   check: string;
@@ -22,6 +22,11 @@ export const problem = (message: string, fix: string): Verdict => ({
   fix,
 });
 
+const READ_LOG = 'Check that the service runs at that address, and read its log.';
+const WRONG_SECRET =
+  'If HUBU_AUTH_TOKEN or an …_OPERATOR_TOKEN is set in this shell, unset or correct it. ' +
+  'Otherwise restart "hubu up", which writes the profile again.';
+
 export type Check = () => Promise<Verdict> | Verdict;
 
 /** Runs checks that each rest on those before, so the first problem is the only one reported. */
@@ -37,5 +42,8 @@ export async function runInTurn(checks: Record<string, Check>): Promise<Finding[
 
 function asProblem(error: unknown): Verdict {
   if (!(error instanceof CliError)) throw error;
-  return problem(error.message, error.nextStep ?? "Read the service's log.");
+  // For these two, other commands' advice is to run the doctor.
+  if (error.code === 'unauthorized') return problem(error.message, WRONG_SECRET);
+  if (error.exitCode === exitCodes.unavailable) return problem(error.message, READ_LOG);
+  return problem(error.message, error.nextStep ?? READ_LOG);
 }

@@ -34,6 +34,13 @@ test('a program that never listens is not tried again', async () => {
   expect(notices).toEqual([]);
 });
 
+test("a crash is explained by the log's fatal line", async () => {
+  const line = { level: 'fatal', err: { message: 'no such table' } };
+  const { started, stop } = run(`console.log('${JSON.stringify(line)}'); process.exit(1)`);
+  expect(await started).toBe('no such table');
+  await stop();
+});
+
 test('a flood of output leaves a log of bounded size', async () => {
   const { started, logs, stop } = run(`
     const line = 'x'.repeat(65535) + '\\n';

@@ -73,7 +73,11 @@ function runOnce({ file, folder, env, log }: Program, signal: AbortSignal): Run 
   // In a process group of its own, it misses the terminal's Ctrl-C and is stopped in its turn.
   const child = fork(file, { cwd: folder, env, execArgv: [], silent: true, detached: true });
   let complaint = '';
-  child.stdout?.on('data', log.write);
+  let lastOutput: Buffer | undefined;
+  child.stdout?.on('data', (chunk: Buffer) => {
+    log.write(chunk);
+    lastOutput = chunk;
+  });
   child.stderr?.on('data', (chunk: Buffer) => {
     log.write(chunk);
     complaint = `${complaint}${chunk.toString()}`.slice(-MAX_REASON_LENGTH);
@@ -92,7 +96,10 @@ function runOnce({ file, folder, env, log }: Program, signal: AbortSignal): Run 
 
   const ended = once(child, 'close')
     .then(
-      ([code, killer]) => (killer ? `it got ${killer}. ${complaint}` : complaint || `exit ${code}`),
+      ([code, killer]) =>
+        killer
+          ? `it got ${killer}. ${complaint}`
+          : fatalError(lastOutput) || complaint || `exit ${code}`,
       (error: Error) => error.message,
     )
     .then((reason) => {
@@ -108,4 +115,14 @@ function runOnce({ file, folder, env, log }: Program, signal: AbortSignal): Run 
     void ended.then(() => resolve(false));
   });
   return { startedAt: performance.now(), listening, ended };
+}
+
+/** A service that crashes ends its log with a `fatal` line, and writes nothing to standard error. */
+function fatalError(lastOutput: Buffer | undefined): string | undefined {
+  try {
+    const { level, err } = JSON.parse(String(lastOutput).trimEnd().split('\n').at(-1) ?? '');
+    return level === 'fatal' ? String(err.message).slice(0, MAX_REASON_LENGTH) : undefined;
+  } catch {
+    return undefined;
+  }
 }

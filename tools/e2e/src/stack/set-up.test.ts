@@ -16,8 +16,8 @@ let stack: Stack;
 const agentNames = async () =>
   (await stack.cliJson(['agent', 'list'])).agents.map(({ display_name }) => display_name);
 
-async function problems() {
-  const { code, stdout } = await stack.cli(['doctor', '--json']);
+async function problems(env = {}) {
+  const { code, stdout } = await stack.cli(['doctor', '--json'], { env });
   const found = JSON.parse(stdout).findings.filter(({ status }) => status === 'problem');
   expect(code).toBe(found.length > 0 ? 1 : 0);
   return found;
@@ -93,6 +93,12 @@ test('doctor names revoked credentials between services, and init replaces them'
   const client = await connectMcp(await stack.addAgent('painter'));
   const { structuredContent } = await buyImage(client, 'a repair').finally(() => client.close());
   expect(structuredContent).toMatchObject({ outcome: 'succeeded' });
+});
+
+test('doctor names a stale secret in the shell', async () => {
+  expect(await problems({ HUBU_AUTH_TOKEN: 'stale' })).toMatchObject([
+    { check: 'hubu credential', fix: expect.stringContaining('HUBU_AUTH_TOKEN') },
+  ]);
 });
 
 test('with the hub down, doctor says so and agent add changes nothing', async () => {
