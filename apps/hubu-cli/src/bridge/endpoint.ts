@@ -1,7 +1,7 @@
-import { parseJson, stringifyJson } from '@hubu/json';
+import { parseJson } from '@hubu/json';
 import { createParser } from 'eventsource-parser';
 import { Agent, request, type Dispatcher } from 'undici';
-import { errorCodes, errorReply, parseMessage, type Message } from './message';
+import { errorCodes, errorReply, parseMessage, printMessage, type Message } from './message';
 import type { BridgeSettings } from './settings';
 
 export interface Session {
@@ -48,7 +48,7 @@ export function createEndpoint({ url, token }: BridgeSettings): Endpoint {
         method,
         dispatcher,
         signal,
-        body: message && stringifyJson(message),
+        body: message && printMessage(message),
         headers: {
           authorization: `Bearer ${token}`,
           accept: 'application/json, text/event-stream',

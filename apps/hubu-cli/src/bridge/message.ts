@@ -1,4 +1,4 @@
-import { parseJson } from '@hubu/json';
+import { parseJson, stringifyJson } from '@hubu/json';
 
 export type MessageId = string | number;
 
@@ -27,14 +27,29 @@ const REDELIVERABLE_TOOLS: readonly unknown[] = [
   'gongbu_create_execution',
 ];
 
-/** Numbers keep every digit: a vendor's cost may be above 2^53. */
+/** A message travels on as the text it came in, which is quick and rounds no number. */
+const sourceTexts = new WeakMap<Message, string>();
+
 export function parseMessage(text: string): Message | undefined {
   try {
-    const value = parseJson(text.trim()) as Message | null;
-    return value?.jsonrpc === '2.0' ? value : undefined;
+    const source = text.trim();
+    const message: Message | null = JSON.parse(source);
+    if (message?.jsonrpc !== '2.0') return undefined;
+    sourceTexts.set(message, source.replace(/[\r\n]/g, ' '));
+    return message;
   } catch {
     return undefined;
   }
+}
+
+/** On one line. */
+export function printMessage(message: Message): string {
+  return sourceTexts.get(message) ?? stringifyJson(message);
+}
+
+/** A copy with these changes, in which every other number keeps all its digits. */
+export function amend(message: Message, changes: Partial<Message>): Message {
+  return { ...(parseJson(printMessage(message)) as Message), ...changes };
 }
 
 export function isRequest(message: Message): message is Message & { id: MessageId } {

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stringifyJson } from '@hubu/json';
 import { createEndpoint, type Outcome, type Session } from './endpoint';
 import { markEndpointId, unmarkEndpointId } from './endpoint-ids';
 import {
@@ -8,6 +7,7 @@ import {
   isRequest,
   isSafeToResend,
   parseMessage,
+  printMessage,
   type Message,
   type MessageId,
 } from './message';
@@ -65,7 +65,7 @@ export class Relay {
   }
 
   private toClient(message: Message): void {
-    this.writeLine(stringifyJson(message));
+    this.writeLine(printMessage(message));
   }
 
   private fail({ id }: Call, reason: string): void {
