@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { isIPv6, type AddressInfo } from 'node:net';
+import { isIPv6, type AddressInfo, type Socket } from 'node:net';
 import { Refusal } from '@hubu/contracts';
 import type { Request, Response, Router } from 'express';
 import { StartError, type BindAddress } from '../config';
@@ -57,6 +57,10 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
       else router(request as Request, response as Response, fail);
     },
   );
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) =>
+    sockets.add(socket.once('close', () => sockets.delete(socket))),
+  );
   Object.assign(server, { httpAllowHalfOpen: options.allowHalfOpen ?? false });
 
   try {
@@ -69,7 +73,7 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
   const url = `http://${host}:${(server.address() as AddressInfo).port}`;
   logger.info({ url }, 'listening');
   const reachableUrl = url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//127.0.0.1:');
-  return { url, reachableUrl, close: () => close(server) };
+  return { url, reachableUrl, close: () => close(server, sockets) };
 }
 
 function answerFailure(
@@ -106,11 +110,15 @@ function describe(request: IncomingMessage): object {
   return { method: request.method, route: (request as Request).route?.path };
 }
 
-async function close(server: Server): Promise<void> {
+async function close(server: Server, sockets: ReadonlySet<Socket>): Promise<void> {
   const closed = once(server.close(), 'close');
   // A busy keep-alive connection would otherwise go on bringing requests.
   server.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
-  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  const sweep = setInterval(() => {
+    server.closeIdleConnections();
+    // Node does not count a connection as idle before its first request.
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  }, 20);
   const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
   await closed;
   clearInterval(sweep);
