@@ -1,7 +1,8 @@
-import { hubuOpenApi, hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
-import { mountOpenApi, mountRoutes, sendJson } from '@hubu/service';
+import { hubuOpenApi, hubuRoutes, type HubuRouteName, type HubuRoutes } from '@hubu/contracts/hubu';
+import { mountOpenApi, mountRoutes, sendJson, type Api } from '@hubu/service';
 import { Router } from 'express';
 import { createAccess } from './access/authenticate';
+import type { Caller } from './access/caller';
 import { agentHandlers } from './agents/routes';
 import { budgetHandlers } from './budgets/routes';
 import { claimHandlers } from './claims/routes';
@@ -19,7 +20,10 @@ import { spendHandlers } from './spend/routes';
 import { targetHandlers } from './targets/routes';
 import { readTargetWarnings } from './targets/warnings';
 
-export function createApp(hubu: Hubu, config: Config): Router {
+export function createApi(
+  hubu: Hubu,
+  config: Pick<Config, 'secrets' | 'sourceCommit'>,
+): Api<HubuRoutes, Caller> {
   const access = createAccess(hubu.database.reader, config.secrets);
   const handlers: HandlersFor<HubuRouteName> = {
     ...spendHandlers(hubu),
@@ -36,9 +40,12 @@ export function createApp(hubu: Hubu, config: Config): Router {
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),
   };
+  return { routes: hubuRoutes, handlers, authenticate: access.authenticate };
+}
 
+export function createApp(hubu: Hubu, config: Config): Router {
   const router = Router();
-  mountRoutes(router, { routes: hubuRoutes, handlers, authenticate: access.authenticate });
+  mountRoutes(router, createApi(hubu, config));
   router.get('/readyz', async (_, response) => {
     await hubu.database.reader.query('SELECT 1');
     sendJson(response, 200, { status: 'ready' });

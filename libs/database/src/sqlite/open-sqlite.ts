@@ -117,7 +117,8 @@ function transactionRunner(
       return result;
     } catch (error) {
       if (connection.inTransaction) connection.exec('ROLLBACK');
-      throw isStorageFault(error) ? new StorageUnavailableError(error) : error;
+      const isNew = !(error instanceof StorageUnavailableError);
+      throw isNew && isStorageFault(error) ? new StorageUnavailableError(error) : error;
     }
   };
 }

@@ -1,0 +1,30 @@
+import { StorageUnavailableError, type Driver } from '@hubu/database';
+import type { Dice } from './choose-step';
+
+/** To the writer, a commit of unknown outcome. The simulator knows which it was. */
+export class LostCommit extends StorageUnavailableError {
+  constructor(readonly committed: boolean) {
+    super(undefined);
+  }
+}
+
+/** A rollback that makes the writer try each command of the batch alone. */
+export class FailedWrite extends Error {}
+
+/** Fails some transactions after their work is done, while `dice()` gives any. */
+export function unreliable(database: Driver, dice: () => Dice | undefined): Driver {
+  return {
+    ...database,
+    async transact(work) {
+      const fault = dice()?.below(60);
+      const result = await database.transact(async (transaction) => {
+        const worked = await work(transaction);
+        if (fault === 0) throw new LostCommit(false);
+        if (fault === 1) throw new FailedWrite();
+        return worked;
+      });
+      if (fault === 2) throw new LostCommit(true);
+      return result;
+    },
+  };
+}
