@@ -1,6 +1,7 @@
 import type { Scenario } from '../figure';
 import { cliStart } from './cli-start';
 import { cycles } from './cycles';
+import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
 import { mcp } from './mcp';
 
@@ -8,6 +9,8 @@ export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
   'cycles-postgresql': cycles('postgresql'),
   'large-writes': largeWrites,
+  'large-reads': largeReads('sqlite'),
+  'large-reads-postgresql': largeReads('postgresql'),
   'cli-start': cliStart,
   mcp,
 };
