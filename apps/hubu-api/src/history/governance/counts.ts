@@ -37,7 +37,12 @@ interface Stage {
   budgeted: number;
 }
 
-const DENIAL_REASONS: DenialReason[] = ['policy', 'no_available_budget', 'insufficient_budget'];
+const DENIAL_REASONS: DenialReason[] = [
+  'policy',
+  'no_available_budget',
+  'insufficient_budget',
+  'budget_unavailable',
+];
 
 /** `whole` is the journal's tally with no filter. */
 export async function countFacts(

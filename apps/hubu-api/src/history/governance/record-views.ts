@@ -134,14 +134,15 @@ function policyEvidence(documents: Documents, authorization: Authorization): Pol
 
 function budgetEvidence(transition: Transition, version: BudgetVersion): BudgetEvidence {
   const { currency } = transition;
+  const limit = present(transition.limitUnits);
   const consumed = present(transition.consumedUnits);
   const frozen = present(transition.frozenUnits);
   return {
     budget_id: version.budgetId,
     budget_version_id: version.id,
     ...showMoney({ requested: transition.amountUnits }, currency),
-    limit: known(toMoney(version.limitUnits, currency)),
-    available: known(toMoney(version.limitUnits - consumed - frozen, currency)),
+    limit: known(toMoney(limit, currency)),
+    available: known(toMoney(limit - consumed - frozen, currency)),
     consumed: known(toMoney(consumed, currency)),
     frozen: known(toMoney(frozen, currency)),
   };

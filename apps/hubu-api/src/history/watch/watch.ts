@@ -9,8 +9,8 @@ import {
 import { DEFAULT_CURRENCY, MAX_UNITS, toExact } from '@hubu/money';
 import type { Caller } from '../../access/caller';
 import { present } from '../../books/present';
-import { balanceIdOf, remainingUnits, type Funds } from '../../budgets/funds';
-import { readBudgets, readFunds } from '../../budgets/store';
+import { limitOf, remainingUnits, type Funds } from '../../budgets/funds';
+import { readBudgets, readPresentFunds } from '../../budgets/store';
 import { windowStatus } from '../../budgets/window';
 import { tables, type Currency } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
@@ -29,6 +29,7 @@ const DENIAL_KINDS = {
   policy: 'policy',
   no_available_budget: 'budget',
   insufficient_budget: 'budget',
+  budget_unavailable: 'budget',
 } as const;
 
 export function watch(
@@ -58,14 +59,12 @@ async function readRows(
   const filter = { ownerId, agentId, all: false, now };
   const live = await readBudgets(reader, filter, MAX_UNITS, Number.MAX_SAFE_INTEGER);
   const budgets = live.filter((budget) => budget.currency === currency);
-  const counts = new Map<string, number>();
+  const counts = new Map<string | null, number>();
   for (const budget of budgets) counts.set(budget.agentId, (counts.get(budget.agentId) ?? 0) + 1);
 
-  const activeIds = budgets
-    .filter((budget) => windowStatus(budget, now) === 'active')
-    .map((budget) => balanceIdOf(budget.id));
-  const active = (await readFunds(reader, ownerId, activeIds, now)).values();
-  const fundsByAgent = new Map(Array.from(active, (funds) => [funds.budget.agentId, funds]));
+  const active = budgets.filter((budget) => windowStatus(budget, now) === 'active');
+  const funds = await readPresentFunds(reader, ownerId, active, now);
+  const fundsByAgent = new Map(funds.map((each) => [each.budget.agentId, each]));
   return agents.map((agent) => ({
     ...rowView(agent, fundsByAgent.get(agent.id), currency),
     budget_count: counts.get(agent.id) ?? 0,
@@ -87,7 +86,7 @@ function rowView(
     budget_selection: funds ? 'active' : 'none',
     ...showMoney(
       {
-        limit: funds?.budget.limitUnits ?? 0n,
+        limit: funds ? limitOf(funds) : 0n,
         available,
         frozen: funds?.balance.frozenUnits ?? 0n,
         consumed: funds?.balance.consumedUnits ?? 0n,
