@@ -176,6 +176,13 @@ test('approval starts nothing; resuming runs the stored intent once', async () =
   });
   expect(creates()).toBe(created);
 
+  void market.toGongbu.inject(/readyz/, { at: 'request', times: Infinity });
+  const { operation_handle } = pending;
+  expect(await buyer.failure('hubu_resume_operation', { operation_handle })).toMatchObject({
+    error_code: 'backend_not_ready',
+  });
+  market.heal();
+
   for (const resumed of await Promise.all([buyer.resume(pending), buyer.resume(pending)])) {
     expect(resumed).toMatchObject({ hubu_result: { decision: 'allow' } });
     expect(JSON.stringify(resumed)).not.toContain('auth_token_id');

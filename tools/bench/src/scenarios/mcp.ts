@@ -14,7 +14,7 @@ import { connect } from '../load/http';
 import { connectLightMcp, type CallTool } from '../load/mcp';
 import { compareTimes, residentMegabytes } from '../load/timing';
 
-const SAMPLES = 1000;
+const SAMPLES = 600;
 const SIDE_BY_SIDE = 200;
 
 export const mcp: Scenario = {
