@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import ts from 'typescript-eslint';
 
 const tests = ['**/*.test.ts', '**/*.test.tsx'];
@@ -43,6 +44,7 @@ export default defineConfig(
       ],
     },
   },
+  { files: ['apps/console/src/**'], extends: [reactHooks.configs.flat.recommended] },
   {
     files: ['**/*.mjs'],
     languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },

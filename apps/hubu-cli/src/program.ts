@@ -6,6 +6,7 @@ import { declareConnect } from './connect/commands';
 import { declareCredential } from './credentials/commands';
 import { declareExecution } from './executions/commands';
 import { createRootCommand } from './frame/root-command';
+import { declareGates } from './gates/commands';
 import { declareGovernance } from './governance/commands';
 import { declareLedger } from './ledger/commands';
 import { declarePolicy } from './policies/commands';
@@ -34,6 +35,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareRegister,
     declareUser,
   ],
+  'Decide what waits for you:': [declareGates],
   'Rules and money:': [declarePolicy, declareBudget, declareSpend, declareScope],
   'History:': [declareWatch, declareLedger, declareGovernance],
   'Providers and artifacts:': [declareProvider, declareExecution, declareArtifact],

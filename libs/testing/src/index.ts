@@ -1,3 +1,4 @@
+export * from './browser/find-chromium';
 export * from './databases';
 export * from './eventually';
 export * from './fault-proxy';

@@ -1,8 +1,11 @@
-import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-/** Bundles `src/main.ts`, and each `src/*.entry.ts` (a worker or second program), of one app. */
-async function buildApp(app: string): Promise<void> {
+/**
+ * Bundles `src/main.ts`, and each `src/*.entry.ts` (a worker or second program), of one app. The
+ * built apps that it `serves` are copied in, so that its folder is all that an image needs.
+ */
+async function buildApp(app: string, serves: string[]): Promise<void> {
   const source = `apps/${app}/src`;
   const outdir = `dist/apps/${app}`;
   if (!existsSync(source)) throw new Error(`There is no app at ${source}.`);
@@ -26,6 +29,11 @@ async function buildApp(app: string): Promise<void> {
     logLevel: 'warning',
   });
 
+  for (const served of serves) {
+    rmSync(`${outdir}/${served}`, { recursive: true, force: true });
+    cpSync(`dist/apps/${served}`, `${outdir}/${served}`, { recursive: true });
+  }
+
   // A supervisor may run the program directly, with no shell and no `node` before it.
   for (const file of Object.keys(metafile.outputs)) chmodSync(file, 0o755);
 
@@ -35,4 +43,4 @@ async function buildApp(app: string): Promise<void> {
   writeFileSync(`${outdir}/imports.json`, JSON.stringify(specifiers, null, 2));
 }
 
-void buildApp(process.argv[2] ?? '');
+void buildApp(process.argv[2] ?? '', process.argv.slice(3));

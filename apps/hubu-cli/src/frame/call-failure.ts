@@ -11,8 +11,10 @@ const NEXT_STEPS: Record<string, string> = {
   approval_capability_missing: 'Set HUBU_APPROVAL_TOKEN or HUBU_APPROVAL_TOKEN_FILE.',
   budget_not_found: 'See your budgets with "hubu budget list --all".',
   budget_overlap: 'To change the limit of a budget, use "hubu budget update".',
+  confirmation_not_found: 'See what is waiting with "hubu approvals".',
   credential_not_found: 'See your credentials with "hubu credential list".',
   invalid_token: 'Run "hubu init" to sign in at the hub again.',
+  operator_required: "Set HUBU_AUTH_TOKEN to the installation's credential.",
   policy_not_assigned: 'Start with "hubu policy new-template", then "hubu policy apply".',
   reconciliation_capability_invalid: 'Check HUBU_RECONCILIATION_TOKEN.',
   reconciliation_capability_missing:

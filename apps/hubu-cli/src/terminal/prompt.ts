@@ -2,9 +2,7 @@ import { CliError, usageError } from '../frame/cli-error';
 
 /** Asks a yes-or-no question, and ends the command unless the answer is yes. */
 export async function confirmOrStop(question: string): Promise<void> {
-  if (!process.stdin.isTTY) {
-    throw usageError(`There is no terminal in which to ask: ${question}`, 'Add --yes to go ahead.');
-  }
+  requireTerminal(question);
   const { default: confirm } = await import('@inquirer/confirm');
   const isConfirmed = await confirm(
     { message: question, default: false },
@@ -13,10 +11,33 @@ export async function confirmOrStop(question: string): Promise<void> {
   if (!isConfirmed) cancelled();
 }
 
+/** Offers choices after one that ends the command, so that a stray Enter decides nothing. */
+export async function chooseOrStop<Choice extends string>(
+  question: string,
+  choices: readonly Choice[],
+): Promise<Choice> {
+  requireTerminal(question);
+  const { default: select } = await import('@inquirer/select');
+  const chosen = await select<Choice | null>(
+    {
+      message: question,
+      choices: [{ name: 'not now', value: null }, ...choices.map((value) => ({ value }))],
+    },
+    { output: process.stderr },
+  ).catch(cancelled);
+  return chosen ?? cancelled();
+}
+
 /** Asks for a secret without showing it. */
 export async function askHidden(question: string): Promise<string> {
   const { default: password } = await import('@inquirer/password');
   return password({ message: question }, { output: process.stderr }).catch(cancelled);
+}
+
+function requireTerminal(question: string): void {
+  if (!process.stdin.isTTY) {
+    throw usageError(`There is no terminal in which to ask: ${question}`, 'Add --yes to go ahead.');
+  }
 }
 
 function cancelled(): never {

@@ -9,8 +9,9 @@ const statusesByTone: Partial<Record<Tone, string[]>> = {
     'needs_approval',
     'pending',
     'reconciliation_required',
+    'unverified',
   ],
-  bad: ['blocked', 'denied', 'deny', 'failed'],
+  bad: ['blocked', 'declined', 'denied', 'deny', 'failed'],
   dim: ['expired', 'released', 'revoked', 'scheduled'],
 };
 

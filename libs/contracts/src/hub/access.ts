@@ -1,16 +1,8 @@
 import { z } from 'zod';
 import { edgeStatus } from '../refusal';
-
-/** From least to most. */
-export const ROLES = ['reader', 'user', 'admin', 'owner'] as const;
-
-export type Role = (typeof ROLES)[number];
+import { ROLES } from './roles';
 
 export const role = z.enum(ROLES);
-
-export function hasRole(held: Role, needed: Role): boolean {
-  return ROLES.indexOf(held) >= ROLES.indexOf(needed);
-}
 
 /**
  * Who may call a route of the hub.

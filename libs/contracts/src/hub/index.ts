@@ -10,6 +10,7 @@ import { toolRoutes } from './tools';
 
 export * from './access';
 export type { Confirmation, Fact } from './confirmations';
+export * from './roles';
 export * from './session';
 export type { HubView, MemberView } from './members';
 export type { HubuCredential } from './setup';

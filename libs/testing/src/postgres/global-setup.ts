@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { findChromium } from '../browser/find-chromium';
 import { POSTGRES_URL_VARIABLE } from '../databases';
 import { SCRATCH_VARIABLE, scratchFolder } from '../scratch';
 import { startPostgres } from './start-postgres';
@@ -7,11 +8,16 @@ const NO_POSTGRES =
   'PostgreSQL was not found, so its tests cannot run. ' +
   `Install PostgreSQL or micromamba, or set ${POSTGRES_URL_VARIABLE}.`;
 
+const NO_CHROMIUM = 'Chromium is not on the PATH, so the browser tests cannot run. Install it.';
+
 export interface TestRun {
   endTestRun?(): Promise<void>;
 }
 
 export default async function globalSetup(): Promise<void> {
+  const hasBrowser = findChromium() !== undefined;
+  if (!hasBrowser && process.env['CI']) throw new Error(NO_CHROMIUM);
+
   const server = process.env[POSTGRES_URL_VARIABLE] ? undefined : await startPostgres();
   if (server) process.env[POSTGRES_URL_VARIABLE] = server.url;
   const missing = !process.env[POSTGRES_URL_VARIABLE];
@@ -23,5 +29,6 @@ export default async function globalSetup(): Promise<void> {
     await server?.stop();
     rmSync(scratch, { recursive: true, force: true });
     if (missing) console.warn(`\nOnly SQLite was tested. ${NO_POSTGRES}`);
+    if (!hasBrowser) console.warn(`\nTHE CONSOLE WAS NOT TESTED IN A BROWSER. ${NO_CHROMIUM}`);
   };
 }

@@ -1,0 +1,70 @@
+import { hasRole, type Confirmation, type ToolFailure } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { Alert, Button, Code, Group, Stack, Text } from '@mantine/core';
+import { useMutation, useQueryClient } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { callHub } from '../api/hub';
+import { Failure } from '../display/failure';
+import { sentence } from '../display/format';
+import { useMe } from '../session/use-me';
+import { STANDINGS } from './standings';
+
+/** The two buttons, or what came of them. */
+export function Decision({ item }: { item: Confirmation }): ReactNode {
+  const { id, call } = item;
+  const { data: me } = useMe();
+  const queries = useQueryClient();
+  const decide = useMutation({
+    mutationFn: (decision: 'confirm' | 'decline') =>
+      callHub('decideConfirmation', { id, decision }),
+    onSuccess: (decided) => queries.setQueryData(['confirmation', id], decided),
+    // After a failure, someone else may have decided, or only the answer was lost.
+    onSettled: () => queries.invalidateQueries(),
+  });
+
+  if (item.status !== 'pending') return <Outcome item={item} />;
+  if (!me || !hasRole(me.role, 'admin')) {
+    return <Alert color="gray">Only an admin of this hub can decide this.</Alert>;
+  }
+  const button = (decision: 'confirm' | 'decline', label: string): ReactNode => (
+    <Button
+      size="md"
+      variant={decision === 'confirm' ? 'filled' : 'default'}
+      disabled={decide.isPending}
+      loading={decide.isPending && decide.variables === decision}
+      onClick={() => decide.mutate(decision)}
+    >
+      {label}
+    </Button>
+  );
+  return (
+    <Stack gap="sm">
+      {decide.error && <Failure title="That did not go through" error={decide.error} />}
+      {call?.needs_operator && (
+        <Alert color="gray">
+          The console does not hold the operator's credential. The operator confirms this with{' '}
+          <Code>hubu confirm {id}</Code>
+        </Alert>
+      )}
+      <Group grow>
+        {button('decline', call ? 'Decline' : 'Deny')}
+        {!call?.needs_operator && button('confirm', call ? 'Confirm' : 'Approve')}
+      </Group>
+    </Stack>
+  );
+}
+
+function Outcome({ item: { status, call } }: { item: Confirmation }): ReactNode {
+  const { label, color, meaning } = STANDINGS[status];
+  const failure = status === 'failed' ? (call?.result as ToolFailure) : undefined;
+  return (
+    <Alert color={color} title={label}>
+      {meaning}
+      {failure && (
+        <Text size="sm" mt="xs">
+          {sentence(harmless(failure.error))}
+        </Text>
+      )}
+    </Alert>
+  );
+}

@@ -1,0 +1,104 @@
+import type { Confirmation, Fact } from '@hubu/contracts/hub';
+import { harmless, stringifyJson } from '@hubu/json';
+import { Alert, Badge, Group, Stack, Text, Title } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { BudgetMeter } from '../display/budget-meter';
+import { AgentText, Facts } from '../display/facts';
+import { formatMoney, formatTime } from '../display/format';
+import { STANDINGS } from './standings';
+
+export function Details({ item }: { item: Confirmation }): ReactNode {
+  const { amount, call } = item;
+  const { label, color } = STANDINGS[item.status];
+  const isPending = item.status === 'pending';
+  const facts = [
+    { label: 'Asked by', text: item.asked_by },
+    ...item.facts,
+    ...(isPending ? [{ label: 'Expires', text: formatTime(item.expires_at) }] : []),
+    ...(call?.decided_by ? [{ label: 'Decided by', text: call.decided_by }] : []),
+  ];
+
+  return (
+    <>
+      <Stack gap={4}>
+        <Group justify="space-between" gap="xs">
+          <Title order={1} fz={amount ? 'lg' : undefined}>
+            {item.title}
+          </Title>
+          <Badge variant="dot" color={color} tt="none" size="lg" fw={600}>
+            {label}
+          </Badge>
+        </Group>
+        {amount && (
+          <Text fz={34} fw={700} lh={1.2}>
+            {formatMoney(amount)}
+          </Text>
+        )}
+      </Stack>
+      <Facts facts={facts} />
+      {item.agent_text.length > 0 && (
+        <AgentText caption="Written by the agent, not checked" facts={item.agent_text} />
+      )}
+      {call && (
+        <AgentText
+          isCode
+          caption={`The exact call to ${call.tool}, written by the agent`}
+          facts={argumentFacts(call.arguments)}
+        />
+      )}
+      <Section heading="Why a person is asked">
+        {item.why.map((reason, index) => (
+          <Text key={index}>{harmless(reason)}</Text>
+        ))}
+      </Section>
+      <BudgetSection item={item} />
+      {isPending && (
+        <Section heading={`If you ${call ? 'confirm' : 'approve'}`}>
+          <Text>{item.effect}</Text>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function BudgetSection({ item }: { item: Confirmation }): ReactNode {
+  const { budget, amount } = item;
+  if (item.incomplete) {
+    return (
+      <Alert color="yellow">Hubu did not answer, so names and the budget may be missing.</Alert>
+    );
+  }
+  const isShort =
+    item.kind === 'spend' &&
+    item.status === 'pending' &&
+    BigInt(amount?.units ?? 0) > BigInt(budget?.remaining_amount.units ?? 0);
+  if (!budget && !isShort) return null;
+  return (
+    <Section heading="Budget now">
+      {budget && <BudgetMeter budget={budget} />}
+      {isShort && (
+        <Alert color="yellow" mt="xs">
+          The agent has too little budget left for this. Raise it first, or deny the spend.
+        </Alert>
+      )}
+    </Section>
+  );
+}
+
+function Section({ heading, children }: { heading: string; children: ReactNode }): ReactNode {
+  return (
+    <Stack component="section" gap={2}>
+      <Title order={2} c="dimmed">
+        {heading}
+      </Title>
+      {children}
+    </Stack>
+  );
+}
+
+function argumentFacts(sent: Record<string, unknown>): Fact[] {
+  return Object.entries(sent).map(([label, value]) => ({
+    label,
+    text: typeof value === 'string' ? value : stringifyJson(value, 2),
+  }));
+}

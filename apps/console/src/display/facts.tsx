@@ -1,0 +1,42 @@
+import type { Fact } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import type { ReactNode } from 'react';
+import classes from './facts.module.css';
+
+export function Facts({ facts }: { facts: Fact[] }): ReactNode {
+  return (
+    <dl className={classes['facts']}>
+      {facts.map(({ label, text }) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{harmless(text)}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Text that an agent wrote: never markup or a link, with anything that would reorder it spelled out. */
+export function AgentText({
+  facts,
+  caption,
+  isCode,
+}: {
+  facts: Fact[];
+  caption: ReactNode;
+  isCode?: boolean;
+}): ReactNode {
+  return (
+    <figure className={classes['agent']} data-code={isCode}>
+      <figcaption>{caption}</figcaption>
+      <dl>
+        {facts.map(({ label, text }) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{text.split(/\r?\n/).map(harmless).join('\n')}</dd>
+          </div>
+        ))}
+      </dl>
+    </figure>
+  );
+}

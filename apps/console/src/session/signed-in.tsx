@@ -1,0 +1,36 @@
+import { Container } from '@mantine/core';
+import { useWindowEvent } from '@mantine/hooks';
+import { useQueryClient } from '@tanstack/react-query';
+import { useEffect, type ReactNode } from 'react';
+import { useLocation } from 'react-router';
+import { PROOF_KEY } from '../api/hub';
+import { Failure } from '../display/failure';
+import { Loading } from '../display/loading';
+import { forgetDestination, rememberDestination } from './destination';
+import { SignInForm } from './sign-in-form';
+import { useMe } from './use-me';
+
+/** Asks for a sign-in in place, so that the address, and with it the item, is kept. */
+export function SignedIn({ children }: { children: ReactNode }): ReactNode {
+  const me = useMe();
+  const queries = useQueryClient();
+  const { pathname } = useLocation();
+  const isSignedOut = me.data === null;
+
+  // Another tab has signed in or out.
+  useWindowEvent('storage', ({ key }) => {
+    if (key === PROOF_KEY) void queries.resetQueries();
+  });
+  useEffect(() => {
+    if (isSignedOut) rememberDestination(pathname);
+  }, [isSignedOut, pathname]);
+
+  if (me.data) return children;
+  if (isSignedOut) return <SignInForm onSignedIn={forgetDestination} />;
+  if (!me.error) return <Loading />;
+  return (
+    <Container size="xs" py="xl">
+      <Failure title="The console could not load" error={me.error} retry={me.refetch} />
+    </Container>
+  );
+}

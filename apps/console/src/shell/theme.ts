@@ -1,0 +1,22 @@
+import { createTheme, type CSSVariablesResolver } from '@mantine/core';
+
+export const theme = createTheme({
+  primaryColor: 'indigo',
+  primaryShade: 8,
+  defaultRadius: 'md',
+  headings: {
+    fontWeight: '650',
+    sizes: { h1: { fontSize: '1.5rem' }, h2: { fontSize: '0.875rem' } },
+  },
+});
+
+/** The library's own secondary text falls short of WCAG AA contrast. */
+export const legibleColors: CSSVariablesResolver = ({ colors }) => ({
+  variables: {},
+  light: { '--mantine-color-dimmed': colors.gray[7] },
+  dark: {
+    '--mantine-color-dimmed': '#a6a6a6',
+    '--mantine-color-text': colors.gray[2],
+    '--mantine-color-anchor': colors.indigo[3],
+  },
+});
