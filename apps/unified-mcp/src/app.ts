@@ -57,7 +57,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     whoAmI: whoAmI(database, mcpUrl),
     ...tokenHandlers(parts, (tokenId) => mcp.endpoint.endSessions([tokenId])),
     callTool: callTool(dispatch),
-    ...confirmationHandlers({ ...parts, parked, catalog, dispatch }),
+    ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
     ...sessionHandlers(parts),
     callHubu: callHubu(parts.backends),
   });

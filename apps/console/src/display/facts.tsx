@@ -33,7 +33,14 @@ export function AgentText({
         {facts.map(({ label, text }) => (
           <div key={label}>
             <dt>{label}</dt>
-            <dd>{text.split(/\r?\n/).map(harmless).join('\n')}</dd>
+            <dd>
+              {text
+                .replace(/\r?\n$/, '')
+                .split(/\r?\n/)
+                .map((line, index) => (
+                  <div key={index}>{harmless(line)}</div>
+                ))}
+            </dd>
           </div>
         ))}
       </dl>

@@ -3,6 +3,8 @@ import { createTheme, type CSSVariablesResolver } from '@mantine/core';
 export const theme = createTheme({
   primaryColor: 'indigo',
   primaryShade: 8,
+  // An alert's own colour is too faint on its tint.
+  components: { Alert: { styles: { title: { color: 'var(--mantine-color-text)' } } } },
   defaultRadius: 'md',
   headings: {
     fontWeight: '650',

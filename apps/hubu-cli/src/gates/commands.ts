@@ -11,7 +11,7 @@ export function declareGates(program: Command): void {
   program
     .command('confirm')
     .description('show a waiting spend or gated call, then confirm or decline it')
-    .argument('<item>', "its id or confirm_url, or a gated call's operation_handle")
+    .argument('<item>', 'its id, confirm_url or operation_handle')
     .option('--decline', 'decline it')
     .option('-y, --yes', 'decide without asking')
     .addOption(new Option('--show', 'only show it').conflicts(['decline', 'yes']))

@@ -6,6 +6,7 @@ import type { Caller } from '../access/caller';
 import { orUnavailable } from '../backends/or-unavailable';
 import type { Catalog } from '../dispatch/catalog';
 import type { Dispatch } from '../dispatch/dispatch';
+import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
 import { OPERATOR_REQUIRED } from './gate';
 import type { ParkedCall, ParkedCalls } from './parked-calls';
@@ -23,6 +24,7 @@ const CLOSED = new Refusal(
 
 export interface Gates extends Parts {
   parked: ParkedCalls;
+  operations: OperationStore;
   catalog: Catalog;
   dispatch: Dispatch;
 }

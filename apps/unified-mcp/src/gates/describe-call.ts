@@ -71,11 +71,13 @@ async function subjectOf(named: Named, lookups: Lookups): Promise<Subject> {
   const spend = terms && (await spendSubject(terms, lookups));
   const budget = spend?.budget ?? (budget_id ? await lookups.budget(budget_id) : null);
   const agentId = terms?.agent_id ?? budget?.agent_id ?? named.agent_id;
+  const pools = budget?.agent_id === null ? await lookups.pools() : [];
   const cost = receipt && receiptCost(receipt);
   const held = claim?.spend.amount;
 
   const facts = factsOf({
     Agent: agentId && (await lookups.agentName(agentId)),
+    Pool: pools.find(({ pool_id }) => pool_id === budget_id)?.name,
     Decision: named.decision,
     'Policy says': approval?.review.policy_summary,
     Held: held && `${held.display} ${held.currency}`,

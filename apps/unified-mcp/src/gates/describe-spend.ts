@@ -40,6 +40,10 @@ export async function spendSubject(
   const { amount, merchant, execution_scope: scope, reason } = terms;
   // Beside a bare merchant, the scope only repeats the name that the agent typed.
   const known = merchant ? undefined : scope;
+  const pools = await lookups.poolsAbove(terms.agent_id, terms.currency);
+  const poolsLeft = pools.map(
+    ({ name, remaining_amount: left }) => `${left.display} ${left.currency} in ${name}`,
+  );
   return {
     amount,
     facts: factsOf({
@@ -48,6 +52,7 @@ export async function spendSubject(
       For: known?.capability.display_name,
       Model: known?.model,
       'Image size': known?.image_size,
+      'Pools have left': poolsLeft.join('; '),
     }),
     agent_text: factsOf({ Merchant: merchant, Reason: reason }),
     budget: await ('budget_hold' in terms

@@ -1,5 +1,5 @@
 import { isFailure, UnknownOutcome, type Failure } from '@hubu/client';
-import type { Budget } from '@hubu/contracts/hubu';
+import type { Budget, Pool } from '@hubu/contracts/hubu';
 import type { Currency } from '@hubu/money';
 import type { HubuClient } from '../backends/clients';
 
@@ -34,6 +34,32 @@ export class Lookups {
       hubu.getBudgetHistory({ budget_id, limit: 1 }),
     );
     return history?.current_budget ?? null;
+  }
+
+  /** The pools that also cap this agent, nearest first. */
+  async poolsAbove(agentId: string, currency: Currency): Promise<Pool[]> {
+    const pools = await this.pools();
+    const own = pools.filter(
+      (pool) => pool.currency === currency && pool.agent_ids.includes(agentId),
+    );
+    const above = new Set(own);
+    for (const { parent_id } of above) {
+      const parent = pools.find(({ pool_id }) => pool_id === parent_id);
+      if (parent) above.add(parent);
+    }
+    return [...above];
+  }
+
+  async pools(): Promise<Pool[]> {
+    const pools: Pool[] = [];
+    let cursor: string | undefined;
+    do {
+      const query = { limit: 100, cursor };
+      const page = await this.read(`pools ${cursor}`, (hubu) => hubu.listPools(query));
+      pools.push(...(page?.pools ?? []));
+      cursor = page?.next_cursor ?? undefined;
+    } while (cursor);
+    return pools;
   }
 
   async currentBudget(agent_id: string, currency: Currency): Promise<Budget | null> {

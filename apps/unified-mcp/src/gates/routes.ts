@@ -8,11 +8,12 @@ import { decideCall, type Gates } from './decide-call';
 import { describeCall } from './describe-call';
 import { describeSpend } from './describe-spend';
 import { Lookups } from './lookups';
+import type { ParkedCall } from './parked-calls';
 
 type Listing = typeof hubRoutes.listConfirmations;
 
-/** An approval request's id has hyphens, so the two kinds can share one link. */
-const CALL_ID = /^[a-f0-9]{32}$/;
+/** The end of an `operation_handle`. An approval request's id has hyphens. */
+const HANDLE_ID = /^[a-f0-9]{32}$/;
 
 const NOT_FOUND = new Refusal(
   'confirmation_not_found',
@@ -22,7 +23,7 @@ const NOT_FOUND = new Refusal(
 export function confirmationHandlers(
   gates: Gates,
 ): Pick<HubHandlers, 'listConfirmations' | 'getConfirmation' | 'decideConfirmation'> {
-  const { parked, backends } = gates;
+  const { backends } = gates;
   return {
     listConfirmations: (input, caller) =>
       (input.kind === 'call' ? listCalls : listSpends)(gates, caller, input),
@@ -34,28 +35,37 @@ export function confirmationHandlers(
       const forbidden = refuseBelow('admin', caller, 'confirming or declining');
       if (forbidden) return forbidden;
 
-      if (CALL_ID.test(id)) {
-        const call = await parked.find(caller, id);
-        if (!call) return NOT_FOUND;
-        return (await decideCall(gates, call, caller, input)) ?? read(gates, caller, id);
+      const found = await locate(gates, caller, id);
+      if (typeof found !== 'string') {
+        return (await decideCall(gates, found, caller, input)) ?? read(gates, caller, id);
       }
       const decided = await backends.hubu(caller.hubuCredential).resolveApproval({
-        approval_request_id: id,
+        approval_request_id: found,
         decision: input.decision === 'confirm' ? 'approve' : 'deny',
       });
-      return isFailure(decided) ? orUnavailable(decided) : read(gates, caller, id);
+      return isFailure(decided) ? orUnavailable(decided) : read(gates, caller, found);
     },
   };
 }
 
+/** Gives the parked call with this id, or else the id of the spend's approval request. */
+async function locate(
+  { parked, operations }: Gates,
+  caller: Caller,
+  id: string,
+): Promise<ParkedCall | string> {
+  if (!HANDLE_ID.test(id)) return id;
+  return (await parked.find(caller, id)) ?? (await operations.decisionIdOf(id)) ?? id;
+}
+
 async function read(gates: Gates, caller: Caller, id: string): Promise<Confirmation | Refusal> {
-  const { parked, catalog, backends, publicUrl } = gates;
+  const { catalog, backends, publicUrl } = gates;
   const lookups = new Lookups(backends.hubu(caller.hubuCredential));
-  if (CALL_ID.test(id)) {
-    const call = await parked.find(caller, id);
-    return call ? describeCall(call, catalog.find(call.tool), lookups, publicUrl()) : NOT_FOUND;
+  const found = await locate(gates, caller, id);
+  if (typeof found !== 'string') {
+    return describeCall(found, catalog.find(found.tool), lookups, publicUrl());
   }
-  const approval = orUnavailable(await lookups.hubu.getApproval({ approval_request_id: id }));
+  const approval = orUnavailable(await lookups.hubu.getApproval({ approval_request_id: found }));
   if (!(approval instanceof Refusal)) return describeSpend(approval, lookups, publicUrl());
   return approval.code === 'approval_not_found' ? NOT_FOUND : approval;
 }
@@ -65,7 +75,7 @@ async function listCalls(
   caller: Caller,
   { limit, cursor }: InputOf<Listing>,
 ): Promise<OutputOf<Listing> | Refusal> {
-  if (cursor && !CALL_ID.test(cursor)) {
+  if (cursor && !HANDLE_ID.test(cursor)) {
     return new Refusal('invalid_query', "cursor: must be the previous page's next_cursor");
   }
   const lookups = new Lookups(backends.hubu(caller.hubuCredential));

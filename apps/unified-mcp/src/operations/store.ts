@@ -80,6 +80,12 @@ export class OperationStore {
     throw new Error(`operation ${operation.id} kept changing`);
   }
 
+  /** Whoever's operation it is: Hubu decides who may read that decision. */
+  async decisionIdOf(id: string): Promise<string | undefined> {
+    const [operation] = await this.reader.find(tables.operation, ['id'], [[id]]);
+    return operation?.decisionId ?? undefined;
+  }
+
   due(now: Date, limit: number): Promise<Operation[]> {
     const clauses = 'WHERE "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
     return this.reader.select(tables.operation, clauses, [now, limit]);

@@ -9,8 +9,8 @@ export function createSpending(
   parts: Parts,
   connection: StoreConnection,
   { otherStatus }: { otherStatus?: OtherStatus } = {},
-): { tools: Tool[]; worker: Worker } {
+): { tools: Tool[]; worker: Worker; store: OperationStore } {
   const store = new OperationStore(connection);
   const worker = new Worker(parts, store);
-  return { tools: spendingTools({ ...parts, store, worker }, otherStatus), worker };
+  return { tools: spendingTools({ ...parts, store, worker }, otherStatus), worker, store };
 }

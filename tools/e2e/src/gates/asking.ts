@@ -12,7 +12,11 @@ export interface Asked {
 }
 
 /** Makes a call that must wait for a person. */
-export async function ask(client: Client, tool: string, args: Record<string, unknown>): Promise<Asked> {
+export async function ask(
+  client: Client,
+  tool: string,
+  args: Record<string, unknown>,
+): Promise<Asked> {
   const asked = await callTool<Asked>(client, tool, args);
   return { ...asked, id: asked.confirm_url.split('/confirm/')[1] ?? '' };
 }
@@ -22,7 +26,10 @@ export function askToSpend(client: Client, reason: string): Promise<Asked> {
   return ask(client, 'hubu_authorize_spend', { amount: '12.345', merchant: 'Print shop', reason });
 }
 
-export function statusOf(client: Client, { operation_handle }: Asked): Promise<Record<string, unknown>> {
+export function statusOf(
+  client: Client,
+  { operation_handle }: Asked,
+): Promise<Record<string, unknown>> {
   return callTool(client, 'hubu_operation_status', { operation_handle });
 }
 

@@ -8,7 +8,11 @@ import { chromium, type Browser, type BrowserContextOptions, type Page } from 'p
 import { ask, askToSpend, hubAs, statusOf } from './asking';
 
 const executablePath = findChromium();
-const PHONE = { viewport: { width: 375, height: 740 }, colorScheme: 'dark', isMobile: true } as const;
+const PHONE = {
+  viewport: { width: 375, height: 740 },
+  colorScheme: 'dark',
+  isMobile: true,
+} as const;
 
 let stack: Stack;
 let added: AddedAgent;
@@ -26,7 +30,8 @@ afterAll(async () => {
 });
 
 async function newLink() {
-  return (await unwrap(hubAs(stack.hub.url, stack.profile.hub_credential).createSignInLink({}))).url;
+  return (await unwrap(hubAs(stack.hub.url, stack.profile.hub_credential).createSignInLink({})))
+    .url;
 }
 
 function post(path: string, body: object, headers: Record<string, string> = {}) {
@@ -54,8 +59,14 @@ if (executablePath) {
       const context = await browser.newContext(options);
       context.setDefaultTimeout(20_000);
       context.on('weberror', (error) => faults.push(error.error().message));
-      context.on('console', (entry) => entry.text().includes('Content Security') && faults.push(entry.text()));
-      context.on('request', (request) => request.url().startsWith(stack.hub.url) || faults.push(request.url()));
+      context.on(
+        'console',
+        (entry) => entry.text().includes('Content Security') && faults.push(entry.text()),
+      );
+      context.on(
+        'request',
+        (request) => request.url().startsWith(stack.hub.url) || faults.push(request.url()),
+      );
       return context.newPage();
     }
 
@@ -65,11 +76,16 @@ if (executablePath) {
       if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate<axe.AxeResults>('axe.run()');
-      expect(violations.flatMap(({ nodes }) => nodes.map((node) => node.html + node.failureSummary))).toEqual([]);
-      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(page.viewportSize()?.width);
+      expect(
+        violations.flatMap(({ nodes }) => nodes.map((node) => node.html + node.failureSummary)),
+      ).toEqual([]);
+      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(
+        page.viewportSize()?.width,
+      );
     }
 
-    const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
+    const press = (page: Page, name: string) =>
+      page.getByRole('button', { name, exact: true }).click();
 
     test('a confirm_url lands on its spend after signing in, and only the button approves', async () => {
       const asked = await askToSpend(agent, 'Posters for the launch <img src=x> \u202Edesrever');
@@ -84,8 +100,12 @@ if (executablePath) {
       await page.goto(stdout.trim());
       for (const tab of [page, first]) await tab.getByText('12.345 USD').waitFor();
       expect(page.url()).toBe(asked.confirm_url);
-      expect(await page.getByRole('figure').innerText()).toMatch(/Written by the agent.*<img src=x> \\u202edesrever/s);
-      expect(await page.getByRole('main').innerText()).toMatch(/scout.*Why a person is asked.*20\.00 USD left of 20\.00 USD/s);
+      expect(await page.getByRole('figure').innerText()).toMatch(
+        /Written by the agent.*<img src=x> \\u202edesrever/s,
+      );
+      expect(await page.getByRole('main').innerText()).toMatch(
+        /scout.*Why a person is asked.*20\.00 USD left of 20\.00 USD/s,
+      );
       expect(await page.evaluate('document.cookie')).toBe('');
       await inspect(page, 'spend');
       expect(await statusOf(agent, asked)).toMatchObject({ state: 'approval_required' });
@@ -96,7 +116,8 @@ if (executablePath) {
       expect(await statusOf(agent, asked)).toMatchObject({ state: 'resume_required' });
 
       await press(page, 'Sign out');
-      for (const tab of [page, first]) await tab.getByRole('heading', { name: 'Sign in' }).waitFor();
+      for (const tab of [page, first])
+        await tab.getByRole('heading', { name: 'Sign in' }).waitFor();
       await page.goto(stdout.trim());
       await page.getByText('unknown, used or expired').waitFor();
     });
@@ -104,7 +125,12 @@ if (executablePath) {
     test('on a phone, a pasted link signs in, and the inbox leads to each kind', async () => {
       const policy_yaml = `id: open\nversion: "1"\n# ${'wide'.repeat(30)}\ndefault_effect: allow\nrules: []\n`;
       const policy = await ask(agent, 'hubu_apply_policy', { policy_yaml });
-      const raise = await ask(agent, 'hubu_update_budget', { budget_id: added.budget_id, amount_limit_cents: 125_000, expected_revision: 1, reason: 'The campaign grew' });
+      const raise = await ask(agent, 'hubu_update_budget', {
+        budget_id: added.budget_id,
+        amount_limit_cents: 125_000,
+        expected_revision: 1,
+        reason: 'The campaign grew',
+      });
       const page = await newPage(PHONE);
       await page.goto(stack.hub.url);
       await page.getByLabel('Sign-in link').fill(` ${await newLink()} `);
@@ -117,7 +143,9 @@ if (executablePath) {
       await inspect(page, 'phone-policy');
       await press(page, 'Decline');
       await page.getByText('The call was not run.').waitFor();
-      expect(await statusOf(agent, policy)).toMatchObject({ result: { code: 'confirmation_declined' } });
+      expect(await statusOf(agent, policy)).toMatchObject({
+        result: { code: 'confirmation_declined' },
+      });
 
       await page.goto((await stack.cliJson<{ url: string }>(['open', raise.confirm_url])).url);
       await page.getByText('The campaign grew').waitFor();
@@ -143,10 +171,14 @@ if (executablePath) {
 
 test('pages forbid framing and inline scripts, and the API keeps its own 404', async () => {
   const { headers } = await fetch(`${stack.hub.url}/confirm/any`);
-  expect(headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
+  expect(headers.get('content-security-policy')).toMatch(
+    /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
+  );
   expect(headers.get('x-frame-options')).toBe('DENY');
   for (const path of ['/api/nothing', '/assets/nothing.js']) {
-    expect(await (await fetch(stack.hub.url + path)).json()).toMatchObject({ error_code: 'route_not_found' });
+    expect(await (await fetch(stack.hub.url + path)).json()).toMatchObject({
+      error_code: 'route_not_found',
+    });
   }
 });
 
@@ -160,20 +192,28 @@ test('a link opens one session, which needs both its halves and reaches Hubu as 
   const proof = { [SESSION_PROOF_HEADER]: (await opened[0].json()).proof };
   const session = { ...cookie, ...proof };
 
-  const whoseCredential = (headers: Record<string, string>) => post('/api/hubu/getOwnCredential', {}, headers);
+  const whoseCredential = (headers: Record<string, string>) =>
+    post('/api/hubu/getOwnCredential', {}, headers);
   expect(await (await whoseCredential(session)).json()).toMatchObject({ kind: 'owner' });
   const cookieAsBearer = { authorization: `Bearer ${cookie.cookie.split('=')[1]}` };
-  for (const half of [cookie, proof, cookieAsBearer]) expect((await whoseCredential(half)).status).toBe(401);
-  expect((await post('/api/hubu/getBudgetHistory', { input: { budget_id: 'bgt_none' } }, session)).status).toBe(404);
+  for (const half of [cookie, proof, cookieAsBearer])
+    expect((await whoseCredential(half)).status).toBe(401);
+  expect(
+    (await post('/api/hubu/getBudgetHistory', { input: { budget_id: 'bgt_none' } }, session))
+      .status,
+  ).toBe(404);
   expect((await post('/api/hubu/constructor', {}, session)).status).toBe(404);
-  expect((await post('/api/sign-in-links', { next: '//example.invalid' }, session)).status).toBe(400);
+  expect((await post('/api/sign-in-links', { next: '//example.invalid' }, session)).status).toBe(
+    400,
+  );
 
   await post('/api/session/end', {}, session);
   expect((await whoseCredential(session)).status).toBe(401);
 });
 
 test("an agent's secrets open no session, and failed attempts are limited", async () => {
-  for (const secret of [added.mcp_token, added.api_key]) expect((await redeem(secret)).status).toBe(401);
+  for (const secret of [added.mcp_token, added.api_key])
+    expect((await redeem(secret)).status).toBe(401);
   const attempts = await Promise.all(Array.from({ length: 20 }, () => redeem('wrong')));
   expect(attempts.filter(({ status }) => status === 429).length).toBeGreaterThanOrEqual(10);
   expect(attempts.some(({ ok }) => ok)).toBe(false);

@@ -2,8 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { isFailure, unwrap } from '@hubu/client';
 import type { Confirmation } from '@hubu/contracts/hub';
 import {
-  callTool, connectMcp, createTestDatabase, engines, eventually, startFaultProxy, startService, startStack,
-  type AddedAgent, type FaultProxy, type Stack,
+  callTool,
+  connectMcp,
+  createTestDatabase,
+  engines,
+  eventually,
+  startFaultProxy,
+  startService,
+  startStack,
+  type AddedAgent,
+  type FaultProxy,
+  type Stack,
 } from '@hubu/testing';
 import type { Client, ClientOptions } from '@modelcontextprotocol/sdk/client/index.js';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
@@ -31,7 +40,8 @@ describe.each(engines)('on %s', (engine) => {
   const askToRegister = (client = agent, name: string = randomUUID()) =>
     ask(client, 'hubu_register_agent', { name, version: '1' });
   const registrations = () => proxy.requests.filter((line) => REGISTER.test(line)).length;
-  const confirm = ({ id }: { id: string }) => person.decideConfirmation({ id, decision: 'confirm' });
+  const confirm = ({ id }: { id: string }) =>
+    person.decideConfirmation({ id, decision: 'confirm' });
 
   /** For what no route does yet: the passing of a day, and a change of role. */
   async function alterHub(sql: string) {
@@ -69,9 +79,18 @@ describe.each(engines)('on %s', (engine) => {
   });
 
   test("parks an agent's call, shows it exactly, and runs it when a person confirms", async () => {
-    const change = { budget_id: added.budget_id, amount_limit: '30.000001', expected_revision: 1, reason: 'More\u001b[2J\nStatus approved' };
+    const change = {
+      budget_id: added.budget_id,
+      amount_limit: '30.000001',
+      expected_revision: 1,
+      reason: 'More\u001b[2J\nStatus approved',
+    };
     const asked = await ask(agent, 'hubu_update_budget', change);
-    expect(asked).toMatchObject({ state: 'confirmation_required', terminal: false, confirm_url: `${stack.hub.url}/confirm/${asked.id}` });
+    expect(asked).toMatchObject({
+      state: 'confirmation_required',
+      terminal: false,
+      confirm_url: `${stack.hub.url}/confirm/${asked.id}`,
+    });
     expect(JSON.stringify(asked)).not.toMatch(/hubu (confirm|open|approvals)/);
     expect((await ask(agent, 'hubu_update_budget', change)).id).toBe(asked.id);
     expect(await stack.cliJson(['approvals'])).toMatchObject({
@@ -85,7 +104,9 @@ describe.each(engines)('on %s', (engine) => {
     expect(unanswered.stdout).toContain('  | More\\u001b[2J\n  | Status approved');
     expect(await statusOf(agent, asked)).toMatchObject({ state: 'confirmation_required' });
 
-    expect(await stack.cliJson(['confirm', asked.operation_handle, '--yes'])).toMatchObject({ status: 'succeeded' });
+    expect(await stack.cliJson(['confirm', asked.operation_handle, '--yes'])).toMatchObject({
+      status: 'succeeded',
+    });
     expect(await statusOf(agent, asked)).toMatchObject({
       state: 'succeeded',
       terminal: true,
@@ -95,15 +116,20 @@ describe.each(engines)('on %s', (engine) => {
   });
 
   test('runs a call once, however many confirm it at however many replicas', async () => {
-    const replica = engine === 'postgresql' ? await startService('unified-mcp', hubSettings) : undefined;
+    const replica =
+      engine === 'postgresql' ? await startService('unified-mcp', hubSettings) : undefined;
     const people = [person, hubAs((replica ?? stack.hub).url, stack.profile.hub_credential)];
     const { id } = await askToRegister();
     const before = registrations();
     const answers = await Promise.all(
-      Array.from({ length: 16 }, (_, n) => people[n % 2].decideConfirmation({ id, decision: 'confirm' })),
+      Array.from({ length: 16 }, (_, n) =>
+        people[n % 2].decideConfirmation({ id, decision: 'confirm' }),
+      ),
     ).finally(() => replica?.stop('SIGKILL'));
     expect(answers.filter((answer) => !isFailure(answer))).toMatchObject([{ status: 'succeeded' }]);
-    expect(answers.filter(isFailure)).toMatchObject(Array(15).fill({ code: 'confirmation_closed' }));
+    expect(answers.filter(isFailure)).toMatchObject(
+      Array(15).fill({ code: 'confirmation_closed' }),
+    );
     expect(registrations() - before).toBe(1);
   });
 
@@ -111,12 +137,18 @@ describe.each(engines)('on %s', (engine) => {
     const token = await newToken();
     const client = await connect(token);
     const asked = await Promise.allSettled(Array.from({ length: 26 }, () => askToRegister(client)));
-    const refused = asked.flatMap((each) => (each.status === 'rejected' ? [each.reason.message] : []));
+    const refused = asked.flatMap((each) =>
+      each.status === 'rejected' ? [each.reason.message] : [],
+    );
     expect(refused).toEqual(Array(6).fill(expect.stringContaining('too_many_confirmations')));
 
     const first = await unwrap(person.listConfirmations({ kind: 'call', limit: 15 }));
-    const rest = await unwrap(person.listConfirmations({ kind: 'call', cursor: first.next_cursor }));
-    expect(new Set([...first.confirmations, ...rest.confirmations].map(({ id }) => id)).size).toBe(20);
+    const rest = await unwrap(
+      person.listConfirmations({ kind: 'call', cursor: first.next_cursor }),
+    );
+    expect(new Set([...first.confirmations, ...rest.confirmations].map(({ id }) => id)).size).toBe(
+      20,
+    );
 
     await person.revokeToken({ token_id: token.token_id });
     expect(await person.listConfirmations({ kind: 'call' })).toMatchObject({ confirmations: [] });
@@ -129,14 +161,22 @@ describe.each(engines)('on %s', (engine) => {
     const { expires_at } = await unwrap(person.getConfirmation({ id: expired.id }));
     expect((Date.parse(expires_at) - Date.now()) / 3_600_000).toBeCloseTo(24, 1);
     await person.decideConfirmation({ id: declined.id, decision: 'decline' });
-    await alterHub(`UPDATE "ParkedCall" SET "expiresAt" = "createdAt" WHERE "id" = '${expired.id}'`);
-    for (const [asked, code] of [[declined, 'confirmation_declined'], [expired, 'confirmation_expired']] as const) {
+    await alterHub(
+      `UPDATE "ParkedCall" SET "expiresAt" = "createdAt" WHERE "id" = '${expired.id}'`,
+    );
+    for (const [asked, code] of [
+      [declined, 'confirmation_declined'],
+      [expired, 'confirmation_expired'],
+    ] as const) {
       expect(await confirm(asked)).toMatchObject({ code: 'confirmation_closed' });
       expect(await statusOf(agent, asked)).toMatchObject({ state: 'failed', result: { code } });
     }
     expect(registrations()).toBe(before);
 
-    const overlapping = await ask(agent, 'hubu_create_budget', { agent_id: added.agent_id, amount_cents: 500 });
+    const overlapping = await ask(agent, 'hubu_create_budget', {
+      agent_id: added.agent_id,
+      amount_cents: 500,
+    });
     expect(await stack.cli(['confirm', overlapping.id, '--yes'])).toMatchObject({ code: 1 });
     expect(await statusOf(agent, overlapping)).toMatchObject({
       result: { code: 'confirmed_call_failed' },
@@ -160,20 +200,34 @@ describe.each(engines)('on %s', (engine) => {
     const trustedClient = await connect(trusted);
     await expect(statusOf(trustedClient, asked)).rejects.toThrow('operation_not_found');
 
+    const issued = await stack.cliJson<{ token: string }>([
+      'credential',
+      'create',
+      '--kind',
+      'owner',
+    ]);
     const other = await unwrap(
       hubAs(stack.hub.url, stack.profile.hub_operator_token).setUpHub({
-        slug: 'other', owner_user_id: 'usr_other', owner_name: 'Other', hubu_credential: { token: 'other' },
+        slug: 'other',
+        owner_user_id: 'usr_other',
+        owner_name: 'Other',
+        hubu_credential: { token: issued.token },
       }),
     );
-    expect(
-      await hubAs(stack.hub.url, other.sign_in_token).decideConfirmation({ id, decision: 'confirm' }),
-    ).toMatchObject({ code: 'confirmation_not_found' });
+    const outsider = hubAs(stack.hub.url, other.sign_in_token);
+    expect(await outsider.getConfirmation({ id })).toMatchObject({
+      code: 'confirmation_not_found',
+    });
+    expect(isFailure(await outsider.decideConfirmation({ id, decision: 'confirm' }))).toBe(true);
 
     await alterHub(`UPDATE "Member" SET "role" = 'user'`);
     const whileDemoted = [
       await confirm(asked),
       await person.callHubu({ operation: 'registerAgent', input: { name: 'x', version: '1' } }),
-      await person.callTool({ tool: 'hubu_register_agent', arguments: { name: 'x', version: '1' } }),
+      await person.callTool({
+        tool: 'hubu_register_agent',
+        arguments: { name: 'x', version: '1' },
+      }),
       await askToRegister(trustedClient),
     ];
     await alterHub(`UPDATE "Member" SET "role" = 'owner'`);
@@ -188,12 +242,15 @@ describe.each(engines)('on %s', (engine) => {
 
   test("runs a trusted token's call at once, after asking where its client can ask", async () => {
     const token = await newToken({ role: 'admin', trust_client_approval: true });
-    const register = (client: Client) => callTool(client, 'hubu_register_agent', { name: 'direct', version: '1' });
+    const register = (client: Client) =>
+      callTool(client, 'hubu_register_agent', { name: 'direct', version: '1' });
     expect(await register(await connect(token))).toHaveProperty('agent_id');
 
     const asking = await connect(token, { capabilities: { elicitation: { form: {} } } });
     const [actions, messages] = [['decline', 'cancel', 'accept'] as const, [] as string[]];
-    asking.setRequestHandler(ElicitRequestSchema, ({ params }) => ({ action: actions[messages.push(params.message) - 1] }));
+    asking.setRequestHandler(ElicitRequestSchema, ({ params }) => ({
+      action: actions[messages.push(params.message) - 1],
+    }));
     const before = registrations();
     await expect(register(asking)).rejects.toThrow('confirmation_declined');
     await expect(register(asking)).rejects.toThrow('confirmation_declined');
@@ -203,14 +260,32 @@ describe.each(engines)('on %s', (engine) => {
   });
 
   test('decides a spend by its link, and shows an agent that approves itself for what it is', async () => {
-    const [wanted, unwanted] = [await askToSpend(agent, 'Posters'), await askToSpend(agent, 'Flyers')];
-    const selfApproval = await ask(agent, 'hubu_resolve_spend_approval', { approval_request_id: wanted.id, decision: 'approve' });
+    const [wanted, unwanted] = [
+      await askToSpend(agent, 'Posters'),
+      await askToSpend(agent, 'Flyers'),
+    ];
+    const pool = { name: 'Marketing', amount: '15.00' };
+    const made = await unwrap(person.callHubu({ operation: 'createPool', input: pool }));
+    await unwrap(
+      person.callHubu({
+        operation: 'addPoolMember',
+        input: { pool_id: made.pool.pool_id, agent_id: added.agent_id },
+      }),
+    );
+    const selfApproval = await ask(agent, 'hubu_resolve_spend_approval', {
+      approval_request_id: wanted.id,
+      decision: 'approve',
+    });
     expect(await person.getConfirmation({ id: selfApproval.id })).toMatchObject({
       amount: { display: '12.345' },
+      facts: expect.arrayContaining([{ label: 'Pools have left', text: '15.00 usd in Marketing' }]),
       agent_text: expect.arrayContaining([{ label: 'Reason', text: 'Posters' }]),
     });
     const { confirmations } = await stack.cliJson<{ confirmations: Confirmation[] }>(['approvals']);
-    expect(confirmations.filter(({ kind }) => kind === 'spend').map(({ id }) => id)).toEqual([unwanted.id, wanted.id]);
+    expect(confirmations.filter(({ kind }) => kind === 'spend').map(({ id }) => id)).toEqual([
+      unwanted.id,
+      wanted.id,
+    ]);
 
     await stack.cliJson(['confirm', unwanted.confirm_url, '--decline', '--yes']);
     expect(await statusOf(agent, unwanted)).toMatchObject({ result: { code: 'approval_denied' } });
@@ -237,31 +312,39 @@ describe.each(engines)('on %s', (engine) => {
     ['reply', false],
     ['request', true],
     ['reply', true],
-  ] as const)('says it does not know, and runs nothing again, after a lost %s (router killed: %s)', async (at, kill) => {
-    const asked = await askToRegister();
-    const before = registrations();
-    const struck = proxy.inject(REGISTER, { at, meanwhile: async () => kill && stack.hub.stop('SIGKILL') });
-    await Promise.all([confirm(asked), struck]);
-    if (kill) {
-      await stack.hub.restart();
-      agent = await connect(added);
-    }
-    await eventually(async () =>
-      expect(await statusOf(agent, asked)).toMatchObject({
-        state: 'unverified',
-        replacement_safe: false,
-        result: { code: 'confirmed_call_outcome_unknown' },
-      }),
-    );
-    expect(await confirm(asked)).toMatchObject({ code: 'confirmation_closed' });
-    expect(registrations() - before).toBe(1);
-  });
+  ] as const)(
+    'says it does not know, and runs nothing again, after a lost %s (router killed: %s)',
+    async (at, kill) => {
+      const asked = await askToRegister();
+      const before = registrations();
+      const struck = proxy.inject(REGISTER, {
+        at,
+        meanwhile: async () => kill && stack.hub.stop('SIGKILL'),
+      });
+      await Promise.all([confirm(asked), struck]);
+      if (kill) {
+        await stack.hub.restart();
+        agent = await connect(added);
+      }
+      await eventually(async () =>
+        expect(await statusOf(agent, asked)).toMatchObject({
+          state: 'unverified',
+          replacement_safe: false,
+          result: { code: 'confirmed_call_outcome_unknown' },
+        }),
+      );
+      expect(await confirm(asked)).toMatchObject({ code: 'confirmation_closed' });
+      expect(registrations() - before).toBe(1);
+    },
+  );
 
   test("registers a human only with the installation's own credential", async () => {
     const trusted = await connect(await newToken({ role: 'owner', trust_client_approval: true }));
     const asked = await ask(trusted, 'hubu_register_human', { username: 'second' });
     for (const installation_token of [undefined, added.api_key, 'wrong']) {
-      expect(await person.decideConfirmation({ id: asked.id, decision: 'confirm', installation_token })).toMatchObject({ code: 'operator_required' });
+      expect(
+        await person.decideConfirmation({ id: asked.id, decision: 'confirm', installation_token }),
+      ).toMatchObject({ code: 'operator_required' });
     }
     await stack.cliJson(['confirm', asked.id, '--yes']);
     expect(await statusOf(trusted, asked)).toMatchObject({ hubu_result: { username: 'second' } });
