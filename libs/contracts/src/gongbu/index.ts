@@ -2,6 +2,7 @@ export { GONGBU_EXECUTOR_ID } from '../hubu/built-in-scopes';
 export * from './access';
 export * from './artifacts';
 export * from './executions';
+export * from './models';
 export * from './openapi';
 export * from './providers';
 export * from './quote';

@@ -40,3 +40,36 @@ export const BUILT_IN_SCOPES: readonly ExecutionScope[] = [
   FLUX_SCOPE,
   OPENAI_SCOPE,
 ];
+
+export const MODEL_CAPABILITY_ID = 'capability:model:call';
+
+type Seller = Pick<ExecutionScope, 'provider' | 'billing_merchant'>;
+
+const MODEL_SELLERS = new Map<string, Seller>([
+  ['sandbox', SANDBOX_SCOPE],
+  ['openai', OPENAI_SCOPE],
+  ['gemini', GEMINI_SCOPE],
+  [
+    'anthropic',
+    {
+      provider: { id: 'provider:anthropic:api', display_name: 'Anthropic API' },
+      billing_merchant: { id: 'merchant:anthropic', display_name: 'Anthropic' },
+    },
+  ],
+]);
+
+/** The scope of a model call. It needs no catalog row, since only Gongbu can ask for one. */
+export function modelScope(providerName: string, model: string): ExecutionScope {
+  const { provider, billing_merchant } = MODEL_SELLERS.get(providerName) ?? {
+    provider: { id: `provider:custom:${providerName}`, display_name: providerName },
+    billing_merchant: { id: `merchant:custom:${providerName}`, display_name: providerName },
+  };
+  return {
+    schema_version: 2,
+    provider,
+    executor: SANDBOX_SCOPE.executor,
+    capability: { id: MODEL_CAPABILITY_ID, display_name: 'Call a model' },
+    billing_merchant,
+    model,
+  };
+}

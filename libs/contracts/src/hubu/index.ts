@@ -7,6 +7,7 @@ export * from './credentials';
 export * from './discovery';
 export * from './errors';
 export * from './executor';
+export * from './executor-batch';
 export * from './governance';
 export * from './ledger';
 export * from './money';

@@ -1,6 +1,6 @@
 import { toCost, type Cost } from '@hubu/money';
 import { z } from 'zod';
-import { optional, text, time, wholeNumber } from '../fields';
+import { count, optional, text, time, wholeNumber } from '../fields';
 import { exactlyOne, rule } from '../rules';
 import { currency, MAX_CENTS, moneyFields, wireCost } from './money';
 
@@ -10,6 +10,7 @@ export const costBasis = z.enum([
   'provider_reported',
   'catalog_usage',
   'frozen_quote',
+  'estimate',
   'legacy_unspecified',
 ]);
 export type CostBasis = z.output<typeof costBasis>;
@@ -19,6 +20,17 @@ const anyObject = z
   .unknown()
   .refine(z.core.util.isPlainObject, 'must be a JSON object')
   .meta({ type: 'object' }) as z.ZodType<Record<string, unknown>, Record<string, unknown>>;
+
+export const tokenCounts = z
+  .strictObject({
+    input_tokens: count.describe('All of the input, cached or not.'),
+    cache_read_tokens: count.describe('Part of input_tokens.'),
+    cache_write_tokens: count.describe('Part of input_tokens.'),
+    output_tokens: count.describe('All of the output, reasoning included.'),
+    reasoning_tokens: count.describe('Part of output_tokens.'),
+  })
+  .meta({ title: 'TokenCounts' });
+export type TokenCounts = z.output<typeof tokenCounts>;
 
 export const receiptInput = z
   .strictObject({
@@ -30,6 +42,7 @@ export const receiptInput = z
     artifact_reference: referenceText.describe('Identifies what was bought.'),
     price_model_snapshot: anyObject.describe('The prices that applied; stored unchanged.'),
     cost_basis: optional(costBasis).describe('Where the cost came from.'),
+    tokens: optional(tokenCounts).describe('What a model call used.'),
   })
   .check(rule((sent) => exactlyOne(sent, 'actual_vendor_cost', 'actual_vendor_cost_cents')));
 export type ReceiptInput = z.output<typeof receiptInput>;

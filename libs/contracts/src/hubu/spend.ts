@@ -161,7 +161,7 @@ const payment = z.object({
 });
 export type Payment = z.output<typeof payment>;
 
-const limitReached = z
+export const limitReached = z
   .object({
     kind: z.enum(['budget', 'pool']),
     budget_id: z.string(),

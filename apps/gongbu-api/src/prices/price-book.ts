@@ -1,0 +1,67 @@
+/** Every rate is dollars × 10^-12 for one token or one use: "3.75 a million" is 3_750_000n. */
+export const RATE_SCALE = 12;
+
+/** What tokens cost. A rate that is left out falls back to the one that its comment names. */
+export interface TokenRates {
+  input: bigint;
+  output: bigint;
+  /** `input` */
+  cacheRead?: bigint;
+  /** The provider's default lifetime. `input` */
+  cacheWrite?: bigint;
+  /** Its longer one: an hour at Anthropic, 12 hours at OpenAI. `cacheWrite` */
+  cacheWriteLong?: bigint;
+  /** `input` */
+  inputAudio?: bigint;
+  /** `input` */
+  inputImage?: bigint;
+  /** `input` */
+  inputVideo?: bigint;
+  /** `cacheRead` */
+  cacheReadAudio?: bigint;
+  /** `cacheRead` */
+  cacheReadImage?: bigint;
+  /** `output` */
+  outputAudio?: bigint;
+  /** `output` */
+  outputImage?: bigint;
+}
+
+/** Prices every token of a call whose whole input, cached or not, is more than `aboveTokens`. */
+export interface ContextTier {
+  aboveTokens: number;
+  rates: TokenRates;
+}
+
+/** In ascending order. The first also prices a call with no input, and starts at 0. */
+export type Tariff = readonly [ContextTier, ...ContextTier[]];
+
+export type FeeName = 'webSearch' | 'fileSearch';
+
+export interface ModelPrice {
+  /** The book's own name for the model, which policies test, whichever alias was asked for. */
+  model: string;
+  standard: Tariff;
+  /**
+   * The other ways to be served that have a price, by the provider's word for them: `flex`,
+   * `priority`, `fast`, or `geo:us` for Anthropic's `inference_geo`. Any other is refused.
+   */
+  serviceTiers: ReadonlyMap<string, Tariff>;
+  /** For each use. A tool whose fee is left out is refused. */
+  fees: Partial<Record<FeeName, bigint>>;
+  /** The cap written into a request that has none: the model's limit, at most 32,000 unless set. */
+  defaultOutputTokens: number;
+  /** The most that the model can write in one call, if that is known. */
+  maxOutputTokens: number | undefined;
+  contextTokens: number | undefined;
+  /** Goes on each receipt. Small, names its version, and is equal for all calls at these prices. */
+  snapshot: Record<string, unknown>;
+}
+
+/** Answers from memory, with the same object for as long as the price stands. */
+export interface PriceBook {
+  /** `provider` is its name in Gongbu; `model` an exact name or a known alias. */
+  find(provider: string, model: string, at: Date): ModelPrice | undefined;
+  /** The models that have a price, without their aliases. */
+  models(provider: string, at: Date): string[];
+}

@@ -1,0 +1,14 @@
+/** The APIs that Gongbu meters. A server added under its own name speaks `openai`. */
+export const MODEL_DIALECTS = ['openai', 'anthropic', 'gemini'] as const;
+export type ModelDialect = (typeof MODEL_DIALECTS)[number];
+
+/** Answers on every provider's routes with no key. Its provider is `sandbox`. */
+export const SANDBOX_MODEL = 'sandbox-text-1';
+
+/** On every answer to a call for which Hubu recorded a decision. */
+export const AUTHORIZATION_HEADER = 'x-hubu-authorization-id';
+
+/** What follows Gongbu's address in the base URL that this provider's SDK takes. */
+export function modelBasePath(provider: string): string {
+  return provider === 'anthropic' || provider === 'gemini' ? `/${provider}` : `/${provider}/v1`;
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { id, optional } from '../fields';
+import { claimStatus } from './executor';
+import { isInt64Text } from './money';
+import { receiptInput } from './receipts';
+import { limitReached, reasonText } from './spend';
+
+export const MAX_BATCH_COMMANDS = 256;
+
+/** A model call, at its worst cost. Hubu derives the scope with `modelScope`. */
+const callFields = {
+  agent_key: z.string().min(1).max(512).describe("The agent's own key. It is never stored."),
+  provider: z
+    .string()
+    .regex(/^[a-z][a-z0-9-]{0,31}$/)
+    .describe("The provider's name in Gongbu."),
+  model: z.string().regex(/^[A-Za-z0-9._:/-]{1,128}$/),
+  units: z
+    .string()
+    .refine((units) => isInt64Text(units) && BigInt(units) > 0n, 'must be digits, above zero')
+    .describe('Millionths of a US dollar.'),
+};
+
+const admitCommand = z.strictObject({
+  op: z.literal('admit'),
+  claim_id: z
+    .uuid()
+    .describe('Chosen by the executor, so that it can end a claim whose answer was lost.'),
+  ...callFields,
+  tentative: z
+    .boolean()
+    .describe('If the call cannot be admitted now, record nothing: no denial and no request.'),
+});
+
+/** Decides as a tentative `admit` would, and never holds or records anything. */
+const checkCommand = z.strictObject({ op: z.literal('check'), ...callFields });
+
+export const batchCommand = z.discriminatedUnion('op', [
+  admitCommand,
+  checkCommand,
+  z.strictObject({ op: z.literal('settle'), claim_id: id, receipt: receiptInput }),
+  z.strictObject({ op: z.literal('release'), claim_id: id }),
+  z.strictObject({
+    op: z.literal('report'),
+    claim_id: id,
+    reason: reasonText,
+    receipt: optional(receiptInput),
+  }),
+]);
+export type BatchCommand = z.output<typeof batchCommand>;
+
+/** Each command is checked on its own, so that a bad one never fails its neighbours. */
+export const batchInput = z.strictObject({
+  commands: z.array(z.unknown()).min(1).max(MAX_BATCH_COMMANDS),
+});
+
+const admitted = z.object({
+  outcome: z.literal('admitted'),
+  authorization_id: z.string(),
+  account_id: z.string(),
+  held_units: z.string().describe('More than was asked if an approval admitted the call.'),
+  claim_expires_at: z.string(),
+});
+
+const fits = z.object({ outcome: z.literal('fits'), account_id: z.string() });
+
+const declined = z.object({
+  outcome: z.literal('declined'),
+  account_id: z.string(),
+  cause: z.enum(['policy', 'needs_approval', 'budget', 'no_budget', 'frozen']),
+  message: z.string().describe('Names the rule, or the limit with what is left and its reset.'),
+  authorization_id: z
+    .string()
+    .optional()
+    .describe('The denial or the pending approval request, unless nothing was recorded.'),
+  limit_reached: limitReached.optional().describe('Present when the cause is budget.'),
+});
+
+const finalized = z.object({
+  outcome: z.literal('finalized'),
+  status: claimStatus.describe('The claim as it now stands; claimed after a report.'),
+});
+
+/** What the command's own route would have answered with an error status. */
+const failed = z.object({
+  outcome: z.literal('failed'),
+  error_code: z.string().describe('unauthorized here means the agent_key, never the bearer.'),
+  error: z.string(),
+});
+
+export const batchResult = z.discriminatedUnion('outcome', [
+  admitted,
+  fits,
+  declined,
+  finalized,
+  failed,
+]);
+export type BatchResult = z.output<typeof batchResult>;
+
+export const batchOutput = z.object({
+  results: z.array(batchResult).describe('One for each command, in order.'),
+});
