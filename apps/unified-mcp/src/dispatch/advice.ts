@@ -3,6 +3,7 @@ export interface Advice {
   /** Whether the very same call may succeed later. */
   retryable: boolean;
   retry_guidance?: { action: string; message: string };
+  outcome_unknown?: true;
 }
 
 const fix = (next_step: string): Advice => ({ next_step, retryable: false });

@@ -93,9 +93,9 @@ function withoutOperationKey({ operation_key, ...decision }: Decision): object {
 }
 
 function ambiguous(unanswered: UnknownOutcome, { id }: Operation): Refusal {
-  const { error_code, error } = failureOf(unanswered);
+  const { error_code, error, outcome_unknown } = failureOf(unanswered);
   const next_step = guidanceFor('awaiting_hubu_result', null);
   const retry_guidance = { action: 'redeliver_exact_call', message: next_step };
-  const advice = { next_step, retryable: true, retry_guidance };
+  const advice = { next_step, retryable: true, retry_guidance, outcome_unknown };
   return new AdvisedRefusal(error_code, error, advice, { operation_handle: handleOf(id) });
 }

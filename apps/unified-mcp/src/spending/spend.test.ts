@@ -248,6 +248,7 @@ test('a lost answer is ambiguous, and sending the call again pays once', async (
   const lost = await buyer.failure('hubu_submit_spend', spend('lost'), meta);
   expect(lost).toMatchObject({
     retryable: true,
+    outcome_unknown: true,
     retry_guidance: { action: 'redeliver_exact_call' },
   });
   expect(await buyer.status(lost.details ?? {})).toMatchObject({
