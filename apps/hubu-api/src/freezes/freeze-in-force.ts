@@ -14,7 +14,7 @@ export async function loadFreeze(books: Books, agentId: string): Promise<string 
 
 export function describeFreeze(
   owner: Owner,
-  agent: Agent,
+  agent: Pick<Agent, 'id'>,
   poolsAbove: readonly Budget[],
 ): string | undefined {
   const frozenIds = splitIds(owner.frozenIds);

@@ -12,6 +12,7 @@ import {
   type TestOwner,
 } from '@hubu/testing';
 import fc from 'fast-check';
+import { present } from '../books/present';
 
 const SCOPE = {
   provider: 'provider:local:fixture',
@@ -50,7 +51,13 @@ describe.each(engines)('history on %s', (engine) => {
     const { authorization_record: record } = await agent.call('getAuthorization', {
       authorization_id: decision.decision_id,
     });
-    return { decision, claim_id, settlement_id, record, id: record.ledger_transaction_ids[0]! };
+    return {
+      decision,
+      claim_id,
+      settlement_id,
+      record,
+      id: present(record.ledger_transaction_ids[0]),
+    };
   }
 
   const correction = (transaction_id: string, amount: string, scale: number) =>
@@ -125,7 +132,7 @@ describe.each(engines)('history on %s', (engine) => {
     });
     const [id] = shown.authorization_record.ledger_transaction_ids;
     const corrected = await owner.call('correctLedger', {
-      ...correction(id!, '1', 0),
+      ...correction(present(id), '1', 0),
       reason: 'SECRET',
       evidence: 'SECRET',
       correction_key: 'SECRET',
@@ -167,7 +174,7 @@ describe.each(engines)('history on %s', (engine) => {
       pending_hold_count: 1,
     });
     await buy(agent, '0.4');
-    const cursor = first.next_cursor!;
+    const cursor = present(first.next_cursor);
     const second = await owner.call('listLedger', { ...query, cursor });
     expect([...first.transactions, ...second.transactions].map(({ id }) => id)).toEqual(ids);
     expect(second.next_cursor).toBeNull();
@@ -176,6 +183,21 @@ describe.each(engines)('history on %s', (engine) => {
     expect(await owner.outcome('listLedger', { cursor })).toBe(refused);
     expect(await owner.outcome('listLedger', { ...ofBudget(other), cursor })).toBe(refused);
     expect(await owner.outcome('listAuthorizations', { cursor })).toBe(refused);
+  });
+
+  it('reads balances and postings from one snapshot while purchases go on', async () => {
+    const agent = await owner.newAgent();
+    const buying = Promise.all(Array.from({ length: 20 }, () => buy(agent, '0.01')));
+    let listed = 0;
+    while (listed < 20) {
+      const { transactions, coverage } = await owner.call('listLedger', ofBudget(agent));
+      listed = transactions.length;
+      expect(coverage).toMatchObject({
+        consumed_amount_cents: listed,
+        recorded_budget_charges_cents: listed,
+      });
+    }
+    await buying;
   });
 
   it('refuses foreign and mismatched ids even when there is nothing to list', async () => {
@@ -220,7 +242,7 @@ describe.each(engines)('history on %s', (engine) => {
       },
     ]);
     expect((await agent.call('listLedger')).transactions).toHaveLength(2);
-    const mock = correction(payment!.ledger_transaction_id!, '1', 1);
+    const mock = correction(present(present(payment).ledger_transaction_id), '1', 1);
     expect(await owner.outcome('correctLedger', mock)).toBe('400 invalid_request');
   });
 
@@ -230,7 +252,7 @@ describe.each(engines)('history on %s', (engine) => {
     const sent = correction(id, '25', 1);
     const answers = await Promise.all([1, 2, 3].map(() => owner.call('correctLedger', sent)));
     expect(answers.filter((answer) => !answer.idempotent_replay)).toHaveLength(1);
-    const { transaction } = answers[0]!;
+    const { transaction } = present(answers[0]);
     for (const answer of answers) expect(answer.transaction).toEqual(transaction);
     expect(transaction).toMatchObject({
       kind: 'adjustment',
@@ -270,26 +292,28 @@ describe.each(engines)('history on %s', (engine) => {
       const ids = [(await buy(agent, '0.0050001')).id];
       for (const [index, { amount, scale }] of costs.entries()) {
         // Any posting of the chain names it.
-        const sent = correction(ids[index >> 1]!, `${amount}`, scale);
+        const sent = correction(present(ids[index >> 1]), `${amount}`, scale);
         ids.push((await owner.call('correctLedger', sent)).transaction.id);
       }
       const { transactions, coverage } = await agent.call('listLedger', ofBudget(agent));
       const rows = transactions.toReversed();
       const expenses = rows.map(({ entries }) => {
         expect(entries[0]?.amount).toEqual(entries[1]?.amount);
-        const entry = entries.find(({ account_kind }) => account_kind === 'AgentSpendExpense')!;
+        const entry = present(
+          entries.find(({ account_kind }) => account_kind === 'AgentSpendExpense'),
+        );
         return BigInt(entry.amount.amount) * (entry.direction === 'debit' ? 1n : -1n);
       });
       rows.forEach((row, index) => {
         const { units, scale } = row.budget_charge_delta;
-        expect(`${BigInt(units) * 10n ** BigInt(18 - scale) - expenses[index]!}`).toBe(
+        expect(`${BigInt(units) * 10n ** BigInt(18 - scale) - present(expenses[index])}`).toBe(
           row.rounding_delta_amount,
         );
         expect(row.previous_transaction_id).toBe(ids[index - 1] ?? null);
         expect(row.original_transaction_id).toBe(index === 0 ? null : ids[0]);
       });
 
-      const last = costs.at(-1)!;
+      const last = present(costs.at(-1));
       const atto = last.amount * 10n ** BigInt(18 - last.scale);
       const roundedUp = (size: bigint) => `${(atto + size - 1n) / size}`;
       const cents = sum(rows.map((row) => BigInt(row.budget_charge_delta_cents)));

@@ -7,6 +7,7 @@ import {
   type TestHubu,
   type TestOwner,
 } from '@hubu/testing';
+import { present } from '../books/present';
 
 describe.each(engines)('records, watch and governance on %s', (engine) => {
   let hubu: TestHubu;
@@ -30,7 +31,7 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
     await owner.call('resolveApproval', { approval_request_id, decision: 'approve' });
     const voided = await agent.authorize();
     await agent.call('voidAuthorization', {
-      spend_auth_token_id: voided.auth_token_id!,
+      spend_auth_token_id: present(voided.auth_token_id),
       account_id: agent.account_id,
       operation_key: voided.operation_key,
     });
@@ -53,23 +54,23 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
 
   it("shows each agent's state, and the newest decisions once each", async () => {
     const newAgent = () => owner.newAgent('3');
-    const agents = [await newAgent(), await newAgent(), await newAgent(), await newAgent()];
-    const [buying, asking, refused, recovered] = agents;
-    for (let count = 0; count < 8; count++) await buying!.authorize({ amount: '0.1' });
-    await asking!.authorize({ amount: '6' });
-    await recovered!.authorize({ amount: '4' });
-    await recovered!.authorize();
-    await refused!.authorize({ amount: '4' });
+    const [buying, asking] = [await newAgent(), await newAgent()];
+    const [refused, recovered] = [await newAgent(), await newAgent()];
+    for (let count = 0; count < 8; count++) await buying.authorize({ amount: '0.1' });
+    await asking.authorize({ amount: '6' });
+    await recovered.authorize({ amount: '4' });
+    await recovered.authorize();
+    await refused.authorize({ amount: '4' });
     const { claim_id } = await hubu.installation.call(
       'claim',
-      claimRequest(await buying!.authorize()),
+      claimRequest(await buying.authorize()),
     );
     await hubu.installation.call('settle', { claim_id, receipt: receiptFor('0.004') });
 
     const { rows, recent_events } = await owner.call('watch');
     expect(rows.map(({ state }) => state)).toEqual(['ALLOW', 'APPROVAL', 'BLOCKED', 'ALLOW']);
     expect(rows[0]).toMatchObject({
-      budget_id: buying!.budget_id,
+      budget_id: buying.budget_id,
       available: { display: '2.196' },
       frozen_cents: 80,
       consumed_cents: 1,
@@ -79,10 +80,26 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
       { status: 'settled', reserved_cents: 100, settled_cost: { amount: '4', scale: 3 } },
       { status: 'denied', denial_kind: 'budget', reserved: null, rule_ids: ['allow_small_spend'] },
     ]);
-    expect(await asking!.call('watch', { currency: 'usdc' })).toMatchObject({
-      rows: [{ agent_id: asking!.agent_id, budget_id: null, state: 'BLOCKED' }],
+    expect(await asking.call('watch', { currency: 'usdc' })).toMatchObject({
+      rows: [{ agent_id: asking.agent_id, budget_id: null, state: 'BLOCKED' }],
       recent_events: [{ status: 'needs_approval' }],
     });
+  });
+
+  it('shows an agent as blocked by a freeze or by a spent pool above it', async () => {
+    const [pooled, frozen] = [await owner.newAgent(), await owner.newAgent()];
+    const states = async () => (await owner.call('watch')).rows.map(({ state }) => state);
+    const { pool } = await owner.call('createPool', { name: 'team', amount: '1' });
+    await owner.call('addPoolMember', { pool_id: pool.pool_id, agent_id: pooled.agent_id });
+    expect(await states()).toEqual(['ALLOW', 'ALLOW']);
+
+    await pooled.authorize();
+    await owner.call('freeze', { agent_id: frozen.agent_id });
+    expect(await states()).toEqual(['BLOCKED', 'BLOCKED']);
+    await frozen.authorize();
+    expect((await owner.call('summarizeGovernance')).summary.automatic_denials).toEqual([
+      { reason: 'budget_unavailable', distinct_attempts: 1 },
+    ]);
   });
 
   it('explains a fact by the policy and the budget as it found them', async () => {
@@ -106,7 +123,7 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
     ]);
     expect(JSON.stringify(records)).not.toContain('SECRET');
 
-    const { record_id } = records[0]!;
+    const { record_id } = present(records[0]);
     expect((await agent.call('getGovernanceRecord', { record_id })).record).toEqual(records[0]);
     const outcomes = await Promise.all([
       other.outcome('getGovernanceRecord', { record_id }),
@@ -121,7 +138,7 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
     await agent.authorize();
     const first = await owner.call('listGovernanceRecords', { limit: 2 });
     await agent.authorize();
-    const cursor = first.next_cursor!;
+    const cursor = present(first.next_cursor);
     expect(await owner.call('listGovernanceRecords', { cursor })).toMatchObject({
       summary: { fact_count: 3 },
       records: [{ outcome: 'policy_allow' }],

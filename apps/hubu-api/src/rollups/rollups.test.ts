@@ -18,6 +18,7 @@ import {
 import fc from 'fast-check';
 import { createApp } from '../app';
 import { systemSources } from '../books/ids';
+import { present } from '../books/present';
 import { loadConfig } from '../config';
 import { OUTCOME_BITS, type Outcome } from '../governance/outcomes';
 import type { Hubu } from '../hubu';
@@ -113,7 +114,7 @@ describe.each(engines)('rollups on %s', (engine) => {
     if (kind === 'wait') nowMs += seconds * 1000;
     else if (kind === 'fold') await fold();
     else if (kind === 'request') {
-      const agent = agents[pick % 2]!;
+      const agent = present(agents[pick % 2]);
       const operation_key = pick % 3 === 0 ? `key-${decisions.length}` : `again-${pick % 5}`;
       const merchant = pick % 4 === 0 ? 'a shop' : undefined;
       const request = agent.spendRequest({ ...terms, operation_key, merchant });
@@ -133,7 +134,7 @@ describe.each(engines)('rollups on %s', (engine) => {
     } else {
       const { authorization_records: records } = await owner.call('listAuthorizations');
       const open = records.filter(({ status }) => !/settled|released|expired/.test(status));
-      if (open.length > 0) await moveOn(open[pick % open.length]!, kind === 'advance');
+      if (open.length > 0) await moveOn(present(open[pick % open.length]), kind === 'advance');
     }
   }
 
@@ -151,9 +152,9 @@ describe.each(engines)('rollups on %s', (engine) => {
       if (succeeds) await installation.call('settle', { ...ending, receipt: receiptFor('0.2') });
       else await installation.call('release', ending);
     } else {
-      const decision = decisions.findLast(({ decision_id }) => decision_id === id)!;
+      const decision = present(decisions.findLast(({ decision_id }) => decision_id === id));
       const { auth_token_id, account_id, operation_key } = decision;
-      const token = { spend_auth_token_id: auth_token_id!, account_id, operation_key };
+      const token = { spend_auth_token_id: present(auth_token_id), account_id, operation_key };
       if (succeeds) await installation.call('claim', claimRequest(decision));
       else await installation.call('voidAuthorization', token);
     }
@@ -171,7 +172,7 @@ describe.each(engines)('rollups on %s', (engine) => {
         outcome,
         at: step.occurredAt.toISOString(),
         hasBudget: step.budgetVersionId !== null,
-        attempt: byId.get(step.authorizationId)!,
+        attempt: present(byId.get(step.authorizationId)),
       })),
     );
   }
@@ -272,7 +273,7 @@ describe.each(engines)('rollups on %s', (engine) => {
     expect(Object.fromEntries(by_agent.map((row) => [row.agent_id, row.amount.amount]))).toEqual(
       sumBy(
         chains,
-        (row) => row.agent_id!,
+        (row) => present(row.agent_id),
         (row) => row.atto,
       ),
     );
@@ -318,19 +319,42 @@ describe.each(engines)('rollups on %s', (engine) => {
     expect(await prisma.ledgerRollup.count({ where: { streamId } })).toBe(1);
   }, 120_000);
 
+  it('shows what has fallen due without writing it, and a balance that has strayed', async () => {
+    await newBooks('10');
+    const { agent_id, budget_id } = present(agents[0]);
+    await present(agents[0]).authorize();
+    await installation.call('claim', claimRequest(await present(agents[0]).authorize()));
+    const factsBefore = (await allFacts()).length;
+    await hubu.database.write((prisma) =>
+      prisma.balance.updateMany({ where: { budgetId: budget_id }, data: { consumedUnits: 7n } }),
+    );
+    nowMs += 1_000_000;
+
+    expect((await owner.call('listAuthorizations')).authorization_records).toMatchObject([
+      { status: 'reconciliation_required', budget_hold: { status: 'claimed' } },
+      { status: 'expired', budget_hold: { status: 'expired' } },
+    ]);
+    expect((await owner.call('listLedger', { agent_id, budget_id })).coverage).toMatchObject({
+      pending_hold_count: 1,
+      unaccounted_consumption: { units: '7' },
+    });
+    expect((await owner.call('watch')).rows[0]?.frozen_cents).toBe(100);
+    expect((await owner.call('summarizeGovernance')).summary.fact_count).toBe(factsBefore);
+  });
+
   it('dates expiries rightly when more fall due than one batch can record', async () => {
     await newBooks('5000');
     for (let round = 0; round < 11; round++, nowMs++) {
-      await Promise.all(Array.from({ length: 100 }, () => agents[0]!.authorize()));
+      await Promise.all(Array.from({ length: 100 }, () => present(agents[0]).authorize()));
     }
     nowMs += 600_000;
     // The last hundred expiries are recorded after the first of these, yet occurred before it.
-    await agents[0]!.authorize();
-    await agents[0]!.authorize();
+    await present(agents[0]).authorize();
+    await present(agents[0]).authorize();
 
     const facts = await allFacts();
     const late = facts.findLastIndex(({ outcome }) => outcome === 'authorization_released');
-    expect(facts[late]!.at < facts[late - 100]!.at).toBe(true);
+    expect(present(facts[late]).at < present(facts[late - 100]).at).toBe(true);
     const checks = [];
     for (const range of [{ from: late }, { before: late }, { before: late + 1 }, { from: 999 }]) {
       const asked = { agent: undefined, outcomes: undefined, from: undefined, before: undefined };

@@ -21,6 +21,7 @@ import { documentIdsOf, rulingOf } from '../../spend/terms';
 import { releaseReasonOf } from '../authorizations/views';
 import { trustedParties } from '../redaction';
 import { readById } from '../rows-by-id';
+import { readObstacles } from './obstacles';
 import { readWatchedAgents, type WatchedAgent } from './store';
 
 const RECENT_EVENTS = 10;
@@ -51,11 +52,12 @@ export function watch(
 }
 
 async function readRows(
-  { reader, now }: Snapshot,
+  snapshot: Snapshot,
   { ownerId, agentId }: Caller,
   agents: readonly WatchedAgent[],
   currency: Currency,
 ): Promise<WatchRow[]> {
+  const { reader, now } = snapshot;
   const filter = { ownerId, agentId, all: false, now };
   const live = await readBudgets(reader, filter, MAX_UNITS, Number.MAX_SAFE_INTEGER);
   const budgets = live.filter((budget) => budget.currency === currency);
@@ -65,8 +67,9 @@ async function readRows(
   const active = budgets.filter((budget) => windowStatus(budget, now) === 'active');
   const funds = await readPresentFunds(reader, ownerId, active, now);
   const fundsByAgent = new Map(funds.map((each) => [each.budget.agentId, each]));
+  const isStopped = await readObstacles(snapshot, ownerId, currency);
   return agents.map((agent) => ({
-    ...rowView(agent, fundsByAgent.get(agent.id), currency),
+    ...rowView(agent, fundsByAgent.get(agent.id), currency, isStopped(agent)),
     budget_count: counts.get(agent.id) ?? 0,
   }));
 }
@@ -75,6 +78,7 @@ function rowView(
   agent: WatchedAgent,
   funds: Funds | undefined,
   currency: Currency,
+  isStopped: boolean,
 ): Omit<WatchRow, 'budget_count'> {
   const available = funds ? remainingUnits(funds) : 0n;
   const unblocked = agent.isWaiting ? 'APPROVAL' : 'ALLOW';
@@ -93,7 +97,7 @@ function rowView(
       },
       currency,
     ),
-    state: available <= 0n || agent.deniedIn === currency ? 'BLOCKED' : unblocked,
+    state: isStopped || available <= 0n || agent.deniedIn === currency ? 'BLOCKED' : unblocked,
   };
 }
 
