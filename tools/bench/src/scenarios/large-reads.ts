@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { GovernanceReport, HubuOutput } from '@hubu/contracts/hubu';
+import type { GovernanceReport, LedgerPage } from '@hubu/contracts/hubu';
 import type { Engine } from '@hubu/database';
 import { round, type Run, type Scenario } from '../figure';
 import { openFilledMarket } from '../load/filled-market';
@@ -23,7 +23,7 @@ export function largeReads(engine: Engine): Scenario {
         const works = { large: get(large, path), small: get(small, smallPages.get(name) ?? '') };
         const times = await compareTimes(works, SAMPLES);
         run.report({
-          name: `${name}, of its time on the small store`,
+          name: `${name}, of the small store's time`,
           value: times.large / times.small,
           unit: '×',
           atMost: 2,
@@ -54,19 +54,30 @@ function get({ http }: Market, path: string): Work {
   return () => http.send(INSTALLATION_TOKEN, path);
 }
 
+/** A time a tenth of the way into the store. The earlier it is, the more blocks lie after it. */
+async function earlyTime({ http }: Market, agentId: string): Promise<string | undefined> {
+  const times: string[] = [];
+  let cursor: string | null = '';
+  while (cursor !== null) {
+    const page: LedgerPage = await http.send(
+      INSTALLATION_TOKEN,
+      `/ledger/transactions?agent_id=${agentId}&limit=100${cursor && `&cursor=${cursor}`}`,
+    );
+    times.push(...page.transactions.map(({ created_at }) => created_at));
+    cursor = page.next_cursor;
+  }
+  return times[Math.floor(times.length * 0.9)];
+}
+
 /** The pages to time, by name. */
-async function pagesOf({ http, buyers }: Market): Promise<Map<string, string>> {
-  const { agentId, budgetId } = buyers[0] as Buyer;
+async function pagesOf(market: Market): Promise<Map<string, string>> {
+  const { agentId, budgetId } = market.buyers[0] as Buyer;
   const agent = `agent_id=${agentId}&${AGENT_PAGE}`;
-  const { transactions } = await http.send<HubuOutput<'listLedger'>>(
-    INSTALLATION_TOKEN,
-    `/ledger/transactions?agent_id=${agentId}&limit=100`,
-  );
-  const past = transactions[transactions.length >> 1]?.created_at;
+  const past = await earlyTime(market, agentId);
   return new Map([
     ['ledger', '/ledger/transactions'],
     ["an agent's ledger", `/ledger/transactions?${agent}`],
-    ["a budget's ledger and coverage", `/ledger/transactions?${agent}&budget_id=${budgetId}`],
+    ["a budget and its coverage", `/ledger/transactions?${agent}&budget_id=${budgetId}`],
     ['wallet ledger, empty', '/ledger'],
     ['records', '/spend/authorizations'],
     ["an agent's settled records", `/spend/authorizations?${agent}&status=settled`],
@@ -76,6 +87,8 @@ async function pagesOf({ http, buyers }: Market): Promise<Map<string, string>> {
     ['denial facts, none', '/governance/records?outcomes=automatic_deny'],
     ['facts since a time', `/governance/records?occurred_from=${past}`],
     ['facts before a time', `/governance/records?occurred_before=${past}`],
+    ['summary since a time', `/governance/summary?occurred_from=${past}`],
+    ['summary before a time', `/governance/summary?occurred_before=${past}`],
   ]);
 }
 
