@@ -1,4 +1,5 @@
 import { Router } from 'express';
+import { createConnections } from './connections';
 import { callHubu } from './console/call-hubu';
 import { servePages } from './console/serve-pages';
 import { sessionHandlers } from './console/sessions';
@@ -35,7 +36,8 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   const parts = createParts(surroundings, () => operationStore.probe());
   const { config, database, authenticator, availability, mcpUrl, publicUrl } = parts;
 
-  const catalog = new Catalog();
+  const connections = createConnections(parts, {});
+  const catalog = new Catalog(connections.mountedTools);
   const parked = new ParkedCalls(database);
   const dispatch = createDispatch({ ...parts, catalog, gate: createGate(parked, publicUrl) });
   const spending = createSpending(parts, operationStore, {
@@ -75,6 +77,8 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     async close() {
       availability.stop();
       await stopSweeping();
+      await parts.hubChanges.stop();
+      await connections.stop();
       await operationStore.close();
     },
   };

@@ -5,6 +5,7 @@ import {
   millisecondsSetting,
 } from '@hubu/service';
 import { z } from 'zod';
+import { allowedHostsSetting } from './upstreams/address-guard';
 
 export const settings = z.object({
   UNIFIED_MCP_BIND_ADDR: bindAddressSetting('127.0.0.1:8789'),
@@ -60,6 +61,15 @@ export const settings = z.object({
   ),
   UNIFIED_MCP_SESSION_IDLE_MS: millisecondsSetting(10, 7 * 86_400_000, 3_600_000).describe(
     'How long an MCP session lasts with no request and no open stream.',
+  ),
+  UNIFIED_MCP_ALLOW_HOSTS: allowedHostsSetting.describe(
+    'The private, loopback and link-local hosts or ranges that connections may reach, with commas between.',
+  ),
+  UNIFIED_MCP_UPSTREAM_TIMEOUT_MS: millisecondsSetting(100, 86_400_000, 300_000).describe(
+    'How long a call waits for an upstream that sends neither its result nor progress.',
+  ),
+  UNIFIED_MCP_UPSTREAM_IDLE_MS: millisecondsSetting(100, 7 * 86_400_000, 1_800_000).describe(
+    'How long a session with an upstream, and so a stdio process, lasts with no call.',
   ),
   UNIFIED_MCP_FEEDBACK_URL: httpUrlSetting
     .optional()

@@ -9,6 +9,7 @@ import { GongbuBearer } from './backends/gongbu-bearer';
 import { probeGongbu, probeHubu } from './backends/probes';
 import type { Config } from './config';
 import type { HubDatabase } from './database';
+import { HubChanges } from './dispatch/hub-changes';
 
 /** What the process is given. */
 export interface Surroundings {
@@ -28,6 +29,7 @@ export interface Parts extends Surroundings {
   gongbuBearer: GongbuBearer;
   backends: Backends;
   availability: Availability;
+  hubChanges: HubChanges;
   mcpUrl(): string;
 }
 
@@ -68,6 +70,7 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
     gongbuBearer,
     backends: createBackends(endpoints, gongbuBearer),
     availability,
+    hubChanges: new HubChanges(database, logger),
     mcpUrl: () => publicUrl() + MCP_PATH,
   };
 }

@@ -13,7 +13,7 @@ import {
   type Result,
 } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import type { CallChannel, ToolServer } from './tool-server';
+import type { Answer, CallChannel, ToolServer } from './tool-server';
 
 type Extra = RequestHandlerExtra<Request, Notification>;
 
@@ -25,8 +25,9 @@ const jsonSchemaValidator = new AjvJsonSchemaValidator();
 /** The SDK sends its `code` and `message` to the client. */
 class ProtocolFault extends Error {
   constructor(
-    readonly code: ErrorCode,
+    readonly code: number,
     message: string,
+    readonly data?: unknown,
   ) {
     super(message);
   }
@@ -58,6 +59,8 @@ export function createProtocol<Caller>(options: ProtocolOptions<Caller>): Server
     if (call instanceof Refusal) throw new ProtocolFault(ErrorCode.InvalidParams, call.message);
     const channel = channelOf(server, extra);
     const reply = await tools.callTool(callerOf(id), call.name, call.arguments ?? {}, channel);
+    if (reply?.fault)
+      throw new ProtocolFault(reply.fault.code, reply.fault.message, reply.fault.data);
     if (reply) return { ...reply };
     throw new ProtocolFault(
       ErrorCode.InvalidParams,
@@ -82,7 +85,9 @@ function channelOf(server: Server, extra: Extra): CallChannel {
   const { signal, _meta: meta = {} } = extra;
   const { progressToken } = meta;
 
-  const elicit: CallChannel['elicit'] = (question) =>
+  const offered = server.getClientCapabilities()?.elicitation;
+
+  const elicit = (question: object): Promise<Answer> =>
     extra
       .sendRequest({ method: 'elicitation/create', params: { ...question } }, ElicitResultSchema, {
         signal,
@@ -99,6 +104,7 @@ function channelOf(server: Server, extra: Extra): CallChannel {
       // Progress is a courtesy: the call goes on when its client has left.
       extra.sendNotification({ method: 'notifications/progress', params }).catch(() => undefined);
     },
-    elicit: server.getClientCapabilities()?.elicitation?.form ? elicit : undefined,
+    elicit: offered?.form ? elicit : undefined,
+    elicitByUrl: offered?.url ? elicit : undefined,
   };
 }

@@ -20,6 +20,7 @@ export interface ListedTool {
   title?: string;
   description?: string;
   inputSchema: object;
+  outputSchema?: object;
   annotations?: object;
 }
 
@@ -30,6 +31,8 @@ export interface ToolReply {
   content: readonly ContentBlock[];
   structuredContent?: object;
   isError?: boolean;
+  /** Sent as a JSON-RPC error, in place of the result. */
+  fault?: { code: number; message: string; data?: unknown };
 }
 
 /** The way back to the client during one call. */
@@ -42,6 +45,8 @@ export interface CallChannel {
   progress(update: Progress): void;
   /** Asks the person at the client; absent if the client cannot. No answer counts as `cancel`. */
   readonly elicit?: (question: Question) => Promise<Answer>;
+  /** Likewise, for a question that the person answers on a web page. */
+  readonly elicitByUrl?: (question: PageQuestion) => Promise<Answer>;
 }
 
 export interface Progress {
@@ -54,6 +59,13 @@ export interface Question {
   message: string;
   /** A flat form, as JSON Schema. */
   requestedSchema: { type: 'object'; properties: Record<string, object>; required?: string[] };
+}
+
+export interface PageQuestion {
+  mode: 'url';
+  message: string;
+  url: string;
+  elicitationId: string;
 }
 
 export interface Answer {

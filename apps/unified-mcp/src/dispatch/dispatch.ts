@@ -11,7 +11,7 @@ import type { Catalog } from './catalog';
 import { failureOf } from './failure';
 import type { Gate } from './gate';
 import { Redactor } from './redact';
-import { ResultWithBlocks, type CallContext, type Outcome, type Tool } from './tool';
+import { Relayed, ResultWithBlocks, type CallContext, type Outcome, type Tool } from './tool';
 
 /** Gives `undefined` for an unknown tool. Every other outcome is a reply: it never rejects. */
 export type Dispatch = (
@@ -36,8 +36,12 @@ const PART_NAMES = { hubu: 'Hubu', gongbu: 'Gongbu', store: 'the operation store
 export function createDispatch(parts: DispatchParts): Dispatch {
   const { catalog, availability, backends, gongbuBearer, logger } = parts;
   return async (caller, name, sent, channel = noChannel()) => {
-    const tool = catalog.find(name);
+    const tool = await catalog.findFor(caller, name).catch((err: unknown) => {
+      logger.error({ err }, "cannot read the hub's tools");
+      return refusalForError(err);
+    });
     if (!tool) return undefined;
+    if (tool instanceof Refusal) return render(tool, new Redactor([]));
 
     const hubu = backends.hubu(caller.hubuCredential);
     const gongbu = backends.gongbu(caller.agent?.accountId);
@@ -47,12 +51,16 @@ export function createDispatch(parts: DispatchParts): Dispatch {
       if (!channel.signal.aborted) logger.error({ err, tool: name }, 'tool failed');
       return refusalForError(err);
     });
-    if (outcome instanceof UnknownOutcome) {
+    if (outcome instanceof Relayed) return outcome.reply;
+    if (outcome instanceof UnknownOutcome && !tool.upstream) {
       logger.warn({ tool: name, reason: outcome.message }, 'a backend left a call unanswered');
       void availability.probe(['hubu', 'gongbu']);
     }
     const secrets = [...Object.values(caller.hubuCredential ?? {}), gongbuBearer.current];
-    return render(outcome, new Redactor(secrets));
+    const reply = render(outcome, new Redactor(secrets));
+    // Clients hold any structured content to the upstream's output schema, which ours would fail.
+    const isForeign = caller.token && tool.listing.outputSchema;
+    return isForeign ? { content: reply.content, isError: true } : reply;
   };
 }
 

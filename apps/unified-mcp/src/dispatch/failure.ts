@@ -16,7 +16,26 @@ export class AdvisedRefusal extends Refusal {
   }
 }
 
+/** An upstream was sent a call, and gave no usable answer. */
+export class UpstreamDoubt extends UnknownOutcome {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super('connection_lost', message);
+  }
+}
+
 export function failureOf(failure: Refusal | UnknownOutcome): ToolFailure {
+  if (failure instanceof UpstreamDoubt) {
+    return {
+      error: failure.message,
+      error_code: failure.code,
+      next_step: 'The hub did not resend it. Check whether it took effect before you repeat it.',
+      retryable: false,
+      outcome_unknown: true,
+    };
+  }
   if (failure instanceof UnknownOutcome) return unanswered(failure);
 
   const { message, details } = failure;

@@ -27,6 +27,8 @@ export const TOOL_CLASSES = {
   spend: { gated: false, annotations: { ...ADDS, idempotentHint: false, ...BY_POLICY } },
   /** Carries on with what was already authorized. */
   continue: { gated: false, annotations: { ...ADDS, idempotentHint: true, ...RESOLVED } },
+  /** Changes the hub itself, within the caller's role. */
+  administer: { gated: false, annotations: { ...CHANGES, idempotentHint: true } },
   gated: { gated: true, annotations: { ...CHANGES, idempotentHint: false, ...BY_A_PERSON } },
   gated_idempotent: {
     gated: true,

@@ -1,7 +1,13 @@
 import type { UnknownOutcome } from '@hubu/client';
 import { validate, type Refusal } from '@hubu/contracts';
 import type { Role } from '@hubu/contracts/hub';
-import { inputSchemaOf, type CallChannel, type ContentBlock, type ListedTool } from '@hubu/mcp';
+import {
+  inputSchemaOf,
+  type CallChannel,
+  type ContentBlock,
+  type ListedTool,
+  type ToolReply,
+} from '@hubu/mcp';
 import type { Prerequisite } from '@hubu/routing';
 import type { z } from 'zod';
 import type { Caller } from '../access/caller';
@@ -25,8 +31,13 @@ export class ResultWithBlocks {
   ) {}
 }
 
+/** An upstream's own answer, success or error, which reaches the client as it is. */
+export class Relayed {
+  constructor(readonly reply: ToolReply) {}
+}
+
 /** Any other object is the whole result. A tool may also throw the `CallError` of an `unwrap`. */
-export type Outcome = Refusal | UnknownOutcome | ResultWithBlocks | object;
+export type Outcome = Refusal | UnknownOutcome | ResultWithBlocks | Relayed | object;
 
 export interface ToolDeclaration<Schema extends z.ZodType> {
   name: string;
@@ -53,6 +64,11 @@ export interface Tool {
   readonly role: Role;
   /** Who must agree to each call, if anyone. */
   readonly gate: 'admin' | 'operator' | undefined;
+  /**
+   * Set for an upstream's tool. Its `run` gives `Relayed` if the upstream answered, a `Refusal` if
+   * the call certainly did not run there, and otherwise an `UnknownOutcome`.
+   */
+  readonly upstream?: { readonly namespace: string; readonly tool: string };
   /** Gives what `run` takes, or a `Refusal`. */
   parse(sent: Record<string, unknown>): unknown;
   run(args: unknown, context: CallContext): Promise<Outcome> | Outcome;

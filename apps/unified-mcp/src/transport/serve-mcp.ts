@@ -6,6 +6,7 @@ import type { Router } from 'express';
 import type { Authenticator } from '../access/authenticate';
 import type { TokenCaller } from '../access/caller';
 import type { HubDatabase } from '../database';
+import type { HubChanges } from '../dispatch/hub-changes';
 import { tables } from '../generated';
 import { createToolServer, type ToolServerParts } from './tool-server';
 
@@ -16,6 +17,7 @@ const REVOCATION_CHECK_MS = 5000;
 export interface McpParts extends ToolServerParts {
   authenticator: Authenticator;
   database: HubDatabase;
+  hubChanges: HubChanges;
   sessionIdleMs: number;
   logger: Logger;
 }
@@ -51,6 +53,12 @@ export function serveMcp(router: Router, parts: McpParts): McpService {
     const [was, is] = [catalog.callable(before), catalog.callable(availability.conditions)];
     const same = was.length === is.length && was.every((tool, index) => tool === is[index]);
     if (!same) endpoint.announceToolsChange();
+  });
+
+  parts.hubChanges.onChange(async (hubId) => {
+    const where = { member: { hubId }, revokedAt: null };
+    const tokens = await database.prisma.token.findMany({ where, select: { id: true } });
+    endpoint.announceToolsChange(tokens.map(({ id }) => id));
   });
 
   // Requests are refused at once anyway. This ends the streams of a token revoked at another replica.

@@ -11,7 +11,7 @@ import type { Dispatch } from '../dispatch/dispatch';
 const RECHECK_WAIT_MS = 1000;
 
 const INSTRUCTIONS =
-  'Hubu lets you spend within a budget and a policy that a person set. To buy work, call ' +
+  'Call start_here first. Hubu lets you spend within a budget and a policy that a person set. To buy work, call ' +
   'gongbu_list_execution_targets, then hubu_submit_governed_execution. To reserve money for ' +
   'another executor, call hubu_authorize_spend. Follow unfinished work with hubu_operation_status, ' +
   'and never buy again because an answer was lost or slow. When a result has a confirm_url, give ' +
@@ -35,7 +35,7 @@ export function createToolServer(parts: ToolServerParts): ToolServer<TokenCaller
       return { 'hubu.dev/unified-mcp': describeCapabilities(catalog, availability) };
     },
     listTools: async (caller) =>
-      catalog.listFor(caller, availability.conditions).map(({ listing }) => listing),
+      (await catalog.listFor(caller, availability.conditions)).map(({ listing }) => listing),
     callTool: dispatch,
   };
 }

@@ -13,6 +13,12 @@ CREATE TYPE "OperationKind" AS ENUM ('authorization', 'payment', 'governed');
 -- CreateEnum
 CREATE TYPE "OperationState" AS ENUM ('awaiting_hubu_result', 'approval_required', 'resume_required', 'authorized', 'accepted', 'queued', 'dispatching', 'reconciling', 'unverified', 'reconciliation_required', 'succeeded', 'failed');
 
+-- CreateEnum
+CREATE TYPE "Transport" AS ENUM ('streamable_http', 'sse', 'stdio', 'openapi');
+
+-- CreateEnum
+CREATE TYPE "AuthType" AS ENUM ('none', 'token', 'oauth_discovery');
+
 -- CreateTable
 CREATE TABLE "Hub" (
     "id" TEXT NOT NULL,
@@ -20,6 +26,7 @@ CREATE TABLE "Hub" (
     "displayName" TEXT NOT NULL,
     "ownerUserId" TEXT NOT NULL,
     "createdAt" TIMESTAMP(3) NOT NULL,
+    "revision" INTEGER NOT NULL DEFAULT 0,
 
     CONSTRAINT "Hub_pkey" PRIMARY KEY ("id")
 );
@@ -132,6 +139,72 @@ CREATE TABLE "Operation" (
     CONSTRAINT "Operation_pkey" PRIMARY KEY ("id")
 );
 
+-- CreateTable
+CREATE TABLE "Connection" (
+    "id" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "namespace" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "transport" "Transport" NOT NULL,
+    "url" TEXT,
+    "sealedCommand" TEXT,
+    "authType" "AuthType" NOT NULL,
+    "tokenCarrier" TEXT,
+    "sealedOAuthClient" TEXT,
+    "needsOAuthClient" BOOLEAN NOT NULL,
+    "enabled" BOOLEAN NOT NULL,
+    "compact" BOOLEAN NOT NULL,
+    "builtIn" BOOLEAN NOT NULL,
+    "toolListId" TEXT,
+    "revision" INTEGER NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Connection_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ToolList" (
+    "id" TEXT NOT NULL,
+    "connectionId" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "ToolList_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "UpstreamCredential" (
+    "id" TEXT NOT NULL,
+    "connectionId" TEXT NOT NULL,
+    "holderId" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "givenByAdmin" BOOLEAN NOT NULL,
+    "toolListId" TEXT,
+    "refreshingUntil" TIMESTAMP(3),
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "UpstreamCredential_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "AgentToolLimit" (
+    "connectionId" TEXT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "tools" TEXT NOT NULL,
+
+    CONSTRAINT "AgentToolLimit_pkey" PRIMARY KEY ("connectionId","agentId")
+);
+
+-- CreateTable
+CREATE TABLE "UpstreamAuthorization" (
+    "stateHash" TEXT NOT NULL,
+    "connectionId" TEXT NOT NULL,
+    "holderId" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "UpstreamAuthorization_pkey" PRIMARY KEY ("stateHash")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
 
@@ -174,6 +247,21 @@ CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE ("e
 -- CreateIndex
 CREATE INDEX "Operation_callerId_accountId_idx" ON "Operation"("callerId", "accountId") WHERE ("executionId" IS NOT NULL);
 
+-- CreateIndex
+CREATE UNIQUE INDEX "Connection_hubId_namespace_key" ON "Connection"("hubId", "namespace");
+
+-- CreateIndex
+CREATE INDEX "ToolList_connectionId_idx" ON "ToolList"("connectionId");
+
+-- CreateIndex
+CREATE INDEX "UpstreamCredential_holderId_idx" ON "UpstreamCredential"("holderId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "UpstreamCredential_connectionId_holderId_key" ON "UpstreamCredential"("connectionId", "holderId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "UpstreamAuthorization_connectionId_holderId_key" ON "UpstreamAuthorization"("connectionId", "holderId");
+
 -- AddForeignKey
 ALTER TABLE "Member" ADD CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
@@ -188,3 +276,18 @@ ALTER TABLE "Token" ADD CONSTRAINT "Token_memberId_fkey" FOREIGN KEY ("memberId"
 
 -- AddForeignKey
 ALTER TABLE "ParkedCall" ADD CONSTRAINT "ParkedCall_tokenId_fkey" FOREIGN KEY ("tokenId") REFERENCES "Token"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Connection" ADD CONSTRAINT "Connection_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ToolList" ADD CONSTRAINT "ToolList_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "UpstreamCredential" ADD CONSTRAINT "UpstreamCredential_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "AgentToolLimit" ADD CONSTRAINT "AgentToolLimit_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "UpstreamAuthorization" ADD CONSTRAINT "UpstreamAuthorization_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -4,7 +4,8 @@ CREATE TABLE "Hub" (
     "slug" TEXT NOT NULL,
     "displayName" TEXT NOT NULL,
     "ownerUserId" TEXT NOT NULL,
-    "createdAt" DATETIME NOT NULL
+    "createdAt" DATETIME NOT NULL,
+    "revision" INTEGER NOT NULL DEFAULT 0
 );
 
 -- CreateTable
@@ -106,6 +107,69 @@ CREATE TABLE "Operation" (
     "updatedAt" DATETIME NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "Connection" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hubId" TEXT NOT NULL,
+    "namespace" TEXT NOT NULL,
+    "displayName" TEXT NOT NULL,
+    "transport" TEXT NOT NULL,
+    "url" TEXT,
+    "sealedCommand" TEXT,
+    "authType" TEXT NOT NULL,
+    "tokenCarrier" TEXT,
+    "sealedOAuthClient" TEXT,
+    "needsOAuthClient" BOOLEAN NOT NULL,
+    "enabled" BOOLEAN NOT NULL,
+    "compact" BOOLEAN NOT NULL,
+    "builtIn" BOOLEAN NOT NULL,
+    "toolListId" TEXT,
+    "revision" INTEGER NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    CONSTRAINT "Connection_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "ToolList" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "connectionId" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+    CONSTRAINT "ToolList_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "UpstreamCredential" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "connectionId" TEXT NOT NULL,
+    "holderId" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "givenByAdmin" BOOLEAN NOT NULL,
+    "toolListId" TEXT,
+    "refreshingUntil" DATETIME,
+    "createdAt" DATETIME NOT NULL,
+    CONSTRAINT "UpstreamCredential_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "AgentToolLimit" (
+    "connectionId" TEXT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "tools" TEXT NOT NULL,
+
+    PRIMARY KEY ("connectionId", "agentId"),
+    CONSTRAINT "AgentToolLimit_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "UpstreamAuthorization" (
+    "stateHash" TEXT NOT NULL PRIMARY KEY,
+    "connectionId" TEXT NOT NULL,
+    "holderId" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    CONSTRAINT "UpstreamAuthorization_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
 
@@ -147,3 +211,18 @@ CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE "ex
 
 -- CreateIndex
 CREATE INDEX "Operation_callerId_accountId_idx" ON "Operation"("callerId", "accountId") WHERE "executionId" IS NOT NULL;
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Connection_hubId_namespace_key" ON "Connection"("hubId", "namespace");
+
+-- CreateIndex
+CREATE INDEX "ToolList_connectionId_idx" ON "ToolList"("connectionId");
+
+-- CreateIndex
+CREATE INDEX "UpstreamCredential_holderId_idx" ON "UpstreamCredential"("holderId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "UpstreamCredential_connectionId_holderId_key" ON "UpstreamCredential"("connectionId", "holderId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "UpstreamAuthorization_connectionId_holderId_key" ON "UpstreamAuthorization"("connectionId", "holderId");

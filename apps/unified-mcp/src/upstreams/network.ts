@@ -1,0 +1,134 @@
+import { lookup } from 'node:dns/promises';
+import type { LookupAddress } from 'node:dns';
+import { isIP } from 'node:net';
+import { Agent, buildConnector, fetch, type Dispatcher } from 'undici';
+import { bareHost, mayConnect, type AllowedHosts } from './address-guard';
+import { asFault, MAX_MESSAGE_BYTES, tooLarge, UpstreamFault, type Fetch } from './upstream';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+export type Resolve = (host: string) => Promise<LookupAddress[]>;
+
+/** What differs for requests to one origin. No redirect carries it to another. */
+export interface Destination {
+  origin: string;
+  /** The installation chose this address itself, so the guard does not apply. */
+  trusted: boolean;
+  headers(): Record<string, string>;
+}
+
+/**
+ * The only way out to an address that a member named. Each address is judged as the socket opens,
+ * so neither a redirect nor a name that resolves differently the second time gets past the guard.
+ */
+export class Network {
+  private readonly guarded: Agent;
+  private readonly trusted: Agent;
+
+  constructor(
+    private readonly allowed: AllowedHosts,
+    private readonly resolve: Resolve = (host) => lookup(host, { all: true }),
+  ) {
+    this.guarded = createAgent((host) => this.addressesOf(host));
+    this.trusted = createAgent(resolve);
+  }
+
+  /** Rejects with an `UpstreamFault`. It has no timeout: give it a signal. */
+  readonly fetch: Fetch = (url, init) => this.send(url, init);
+
+  fetchFor(destination: Destination): Fetch {
+    return (url, init) => this.send(url, init, destination);
+  }
+
+  /** The guard's objection to a URL as it resolves now, if it has one. Nothing is connected to. */
+  async objectionTo(url: string): Promise<UpstreamFault | undefined> {
+    const found = await this.addressesOf(new URL(url).hostname).catch((error: unknown) => error);
+    return found instanceof UpstreamFault ? found : undefined;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.guarded.destroy(), this.trusted.destroy()]);
+  }
+
+  private async addressesOf(host: string): Promise<LookupAddress[]> {
+    const address = bareHost(host);
+    const family = isIP(address);
+    const found = family ? [{ address, family }] : await this.resolve(host);
+    const permitted = found.filter(({ address }) => mayConnect(host, address, this.allowed));
+    if (permitted.length > 0) return permitted;
+    throw new UpstreamFault(
+      'blocked',
+      `is at ${host}, a private, loopback or link-local address that the operator has not listed in UNIFIED_MCP_ALLOW_HOSTS`,
+      'not_run',
+    );
+  }
+
+  private async send(url: string | URL, init?: RequestInit, to?: Destination): Promise<Response> {
+    let hops = 0;
+    const dispatcher = this.guarded.compose(
+      (dispatchGuarded): Dispatcher['dispatch'] =>
+        (options, handler) => {
+          hops++;
+          if (String(options.origin) !== to?.origin) return dispatchGuarded(options, handler);
+          const headers = { ...(options.headers as Record<string, string>), ...to.headers() };
+          return (to.trusted ? this.trusted : this.guarded).dispatch(
+            { ...options, headers },
+            handler,
+          );
+        },
+    );
+    try {
+      return (await fetch(url, { ...(init as object), dispatcher })) as unknown as Response;
+    } catch (error) {
+      if (hops === 0) throw new UpstreamFault('unreachable', 'was not sent the request', 'not_run');
+      const fault = asFault((error as Error | undefined)?.cause);
+      // Whoever redirected the request may have acted on it first.
+      throw hops > 1 ? new UpstreamFault(fault.kind, fault.message, 'unknown') : fault;
+    }
+  }
+}
+
+function createAgent(addressesOf: Resolve): Agent {
+  const connect = buildConnector({
+    timeout: CONNECT_TIMEOUT_MS,
+    autoSelectFamily: true,
+    lookup: (host, _, done) =>
+      void addressesOf(host).then(
+        (addresses) => done(null, addresses),
+        (error: Error) => done(error, []),
+      ),
+  });
+  return new Agent({
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    connect(options, done) {
+      const fail = (error: unknown): void => done(neverConnected(error), null);
+      // Node looks up only names, so a literal address is judged here.
+      const judged = isIP(options.hostname) ? addressesOf(options.hostname) : Promise.resolve();
+      judged
+        .then(() => connect(options, (error, socket) => (error ? fail(error) : done(null, socket))))
+        .catch(fail);
+    },
+  });
+}
+
+function neverConnected(error: unknown): UpstreamFault {
+  if (error instanceof UpstreamFault) return error;
+  const { code = 'no connection' } = error as NodeJS.ErrnoException;
+  return new UpstreamFault('unreachable', `could not be reached (${code})`, 'not_run');
+}
+
+/** A whole body, counted after decompression. Rejects with an `UpstreamFault`. */
+export async function readBody(response: Response, maxBytes = MAX_MESSAGE_BYTES): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of response.body ?? []) {
+      if ((size += chunk.length) > maxBytes) throw tooLarge(maxBytes);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw asFault(error);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,77 @@
+import type { CallChannel, ToolReply } from '@hubu/mcp';
+import type { Connection } from '../generated';
+
+/** The most that an upstream may send as one message or one body. */
+export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
+
+/**
+ * One holder's session with an upstream. Its methods reject with an `UpstreamFault`, and promptly
+ * once their signal aborts. Timeouts, retries and redaction are the caller's job.
+ */
+export interface Upstream {
+  /** MCP tool definitions, unchecked. */
+  listTools(signal: AbortSignal): Promise<unknown[]>;
+  /** Sends the call at most once. An error that the upstream itself gave is a reply. */
+  callTool(name: string, sent: Record<string, unknown>, channel: CallChannel): Promise<ToolReply>;
+  /** Resolves if the upstream answers and does not reject the credential. */
+  ping(signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+export type OpenUpstream = (link: UpstreamLink) => Promise<Upstream>;
+
+export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
+
+/** What a session is opened with. */
+export interface UpstreamLink {
+  readonly connection: Connection;
+  /** Guarded, and adds the holder's credential on the connection's own origin alone. */
+  readonly fetch: Fetch;
+  /** For an upstream that takes it elsewhere than in a header. */
+  readonly token: string | undefined;
+  /** Aborts if opening takes too long, or the session is no longer wanted. */
+  readonly signal: AbortSignal;
+  onToolsChange(): void;
+  /** The session has ended by itself, so the next call needs another. */
+  onClose(): void;
+}
+
+export type FaultKind =
+  /** The upstream answered 401. */
+  | 'unauthorized'
+  /** The address guard refused. */
+  | 'blocked'
+  /** The upstream no longer knows the session. A new one may be sent the same call. */
+  | 'session_lost'
+  | 'unreachable'
+  | 'too_large';
+
+export class UpstreamFault extends Error {
+  constructor(
+    readonly kind: FaultKind,
+    /** Completes "the upstream ...", and is shown to models: no secret, and no upstream's text. */
+    message: string,
+    /** `not_run` only when it is certain that the upstream did nothing. */
+    readonly effect: 'not_run' | 'unknown',
+  ) {
+    super(message);
+  }
+}
+
+export function tooLarge(maxBytes = MAX_MESSAGE_BYTES): UpstreamFault {
+  return new UpstreamFault(
+    'too_large',
+    `sent more than ${maxBytes / 2 ** 20} MiB at once`,
+    'unknown',
+  );
+}
+
+export function unauthorized(): UpstreamFault {
+  return new UpstreamFault('unauthorized', 'rejected the credential (401)', 'not_run');
+}
+
+/** Any other error came in the middle of an exchange, and its text is not fit to show. */
+export function asFault(error: unknown): UpstreamFault {
+  if (error instanceof UpstreamFault) return error;
+  return new UpstreamFault('unreachable', 'broke off, or sent what is no valid answer', 'unknown');
+}
