@@ -91,23 +91,3 @@ function reportOutcome(cli: Cli, item: Confirmation): void {
     cli.out.line(toned('strong', outcome));
   });
 }
-
-export async function openConsole(
-  cli: Cli,
-  options: { print?: boolean },
-  typed: string | undefined,
-): Promise<void> {
-  const next = typed === undefined ? undefined : `/confirm/${itemId(typed)}`;
-  const link = await hubOf(cli).createSignInLink({ next });
-  cli.out.result(link, () => {
-    cli.out.line(link.url);
-    cli.out.note(
-      `It signs in as you, once, until ${time(link.expires_at)}. Never give it to an agent.`,
-    );
-  });
-  if (options.print || cli.globals.json) return;
-
-  const { default: open } = await import('open');
-  const browser = await open(link.url);
-  browser.on('error', () => cli.out.warn('No browser could be started. Open the link yourself.'));
-}

@@ -21,5 +21,5 @@ export function declareGates(program: Command): void {
     .description('sign in to the console with a one-time link')
     .argument('[item]', 'land on this confirm_url or id')
     .option('--print', 'print the link instead of opening a browser')
-    .action(run('openConsole'));
+    .action(lazy(() => import('./open-console'))('openConsole'));
 }

@@ -1,7 +1,15 @@
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unwrap } from '@hubu/client';
 import { SESSION_PROOF_HEADER } from '@hubu/contracts/hub';
-import { connectMcp, findChromium, startStack, type AddedAgent, type Stack } from '@hubu/testing';
+import {
+  connectMcp,
+  eventually,
+  findChromium,
+  startStack,
+  type AddedAgent,
+  type Stack,
+} from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
@@ -65,7 +73,9 @@ if (executablePath) {
       );
       context.on(
         'request',
-        (request) => request.url().startsWith(stack.hub.url) || faults.push(request.url()),
+        (request) =>
+          [`${stack.hub.url}/`, 'file:'].some((start) => request.url().startsWith(start)) ||
+          faults.push(request.url()),
       );
       return context.newPage();
     }
@@ -156,9 +166,19 @@ if (executablePath) {
       expect(await statusOf(agent, raise)).toMatchObject({ state: 'succeeded' });
     });
 
-    test('the first load is under 200 KB', async () => {
+    test('hubu open hands the browser a private file, and the first load is under 200 KB', async () => {
+      // Linux asks BROWSER, and macOS runs `open` from the PATH.
+      const [opener, argument] = [join(stack.home, 'open'), join(stack.home, 'argument')];
+      writeFileSync(opener, `#!/bin/sh\nprintf %s "$1" > '${argument}'\n`, { mode: 0o700 });
+      await stack.cli(['open'], {
+        env: { BROWSER: opener, PATH: `${stack.home}:${process.env['PATH']}` },
+      });
+      await eventually(async () => expect(existsSync(readFileSync(argument, 'utf8'))).toBe(true));
+      const file = readFileSync(argument, 'utf8');
+      expect(statSync(file).mode & 0o777).toBe(0o600);
+
       const page = await newPage();
-      await page.goto(await newLink());
+      await page.goto(`file://${file}`, { waitUntil: 'commit' });
       await page.getByText('No change is waiting.').waitFor();
       const bytes = await page.evaluate<number>(
         'performance.getEntries().reduce((sum, entry) => sum + (entry.encodedBodySize ?? 0), 0)',

@@ -10,6 +10,7 @@ import {
   startFaultProxy,
   startService,
   startStack,
+  TestCaller,
   type AddedAgent,
   type FaultProxy,
   type Stack,
@@ -294,6 +295,47 @@ describe.each(engines)('on %s', (engine) => {
       budget: { frozen_amount: { display: '12.345' } },
     });
     expect(await statusOf(agent, wanted)).toMatchObject({ state: 'resume_required' });
+  });
+
+  test("reconciles a claim with the confirmer's capability, showing what is held and charged", async () => {
+    const { token } = await stack.cliJson<{ token: string }>([
+      'credential',
+      'create',
+      '--kind',
+      'executor',
+    ]);
+    const executor = new TestCaller(stack.hubu.url, token);
+    const terms = { amount_cents: 100, merchant: 'Print shop' };
+    const { auth_token_id } = await callTool(agent, 'hubu_authorize_spend', {
+      ...terms,
+      reason: 'Cards',
+    });
+    const { claim_id } = await executor.call('claim', {
+      ...terms,
+      spend_auth_token_id: auth_token_id,
+      account_id: added.account_id,
+    });
+    await executor.call('reportClaim', { claim_id, reason: 'uncertain' });
+
+    const asked = await ask(agent, 'hubu_reconcile_vendor_billed_claim', {
+      claim_id,
+      provider_reference: 'invoice 7',
+      evidence: 'It is on the invoice',
+      receipt: {
+        actual_vendor_cost: { amount: 31, scale: 3, currency: 'usd' },
+        provider_request_id: 'r',
+        artifact_reference: 'a',
+        price_model_snapshot: {},
+      },
+    });
+    expect(await confirm(asked)).toMatchObject({
+      status: 'succeeded',
+      facts: expect.arrayContaining([
+        { label: 'Held', text: '1.00 usd' },
+        { label: 'To be charged', text: '0.031 usd' },
+      ]),
+      budget: { consumed_amount: { display: '0.031' } },
+    });
   });
 
   test('keeps a call waiting that could not reach Hubu', async () => {
