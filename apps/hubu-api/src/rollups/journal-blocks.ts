@@ -1,7 +1,13 @@
 import type { Reader } from '@hubu/database';
 import { MAX_UNITS } from '@hubu/money';
 import { tables, type JournalBlock } from '../generated';
-import { addGroups, readGroups, readNextSpan, type JournalTally } from './journal-spans';
+import {
+  addGroups,
+  END_OF_TIME,
+  readGroups,
+  readNextSpan,
+  type JournalTally,
+} from './journal-spans';
 import type { Stream } from './stream';
 import { Tally } from './tally';
 
@@ -34,6 +40,19 @@ export async function readBlockBefore(
   return block;
 }
 
+/** The sequence after which no block, up to `last`, holds an operation begun before `time`. */
+export async function readHorizon(reader: Reader, last: JournalBlock, time: Date): Promise<bigint> {
+  const outOfReach = Math.min(time.getTime() + Number(last.reachMs), END_OF_TIME.getTime());
+  const [block = last] = await reader.query<{ throughSequence: bigint }>(
+    `SELECT "throughSequence" FROM "JournalBlock" WHERE "streamId" = ? AND "latestAt" >= ?
+     ORDER BY "latestAt", "throughSequence" LIMIT 1`,
+    [last.streamId, new Date(outOfReach)],
+  );
+  return block.throughSequence < last.throughSequence
+    ? block.throughSequence
+    : last.throughSequence;
+}
+
 /** The blocks that the stream has filled since its last stored one. Any replica makes the same. */
 export async function* newBlocks(
   reader: Reader,
@@ -48,14 +67,17 @@ export async function* newBlocks(
     const groups = await readGroups(reader, stream, span);
     const times = (column: 'oldestStartAt' | 'earliestAt' | 'latestAt'): number[] =>
       groups.map((group) => Number(group[column]));
+    const oldestStartMs = Math.min(...times('oldestStartAt'));
+    const latestBeforeMs: number = last?.latestAt.getTime() ?? 0;
     addGroups(tally, groups);
     last = {
       streamId: stream.id,
       ...span,
       outcomes: groups.reduce((bits, group) => bits | Number(group.outcomes), 0),
-      oldestStartAt: new Date(Math.min(...times('oldestStartAt'))),
+      oldestStartAt: new Date(oldestStartMs),
       earliestAt: new Date(Math.min(...times('earliestAt'))),
-      latestAt: new Date(Math.max(last?.latestAt.getTime() ?? 0, ...times('latestAt'))),
+      latestAt: new Date(Math.max(latestBeforeMs, ...times('latestAt'))),
+      reachMs: BigInt(Math.max(Number(last?.reachMs ?? 0), latestBeforeMs - oldestStartMs)),
       tally: tally.toStored(),
     };
     yield last;

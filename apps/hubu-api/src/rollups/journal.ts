@@ -1,6 +1,6 @@
 import type { Reader } from '@hubu/database';
 import { tables, type JournalBlock, type Transition } from '../generated';
-import { readBlockBefore, readLastBlock } from './journal-blocks';
+import { readBlockBefore, readHorizon, readLastBlock } from './journal-blocks';
 import {
   addGroups,
   END_OF_TIME,
@@ -130,6 +130,11 @@ export class Journal {
     return !first || first.operationStartedAt >= time;
   }
 
+  private async horizon(time: Date | undefined): Promise<bigint> {
+    if (!this.lastBlock) return 0n;
+    return time ? readHorizon(this.reader, this.lastBlock, time) : this.lastBlock.throughSequence;
+  }
+
   /** The spans after a block that may reach back before `time`. An expiry is dated when due. */
   private async spansAfter(
     block: JournalBlock | undefined,
@@ -140,7 +145,7 @@ export class Journal {
       `SELECT "afterSequence", "throughSequence" FROM "JournalBlock"
        WHERE "streamId" = ? AND "throughSequence" > ? AND "throughSequence" <= ? AND "${column}" < ?
        ORDER BY "throughSequence"`,
-      [this.stream.id, block?.throughSequence ?? 0n, this.watermark, time],
+      [this.stream.id, block?.throughSequence ?? 0n, await this.horizon(time), time],
     );
     return [...blocks, ...this.tail];
   }
@@ -148,14 +153,17 @@ export class Journal {
   /** The spans that may hold a match at or below a sequence, newest first. */
   private async *spansWith(filter: StepFilter, sequence: bigint): AsyncGenerator<Span> {
     yield* this.tail.filter((span) => span.afterSequence < sequence).reverse();
-    let through = this.lastBlock?.throughSequence ?? 0n;
-    while (through > 0n) {
+    const { from, before } = filter;
+    const past = from && (await readBlockBefore(this.reader, this.stream, this.watermark, from));
+    const floor = past?.throughSequence ?? 0n;
+    let through = await this.horizon(before);
+    while (through > floor) {
       const blocks = await this.reader.query<Span>(
         `SELECT "afterSequence", "throughSequence" FROM "JournalBlock"
-         WHERE "streamId" = ? AND "throughSequence" <= ? AND "afterSequence" < ?
-           AND ("outcomes" & ?) <> 0 AND "latestAt" >= ? AND "earliestAt" < ?
+         WHERE "streamId" = ? AND "throughSequence" > ? AND "throughSequence" <= ?
+           AND "afterSequence" < ? AND ("outcomes" & ?) <> 0 AND "earliestAt" < ?
          ORDER BY "throughSequence" DESC LIMIT ${BLOCKS_PER_SEARCH}`,
-        [this.stream.id, through, sequence, ...matchParameters(filter)],
+        [this.stream.id, floor, through, sequence, filter.outcomes, before ?? END_OF_TIME],
       );
       yield* blocks;
       through = blocks[BLOCKS_PER_SEARCH - 1]?.afterSequence ?? 0n;

@@ -434,6 +434,7 @@ CREATE TABLE "JournalBlock" (
     "oldestStartAt" TIMESTAMP(3) NOT NULL,
     "earliestAt" TIMESTAMP(3) NOT NULL,
     "latestAt" TIMESTAMP(3) NOT NULL,
+    "reachMs" BIGINT NOT NULL,
     "tally" TEXT NOT NULL,
 
     CONSTRAINT "JournalBlock_pkey" PRIMARY KEY ("streamId","throughSequence")

@@ -365,6 +365,7 @@ CREATE TABLE "JournalBlock" (
     "oldestStartAt" DATETIME NOT NULL,
     "earliestAt" DATETIME NOT NULL,
     "latestAt" DATETIME NOT NULL,
+    "reachMs" BIGINT NOT NULL,
     "tally" TEXT NOT NULL,
 
     PRIMARY KEY ("streamId", "throughSequence")
