@@ -77,7 +77,7 @@ async function pagesOf(market: Market): Promise<Map<string, string>> {
   return new Map([
     ['ledger', '/ledger/transactions'],
     ["an agent's ledger", `/ledger/transactions?${agent}`],
-    ["a budget and its coverage", `/ledger/transactions?${agent}&budget_id=${budgetId}`],
+    ['a budget and its coverage', `/ledger/transactions?${agent}&budget_id=${budgetId}`],
     ['wallet ledger, empty', '/ledger'],
     ['records', '/spend/authorizations'],
     ["an agent's settled records", `/spend/authorizations?${agent}&status=settled`],
