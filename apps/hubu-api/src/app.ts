@@ -4,6 +4,7 @@ import { Router } from 'express';
 import { createAccess } from './access/authenticate';
 import type { Caller } from './access/caller';
 import { agentHandlers } from './agents/routes';
+import { batchHandlers } from './batch/routes';
 import { budgetHandlers } from './budgets/routes';
 import { claimHandlers } from './claims/routes';
 import type { Config } from './config';
@@ -28,6 +29,7 @@ export function createApi(
   const handlers: HandlersFor<HubuRouteName> = {
     ...spendHandlers(hubu),
     ...claimHandlers(hubu),
+    ...batchHandlers(hubu, access),
     ...budgetHandlers(hubu, (ownerId, budget) => readTargetWarnings(hubu, ownerId, budget)),
     ...historyHandlers(hubu),
     ...targetHandlers(hubu),

@@ -145,7 +145,9 @@ describe('evaluation', () => {
 
   it('lets the starter policy allow 5.00 and ask about a millionth more', () => {
     const starter = compilePolicy(parsed(STARTER_POLICY_YAML).policy);
-    expect([...starter.testedFields]).toEqual(['amount']);
+    expect([...starter.testedFields]).toEqual(['amount', 'capability']);
+    const modelCall = { ...spend(50_000_000n), capability: 'capability:model:call' };
+    expect(starter.evaluate(modelCall).effect).toBe('allow');
     expect(starter.evaluate(spend(5_000_000n)).effect).toBe('allow');
     expect(starter.evaluate(spend(1n))).toBe(starter.evaluate(spend(2n)));
     expect(starter.evaluate(spend(5_000_001n))).toEqual({
@@ -159,6 +161,7 @@ describe('evaluation', () => {
           matched: false,
           condition: 'amount <= 5.00',
         },
+        expect.objectContaining({ rule_id: 'allow_model_calls', matched: false }),
       ],
       decisiveRuleIds: [],
       amountConstraints: [{ ruleId: 'allow_small_spend', comparison: 'lte', units: '5000000' }],

@@ -8,12 +8,25 @@ const SMALL_SPEND_RULE = `  - id: allow_small_spend
         money: "5.00"
 `;
 
-/** What a new installation begins with: allow up to 5.00 a call, and ask a person above that. */
+const MODEL_CALL_RULE = `  - id: allow_model_calls
+    effect: allow
+    reason: Model calls need no approval while the budget lasts
+    when:
+      op: eq
+      field: capability
+      value:
+        string: "capability:model:call"
+`;
+
+/**
+ * What a new installation begins with: allow up to 5.00 a call, and ask a person above that. A model
+ * call is judged by its worst cost, often far above its real one, so only the budget limits those.
+ */
 export const STARTER_POLICY_YAML = `id: starter
 version: "1"
 default_effect: needs_approval
 rules:
-${SMALL_SPEND_RULE}`;
+${SMALL_SPEND_RULE}${MODEL_CALL_RULE}`;
 
 /** A first policy to edit, which explains the language in its comments. */
 export const POLICY_TEMPLATE = `# Check this file with "hubu policy validate", then put it to work with "hubu policy apply".
@@ -50,6 +63,7 @@ default_effect: needs_approval
 # So restrict such fields with allow rules: a deny rule would not fire.
 rules:
 ${SMALL_SPEND_RULE}
+${MODEL_CALL_RULE}
   - id: deny_large_spend
     effect: deny
     reason: No single call may cost more than 100.00

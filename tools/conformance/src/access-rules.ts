@@ -179,6 +179,12 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
     { allowed: ADMINS, capability: 'reconciliation', input: plus(reported, EVIDENCE) },
   ],
   reportClaim: [{ allowed: EXECUTORS, input: plus(claimed, { reason: 'timed out' }) }],
+  executorBatch: [
+    {
+      allowed: EXECUTORS,
+      input: async (estate) => ({ commands: [{ op: 'release', ...(await claimed(estate)) }] }),
+    },
+  ],
   settleLate: [{ allowed: ['managedExecutor'], input: plus(claimed, billed) }],
   releaseLate: [{ allowed: ['managedExecutor'], input: claimed }],
   listUnreconciledClaims: [{ allowed: READERS }],

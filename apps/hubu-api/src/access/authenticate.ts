@@ -27,6 +27,8 @@ export interface Access {
     request: IncomingMessage,
     sent: unknown,
   ): Promise<Caller | HubuRefusal>;
+  /** The agent whose key this is, for an executor that acts on its behalf. */
+  agentWithKey(key: string): Promise<Caller | undefined>;
   /** The same caller, having also shown the capability. */
   withCapability(
     caller: Caller,
@@ -63,6 +65,12 @@ export function createAccess(reader: Reader, secrets: InstallationSecrets): Acce
 
   return {
     withCapability,
+    async agentWithKey(key) {
+      const credential = await findByHash(hashToken(key));
+      return credential?.kind === 'agent' && !credential.revokedAt
+        ? new Caller(credential)
+        : undefined;
+    },
     async authenticate({ access, method }, request, sent) {
       // A public route's handler takes no caller.
       if (access === 'public') return undefined as never;

@@ -16,6 +16,17 @@ export function createDocumentCache(): DocumentCache {
   return new LRUCache({ max: 20_000, maxSize: CACHE_CHARACTERS });
 }
 
+/** A value as it is stored. For the same object, the work is done once. */
+export function documentOf(value: object): Document {
+  let document = digests.get(value);
+  if (!document) {
+    const json = stringifyJson(value);
+    document = { id: hash('sha256', json, 'base64url').slice(0, ID_LENGTH), json };
+    digests.set(value, document);
+  }
+  return document;
+}
+
 /** The documents of one batch or one read. Their values are shared, so never change one. */
 export class Documents {
   private readonly values = new Map<string, object>();
@@ -53,12 +64,7 @@ export class Documents {
 
   /** Gives the document's id. It is stored with the batch, unless it is there already. */
   add(value: object): string {
-    let document = digests.get(value);
-    if (!document) {
-      const json = stringifyJson(value);
-      document = { id: hash('sha256', json, 'base64url').slice(0, ID_LENGTH), json };
-      digests.set(value, document);
-    }
+    const document = documentOf(value);
     if (!this.values.has(document.id)) {
       this.values.set(document.id, value);
       if (!this.cache.has(document.id)) this.added.push(document);

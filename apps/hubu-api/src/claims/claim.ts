@@ -2,6 +2,7 @@ import {
   claimsAmount,
   type Claim,
   type ClaimInput,
+  type ExecutionScope,
   type HubuRefusal,
   type LeaseConfig,
   type Spend,
@@ -41,33 +42,48 @@ export function validateAuthorization(caller: Caller, input: ClaimInput): Comman
 }
 
 export function claim(leases: LeaseConfig, caller: Caller, input: ClaimInput): Command<Claim> {
-  const { id: claimedBy, managed } = caller.credential;
   return onToken(caller, input.spend_auth_token_id, (books, authorization, frozen) => {
     // To another executor the token is used, or two of them would each do the work.
-    const isReplay = authorization.claimedBy === claimedBy;
+    const isReplay = authorization.claimedBy === caller.credential.id;
     const refusal =
       refuseMismatch(books, authorization, input) ??
       (isReplay ? undefined : refuseUnavailable(books, authorization, frozen));
     if (refusal) return refusal;
 
-    if (!isReplay) {
-      // The agent picks the profile, so it must not be able to cut our own executors' lease short.
-      const profileSeconds = claimTtlSeconds(leases, authorization.leaseProfile);
-      const dueAt = books.secondsFromNow(Math.max(profileSeconds, managed ? DAY_SECONDS : 0));
-      recordStep(books, authorization, {
-        outcomes: ['execution_started'],
-        changes: {
-          state: 'claimed',
-          claimId: books.newUuid(),
-          claimedBy,
-          claimedAt: books.now,
-          claimExpiresAt: dueAt,
-          dueAt,
-        },
-      });
-    }
+    if (!isReplay) takeClaim(books, authorization, { leases, caller, claimId: books.newUuid() });
     return claimView(heldIn(books, authorization));
   });
+}
+
+/** Gives an unclaimed hold to the caller. */
+export function takeClaim(
+  books: Books,
+  authorization: Authorization,
+  { leases, caller, claimId }: { leases: LeaseConfig; caller: Caller; claimId: string },
+): void {
+  const { id: claimedBy, managed } = caller.credential;
+  // The agent picks the profile, so it must not be able to cut our own executors' lease short.
+  const profileSeconds = claimTtlSeconds(leases, authorization.leaseProfile);
+  const dueAt = books.secondsFromNow(Math.max(profileSeconds, managed ? DAY_SECONDS : 0));
+  recordStep(books, authorization, {
+    outcomes: ['execution_started'],
+    changes: {
+      state: 'claimed',
+      claimId,
+      claimedBy,
+      claimedAt: books.now,
+      claimExpiresAt: dueAt,
+      dueAt,
+    },
+  });
+}
+
+export function refuseOtherExecutor(
+  { credential: { executorId } }: Caller,
+  scope: ExecutionScope | null,
+): HubuRefusal | undefined {
+  if (!executorId || executorId === scope?.executor.id) return undefined;
+  return refuse('forbidden', `this credential serves only scopes that name ${executorId}`);
 }
 
 function onToken<Result>(
@@ -86,10 +102,8 @@ function onToken<Result>(
         loadRelated(books, authorization),
       ]);
 
-      const { executorId } = caller.credential;
-      return !executorId || executorId === scopeOf(books.documents, authorization)?.executor.id
-        ? { authorization, frozen }
-        : refuse('forbidden', `this credential serves only scopes that name ${executorId}`);
+      const scope = scopeOf(books.documents, authorization);
+      return refuseOtherExecutor(caller, scope) ?? { authorization, frozen };
     },
     decide: (books, { authorization, frozen }) => decide(books, authorization, frozen),
   });

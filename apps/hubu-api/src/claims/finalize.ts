@@ -25,32 +25,50 @@ export function settle(
 ): Command<Settlement> {
   const { receipt } = input;
   return onClaim(caller, input.claim_id, (books, authorization) => {
-    const isReplay = authorization.state === 'settled';
-    const refusal = isReplay
-      ? refuseChangedReceipt(books, authorization, receipt)
-      : (refuseFinalized(authorization) ??
-        refuseLapsed(books, authorization, timing) ??
-        refuseReceipt(books, authorization, receipt) ??
-        refuseOverrun(authorization, receipt));
-    if (refusal) return refusal;
-
-    if (!isReplay) {
-      const step = finalStep(books, authorization, 'execution_settled');
-      settleWithReceipt(books, authorization, receipt, step);
-    }
-    return settlementView(books, authorization);
+    const refusal =
+      authorization.state === 'settled'
+        ? refuseChangedReceipt(books, authorization, receipt)
+        : (refuseFinalized(authorization) ??
+          settleOpenClaim(books, authorization, receipt, timing));
+    return refusal ?? settlementView(books, authorization);
   });
 }
 
 export function release(caller: Caller, claimId: string, timing: Timing): Command<Claim> {
   return onClaim(caller, claimId, (books, authorization) => {
-    if (authorization.state !== 'released') {
-      const refusal = refuseFinalized(authorization) ?? refuseLapsed(books, authorization, timing);
-      if (refusal) return refusal;
-      releaseHold(books, authorization, finalStep(books, authorization, 'execution_released'));
-    }
-    return claimView(heldIn(books, authorization));
+    const refusal =
+      authorization.state === 'released'
+        ? undefined
+        : (refuseFinalized(authorization) ?? releaseOpenClaim(books, authorization, timing));
+    return refusal ?? claimView(heldIn(books, authorization));
   });
+}
+
+export function settleOpenClaim(
+  books: Books,
+  authorization: Authorization,
+  receipt: ReceiptInput,
+  timing: Timing,
+): HubuRefusal | undefined {
+  const refusal =
+    refuseLapsed(books, authorization, timing) ??
+    refuseReceipt(books, authorization, receipt) ??
+    refuseOverrun(authorization, receipt);
+  if (refusal) return refusal;
+  const step = finalStep(books, authorization, 'execution_settled');
+  settleWithReceipt(books, authorization, receipt, step);
+  return undefined;
+}
+
+export function releaseOpenClaim(
+  books: Books,
+  authorization: Authorization,
+  timing: Timing,
+): HubuRefusal | undefined {
+  const refusal = refuseLapsed(books, authorization, timing);
+  if (refusal) return refusal;
+  releaseHold(books, authorization, finalStep(books, authorization, 'execution_released'));
+  return undefined;
 }
 
 /** Ending a claim also takes it off the reconciliation list, whoever ends it. */

@@ -7,6 +7,7 @@ import { refuse } from '../books/refusals';
 import { canCount, fundsOf } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
 import type { Step } from '../governance/record-step';
+import { tokensOf } from '../ledger/tokens';
 import { settleHold } from '../spend/hold';
 
 const DEFAULT_BASIS = 'legacy_unspecified';
@@ -53,6 +54,7 @@ export function refuseChangedReceipt(
     posting.costBasis === (receipt.cost_basis ?? DEFAULT_BASIS) &&
     posting.providerRequestId === receipt.provider_request_id &&
     posting.artifactReference === receipt.artifact_reference &&
+    canonicalJson(tokensOf(posting) ?? null) === canonicalJson(receipt.tokens ?? null) &&
     canonicalJson(prices) === canonicalJson(receipt.price_model_snapshot);
   if (isSame) return undefined;
   return refuse(
@@ -73,6 +75,7 @@ export function settleWithReceipt(
     providerRequestId: receipt.provider_request_id,
     artifactReference: receipt.artifact_reference,
     priceDocumentId: books.documents.add(receipt.price_model_snapshot),
+    tokens: receipt.tokens,
   };
   const entry = {
     source: 'ExternallyBilledClearing',

@@ -11,6 +11,7 @@ import type { Documents } from '../books/documents';
 import { present } from '../books/present';
 import { fundsOf, type Funds } from '../budgets/funds';
 import { tables, type Authorization, type Posting } from '../generated';
+import { tokensOf } from '../ledger/tokens';
 import { asOf, claimStatus } from '../spend/states';
 import { rulingOf } from '../spend/terms';
 import { holdView, termsView } from '../spend/views';
@@ -101,7 +102,12 @@ export function settlementView(books: Books, authorization: Authorization): Sett
 type MoneyName = 'authorized_max' | 'budget_charge' | 'released_amount' | 'overrun_amount';
 type ReceiptTotals = Pick<
   Receipt,
-  MoneyName | `${MoneyName | 'actual_vendor_cost'}_cents` | 'cost_basis' | 'currency' | 'created_at'
+  | MoneyName
+  | `${MoneyName | 'actual_vendor_cost'}_cents`
+  | 'cost_basis'
+  | 'tokens'
+  | 'currency'
+  | 'created_at'
 >;
 
 /** What a receipt shows to executors and in history alike. */
@@ -119,6 +125,7 @@ export function receiptTotals({ amountUnits }: Authorization, posting: Posting):
     ),
     actual_vendor_cost_cents: centsUp(posting.chargeUnits),
     cost_basis: present(posting.costBasis),
+    tokens: tokensOf(posting),
     currency: posting.currency,
     created_at: posting.createdAt.toISOString(),
   };

@@ -1,8 +1,10 @@
+import type { TokenCounts } from '@hubu/contracts/hubu';
 import { postingDelta, type Cost } from '@hubu/money';
 import type { Books } from '../books/books';
 import { lookup } from '../books/lookup';
 import { tables, type LedgerAccount, type Posting } from '../generated';
 import { postingHash } from './chain';
+import { tokenColumns } from './tokens';
 
 export const postingById = lookup(tables.posting, 'id');
 
@@ -28,7 +30,7 @@ export type Evidence = Partial<
     | 'artifactReference'
     | 'priceDocumentId'
     | 'correctionDocumentId'
-  >
+  > & { tokens: TokenCounts }
 >;
 
 export interface Entry {
@@ -82,6 +84,7 @@ export function post(
     providerRequestId: evidence.providerRequestId ?? null,
     artifactReference: evidence.artifactReference ?? null,
     priceDocumentId: evidence.priceDocumentId ?? null,
+    ...tokenColumns(evidence.tokens),
     originalId: previous ? (previous.originalId ?? previous.id) : null,
     previousId: previous?.id ?? null,
     correctionDocumentId: evidence.correctionDocumentId ?? null,

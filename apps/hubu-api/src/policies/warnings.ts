@@ -1,4 +1,4 @@
-import { SCOPE_PARTS, type Warning } from '@hubu/contracts/hubu';
+import { isModelScopeId, SCOPE_PARTS, type Warning } from '@hubu/contracts/hubu';
 import { testsOf, type Policy as PolicyText } from '@hubu/policy';
 import { agentById } from '../agents/store';
 import type { Books } from '../books/books';
@@ -31,7 +31,8 @@ export async function loadUnknownIdWarnings(books: Books, text: PolicyText): Pro
   const idFields: readonly string[] = ['agent_id', ...SCOPE_PARTS];
 
   return compared
-    .filter(({ field, id }) => idFields.includes(field) && !known.has(id) && !isLegacyId(id))
+    .filter(({ field, id }) => idFields.includes(field) && !known.has(id))
+    .filter(({ id }) => !isLegacyId(id) && !isModelScopeId(id))
     .slice(0, MAX_UNKNOWN_IDS_SHOWN)
     .map(({ rule, field, id }) => ({
       code: 'unknown_id',

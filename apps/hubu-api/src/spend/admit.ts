@@ -1,12 +1,13 @@
 import type { AuthorizeInput, LeaseConfig } from '@hubu/contracts/hubu';
 import type { Facts } from '@hubu/policy';
 import type { Books } from '../books/books';
+import { refuse } from '../books/refusals';
 import { tables, type Agent, type Authorization } from '../generated';
 import { recordStep } from '../governance/record-step';
 import type { Judge, Ruling } from '../policies/policy-in-force';
 import { placeHold } from './hold';
 import { lapseIfDue } from './lapse';
-import { findObstacle, type Means } from './means';
+import { findObstacle, type Means, type Obstacle } from './means';
 import type { Terms } from './terms';
 
 export interface Lifetimes {
@@ -16,40 +17,59 @@ export interface Lifetimes {
 
 interface Request {
   agent: Agent;
-  input: AuthorizeInput;
+  input: Pick<AuthorizeInput, 'operation_key' | 'currency'>;
   terms: Terms;
   actor: string;
   /** The denied revision that this one corrects. */
   previous: Authorization | undefined;
 }
 
-/** Stores a new revision and decides it: by policy first, then by what the budget has left. */
+export type Assessment = { ruling: Ruling } & (
+  | { verdict: 'forbidden' | 'needs_approval' | 'allowed' }
+  | { verdict: 'blocked'; obstacle: Obstacle }
+);
+
+export const NO_POLICY = refuse(
+  'policy_not_assigned',
+  'no policy covers this agent; its owner must apply one',
+);
+
+/** What would become of a request: by policy first, then by what the budget has left. */
+export function assess(agent: Agent, terms: Terms, judge: Judge, means: Means): Assessment {
+  const ruling = judge(factsOf(agent, terms));
+  const { effect } = ruling.evaluation;
+  if (effect === 'deny') return { ruling, verdict: 'forbidden' };
+  // The approver may raise the budget, so it has its say only then.
+  if (effect === 'needs_approval' && !means.frozen) return { ruling, verdict: 'needs_approval' };
+  const obstacle = findObstacle(means, terms);
+  return obstacle ? { ruling, verdict: 'blocked', obstacle } : { ruling, verdict: 'allowed' };
+}
+
+/** Stores a new revision, decided as it was assessed. */
 export function admit(
   books: Books,
   request: Request,
-  { judge, means, lifetimes }: { judge: Judge; means: Means; lifetimes: Lifetimes },
+  { assessment, means, lifetimes }: { assessment: Assessment; means: Means; lifetimes: Lifetimes },
 ): Authorization {
   if (request.previous) supersede(books, request.previous);
-  const ruling = judge(factsOf(request));
+  const { ruling } = assessment;
   const authorization = books.insert(tables.authorization, undecided(books, request, ruling));
-  const { effect } = ruling.evaluation;
-  const obstacle = effect === 'deny' ? undefined : findObstacle(means, authorization);
 
-  if (effect === 'deny') {
+  if (assessment.verdict === 'forbidden') {
     recordStep(books, authorization, {
       outcomes: ['policy_deny', 'automatic_deny'],
       changes: { state: 'denied', denialReason: 'policy' },
     });
-  } else if (effect === 'needs_approval' && !means.frozen) {
-    // The approver may raise the budget, so it has its say only then.
+  } else if (assessment.verdict === 'needs_approval') {
     const dueAt = books.secondsFromNow(lifetimes.approvalTtlSeconds);
     recordStep(books, authorization, {
       outcomes: ['policy_needs_approval', 'escalated'],
       changes: { approvalStatus: 'pending', approvalExpiresAt: dueAt, dueAt },
     });
-  } else if (obstacle) {
+  } else if (assessment.verdict === 'blocked') {
+    const { obstacle } = assessment;
     recordStep(books, authorization, {
-      outcomes: [`policy_${effect}`, 'automatic_deny'],
+      outcomes: [`policy_${ruling.evaluation.effect}`, 'automatic_deny'],
       changes: {
         state: 'denied',
         denialReason: obstacle.reason,
@@ -73,7 +93,7 @@ function supersede(books: Books, previous: Authorization): void {
     books.update(tables.authorization, previous, { state: 'denied' });
 }
 
-function factsOf({ agent, terms }: Request): Facts {
+function factsOf(agent: Agent, terms: Terms): Facts {
   const { scope } = terms;
   return {
     amountUnits: terms.amountUnits,

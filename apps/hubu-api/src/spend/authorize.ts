@@ -16,7 +16,7 @@ import type { Agent, Authorization } from '../generated';
 import { loadPolicyInForce, type Judge } from '../policies/policy-in-force';
 import { loadCatalog } from '../scopes/catalog';
 import { isSameScope, merchantScope, resolveScope } from '../scopes/resolve-scope';
-import { admit, type Lifetimes } from './admit';
+import { admit, assess, NO_POLICY, type Lifetimes } from './admit';
 import { decisionView } from './decision-view';
 import { loadMeans, type Means } from './means';
 import { asOf, decisionOf } from './states';
@@ -94,11 +94,11 @@ export function decideRequest(
     const known = Object.keys(leases.lease_profiles).join(', ');
     return refuse('unknown_lease_profile', `lease_profile: must be one of ${known}`);
   }
-  if (!judge) {
-    return refuse('policy_not_assigned', 'no policy covers this agent; its owner must apply one');
-  }
+  if (!judge) return NO_POLICY;
   const request = { agent, input, terms, actor: caller.actor, previous: latest };
-  return { authorization: admit(books, request, { judge, means, lifetimes }), isReplay: false };
+  const assessment = assess(agent, terms, judge, means);
+  const authorization = admit(books, request, { assessment, means, lifetimes });
+  return { authorization, isReplay: false };
 }
 
 async function loadScope(

@@ -28,7 +28,9 @@ export async function setUpStack(cli: Cli): Promise<SetUpResult> {
   const changes: string[] = [];
 
   if (await applyStarterPolicy(hubu)) {
-    changes.push('Applied the starter policy: allow up to 5.00 a call, ask above that.');
+    changes.push(
+      'Applied the starter policy: allow model calls and spends up to 5.00, ask above that.',
+    );
   }
   if (gongbu && gongbuSetup?.hubu_credential !== 'stored') {
     const token = await issueCredential(hubu, {

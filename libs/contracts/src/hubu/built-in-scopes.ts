@@ -73,3 +73,14 @@ export function modelScope(providerName: string, model: string): ExecutionScope 
     model,
   };
 }
+
+/** Whether some `modelScope` has a part with this id. */
+export function isModelScopeId(id: string): boolean {
+  return (
+    id === MODEL_CAPABILITY_ID ||
+    /^(provider|merchant):custom:/.test(id) ||
+    [...MODEL_SELLERS.values()].some((seller) =>
+      [seller.provider.id, seller.billing_merchant.id].includes(id),
+    )
+  );
+}

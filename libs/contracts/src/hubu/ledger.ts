@@ -4,6 +4,7 @@ import { rule } from '../rules';
 import { evidenceText } from './executor';
 import { currency, exact, exactInput, moneyFields } from './money';
 import { HISTORY_SCHEMA } from './protocol';
+import { tokenCounts } from './receipts';
 import { scopePart } from './scopes';
 import { operationKey, reasonText } from './spend';
 
@@ -65,6 +66,12 @@ const ledgerTransaction = z
     provider: scopePart.nullable(),
     billing_merchant: scopePart.nullable(),
     effective_cost: exact.describe("The chain's total so far. Never add it up across a chain."),
+    estimate: z
+      .literal(true)
+      .optional()
+      .describe('Present if the cost was not known, only estimated.'),
+    model: z.string().optional().describe('Present with tokens.'),
+    tokens: tokenCounts.optional().describe('Present if the receipt counted them.'),
     cost_semantics: z.enum(['original_total', 'corrected_total']),
     budget_charge_delta: z.object({ units: z.string(), scale: z.int() }),
     budget_charge_delta_cents: z.int().describe("The change in the chain's rounded-up cents."),

@@ -59,6 +59,7 @@ export const receiptTotals = {
   ...moneyFields('authorized_max', 'budget_charge', 'released_amount', 'overrun_amount'),
   actual_vendor_cost_cents: z.int().describe('Equal to budget_charge_cents.'),
   cost_basis: costBasis,
+  tokens: tokenCounts.optional().describe('Present for a model call.'),
   currency,
   created_at: time,
 };

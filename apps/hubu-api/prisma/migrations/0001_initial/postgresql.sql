@@ -35,7 +35,7 @@ CREATE TYPE "PostingKind" AS ENUM ('external_provider', 'wallet_payment', 'adjus
 CREATE TYPE "LedgerAccount" AS ENUM ('AgentSpendExpense', 'ExternallyBilledClearing', 'UserWalletCash');
 
 -- CreateEnum
-CREATE TYPE "CostBasis" AS ENUM ('provider_reported', 'catalog_usage', 'frozen_quote', 'legacy_unspecified');
+CREATE TYPE "CostBasis" AS ENUM ('provider_reported', 'catalog_usage', 'frozen_quote', 'estimate', 'legacy_unspecified');
 
 -- CreateTable
 CREATE TABLE "Owner" (
@@ -408,6 +408,11 @@ CREATE TABLE "Posting" (
     "providerRequestId" TEXT,
     "artifactReference" TEXT,
     "priceDocumentId" TEXT,
+    "inputTokens" BIGINT,
+    "cacheReadTokens" BIGINT,
+    "cacheWriteTokens" BIGINT,
+    "outputTokens" BIGINT,
+    "reasoningTokens" BIGINT,
     "originalId" TEXT,
     "previousId" TEXT,
     "correctionDocumentId" TEXT,

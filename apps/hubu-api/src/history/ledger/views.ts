@@ -9,6 +9,7 @@ import { ATTO_SCALE, postingDelta, toExact, UNIT_SCALE } from '@hubu/money';
 import type { Documents } from '../../books/documents';
 import type { Authorization, Owner, Posting } from '../../generated';
 import { costOf } from '../../ledger/post';
+import { tokensOf } from '../../ledger/tokens';
 import { referenceTo, trustedParties } from '../redaction';
 
 /** Why an adjustment was posted, and by whom. */
@@ -37,6 +38,7 @@ export function transactionView(
   const delta = postingDelta(costOf(posting), previous && costOf(previous));
   const parties = trustedParties(documents, authorization);
   const missing = parties.provider ? [] : ['provider', 'billing_merchant'];
+  const tokens = tokensOf(posting);
   const amount = { amount: posting.amountAtto, scale: ATTO_SCALE, currency };
   return {
     id: posting.id,
@@ -51,6 +53,9 @@ export function transactionView(
     settlement_id: authorization.settlementId,
     ...parties,
     effective_cost: toExact(costOf(posting)),
+    estimate: posting.costBasis === 'estimate' || undefined,
+    model: tokens && (posting.model ?? undefined),
+    tokens,
     cost_semantics: previous ? 'corrected_total' : 'original_total',
     budget_charge_delta: { units: `${posting.chargeUnits}`, scale: UNIT_SCALE },
     budget_charge_delta_cents: delta.chargeCents,

@@ -16,6 +16,7 @@ import {
   settlement,
   spend,
 } from '../executor';
+import { batchInput, batchOutput } from '../executor-batch';
 import { EVIDENCE_KEYS, OTHER_IDENTITY_KEYS } from '../executor-checks';
 import {
   approval,
@@ -69,6 +70,14 @@ export const spendRoutes = {
     access: executorOrReconciler,
     input: releaseInput,
     output: claim,
+  },
+  executorBatch: {
+    method: 'POST',
+    path: '/spend/executor/batch',
+    summary: 'Admit model calls and end claims, many in one round trip',
+    access: { kinds: ['executor'] },
+    input: batchInput,
+    output: batchOutput,
   },
   resolveAuthorization: {
     method: 'POST',

@@ -1,0 +1,54 @@
+import type { HubuRefusal } from '@hubu/contracts/hubu';
+import type { Access } from '../access/authenticate';
+import type { Caller } from '../access/caller';
+import type { Books } from '../books/books';
+import { refuse } from '../books/refusals';
+import type { Principal } from '../books/writer';
+
+export const UNKNOWN_KEY = refuse(
+  'unauthorized',
+  "agent_key: is unknown or revoked; use the API key of one of this installation's agents",
+);
+
+const EXECUTOR_REVOKED = refuse('forbidden', "the executor's credential has been revoked");
+
+/** An executor acting with an agent's key. Both credentials must stand when a call is decided. */
+export class Delegation implements Principal {
+  private confirmed?: { books: Books; refusal: Promise<HubuRefusal | undefined> };
+
+  constructor(
+    readonly agent: Caller,
+    readonly executor: Caller,
+  ) {}
+
+  get ownerId(): string {
+    return this.agent.ownerId;
+  }
+
+  confirm(books: Books): Promise<HubuRefusal | undefined> {
+    if (this.confirmed?.books !== books) {
+      const both = Promise.all([this.agent.confirm(books), this.executor.confirm(books)]);
+      const refusal = both.then(([key, bearer]) =>
+        key ? UNKNOWN_KEY : bearer && EXECUTOR_REVOKED,
+      );
+      this.confirmed = { books, refusal };
+    }
+    return this.confirmed.refusal;
+  }
+}
+
+/** By key. One that belongs to an owner whom the executor does not serve is left out. */
+export async function findPrincipals(
+  access: Access,
+  executor: Caller,
+  keys: readonly string[],
+): Promise<Map<string, Delegation>> {
+  const delegations = new Map<string, Delegation>();
+  await Promise.all(
+    [...new Set(keys)].map(async (key) => {
+      const agent = await access.agentWithKey(key);
+      if (agent && executor.reaches(agent)) delegations.set(key, new Delegation(agent, executor));
+    }),
+  );
+  return delegations;
+}

@@ -1,0 +1,57 @@
+import { Refusal, validate } from '@hubu/contracts';
+import { batchCommand, type BatchCommand, type BatchResult } from '@hubu/contracts/hubu';
+import { OverloadedError, StorageUnavailableError } from '@hubu/database';
+import type { Access } from '../access/authenticate';
+import type { Caller } from '../access/caller';
+import type { HandlersFor, Hubu } from '../hubu';
+import { admitCall } from './admit-call';
+import { endClaim } from './end-claim';
+import { findPrincipals, UNKNOWN_KEY, type Delegation } from './principals';
+
+export function batchHandlers(hubu: Hubu, access: Access): HandlersFor<'executorBatch'> {
+  function run(
+    command: BatchCommand | Refusal,
+    executor: Caller,
+    delegations: ReadonlyMap<string, Delegation>,
+  ): Promise<BatchResult | Refusal> | Refusal {
+    if (command instanceof Refusal) return command;
+    if (!('agent_key' in command)) return hubu.writer.run(executor, endClaim(executor, command));
+    const delegation = delegations.get(command.agent_key);
+    return delegation
+      ? hubu.writer.run(delegation, admitCall(hubu, delegation, command))
+      : UNKNOWN_KEY;
+  }
+
+  return {
+    async executorBatch(input, executor) {
+      const commands = input.commands.map((sent) =>
+        validate(batchCommand, sent, 'invalid_request'),
+      );
+      const keys = commands.flatMap((each) => ('agent_key' in each ? each.agent_key : []));
+      // With the keys known first, the commands are queued together and share a commit.
+      const delegations = await findPrincipals(access, executor, keys);
+      const ends = await Promise.allSettled(
+        commands.map((command) => run(command, executor, delegations)),
+      );
+      return { results: ends.map(resultOf) };
+    },
+  };
+}
+
+function resultOf(end: PromiseSettledResult<BatchResult | Refusal>): BatchResult {
+  const result = end.status === 'fulfilled' ? end.value : passingFault(end.reason);
+  return result instanceof Refusal
+    ? { outcome: 'failed', error_code: result.code, error: result.message }
+    : result;
+}
+
+/** Anything else is a bug, and fails the request. Every command is safe to send again. */
+function passingFault(error: unknown): Refusal {
+  if (error instanceof OverloadedError) {
+    return new Refusal('overloaded', 'too much is waiting; send the command again shortly');
+  }
+  if (error instanceof StorageUnavailableError) {
+    return new Refusal('storage_unavailable', 'the outcome is unknown; send the command again');
+  }
+  throw error;
+}

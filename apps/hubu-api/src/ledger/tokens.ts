@@ -1,0 +1,26 @@
+import type { TokenCounts } from '@hubu/contracts/hubu';
+import type { Posting } from '../generated';
+
+type TokenColumns = Pick<Posting, Extract<keyof Posting, `${string}Tokens`>>;
+
+export function tokenColumns(tokens: TokenCounts | undefined): TokenColumns {
+  const column = (name: keyof TokenCounts): bigint | null => (tokens ? BigInt(tokens[name]) : null);
+  return {
+    inputTokens: column('input_tokens'),
+    cacheReadTokens: column('cache_read_tokens'),
+    cacheWriteTokens: column('cache_write_tokens'),
+    outputTokens: column('output_tokens'),
+    reasoningTokens: column('reasoning_tokens'),
+  };
+}
+
+export function tokensOf(posting: TokenColumns): TokenCounts | undefined {
+  if (posting.inputTokens === null) return undefined;
+  return {
+    input_tokens: Number(posting.inputTokens),
+    cache_read_tokens: Number(posting.cacheReadTokens),
+    cache_write_tokens: Number(posting.cacheWriteTokens),
+    output_tokens: Number(posting.outputTokens),
+    reasoning_tokens: Number(posting.reasoningTokens),
+  };
+}
