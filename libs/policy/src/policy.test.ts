@@ -188,7 +188,7 @@ describe('parsing', () => {
 
   it('accepts the template, with its commented rule switched on too', () => {
     expect(parsed(POLICY_TEMPLATE).warnings).toEqual([]);
-    expect(parsed(POLICY_TEMPLATE.replace(/^ {2}# /gm, '  ')).policy.rules).toHaveLength(3);
+    expect(parsed(POLICY_TEMPLATE.replace(/^ {2}# /gm, '  ')).policy.rules).toHaveLength(4);
   });
 
   it.each([
