@@ -20,6 +20,7 @@ import { scopeHandlers } from './scopes/routes';
 import { spendHandlers } from './spend/routes';
 import { targetHandlers } from './targets/routes';
 import { readTargetWarnings } from './targets/warnings';
+import { trialHandlers } from './trials/routes';
 
 export function createApi(
   hubu: Hubu,
@@ -34,6 +35,7 @@ export function createApi(
     ...historyHandlers(hubu),
     ...targetHandlers(hubu),
     ...policyHandlers(hubu),
+    ...trialHandlers(hubu),
     ...scopeHandlers(hubu),
     ...ownerHandlers(hubu),
     ...agentHandlers(hubu),

@@ -7,9 +7,11 @@ import { declareCredential } from './credentials/commands';
 import { declareExecution } from './executions/commands';
 import { createRootCommand } from './frame/root-command';
 import { declareGates } from './gates/commands';
+import { declareFreeze } from './freezes/commands';
 import { declareGovernance } from './governance/commands';
 import { declareLedger } from './ledger/commands';
 import { declarePolicy } from './policies/commands';
+import { declarePool } from './pools/commands';
 import { declareProvider } from './providers/commands';
 import { declareRegister } from './register/commands';
 import { declareScope } from './scopes/commands';
@@ -36,7 +38,14 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareUser,
   ],
   'Decide what waits for you:': [declareGates],
-  'Rules and money:': [declarePolicy, declareBudget, declareSpend, declareScope],
+  'Rules and money:': [
+    declarePolicy,
+    declareBudget,
+    declarePool,
+    declareFreeze,
+    declareSpend,
+    declareScope,
+  ],
   'History:': [declareWatch, declareLedger, declareGovernance],
   'Providers and artifacts:': [declareProvider, declareExecution, declareArtifact],
   'Support:': [declareSupport],

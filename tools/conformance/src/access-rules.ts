@@ -109,6 +109,10 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   getPolicyHistory: policyReads,
   diffPolicy: reads(plus(ofAgent, { from_revision: 1 }), plus(ofPolicy, { from_revision: 1 })),
   registerScope: changes((estate) => estate.newScope()),
+  testPolicy: changes(plus(ofAgent, { amount: '1' })),
+  replayPolicy: changes(
+    plus(ofAgent, { policy_yaml: STARTER_POLICY_YAML, since: '2020-01-01T00:00:00Z' }),
+  ),
   listScopes: [{ allowed: EVERY_BEARER }],
 
   createBudget: [

@@ -30,7 +30,10 @@ export type Judge = (facts: Facts) => Ruling;
 const judges = new LRUCache<string, Judge>({ max: 2000 });
 
 /** The agent's own policy, else its owner's, else none. */
-export async function loadPolicyInForce(books: Books, agent: Agent): Promise<Judge | undefined> {
+export async function loadPolicyInForce(
+  books: Books,
+  agent: Pick<Agent, 'policyId'>,
+): Promise<Judge | undefined> {
   const policyId = agent.policyId ?? books.owner.policyId;
   if (!policyId) return undefined;
 

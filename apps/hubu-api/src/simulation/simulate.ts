@@ -17,7 +17,7 @@ import { chooseStep, pick, type Dice } from './choose-step';
 import { Model } from './model';
 import { APPROVAL_SECONDS, HOLD_SECONDS, LEASE_SECONDS, type Step } from './steps';
 import { FailedWrite, LostCommit, unreliable } from './unreliable-database';
-import { World } from './world';
+import { NO_HTTP, World } from './world';
 
 export const COMMANDS_PER_EPISODE = 1000;
 
@@ -124,7 +124,7 @@ async function newWorld(hubu: Hubu): Promise<{ world: World; ownerId: string }> 
     const [row] = await hubu.database.reader.find(tables.credential, ['id'], [[INSTALLATION]]);
     return new Caller(present(row));
   };
-  await handlers.initOwner({}, await installation(), undefined as never);
+  await handlers.initOwner({}, await installation(), ...NO_HTTP);
   const caller = await installation();
   const world = new World(handlers, caller);
   await world.setUp();

@@ -21,6 +21,9 @@ export interface Known {
   postingId?: string;
 }
 
+/** None of the handlers used here looks at its request or response. */
+export const NO_HTTP = [undefined, undefined] as [never, never];
+
 const EVIDENCE = { provider_reference: 'invoice', evidence: 'its line' };
 
 function rule(id: string, effect: string, aboveUnits: bigint): object {
@@ -176,7 +179,7 @@ export class World {
   ): Promise<HubuOutput<Name>> {
     const input = hubuRoutes[name].input.parse(request);
     const caller = name.endsWith('Late') ? this.managed : this.caller;
-    const answer = await this.handlers[name](input as never, caller, undefined as never);
+    const answer = await this.handlers[name](input as never, caller, ...NO_HTTP);
     if (answer instanceof Refusal) throw answer;
     return answer as HubuOutput<Name>;
   }

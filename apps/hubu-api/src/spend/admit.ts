@@ -36,7 +36,7 @@ export const NO_POLICY = refuse(
 
 /** What would become of a request: by policy first, then by what the budget has left. */
 export function assess(agent: Agent, terms: Terms, judge: Judge, means: Means): Assessment {
-  const ruling = judge(factsOf(agent, terms));
+  const ruling = judge(factsOf(agent.id, terms));
   const { effect } = ruling.evaluation;
   if (effect === 'deny') return { ruling, verdict: 'forbidden' };
   // The approver may raise the budget, so it has its say only then.
@@ -93,12 +93,15 @@ function supersede(books: Books, previous: Authorization): void {
     books.update(tables.authorization, previous, { state: 'denied' });
 }
 
-function factsOf(agent: Agent, terms: Terms): Facts {
+export function factsOf(
+  agentId: string,
+  terms: Omit<Terms, 'taskId' | 'reason' | 'leaseProfile'>,
+): Facts {
   const { scope } = terms;
   return {
     amountUnits: terms.amountUnits,
     currency: terms.currency,
-    agentId: agent.id,
+    agentId,
     merchant: terms.merchant,
     category: terms.category,
     provider: scope?.provider.id ?? null,

@@ -101,9 +101,9 @@ export function decideRequest(
   return { authorization, isReplay: false };
 }
 
-async function loadScope(
+export async function loadScope(
   books: Books,
-  { execution_scope: selector, merchant }: AuthorizeInput,
+  { execution_scope: selector, merchant }: Pick<AuthorizeInput, 'execution_scope' | 'merchant'>,
 ): Promise<ExecutionScope | null | HubuRefusal> {
   if (selector) return resolveScope(await loadCatalog(books), selector);
   return merchant ? merchantScope(merchant) : null;

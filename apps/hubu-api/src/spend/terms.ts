@@ -27,12 +27,18 @@ export function documentIdsOf(authorization: Authorization): (string | null)[] {
   ];
 }
 
-export function scopeOf(documents: Documents, authorization: Authorization): ExecutionScope | null {
+export function scopeOf(
+  documents: Documents,
+  authorization: Pick<Authorization, 'scopeDocumentId'>,
+): ExecutionScope | null {
   const id = authorization.scopeDocumentId;
   return id ? documents.get<ExecutionScope>(id) : null;
 }
 
-export function rulingOf(documents: Documents, authorization: Authorization): Ruling {
+export function rulingOf(
+  documents: Documents,
+  authorization: Pick<Authorization, 'rulingDocumentId'>,
+): Ruling {
   return documents.get<Ruling>(authorization.rulingDocumentId);
 }
 

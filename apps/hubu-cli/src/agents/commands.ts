@@ -1,15 +1,17 @@
 import type { Command } from 'commander';
 import { lazy } from '../frame/lazy';
-import { agentOption } from '../frame/options';
+import { agentOption, withRecurrence } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
 
 export function declareAgent(program: Command): void {
   const agent = program.command('agent').description('add, list and rename agents');
-  agent
-    .command('add <name>')
+  withRecurrence(agent.command('add <name>'))
     .description('create an agent with a budget, an API key and an MCP token; safe to repeat')
-    .requiredOption('--budget <amount>', 'the most that it may spend in all, in USD')
+    .requiredOption(
+      '--budget <amount>',
+      'the most that it may spend, in all or each period, in USD',
+    )
     .action(lazy(() => import('./add-agent'))('addAgent'));
   agent
     .command('list')

@@ -8,10 +8,10 @@ const AGENT_ID = /^agt_[0-9a-z]{12}$/;
 
 /** The agent with this id, or else with this name in any case. */
 export async function findAgent(hubu: Hubu, nameOrId: string): Promise<Agent> {
-  const wanted = fold(nameOrId);
+  const wanted = foldName(nameOrId);
   const key = AGENT_ID.test(wanted) ? 'agent_id' : 'display_name';
   for await (const { agents } of eachPage(hubu.listAgents)) {
-    const agent = agents.find((candidate) => fold(candidate[key]) === wanted);
+    const agent = agents.find((candidate) => foldName(candidate[key]) === wanted);
     if (agent) return agent;
   }
   throw new CliError(
@@ -51,6 +51,6 @@ export async function loadAgentNames(
   return (agentId) => agentId && (names.get(agentId) ?? agentId);
 }
 
-function fold(name: string): string {
+export function foldName(name: string): string {
   return name.trim().normalize().toLowerCase();
 }

@@ -1,18 +1,20 @@
-import type { Budget, TargetWarning } from '@hubu/contracts/hubu';
+import { randomUUID } from 'node:crypto';
 import { agentFilter, agentIdOf, findAgent, loadAgentNames } from '../agents/find-agent';
 import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import type { WindowOptions } from '../frame/options';
+import type { RecurrenceOptions, WindowOptions } from '../frame/options';
 import { hubuOf, type Hubu } from '../frame/services';
 import { typedAmount } from '../frame/typed-amount';
-import { typedWindow } from '../frame/typed-time';
-import { allowance, money } from '../terminal/money';
+import { typedRecurrence, typedWindow } from '../frame/typed-time';
+import { findPool } from '../pools/find-pool';
+import { allowance } from '../terminal/money';
 import { confirmOrStop } from '../terminal/prompt';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
+import { amountColumns, printBudget, resetsAt } from './print-budget';
 
-interface CreateOptions extends WindowOptions {
+interface CreateOptions extends WindowOptions, RecurrenceOptions {
   agentId: string;
   amount: string;
   currency?: string;
@@ -20,6 +22,7 @@ interface CreateOptions extends WindowOptions {
 
 interface OneBudgetOptions {
   budgetId?: string;
+  pool?: string;
   agentId?: string;
 }
 
@@ -38,6 +41,7 @@ export async function createBudget(cli: Cli, options: CreateOptions): Promise<vo
     amount,
     currency: options.currency,
     ...typedWindow(options),
+    ...typedRecurrence(options),
   });
   cli.out.result(answer, () => printBudget(cli, answer.budget, answer.spending_target_warnings));
 }
@@ -57,10 +61,8 @@ export async function listBudgets(
       BUDGET: (budget) => budget.budget_id,
       AGENT: (budget) => nameOf(budget.agent_id),
       STATUS: (budget) => status(budget.status),
-      LIMIT: (budget) => allowance(cli, budget.amount_limit),
-      SPENT: (budget) => money(cli, budget.consumed_amount),
-      HELD: (budget) => money(cli, budget.frozen_amount),
-      LEFT: (budget) => allowance(cli, budget.remaining_amount),
+      ...amountColumns(cli),
+      RESETS: resetsAt,
       UNTIL: (budget) => time(budget.ending_before),
     },
     'No budgets. Create one with: hubu budget create --agent NAME --amount 20.00',
@@ -87,6 +89,43 @@ export async function updateBudget(cli: Cli, options: UpdateOptions): Promise<vo
     if (answer.idempotent_replay) cli.out.line('This change had been made already.');
     printBudget(cli, answer.current_budget, answer.spending_target_warnings);
   });
+}
+
+export async function topUpBudget(
+  cli: Cli,
+  options: OneBudgetOptions & { amount: string; reason?: string; key?: string },
+): Promise<void> {
+  const amount = typedAmount(options.amount, '--amount');
+  const hubu = hubuOf(cli);
+  const answer = await hubu.topUpBudget({
+    budget_id: await budgetIdOf(hubu, options),
+    amount,
+    reason: options.reason,
+    top_up_key: options.key ?? randomUUID(),
+  });
+  cli.out.result(answer, () => {
+    if (answer.idempotent_replay) cli.out.line('This top-up had been made already.');
+    printBudget(cli, answer.budget);
+  });
+}
+
+export async function showPeriods(cli: Cli, options: OneBudgetOptions): Promise<void> {
+  const hubu = hubuOf(cli);
+  const budget_id = await budgetIdOf(hubu, options);
+  const list = await allPages(hubu.listBudgetPeriods, 'periods', { budget_id });
+  cli.out.result(list, () =>
+    cli.out.table(
+      list.periods,
+      {
+        FROM: (period) => time(period.starting_at),
+        UNTIL: (period) => time(period.ending_before),
+        ...amountColumns(cli),
+        'TOP-UPS': (period) =>
+          period.top_ups.map(({ amount }) => amount.display).join(', ') || null,
+      },
+      'No periods.',
+    ),
+  );
 }
 
 export async function showBudgetHistory(cli: Cli, options: OneBudgetOptions): Promise<void> {
@@ -116,10 +155,12 @@ export async function revokeBudget(cli: Cli, options: OneBudgetOptions): Promise
   cli.out.result(answer, () => printBudget(cli, answer.budget));
 }
 
-async function budgetIdOf(hubu: Hubu, { budgetId, agentId }: OneBudgetOptions): Promise<string> {
+async function budgetIdOf(hubu: Hubu, options: OneBudgetOptions): Promise<string> {
+  const { budgetId, agentId, pool } = options;
+  if (pool !== undefined) return (await findPool(hubu, pool)).pool_id;
   if (budgetId !== undefined) return budgetId;
   if (agentId === undefined)
-    throw usageError('No budget was named.', 'Give --budget-id or --agent.');
+    throw usageError('No budget was named.', 'Give --agent, --pool or --budget-id.');
   const { agent_id, display_name } = await findAgent(hubu, agentId);
   const { budgets } = await hubu.listBudgets({ agent_id });
   const [only, ...others] = budgets;
@@ -128,19 +169,4 @@ async function budgetIdOf(hubu: Hubu, { budgetId, agentId }: OneBudgetOptions): 
     `${display_name} has ${only ? 'several current or scheduled budgets' : 'no current budget'}.`,
     `Give --budget-id, from: hubu budget list --all --agent ${agent_id}`,
   );
-}
-
-function printBudget(cli: Cli, budget: Budget, warnings: TargetWarning[] = []): void {
-  cli.out.fields({
-    Budget: `${budget.budget_id} (revision ${budget.current_revision})`,
-    Agent: budget.agent_id,
-    Status: status(budget.status),
-    Limit: allowance(cli, budget.amount_limit),
-    Spent: money(cli, budget.consumed_amount),
-    Held: money(cli, budget.frozen_amount),
-    Left: allowance(cli, budget.remaining_amount),
-    From: time(budget.starting_at),
-    Until: time(budget.ending_before),
-  });
-  for (const { message } of warnings) cli.out.warn(message);
 }

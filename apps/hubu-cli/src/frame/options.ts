@@ -46,3 +46,41 @@ export function withWindow(command: Command): Command {
     .option('--starting-at <time>', 'an RFC 3339 time, or a date for midnight UTC (default: now)')
     .option('--ending-before <time>', 'the first moment outside the window (default: no end)');
 }
+
+export interface RecurrenceOptions {
+  every?: string;
+  timezone?: string;
+}
+
+export function withRecurrence(command: Command): Command {
+  return command
+    .option('--every <period>', 'start afresh each calendar hour, day, week or month')
+    .option('--timezone <zone>', "whose calendar, such as Europe/Paris (default: this machine's)");
+}
+
+const SCOPE_OPTIONS = [
+  'provider',
+  'executor',
+  'capability',
+  'billingMerchant',
+  'model',
+  'imageSize',
+];
+
+/** The parts of a request that a policy can test. */
+export function withSpendFacts(command: Command): Command {
+  return command
+    .requiredOption('--amount <amount>', 'such as 5, 5.00 or 0.004')
+    .option('--currency <code>', 'usd or usdc (default: usd)')
+    .option('--category <category>', 'a label that policy rules can test')
+    .addOption(
+      new Option('--merchant <name>', 'who is paid, without a scope').conflicts(SCOPE_OPTIONS),
+    )
+    .optionsGroup('Execution scope (see "hubu scope list"):')
+    .option('--provider <id>', 'who does the work')
+    .option('--executor <id>', 'who may claim the hold')
+    .option('--capability <id>', 'the kind of work')
+    .option('--billing-merchant <id>', 'who sends the bill')
+    .option('--model <model>', 'restrict it to one model')
+    .option('--image-size <size>', 'restrict it to one image size');
+}

@@ -1,4 +1,9 @@
-import type { WindowOptions } from './options';
+import { recurrenceFields, type Interval } from '@hubu/contracts/hubu';
+import { timeInput } from '@hubu/contracts';
+import { usageError } from './cli-error';
+import type { RecurrenceOptions, WindowOptions } from './options';
+
+const UNIT_MS: Record<string, number> = { h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 /** A bare date is its midnight in UTC. Hubu judges any other text, and wants an offset. */
 export function typedTime(text: string | undefined): string | undefined {
@@ -13,4 +18,41 @@ export function typedWindow(options: WindowOptions): {
     starting_at: typedTime(options.startingAt),
     ending_before: typedTime(options.endingBefore),
   };
+}
+
+/** A time, or how long ago, such as `30d`. */
+export function typedSince(text: string, option: string): string {
+  const [, count, unit = ''] = /^(\d{1,5}) ?([hdw])$/.exec(text.trim().toLowerCase()) ?? [];
+  const agoMs = Number(count) * (UNIT_MS[unit] ?? NaN);
+  const time = count ? new Date(Math.max(Date.now() - agoMs, 0)).toISOString() : typedTime(text);
+  if (time && timeInput.safeParse(time).success) return time;
+  throw usageError(
+    `${option} "${text}" is not a time.`,
+    'Give 12h, 30d, 4w or a date: 2030-01-31.',
+  );
+}
+
+/** The zone is this machine's unless given, because the service's may be another. */
+export function typedRecurrence(options: RecurrenceOptions): {
+  every?: Interval;
+  timezone?: string;
+} {
+  if (options.every === undefined) {
+    if (options.timezone === undefined) return {};
+    throw usageError('--timezone is only for a recurring limit.', 'Give --every too.');
+  }
+  const every = recurrenceFields.every.safeParse(options.every.trim().toLowerCase()).data;
+  if (!every) {
+    throw usageError(
+      `--every "${options.every}" is not a period.`,
+      'Give hour, day, week or month.',
+    );
+  }
+  const typed = options.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const timezone = recurrenceFields.timezone.safeParse(typed).data;
+  if (timezone) return { every, timezone };
+  throw usageError(
+    `"${typed}" is not a time zone.`,
+    'Give --timezone, such as Europe/Paris or UTC.',
+  );
 }

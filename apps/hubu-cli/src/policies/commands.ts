@@ -1,8 +1,9 @@
 import { Option, type Command } from 'commander';
 import { lazy } from '../frame/lazy';
-import { agentOption, wholeNumber } from '../frame/options';
+import { agentOption, wholeNumber, withSpendFacts } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
+const runTrial = lazy(() => import('./trials'));
 const runOffline = lazy(() => import('./policy-file'));
 
 const PATH_HELP = 'the YAML file, or - for standard input';
@@ -58,4 +59,22 @@ export function declarePolicy(program: Command): void {
     .requiredOption('--from-revision <number>', 'the earlier revision', wholeNumber(1))
     .option('--to-revision <number>', 'the later one (default: the latest)', wholeNumber(1))
     .action(run('diffPolicy'));
+  declareTrials(policy);
+}
+
+function declareTrials(policy: Command): void {
+  withSpendFacts(
+    policy
+      .command('test [file]')
+      .description('explain how a draft, or the policy in force, decides a made-up request')
+      .option('--path <file>', 'the draft, if not given first')
+      .addOption(agentOption('ask as this agent, under its policy and budgets')),
+  ).action(runTrial('testPolicy'));
+  policy
+    .command('replay <file>')
+    .description('show which past requests a draft would have decided differently')
+    .option('--since <time>', 'such as 12h, 30d, 4w or a date', '30d')
+    .addOption(agentOption('only this agent'))
+    .option('--limit <count>', 'how many of them to list', wholeNumber(0, 100_000), 20)
+    .action(runTrial('replayPolicy'));
 }

@@ -1,20 +1,11 @@
 import { Option, type Command } from 'commander';
 import { lazy } from '../frame/lazy';
-import { agentOption, withAccountFilters, withPaging } from '../frame/options';
+import { agentOption, withAccountFilters, withPaging, withSpendFacts } from '../frame/options';
 
 const runRequest = lazy(() => import('./requests'));
 const runApproval = lazy(() => import('./approvals'));
 const runRecord = lazy(() => import('./records'));
 const runClaim = lazy(() => import('./claims'));
-
-const SCOPE_OPTIONS = [
-  'provider',
-  'executor',
-  'capability',
-  'billingMerchant',
-  'model',
-  'imageSize',
-];
 
 export function declareSpend(program: Command): void {
   const spend = program
@@ -53,23 +44,12 @@ function withSpender(command: Command): Command {
 }
 
 function withSpendRequest(command: Command): Command {
-  return withSpender(command)
-    .requiredOption('--amount <amount>', 'such as 5, 5.00 or 0.004')
-    .requiredOption('--reason <text>', 'what it is for')
-    .option('--currency <code>', 'usd or usdc (default: usd)')
-    .option('--category <category>', 'a label that policy rules can test')
-    .option('--task-id <id>', 'groups the purchases of one task')
-    .option('--lease-profile <name>', 'how long an executor may hold its claim')
-    .addOption(
-      new Option('--merchant <name>', 'who is paid, without a scope').conflicts(SCOPE_OPTIONS),
-    )
-    .optionsGroup('Execution scope (see "hubu scope list"):')
-    .option('--provider <id>', 'who does the work')
-    .option('--executor <id>', 'who may claim the hold')
-    .option('--capability <id>', 'the kind of work')
-    .option('--billing-merchant <id>', 'who sends the bill')
-    .option('--model <model>', 'restrict it to one model')
-    .option('--image-size <size>', 'restrict it to one image size');
+  return withSpendFacts(
+    withSpender(command)
+      .requiredOption('--reason <text>', 'what it is for')
+      .option('--task-id <id>', 'groups the purchases of one task')
+      .option('--lease-profile <name>', 'how long an executor may hold its claim'),
+  );
 }
 
 function declareApproval(spend: Command): void {

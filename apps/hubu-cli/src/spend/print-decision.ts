@@ -10,6 +10,7 @@ export function printDecision(cli: Cli, decision: Decision): void {
     cli.out.fields({
       Decision: status(decision.decision),
       Because: decision.reasons.join('; ') || decision.policy_decision.summary,
+      Limit: decision.limit_reached?.message,
       Replay: decision.idempotent_replay
         ? 'yes: this is the earlier answer, and nothing new was spent'
         : null,

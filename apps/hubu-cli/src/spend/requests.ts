@@ -12,7 +12,7 @@ interface SpenderOptions {
   agentId?: string;
 }
 
-interface ScopeOptions {
+export interface ScopeOptions {
   provider?: string;
   executor?: string;
   capability?: string;
@@ -85,7 +85,7 @@ async function requestSpend(
     decision.payment?.status === 'failed' ? exitCodes.failed : EXIT_BY_DECISION[decision.decision];
 }
 
-function scopeOf(options: ScopeOptions): HubuRequest<'authorize'>['execution_scope'] {
+export function scopeOf(options: ScopeOptions): HubuRequest<'authorize'>['execution_scope'] {
   const { provider, executor, capability, billingMerchant, model, imageSize } = options;
   if (imageSize && !model) throw usageError('--image-size needs --model.', 'Name the model too.');
   if (provider && executor && capability && billingMerchant) {

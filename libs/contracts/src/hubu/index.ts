@@ -14,6 +14,7 @@ export * from './money';
 export * from './openapi';
 export * from './owners';
 export * from './policies';
+export * from './policy-trials';
 export * from './pools';
 export * from './protocol';
 export * from './receipts';

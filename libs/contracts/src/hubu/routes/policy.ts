@@ -15,6 +15,7 @@ import {
   unassignedPolicy,
   unassignPolicyInput,
 } from '../policies';
+import { policyReplay, policyTest, replayPolicyInput, testPolicyInput } from '../policy-trials';
 import { listScopesInput, registeredScope, registerScopeInput, scopeList } from '../scopes';
 
 export const policyRoutes = {
@@ -73,6 +74,22 @@ export const policyRoutes = {
     access: { kinds: ['owner', 'agent'] },
     input: diffPolicyInput,
     output: policyDiff,
+  },
+  testPolicy: {
+    method: 'POST',
+    path: '/policies/test',
+    summary: 'Explain the decision on a made-up request, changing nothing',
+    access: { kinds: ['owner'] },
+    input: testPolicyInput,
+    output: policyTest,
+  },
+  replayPolicy: {
+    method: 'POST',
+    path: '/policies/replay',
+    summary: 'Find the past requests that a draft would decide differently',
+    access: { kinds: ['owner'] },
+    input: replayPolicyInput,
+    output: policyReplay,
   },
   registerScope: {
     method: 'POST',

@@ -1,0 +1,68 @@
+import type { Reader } from '@hubu/database';
+import type { Authorization } from '../generated';
+
+const COLUMNS = [
+  'id',
+  'agentId',
+  'createdAt',
+  'amountUnits',
+  'currency',
+  'merchant',
+  'category',
+  'scopeDocumentId',
+  'rulingDocumentId',
+] as const;
+
+/** What a policy was asked, and what it said. `createdAt` may be in milliseconds. */
+export type PastRequest = Pick<Authorization, (typeof COLUMNS)[number]>;
+
+// The journal's order never changes, while an authorization moves between its indexes.
+const FIRST_STEPS = `
+  SELECT ${COLUMNS.map((column) => `asked."${column}"`).join(', ')}
+  FROM "Transition" step JOIN "Authorization" asked ON asked."id" = step."authorizationId"
+  WHERE step."ownerId" = ? AND step."sequence" > ? AND step."sequence" <= ?
+    AND step."earlierAttemptOutcomes" = 0
+  ORDER BY step."sequence" DESC`;
+
+export function readPastRequests(
+  reader: Reader,
+  ownerId: string,
+  afterSequence: number,
+  throughSequence: number,
+): Promise<PastRequest[]> {
+  return reader.query(FIRST_STEPS, [ownerId, afterSequence, throughSequence]);
+}
+
+/** The last sequence recorded before a time. An owner's times never fall, so this can bisect. */
+export async function readSequenceBefore(
+  reader: Reader,
+  owner: { id: string; sequence: bigint },
+  time: Date,
+): Promise<number> {
+  let [low, high] = [0, Number(owner.sequence)];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    const [next] = await reader.query<{ recordedAt: Date | bigint }>(
+      `SELECT "recordedAt" FROM "Transition" WHERE "ownerId" = ? AND "sequence" >= ?
+       ORDER BY "sequence" LIMIT 1`,
+      [owner.id, middle],
+    );
+    if (next && Number(next.recordedAt) < time.getTime()) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** The agents that have a policy of their own, other than the one with this key. */
+export async function readOtherwiseGoverned(
+  reader: Reader,
+  ownerId: string,
+  key: string,
+): Promise<Set<string>> {
+  const agents = await reader.query<{ id: string }>(
+    `SELECT agent."id" FROM "Agent" agent JOIN "Policy" own ON own."id" = agent."policyId"
+     WHERE agent."ownerId" = ? AND own."declarativeKey" <> ?`,
+    [ownerId, key],
+  );
+  return new Set(agents.map(({ id }) => id));
+}

@@ -1,0 +1,51 @@
+import { Refusal } from '@hubu/contracts';
+import { requestedUnits, type HubuOutput, type TestPolicyInput } from '@hubu/contracts/hubu';
+import { DEFAULT_CURRENCY } from '@hubu/money';
+import type { CompiledPolicy } from '@hubu/policy';
+import { loadAgent } from '../agents/store';
+import { command, type Command } from '../books/command';
+import { refuse } from '../books/refusals';
+import { loadPolicyInForce } from '../policies/policy-in-force';
+import { factsOf } from '../spend/admit';
+import { loadScope } from '../spend/authorize';
+import { findObstacle, loadMeans } from '../spend/means';
+
+/** Loads all that a real request would, and changes nothing. */
+export function testPolicy(
+  input: TestPolicyInput,
+  draft: CompiledPolicy | undefined,
+): Command<HubuOutput<'testPolicy'>> {
+  const amountUnits = requestedUnits(input);
+  const currency = input.currency ?? DEFAULT_CURRENCY;
+
+  return command({
+    lane: 'spend',
+    async load(books) {
+      const agent = input.agent_id ? await loadAgent(books, input.agent_id) : undefined;
+      if (agent instanceof Refusal) return agent;
+      const [scope, judge, means] = await Promise.all([
+        loadScope(books, input),
+        loadPolicyInForce(books, agent ?? { policyId: null }),
+        agent && loadMeans(books, agent, currency),
+      ]);
+      return scope instanceof Refusal ? scope : { scope, judge, means };
+    },
+    decide(_, { scope, judge, means }) {
+      const { merchant = null, category = null, agent_id = '' } = input;
+      const facts = factsOf(agent_id, { amountUnits, currency, merchant, category, scope });
+      const evaluation = draft?.evaluate(facts) ?? judge?.(facts).evaluation;
+      if (!evaluation) {
+        return refuse('policy_not_assigned', 'no policy is in force; apply one, or send a draft');
+      }
+      return {
+        decision: evaluation.effect,
+        reasons: evaluation.reasons,
+        policy_decision: {
+          summary: evaluation.summary,
+          decisive_conditions: evaluation.decisiveConditions,
+        },
+        obstacle: (means && findObstacle(means, { amountUnits, currency })?.message) ?? null,
+      };
+    },
+  });
+}

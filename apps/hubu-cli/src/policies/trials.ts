@@ -1,0 +1,134 @@
+import { REPLAY_STRETCH, showMoney, type PolicyReplay } from '@hubu/contracts/hubu';
+import { agentFilter, loadAgentNames } from '../agents/find-agent';
+import type { Cli } from '../frame/cli';
+import { hubuOf } from '../frame/services';
+import { typedAmount } from '../frame/typed-amount';
+import { typedSince } from '../frame/typed-time';
+import { scopeOf, type ScopeOptions } from '../spend/requests';
+import { money } from '../terminal/money';
+import { withProgress } from '../terminal/progress';
+import { status } from '../terminal/status';
+import { time } from '../terminal/time';
+import { readPolicyFile } from './policy-file';
+
+interface TestOptions extends ScopeOptions {
+  path?: string;
+  agentId?: string;
+  amount: string;
+  currency?: string;
+  category?: string;
+  merchant?: string;
+}
+
+type Replayed = Omit<PolicyReplay, 'progress' | 'next_cursor'>;
+
+export async function testPolicy(cli: Cli, options: TestOptions, file?: string): Promise<void> {
+  const { currency, category, merchant, path = file } = options;
+  const amount = typedAmount(options.amount, '--amount');
+  const execution_scope = scopeOf(options);
+  const draft = path === undefined ? undefined : await readPolicyFile(path);
+  const hubu = hubuOf(cli);
+  const tested = await hubu.testPolicy({
+    policy_yaml: draft?.text,
+    ...(await agentFilter(hubu, options)),
+    ...{ amount, currency, category, merchant, execution_scope },
+  });
+  cli.out.result(tested, () => {
+    cli.out.fields({
+      Decision: status(tested.decision),
+      Why: tested.policy_decision.summary,
+      Reasons: tested.reasons.join('; ') || null,
+      Budget: tested.obstacle,
+    });
+    cli.out.line();
+    cli.out.table(
+      tested.policy_decision.decisive_conditions,
+      {
+        RULE: (rule) => rule.rule_id,
+        EFFECT: (rule) => status(rule.effect),
+        MATCHED: (rule) => (rule.matched ? 'yes' : 'no'),
+        WHEN: (rule) => String(rule.condition),
+      },
+      'No rule could have decided otherwise.',
+    );
+  });
+}
+
+export async function replayPolicy(
+  cli: Cli,
+  options: { since: string; agentId?: string; limit: number },
+  file: string,
+): Promise<void> {
+  const since = typedSince(options.since, '--since');
+  const { text } = await readPolicyFile(file);
+  const hubu = hubuOf(cli);
+  const request = { policy_yaml: text, since, ...(await agentFilter(hubu, options)) };
+
+  const whole: Replayed = { examined: 0, skipped: 0, changes: [], examples: [] };
+  await withProgress('Replaying', async (show) => {
+    let cursor: string | null = null;
+    do {
+      const examples = Math.min(options.limit - whole.examples.length, REPLAY_STRETCH);
+      const stretch: PolicyReplay = await hubu.replayPolicy({ ...request, examples, cursor });
+      addStretch(whole, stretch);
+      show(stretch.progress);
+      cursor = stretch.next_cursor;
+    } while (cursor);
+  });
+
+  const changed = whole.changes.reduce((sum, { requests }) => sum + requests, 0);
+  if (cli.globals.json) return cli.out.json({ since, changed, ...whole });
+  cli.out.line(
+    `Of ${whole.examined} requests since ${time(since)}, ${changed} would be decided differently.`,
+  );
+  if (whole.skipped > 0)
+    cli.out.note(`${whole.skipped} more were of agents with their own policy.`);
+  if (changed > 0) printChanges(cli, whole, await loadAgentNames(hubu));
+  if (changed > whole.examples.length) cli.out.note('Raise --limit to list more of them.');
+}
+
+function addStretch(whole: Replayed, stretch: PolicyReplay): void {
+  whole.examined += stretch.examined;
+  whole.skipped += stretch.skipped;
+  whole.examples.push(...stretch.examples);
+  for (const change of stretch.changes) {
+    const { currency, units } = change.amount;
+    const same = whole.changes.find(
+      ({ from, to, amount }) =>
+        from === change.from && to === change.to && amount.currency === currency,
+    );
+    if (same) {
+      const sum = showMoney({ amount: BigInt(same.amount.units) + BigInt(units) }, currency);
+      Object.assign(same, sum, { requests: same.requests + change.requests });
+    } else {
+      whole.changes.push(change);
+    }
+  }
+}
+
+function printChanges(cli: Cli, whole: Replayed, nameOf: (id: string) => string | null): void {
+  cli.out.line();
+  cli.out.table(
+    whole.changes,
+    {
+      WAS: (row) => status(row.from),
+      'WOULD BE': (row) => status(row.to),
+      REQUESTS: (row) => row.requests,
+      ASKED: (row) => money(cli, row.amount),
+    },
+    '',
+  );
+  cli.out.line();
+  cli.out.table(
+    whole.examples,
+    {
+      WHEN: (row) => time(row.created_at),
+      DECISION: (row) => row.decision_id,
+      AGENT: (row) => nameOf(row.agent_id),
+      ASKED: (row) => money(cli, row.amount),
+      WAS: (row) => status(row.from),
+      'WOULD BE': (row) => row.summary,
+    },
+    '',
+  );
+}

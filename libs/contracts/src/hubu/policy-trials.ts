@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { count, id, optional, pageEnd, pageQuery, time, timeInput, wholeNumber } from '../fields';
+import { rule } from '../rules';
+import { moneyFields } from './money';
+import { applyPolicyInput, policyEffect } from './policies';
+import { policyDecision, spendFields, spendViolation } from './spend';
+
+const draft = applyPolicyInput.shape.policy_yaml;
+const { account_id, reason, lease_profile, ...testedFields } = spendFields;
+
+export const testPolicyInput = z
+  .strictObject({
+    policy_yaml: optional(draft).describe('A draft; otherwise the policy in force.'),
+    agent_id: optional(id).describe(
+      'Whose policy and budgets; otherwise the default policy alone.',
+    ),
+    ...testedFields,
+  })
+  .check(rule(spendViolation));
+export type TestPolicyInput = z.output<typeof testPolicyInput>;
+
+export const policyTest = z.object({
+  decision: policyEffect.describe("The policy's alone."),
+  reasons: z.array(z.string()),
+  policy_decision: policyDecision,
+  obstacle: z.string().nullable().describe("What in the agent's budgets would now stop a hold."),
+});
+
+/** How many requests one call replays at most. */
+export const REPLAY_STRETCH = 20_000;
+
+export const replayPolicyInput = z.strictObject({
+  policy_yaml: draft,
+  since: timeInput,
+  agent_id: optional(id).describe('Only this agent; otherwise all that applying it would govern.'),
+  examples: optional(wholeNumber(0, REPLAY_STRETCH)).describe('How many to list; 50 unless given.'),
+  cursor: optional(pageQuery.cursor.unwrap()),
+});
+export type ReplayPolicyInput = z.output<typeof replayPolicyInput>;
+
+const change = { from: policyEffect, to: policyEffect, ...moneyFields('amount') };
+
+export const policyReplay = z
+  .object({
+    examined: count,
+    skipped: count.describe('Requests of agents that have another policy of their own.'),
+    changes: z.array(z.object({ ...change, requests: count })),
+    examples: z.array(
+      z.object({
+        decision_id: z.string(),
+        created_at: time,
+        agent_id: z.string(),
+        ...change,
+        summary: z.string(),
+      }),
+    ),
+    progress: z.number().describe('From 0 to 1.'),
+    ...pageEnd,
+  })
+  .describe('One stretch of history, newest first. Add up the stretches for the whole.');
+export type PolicyReplay = z.output<typeof policyReplay>;

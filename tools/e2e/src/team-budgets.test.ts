@@ -1,0 +1,60 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { startStack, type Stack } from '@hubu/testing';
+
+let stack: Stack;
+beforeAll(async () => {
+  stack = await startStack({ without: ['gongbu'] });
+});
+afterAll(() => stack.stop());
+
+const hubu = (line: string) => stack.cli(line.split(' '), { env: { TZ: 'Asia/Tokyo' } });
+const printed = async (line: string) => {
+  const { code, stdout, stderr } = await hubu(line);
+  expect({ line, code, stderr: code ? stderr : '' }).toEqual({ line, code: 0, stderr: '' });
+  return stdout;
+};
+const spend = (key: string, amount: string) =>
+  hubu(`spend authorize --agent scout --operation-key ${key} --amount ${amount} --reason test`);
+
+test('a team runs on recurring budgets, pools and a freeze switch', async () => {
+  expect(await printed('agent add scout --budget 20 --every Month')).toMatch(
+    /T15:00:00Z \(each month in Asia\/Tokyo\)/,
+  );
+  await printed('pool create company --amount 500');
+  await printed('pool create brake --amount 3 --every month --timezone UTC --parent Company');
+  await printed('pool add brake --agent scout');
+
+  expect((await spend('a', '2')).code).toBe(0);
+  expect(await spend('b', '2')).toMatchObject({
+    code: 5,
+    stdout: expect.stringContaining('pool brake has 1.00 of 3.00 usd left and resets at'),
+  });
+  await printed('budget top-up --pool brake --amount $1');
+  expect((await spend('c', '2')).code).toBe(0);
+  expect(await printed('pool list')).toMatch(/brake +company +4.00 usd +0.00 usd +4.00 usd.*scout/);
+  expect(await printed('budget periods --agent scout')).toMatch(/20.00 usd +0.00 usd +4.00 usd/);
+
+  await printed('freeze --agent scout --reason looping');
+  expect(await printed('unfreeze')).toMatch(/agent scout.*looping/);
+  expect((await spend('d', '0.01')).stdout).toContain("this agent's spending is frozen");
+  expect(await printed('unfreeze --agent scout')).toContain('Nothing is frozen');
+
+  writeFileSync(
+    join(stack.home, 'draft.yaml'),
+    'id: strict\nversion: "1"\ndefault_effect: deny\nrules: []\n',
+  );
+  expect(JSON.parse(await printed('policy replay draft.yaml --since 30d --json'))).toMatchObject({
+    changed: 4,
+    changes: [{ from: 'allow', to: 'deny', amount: { display: '6.01' } }],
+  });
+  expect(await printed('policy test --agent scout --amount 6')).toMatch(/needs_approval/);
+});
+
+test.each([
+  ['agent add x --budget 1 --every fortnight', 'hour, day, week or month'],
+  ['pool create x --amount 1 --every day --timezone Mars/Olympus', 'is not a time zone'],
+  ['freeze scout', 'too many arguments'],
+])('hubu %s is refused', async (line, cause) => {
+  expect(await hubu(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+});
