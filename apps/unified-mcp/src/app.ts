@@ -15,6 +15,7 @@ import { parkedStatusReader } from './gates/status';
 import { mountHubRoutes } from './http';
 import { hubuTools } from './hubu-tools';
 import { whoAmI } from './members/routes';
+import { startArchiving } from './operations/archive';
 import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
 import { setupHandlers } from './setup/routes';
@@ -67,6 +68,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   await availability.probe();
   spending.worker.start();
   const stopSweeping = startSweeping(parts);
+  const stopArchiving = startArchiving(parts, spending.store);
 
   return {
     router,
@@ -77,6 +79,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     async close() {
       availability.stop();
       await stopSweeping();
+      await stopArchiving();
       await parts.hubChanges.stop();
       await connections.stop();
       await operationStore.close();

@@ -12,6 +12,7 @@ export function startSweeping({ database, logger }: Surroundings): () => Promise
       const longAgo = new Date(now.getTime() - PARKED_CALL_RETENTION_MS);
       await prisma.signIn.deleteMany({ where: { expiresAt: { lt: now } } });
       await prisma.signInLink.deleteMany({ where: { expiresAt: { lt: now } } });
+      await prisma.mcpSessionNote.deleteMany({ where: { expiresAt: { lt: now } } });
       await prisma.parkedCall.deleteMany({ where: { expiresAt: { lt: longAgo } } });
     }),
   );

@@ -33,9 +33,17 @@ class ProtocolFault extends Error {
   }
 }
 
+/** The kinds of question that a client can put to its person. */
+export interface Elicitations {
+  form: boolean;
+  url: boolean;
+}
+
 export interface ProtocolOptions<Caller> {
   tools: ToolServer<Caller>;
   experimental: Record<string, object> | undefined;
+  /** Not read from the SDK, since a session taken up from another process has no `initialize`. */
+  elicitations: Elicitations;
   /** Each request is authenticated anew, so a changed role counts at once. */
   callerOf(id: RequestId): Caller;
   logger: Logger;
@@ -57,7 +65,7 @@ export function createProtocol<Caller>(options: ProtocolOptions<Caller>): Server
 
     const call = validate(CallToolRequestParamsSchema, params ?? {}, 'invalid_request');
     if (call instanceof Refusal) throw new ProtocolFault(ErrorCode.InvalidParams, call.message);
-    const channel = channelOf(server, extra);
+    const channel = channelOf(options.elicitations, extra);
     const reply = await tools.callTool(callerOf(id), call.name, call.arguments ?? {}, channel);
     if (reply?.fault)
       throw new ProtocolFault(reply.fault.code, reply.fault.message, reply.fault.data);
@@ -81,11 +89,9 @@ export function createProtocol<Caller>(options: ProtocolOptions<Caller>): Server
   return server;
 }
 
-function channelOf(server: Server, extra: Extra): CallChannel {
+function channelOf(offered: Elicitations, extra: Extra): CallChannel {
   const { signal, _meta: meta = {} } = extra;
   const { progressToken } = meta;
-
-  const offered = server.getClientCapabilities()?.elicitation;
 
   const elicit = (question: object): Promise<Answer> =>
     extra
@@ -104,7 +110,7 @@ function channelOf(server: Server, extra: Extra): CallChannel {
       // Progress is a courtesy: the call goes on when its client has left.
       extra.sendNotification({ method: 'notifications/progress', params }).catch(() => undefined);
     },
-    elicit: offered?.form ? elicit : undefined,
-    elicitByUrl: offered?.url ? elicit : undefined,
+    elicit: offered.form ? elicit : undefined,
+    elicitByUrl: offered.url ? elicit : undefined,
   };
 }

@@ -15,9 +15,8 @@ import { handleOf } from '../operations/handle';
 import { callerIdOf } from '../operations/operation';
 import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
+import { executingAccounts } from './accounts';
 import { fetchArtifact, imageBlock } from './artifact-bytes';
-
-const MAX_ACCOUNTS_READ = 100;
 
 const oneExecution = z.strictObject({
   execution_id: publicId.describe("The execution_id in an operation's status."),
@@ -34,9 +33,9 @@ const listTargets = defineTool({
   run: (_, { gongbu }) => gongbu.listTargets({}),
 });
 
-/** Gongbu's tools that only read. For an agent they work while the operation store is down. */
+/** Gongbu's tools that only read. They work while the operation store is down. */
 export function executionReadTools(
-  { backends, availability }: Parts,
+  { backends, availability, database }: Parts,
   store: OperationStore,
 ): Tool[] {
   /** A caller with no agent reads as the accounts for which it has bought work. */
@@ -45,7 +44,7 @@ export function executionReadTools(
     read: (gongbu: GongbuClient) => Promise<Outcome>,
   ): Promise<Outcome> {
     if (caller.agent) return read(gongbu);
-    const accounts = await store.executingAccounts(callerIdOf(caller), MAX_ACCOUNTS_READ);
+    const accounts = await executingAccounts(database, callerIdOf(caller));
     return accounts.length > 0
       ? read(backends.gongbu(accounts.join()))
       : new Refusal('account_required', 'you are bound to no agent, and have run no execution');

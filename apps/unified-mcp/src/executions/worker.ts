@@ -7,6 +7,7 @@ import { repeat } from '@hubu/service';
 import { hasEnded, type Change, type Operation } from '../operations/operation';
 import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
+import { noteExecutingAccount } from './accounts';
 import { takeStep, type StepClients } from './step';
 import type { Transition } from './transition';
 
@@ -187,8 +188,9 @@ export class Worker {
   }
 
   private async clients({ callerId, accountId }: Operation): Promise<StepClients> {
-    const { callers, backends, availability } = this.parts;
+    const { callers, backends, availability, database } = this.parts;
     const caller = (await callers.ofToken(callerId)) ?? (await callers.ofMember(callerId));
+    if (!caller?.agent) await noteExecutingAccount(database, callerId, accountId);
     const configured = availability.conditions.gongbu !== 'unconfigured';
     return {
       hubu: backends.hubu(caller?.hubuCredential),

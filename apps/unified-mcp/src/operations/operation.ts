@@ -37,6 +37,11 @@ export function hasEnded({ state }: Pick<Operation, 'state'>): boolean {
   return state === 'succeeded' || state === 'failed';
 }
 
+/** Its status can still be read, but its first answer is gone. */
+export function isArchived({ decidedAt, decision }: Operation): boolean {
+  return decidedAt !== null && decision === null;
+}
+
 export function awaitsResume({ state }: Operation): boolean {
   return state === 'approval_required' || state === 'resume_required';
 }

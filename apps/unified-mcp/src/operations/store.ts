@@ -91,14 +91,19 @@ export class OperationStore {
     return this.reader.select(tables.operation, clauses, [now, limit]);
   }
 
-  /** The accounts for which Gongbu has taken work from this caller. */
-  async executingAccounts(callerId: string, limit: number): Promise<string[]> {
-    const rows = await this.reader.query<{ accountId: string }>(
-      'SELECT DISTINCT "accountId" FROM "Operation" ' +
-        'WHERE "callerId" = ? AND "executionId" IS NOT NULL LIMIT ?',
-      [callerId, limit],
+  /**
+   * Drops the stored answers of up to `limit` operations that need nothing more, and gives their
+   * number. The rows stay, because without its call key a late replay would be a new purchase.
+   */
+  archive(decidedBefore: Date, limit: number): Promise<number> {
+    return this.connection.current.commits.write((transaction) =>
+      transaction.execute(
+        'UPDATE "Operation" SET "decision" = NULL, "result" = NULL, "version" = "version" + 1 ' +
+          'WHERE "id" IN (SELECT "id" FROM "Operation" WHERE "decision" IS NOT NULL ' +
+          `AND "decidedAt" < ? AND "state" IN ('succeeded', 'failed', 'authorized') LIMIT ?)`,
+        [decidedBefore, limit],
+      ),
     );
-    return rows.map(({ accountId }) => accountId);
   }
 
   private get reader(): Reader {

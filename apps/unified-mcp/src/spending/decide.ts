@@ -7,7 +7,7 @@ import { AdvisedRefusal, failureOf } from '../dispatch/failure';
 import type { Worker } from '../executions/worker';
 import { guidanceFor } from '../operations/guidance';
 import { handleOf } from '../operations/handle';
-import type { Change, Operation } from '../operations/operation';
+import { isArchived, type Change, type Operation } from '../operations/operation';
 import type { Begun } from './begin';
 import type { Spending } from './spending';
 
@@ -18,6 +18,7 @@ export async function ensureDecision(
   hubu: HubuClient,
 ): Promise<Operation | Refusal> {
   if (operation.decision) return operation;
+  if (isArchived(operation)) return archived(operation);
   const decided = await askHubu(spending, operation, hubu);
   if (decided instanceof UnknownOutcome) {
     void spending.availability.probe(['hubu']);
@@ -90,6 +91,15 @@ function withoutOperationKey({ operation_key, ...decision }: Decision): object {
     retry_guidance: { ...retry_guidance, ...hidden },
     approval: approval && { ...approval, review: { ...approval.review, ...hidden } },
   };
+}
+
+function archived({ id }: Operation): Refusal {
+  return new AdvisedRefusal(
+    'operation_archived',
+    'this call was already made, and its answer is no longer kept; nothing was run again',
+    { next_step: 'Read hubu_operation_status for how it ended.', retryable: false },
+    { operation_handle: handleOf(id) },
+  );
 }
 
 function ambiguous(unanswered: UnknownOutcome, { id }: Operation): Refusal {

@@ -297,10 +297,14 @@ test('doubt keeps the hold, and the status open, until a person has reconciled',
   expect(market.provider.bill('doubtful')).toHaveLength(1);
 });
 
-test('a token with no agent names the account, and can then read what it bought', async () => {
+async function personWithNoAgent() {
   const { token } = await market.owner.call('createCredential', { kind: 'owner', may_spend: true });
   const hub = await market.router.newHub(Object.assign(Object.create(market.owner), { token }));
-  const person = await new Buyer(buyer.agent, await hub.newToken({ role: 'admin' })).connect();
+  return new Buyer(buyer.agent, await hub.newToken({ role: 'admin' })).connect();
+}
+
+test('a token with no agent names the account, and can then read what it bought', async () => {
+  const person = await personWithNoAgent();
 
   expect(await person.failure(GOVERNED, market.purchase('unowned'))).toMatchObject({
     error_code: 'account_required',
@@ -327,8 +331,10 @@ test('answers in_progress when its wait runs out', async () => {
 });
 
 test('with a store that fails at start, executions can be read, and the store is taken up later', async () => {
-  const { execution_id } = await buyer.reaches(
-    await buyer.call(GOVERNED, market.purchase('before the outage')),
+  const person = await personWithNoAgent();
+  const { account_id } = buyer.agent;
+  const { execution_id } = await person.reaches(
+    await person.call(GOVERNED, market.purchase('before the outage', { account_id })),
     'succeeded',
   );
   const obstacle = join(scratchFolder(), 'not-a-folder');
@@ -337,9 +343,13 @@ test('with a store that fails at start, executions can be read, and the store is
     UNIFIED_MCP_OPERATION_DATABASE_URL: join(obstacle, 'operations.sqlite3'),
   });
 
-  expect(await buyer.call('gongbu_get_execution', { execution_id })).toMatchObject({
-    status: 'succeeded',
-  });
+  // The person's client is still on its session from before the restart.
+  for (const reader of [buyer, person]) {
+    expect(await reader.call('gongbu_get_execution', { execution_id })).toMatchObject({
+      status: 'succeeded',
+    });
+  }
+  await person.client.close();
   expect(await buyer.failure(GOVERNED, market.purchase('during it'))).toMatchObject({
     error_code: 'operation_registry_unavailable',
   });

@@ -281,6 +281,25 @@ test("a caller cannot reach another's operation by handle, call id or account", 
   expect(await other.failure('hubu_authorize_spend', foreign)).toMatchObject({ retryable: false });
 });
 
+test('an archived operation keeps its status, and its replay buys nothing', async () => {
+  const pay = ['hubu_submit_spend', spend('long ago'), { callId: 'long ago' }] as const;
+  const paid = await buyer.call(...pay);
+  const pending = await authorize(spend('still pending', '6.00'));
+  for (const { operation_handle } of [paid, pending]) {
+    await market.store.age(operation_handle, 91 * 24 * 60);
+  }
+  const before = await buyer.balance();
+  await market.restartRouter();
+
+  expect(await eventually(() => buyer.failure(...pay))).toMatchObject({
+    error_code: 'operation_archived',
+    details: { operation_handle: paid.operation_handle },
+  });
+  expect(await buyer.resume(paid)).toMatchObject({ result: { code: 'spend_succeeded' } });
+  expect((await authorize(spend('still pending', '6.00'))).decision_id).toBe(pending.decision_id);
+  expect(await buyer.balance()).toEqual(before);
+});
+
 if (engine === 'postgresql') {
   test('only the tools that need the store go with it, and they come back by themselves', async () => {
     const authorized = await authorize(spend('outlives the outage'));

@@ -26,7 +26,7 @@ export class Buyer {
     readonly token: { mcp_url: string; mcp_token: string },
   ) {}
 
-  /** Sessions do not outlive the router. */
+  /** Any call under way on the earlier client fails. */
   async connect(): Promise<this> {
     await this.client?.close();
     this.client = await connectMcp(this.token);

@@ -9,6 +9,7 @@ import {
   startImageStandIn,
   type FaultProxy,
   type ImageStandIn,
+  type TestGongbu,
   type TestHubu,
   type TestOwner,
 } from '@hubu/testing';
@@ -22,6 +23,7 @@ export const GOVERNED = 'hubu_submit_governed_execution';
 /** The three services as real processes, with a proxy on each of the router's two lines. */
 export interface Market {
   hubu: TestHubu;
+  gongbu: TestGongbu;
   owner: TestOwner;
   router: TestRouter;
   hub: TestHub;
@@ -81,7 +83,7 @@ export async function startMarket(engine: Engine, env: NodeJS.ProcessEnv = {}): 
   const buyers: Buyer[] = [];
 
   return {
-    ...{ hubu, owner, router, hub, settings, store, toHubu, toGongbu, provider, targets },
+    ...{ hubu, gongbu, owner, router, hub, settings, store, toHubu, toGongbu, provider, targets },
     async addBuyer(budget = '100.00') {
       const agent = await owner.newAgent(budget);
       const buyer = await new Buyer(agent, await hub.newToken(boundTo(agent))).connect();

@@ -1,13 +1,14 @@
 import { Refusal } from '@hubu/contracts';
 import { MCP_PATH } from '@hubu/contracts/hub';
 import { McpEndpoint } from '@hubu/mcp';
-import { repeat, sendJson, type Logger } from '@hubu/service';
+import { repeat, sendJson, type Logger, type Vault } from '@hubu/service';
 import type { Router } from 'express';
 import type { Authenticator } from '../access/authenticate';
 import type { TokenCaller } from '../access/caller';
 import type { HubDatabase } from '../database';
 import type { HubChanges } from '../dispatch/hub-changes';
 import { tables } from '../generated';
+import { storedSessionNotes } from './session-notes';
 import { createToolServer, type ToolServerParts } from './tool-server';
 
 const MAX_SESSIONS = 10_000;
@@ -19,6 +20,7 @@ export interface McpParts extends ToolServerParts {
   database: HubDatabase;
   hubChanges: HubChanges;
   sessionIdleMs: number;
+  vault: Vault;
   logger: Logger;
 }
 
@@ -38,6 +40,7 @@ export function serveMcp(router: Router, parts: McpParts): McpService {
       maxSessions: MAX_SESSIONS,
       maxPerCredential: MAX_SESSIONS_PER_TOKEN,
     },
+    shared: { vault: parts.vault, notes: storedSessionNotes(database) },
     logger,
   });
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { createLogger } from '@hubu/service';
+import { createLogger, createVault } from '@hubu/service';
 import { eventually } from '@hubu/testing';
 import * as newer from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -10,7 +10,13 @@ import {
   ElicitRequestSchema,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { McpEndpoint, structuredReply, type CallChannel } from '..';
+import {
+  McpEndpoint,
+  structuredReply,
+  type CallChannel,
+  type McpEndpointOptions,
+  type SessionNote,
+} from '..';
 import type { SessionLimits } from './session-table';
 
 const waiting: AbortSignal[] = [];
@@ -34,7 +40,10 @@ const TOOLS: Record<string, (sent: object, channel: CallChannel) => Promise<obje
 };
 
 /** A server whose callers are whatever they put in `Authorization`. */
-async function serve(limits: Partial<SessionLimits> = {}) {
+async function serve(
+  limits: Partial<SessionLimits> = {},
+  shared?: McpEndpointOptions<string>['shared'],
+) {
   const endpoint = new McpEndpoint<string>({
     tools: {
       info: { name: 'test', version: '1' },
@@ -45,6 +54,7 @@ async function serve(limits: Partial<SessionLimits> = {}) {
     },
     credentialOf: (caller) => caller,
     limits: { idleMs: 60_000, maxSessions: 100, maxPerCredential: 100, ...limits },
+    shared,
     logger: createLogger('test', 'silent'),
   });
   const server = createServer((request, response) => {
@@ -57,9 +67,9 @@ async function serve(limits: Partial<SessionLimits> = {}) {
   });
   const url = new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
 
-  async function connect(capabilities = {}) {
+  async function connect(capabilities = {}, send?: typeof fetch) {
     const client = new Client({ name: 'test', version: '1' }, { capabilities });
-    await client.connect(new StreamableHTTPClientTransport(url));
+    await client.connect(new StreamableHTTPClientTransport(url, { fetch: send }));
     stops.unshift(() => client.close());
     return client;
   }
@@ -229,5 +239,76 @@ describe('sessions', () => {
     const streams = await Promise.all(sessions.map((headers) => fetch(url, { headers })));
     expect((await post(INITIALIZE, { authorization: 'c' })).status).toBe(503);
     for (const stream of streams) await stream.body?.cancel();
+  });
+});
+
+describe('with processes that share a vault and notes', () => {
+  async function replicas() {
+    const stored: SessionNote[] = [];
+    const shared = {
+      vault: createVault('shared'),
+      notes: {
+        add: async (note: SessionNote) => void stored.push(note),
+        about: async (keys: readonly string[]) =>
+          stored.filter(({ sessionKey }) => keys.includes(sessionKey)),
+      },
+    };
+    const another = () => serve({}, shared);
+    return { first: await another(), second: await another(), another };
+  }
+
+  it('any of them serves a session, to its own credential, until it is ended', async () => {
+    const { first, second, another } = await replicas();
+    const headers = await first.open('a');
+    const id = headers['mcp-session-id'];
+    expect(await second.statusOf({ ...headers, authorization: 'b' })).toBe(404);
+    expect(await second.statusOf({ ...headers, 'mcp-session-id': id.slice(0, -4) })).toBe(404);
+    expect(await second.statusOf(headers)).toBe(200);
+
+    const busy = first.post(rpc('tools/call', { name: 'wait' }), headers);
+    await eventually(() => expect(waiting).toHaveLength(1));
+    await fetch(second.url, { method: 'DELETE', headers });
+    expect(await (await busy).text()).toContain('The session ended');
+    for (const each of [first, second, await another()]) {
+      expect(await each.statusOf(headers)).toBe(404);
+    }
+  });
+
+  it('an answer and a cancellation reach the call from another, where it was revived', async () => {
+    const { first, second } = await replicas();
+    const client = await first.connect({ elicitation: {} }, (_, sent) =>
+      fetch(String(sent?.body).includes('tools/call') ? second.url : first.url, sent),
+    );
+    client.setRequestHandler(ElicitRequestSchema, () => ({ action: 'decline' }));
+    const asked = await client.callTool({ name: 'ask' });
+    expect(asked.structuredContent).toEqual({ answer: { action: 'decline' } });
+
+    const cancel = new AbortController();
+    const cancelled = client.callTool({ name: 'wait' }, undefined, { signal: cancel.signal });
+    await eventually(() => expect(waiting).toHaveLength(1));
+    cancel.abort();
+    await expect(cancelled).rejects.toThrow();
+    await eventually(() => expect(waiting[0]?.aborted).toBe(true));
+  });
+
+  it("an answer to one's question never answers another's", async () => {
+    const { first, second } = await replicas();
+    let { url } = first;
+    const client = await first.connect({ elicitation: {} }, (_, sent) => fetch(url, sent));
+    const prompts: ((action: 'accept' | 'decline') => void)[] = [];
+    client.setRequestHandler(
+      ElicitRequestSchema,
+      () => new Promise((resolve) => prompts.push((action) => resolve({ action }))),
+    );
+    const earlier = client.callTool({ name: 'ask' });
+    await eventually(() => expect(prompts).toHaveLength(1));
+    ({ url } = second);
+    const later = client.callTool({ name: 'ask' });
+    await eventually(() => expect(prompts).toHaveLength(2));
+
+    prompts[0]?.('accept');
+    expect((await earlier).structuredContent).toEqual({ answer: { action: 'accept' } });
+    prompts[1]?.('decline');
+    expect((await later).structuredContent).toEqual({ answer: { action: 'decline' } });
   });
 });

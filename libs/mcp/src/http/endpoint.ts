@@ -1,18 +1,28 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { edgeStatus, Refusal, validate } from '@hubu/contracts';
-import { sendJson, type Logger } from '@hubu/service';
+import { repeat, sendJson, type Logger, type Vault } from '@hubu/service';
 import {
   ErrorCode,
   InitializeRequestSchema,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/sdk/types.js';
-import { createProtocol } from '../protocol';
+import { createProtocol, type Elicitations } from '../protocol';
 import type { ToolServer } from '../tool-server';
 import { acceptsStream, readMessages, type Posted } from './read-messages';
 import { Session } from './session';
+import { keyOf, newSessionId, openSessionId } from './session-id';
+import { collectNotes, hasEnded, noteEnd, passOn, type SessionNotes } from './session-notes';
 import { SessionTable, type SessionLimits } from './session-table';
 
 const HEARTBEAT_MS = 20_000;
+/** Sessions with a request under way look for notes this often, and the rest every so many times. */
+const NOTES_PAUSE_MS = 250;
+const ROUNDS_PER_FULL_CHECK = 20;
+
+const SESSION_NOT_FOUND = new Refusal(
+  'session_not_found',
+  'the session has ended; send initialize for a new one',
+);
 
 /**
  * Each refusal's HTTP status and JSON-RPC code. A client that tries revision 2026-07-28 first takes
@@ -33,6 +43,8 @@ export interface McpEndpointOptions<Caller> {
   /** Identifies the credential that a caller presented. A session answers to that one alone. */
   credentialOf(caller: Caller): string;
   limits: SessionLimits;
+  /** With this a session outlives its process, and any process that shares both can serve it. */
+  shared?: { vault: Vault; notes: SessionNotes };
   logger: Logger;
 }
 
@@ -40,12 +52,14 @@ export interface McpEndpointOptions<Caller> {
 export class McpEndpoint<Caller> {
   private readonly sessions: SessionTable<Caller>;
   private readonly sweeper: NodeJS.Timeout;
+  private readonly stopCollecting?: () => Promise<void>;
 
   constructor(private readonly options: McpEndpointOptions<Caller>) {
-    const { limits } = options;
+    const { limits, shared } = options;
     this.sessions = new SessionTable(limits);
     const pauseMs = Math.min(HEARTBEAT_MS, limits.idleMs);
     this.sweeper = setInterval(() => this.sessions.sweep(), pauseMs).unref();
+    this.stopCollecting = shared && this.startCollecting(shared.notes);
   }
 
   async handle(request: IncomingMessage, response: ServerResponse, caller: Caller): Promise<void> {
@@ -77,6 +91,7 @@ export class McpEndpoint<Caller> {
   /** Ends the streams that would keep the HTTP server from closing. Calls under way go on. */
   drain(): void {
     clearInterval(this.sweeper);
+    void this.stopCollecting?.();
     for (const session of this.sessions.of()) session.stopListening();
   }
 
@@ -93,12 +108,19 @@ export class McpEndpoint<Caller> {
     if (posted instanceof Refusal) return posted;
 
     const opens = posted?.messages.some((sent) => 'method' in sent && sent.method === 'initialize');
-    const session = posted && opens ? await this.open(posted, caller) : this.find(request, caller);
+    const session = await (posted && opens
+      ? this.open(posted, caller, response)
+      : this.find(request, caller));
     if (session instanceof Refusal) return session;
-    if (opens) response.setHeader('mcp-session-id', session.sessionId);
-    if (posted) return session.receive(posted, caller, response);
+    const notes = this.options.shared?.notes;
 
-    if (method === 'DELETE') {
+    if (posted) {
+      const strays = session.receive(posted, caller, response);
+      if (strays instanceof Refusal) return strays;
+      if (notes && strays.length > 0) await passOn(notes, session.key, strays);
+      if (posted.requestIds.length === 0) response.writeHead(202).end();
+    } else if (method === 'DELETE') {
+      if (notes) await noteEnd(notes, session.key);
       this.sessions.end(session);
       response.writeHead(204).end();
     } else if (acceptsStream(request)) session.listen(response);
@@ -106,24 +128,36 @@ export class McpEndpoint<Caller> {
     return undefined;
   }
 
-  private async open(posted: Posted, caller: Caller): Promise<Session<Caller> | Refusal> {
+  private async open(
+    posted: Posted,
+    caller: Caller,
+    response: ServerResponse,
+  ): Promise<Session<Caller> | Refusal> {
     if (posted.batch || posted.requestIds.length === 0) {
       return new Refusal('invalid_request', 'send initialize alone, as a request with an id');
     }
     const checked = validate(InitializeRequestSchema, posted.messages[0], 'invalid_request');
     if (checked instanceof Refusal) return checked;
 
-    const { tools, credentialOf, logger } = this.options;
+    const { tools, credentialOf, shared } = this.options;
+    const offered = checked.params.capabilities.elicitation;
+    const elicitations = { form: Boolean(offered?.form), url: Boolean(offered?.url) };
+    const credential = credentialOf(caller);
+    const id = newSessionId(shared?.vault, credential, elicitations);
     const experimental = await tools.experimental?.(caller);
-    const session = new Session<Caller>(credentialOf(caller));
-    const callerOf = session.callerOf.bind(session);
-    await createProtocol({ tools, experimental, callerOf, logger }).connect(session);
-    return this.sessions.add(session)
-      ? session
-      : new Refusal('overloaded', 'too many sessions are open; close one, then connect again');
+    const session = await this.admit(
+      new Session(keyOf(id), credential),
+      elicitations,
+      experimental,
+    );
+    if (!(session instanceof Refusal)) response.setHeader('mcp-session-id', id);
+    return session;
   }
 
-  private find({ headers }: IncomingMessage, caller: Caller): Session<Caller> | Refusal {
+  private async find(
+    { headers }: IncomingMessage,
+    caller: Caller,
+  ): Promise<Session<Caller> | Refusal> {
     const { 'mcp-session-id': id, 'mcp-protocol-version': revision } = headers;
     if (typeof id !== 'string') {
       return new Refusal('session_required', 'Mcp-Session-Id: is required; send initialize first');
@@ -132,9 +166,44 @@ export class McpEndpoint<Caller> {
       const known = SUPPORTED_PROTOCOL_VERSIONS.join(', ');
       return new Refusal('unsupported_revision', `MCP-Protocol-Version: must be one of ${known}`);
     }
-    return (
-      this.sessions.find(id, this.options.credentialOf(caller)) ??
-      new Refusal('session_not_found', 'the session has ended; send initialize for a new one')
-    );
+    const credential = this.options.credentialOf(caller);
+    return this.sessions.find(keyOf(id), credential) ?? this.revive(id, credential);
+  }
+
+  /** Takes up a session that another process opened, or that this one let go while it was idle. */
+  private async revive(id: string, credential: string): Promise<Session<Caller> | Refusal> {
+    const { shared } = this.options;
+    const elicitations = shared && openSessionId(shared.vault, credential, id);
+    if (!elicitations || (await hasEnded(shared.notes, keyOf(id)))) return SESSION_NOT_FOUND;
+    const session = new Session<Caller>(keyOf(id), credential);
+    // Nothing here knows which tools the client last saw.
+    session.announceToolsChange();
+    return this.admit(session, elicitations);
+  }
+
+  private async admit(
+    session: Session<Caller>,
+    elicitations: Elicitations,
+    experimental?: Record<string, object>,
+  ): Promise<Session<Caller> | Refusal> {
+    const { tools, logger } = this.options;
+    const callerOf = session.callerOf.bind(session);
+    await createProtocol({ tools, experimental, elicitations, callerOf, logger }).connect(session);
+    // Two requests may revive one session at once.
+    const quicker = this.sessions.find(session.key, session.credential);
+    if (quicker) return quicker;
+    return this.sessions.add(session)
+      ? session
+      : new Refusal('overloaded', 'too many sessions are open; close one, then connect again');
+  }
+
+  private startCollecting(notes: SessionNotes): () => Promise<void> {
+    const { logger } = this.options;
+    let round = 0;
+    return repeat({ name: 'reading session notes', pauseMs: NOTES_PAUSE_MS, logger }, async () => {
+      const isFull = ++round % ROUNDS_PER_FULL_CHECK === 0;
+      const sessions = this.sessions.of().filter(({ isBusy }) => isBusy || isFull);
+      for (const ended of await collectNotes(notes, sessions)) this.sessions.end(ended);
+    });
   }
 }

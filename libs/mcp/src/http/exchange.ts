@@ -7,6 +7,7 @@ import { sendEvent, sendHeartbeat } from './event-stream';
  * event stream only if something must reach the client before the answer.
  */
 export class Exchange<Caller> {
+  readonly startedAt = Date.now();
   private readonly answers: object[] = [];
 
   constructor(

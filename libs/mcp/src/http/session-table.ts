@@ -1,7 +1,7 @@
 import type { Session } from './session';
 
 export interface SessionLimits {
-  /** A session with no request and no open stream for this long ends. */
+  /** A session with no request and no open stream for this long leaves the process. */
   idleMs: number;
   maxSessions: number;
   /** So that one client which never ends its sessions cannot crowd out the others. */
@@ -10,14 +10,14 @@ export interface SessionLimits {
 
 /** The open sessions of one process, within their limits. */
 export class SessionTable<Caller> {
-  private readonly byId = new Map<string, Session<Caller>>();
+  private readonly byKey = new Map<string, Session<Caller>>();
   private readonly byCredential = new Map<string, Set<Session<Caller>>>();
 
   constructor(private readonly limits: SessionLimits) {}
 
   /** Another credential's session looks the same as an unknown one. */
-  find(id: string, credential: string): Session<Caller> | undefined {
-    const session = this.byId.get(id);
+  find(key: string, credential: string): Session<Caller> | undefined {
+    const session = this.byKey.get(key);
     return session?.credential === credential ? session : undefined;
   }
 
@@ -34,24 +34,25 @@ export class SessionTable<Caller> {
   add(session: Session<Caller>): boolean {
     const siblings = this.byCredential.get(session.credential) ?? new Set();
     if (siblings.size >= this.limits.maxPerCredential && !this.endIdlest(siblings)) return false;
-    if (this.byId.size >= this.limits.maxSessions && !this.endIdlest(this.byId.values())) {
+    if (this.byKey.size >= this.limits.maxSessions && !this.endIdlest(this.byKey.values())) {
       return false;
     }
-    this.byId.set(session.sessionId, session);
+    this.byKey.set(session.key, session);
     this.byCredential.set(session.credential, siblings.add(session));
     return true;
   }
 
   end(session: Session<Caller>): void {
+    if (this.byKey.get(session.key) !== session) return;
     const siblings = this.byCredential.get(session.credential);
     siblings?.delete(session);
     if (siblings?.size === 0) this.byCredential.delete(session.credential);
-    this.byId.delete(session.sessionId);
+    this.byKey.delete(session.key);
     void session.close();
   }
 
   sweep(): void {
-    for (const session of this.byId.values()) {
+    for (const session of this.byKey.values()) {
       if (session.idleMs > this.limits.idleMs) this.end(session);
       else session.heartbeat();
     }

@@ -5,13 +5,20 @@ import type {
   Transport,
   TransportSendOptions,
 } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { ErrorCode, type JSONRPCMessage, type RequestId } from '@modelcontextprotocol/sdk/types.js';
+import {
+  ErrorCode,
+  type JSONRPCMessage,
+  type JSONRPCNotification,
+  type JSONRPCRequest,
+  type RequestId,
+} from '@modelcontextprotocol/sdk/types.js';
 import { sendEvent, sendHeartbeat } from './event-stream';
 import { Exchange } from './exchange';
 import type { Posted } from './read-messages';
 
 const MAX_REQUESTS_IN_FLIGHT = 1000;
 
+const CANCELLED = 'notifications/cancelled';
 const TOOLS_CHANGED = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
 
 /**
@@ -20,26 +27,38 @@ const TOOLS_CHANGED = { jsonrpc: '2.0', method: 'notifications/tools/list_change
  * JSON in a way that cannot carry an integer past 2^53.
  */
 export class Session<Caller> implements Transport {
-  readonly sessionId = randomUUID();
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
 
   private readonly exchanges = new Map<RequestId, Exchange<Caller>>();
+  /**
+   * The SDK numbers its requests from zero in every process. The client sees these ids instead, so
+   * its answer to a question from another process can never be taken for one to a question here.
+   */
+  private readonly questions = new Map<RequestId, RequestId>();
   private stream?: ServerResponse;
   private missedToolsChange = false;
   private activeAt = performance.now();
 
   /** `credential` identifies the one credential that may use this session. */
-  constructor(readonly credential: string) {}
+  constructor(
+    readonly key: string,
+    readonly credential: string,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.exchanges.size > 0;
+  }
 
   /** Zero while a request is under way or the client listens. */
   get idleMs(): number {
-    return this.stream || this.exchanges.size > 0 ? 0 : performance.now() - this.activeAt;
+    return this.stream || this.isBusy ? 0 : performance.now() - this.activeAt;
   }
 
   async start(): Promise<void> {}
 
-  receive(posted: Posted, caller: Caller, response: ServerResponse): Refusal | undefined {
+  /** Gives the cancellations and answers that are for no request here. */
+  receive(posted: Posted, caller: Caller, response: ServerResponse): JSONRPCMessage[] | Refusal {
     const { messages, requestIds } = posted;
     if (requestIds.some((id) => this.exchanges.has(id))) {
       return new Refusal('invalid_request', 'id: a request with this id is still under way');
@@ -51,15 +70,31 @@ export class Session<Caller> implements Transport {
     this.activeAt = performance.now();
     const exchange = new Exchange(caller, response, posted, requestIds.length);
     for (const id of requestIds) this.exchanges.set(id, exchange);
+    const strays: JSONRPCMessage[] = [];
     for (const message of messages) {
-      this.onmessage?.(message);
-      if ('method' in message && message.method === 'notifications/cancelled') {
-        // Not at once: a request in this same batch has yet to be handed its caller.
-        setImmediate(() => this.settle(message.params?.['requestId'] as RequestId));
-      }
+      if ('method' in message && (message.method !== CANCELLED || 'id' in message))
+        this.onmessage?.(message);
+      else if (!this.takeIfAwaited(message, Infinity)) strays.push(message);
     }
-    if (requestIds.length === 0) response.writeHead(202).end();
-    return undefined;
+    return strays;
+  }
+
+  /** Takes a cancellation or an answer, if its request was under way here when it was sent. */
+  takeIfAwaited(message: JSONRPCMessage, sentAt: number): boolean {
+    if ('method' in message) {
+      const id = message.params?.['requestId'] as RequestId;
+      const exchange = this.exchanges.get(id);
+      if (!exchange || exchange.startedAt > sentAt) return false;
+      this.onmessage?.(message);
+      // Not at once: a request in this same batch has yet to be handed its caller.
+      setImmediate(() => this.settle(id));
+      return true;
+    }
+    const id = this.questions.get(message.id as RequestId);
+    if (id === undefined) return false;
+    this.questions.delete(message.id as RequestId);
+    this.onmessage?.({ ...message, id });
+    return true;
   }
 
   callerOf(id: RequestId): Caller {
@@ -71,8 +106,9 @@ export class Session<Caller> implements Transport {
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if (!('method' in message)) return this.settle(message.id as RequestId, message);
 
+    const sent = this.withPublicId(message);
     const exchange = this.exchanges.get(options?.relatedRequestId as RequestId);
-    if (!exchange?.interject(message)) throw new Error('the client is not listening');
+    if (!exchange?.interject(sent)) throw new Error('the client is not listening');
   }
 
   /** Takes the client's stream for notifications. A newer one replaces one that may be dead. */
@@ -114,9 +150,23 @@ export class Session<Caller> implements Transport {
     this.onclose?.();
   }
 
+  private withPublicId(message: JSONRPCRequest | JSONRPCNotification): object {
+    if ('id' in message) {
+      const id = randomUUID();
+      this.questions.set(id, message.id);
+      return { ...message, id };
+    }
+    if (message.method !== CANCELLED) return message;
+    const [requestId] =
+      [...this.questions].find(([, own]) => own === message.params?.['requestId']) ?? [];
+    this.questions.delete(requestId as RequestId);
+    return { ...message, params: { ...message.params, requestId } };
+  }
+
   private settle(id: RequestId, answer?: object): void {
     const exchange = this.exchanges.get(id);
     this.exchanges.delete(id);
+    if (!this.isBusy) this.questions.clear();
     this.activeAt = performance.now();
     exchange?.settle(answer);
   }

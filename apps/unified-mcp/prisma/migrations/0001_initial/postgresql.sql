@@ -82,6 +82,25 @@ CREATE TABLE "Token" (
 );
 
 -- CreateTable
+CREATE TABLE "McpSessionNote" (
+    "id" TEXT NOT NULL,
+    "sessionKey" TEXT NOT NULL,
+    "message" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "McpSessionNote_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ExecutingAccount" (
+    "callerId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+
+    CONSTRAINT "ExecutingAccount_pkey" PRIMARY KEY ("callerId","accountId")
+);
+
+-- CreateTable
 CREATE TABLE "ParkedCall" (
     "id" TEXT NOT NULL,
     "hubId" TEXT NOT NULL,
@@ -224,6 +243,9 @@ CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
 CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
 
 -- CreateIndex
+CREATE INDEX "McpSessionNote_sessionKey_idx" ON "McpSessionNote"("sessionKey");
+
+-- CreateIndex
 CREATE INDEX "ParkedCall_tokenId_state_idx" ON "ParkedCall"("tokenId", "state");
 
 -- CreateIndex
@@ -245,7 +267,7 @@ CREATE INDEX "Operation_spendTokenId_idx" ON "Operation"("spendTokenId") WHERE (
 CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE ("executionId" IS NOT NULL);
 
 -- CreateIndex
-CREATE INDEX "Operation_callerId_accountId_idx" ON "Operation"("callerId", "accountId") WHERE ("executionId" IS NOT NULL);
+CREATE INDEX "Operation_decidedAt_idx" ON "Operation"("decidedAt") WHERE ("decision" IS NOT NULL);
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Connection_hubId_namespace_key" ON "Connection"("hubId", "namespace");

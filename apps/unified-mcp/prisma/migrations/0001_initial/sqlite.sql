@@ -55,6 +55,23 @@ CREATE TABLE "Token" (
 );
 
 -- CreateTable
+CREATE TABLE "McpSessionNote" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "sessionKey" TEXT NOT NULL,
+    "message" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "expiresAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "ExecutingAccount" (
+    "callerId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+
+    PRIMARY KEY ("callerId", "accountId")
+);
+
+-- CreateTable
 CREATE TABLE "ParkedCall" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "hubId" TEXT NOT NULL,
@@ -189,6 +206,9 @@ CREATE UNIQUE INDEX "Token_tokenHash_key" ON "Token"("tokenHash");
 CREATE INDEX "Token_memberId_idx" ON "Token"("memberId");
 
 -- CreateIndex
+CREATE INDEX "McpSessionNote_sessionKey_idx" ON "McpSessionNote"("sessionKey");
+
+-- CreateIndex
 CREATE INDEX "ParkedCall_tokenId_state_idx" ON "ParkedCall"("tokenId", "state");
 
 -- CreateIndex
@@ -210,7 +230,7 @@ CREATE INDEX "Operation_spendTokenId_idx" ON "Operation"("spendTokenId") WHERE "
 CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE "executionId" IS NOT NULL;
 
 -- CreateIndex
-CREATE INDEX "Operation_callerId_accountId_idx" ON "Operation"("callerId", "accountId") WHERE "executionId" IS NOT NULL;
+CREATE INDEX "Operation_decidedAt_idx" ON "Operation"("decidedAt") WHERE "decision" IS NOT NULL;
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Connection_hubId_namespace_key" ON "Connection"("hubId", "namespace");

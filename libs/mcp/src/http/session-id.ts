@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import type { Vault } from '@hubu/service';
+import type { Elicitations } from '../protocol';
+
+/** How long after `initialize` a process that does not have a session can take it up. */
+export const REVIVABLE_MS = 30 * 86_400_000;
+
+/** All that a process needs of `initialize` in order to serve the session. */
+interface Sealed {
+  elicitations: Elicitations;
+  openedAt: number;
+}
+
+/** A session's id is its key, then what `initialize` said, sealed for that key and credential. */
+export function newSessionId(
+  vault: Vault | undefined,
+  credential: string,
+  elicitations: Elicitations,
+): string {
+  const key = randomUUID();
+  if (!vault) return key;
+  const sealed: Sealed = { elicitations, openedAt: Date.now() };
+  return `${key}.${vault.seal(JSON.stringify(sealed), contextOf(key, credential))}`;
+}
+
+export function keyOf(sessionId: string): string {
+  return sessionId.split('.', 1).join();
+}
+
+/** Gives nothing for an id that was changed, is another credential's, or is too old. */
+export function openSessionId(
+  vault: Vault,
+  credential: string,
+  sessionId: string,
+): Elicitations | undefined {
+  const key = keyOf(sessionId);
+  try {
+    const text = vault.open(sessionId.slice(key.length + 1), contextOf(key, credential));
+    const { elicitations, openedAt } = JSON.parse(text) as Sealed;
+    return Date.now() - openedAt < REVIVABLE_MS ? elicitations : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function contextOf(key: string, credential: string): string {
+  return `mcp session ${key} of ${credential}`;
+}
