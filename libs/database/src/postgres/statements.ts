@@ -33,7 +33,7 @@ function parsersWith(bigintTypes: readonly number[]): pg.TypeOverrides {
   return parsers;
 }
 
-const ROW_PARSERS = parsersWith([INT8]);
+const AS_ROWS = { types: parsersWith([INT8]), rowMode: 'array' } as const;
 const QUERY_PARSERS = parsersWith([INT2, INT4, INT8, NUMERIC]);
 
 const prepared = new LRUCache<string, { name: string; text: string }>({ max: 1000 });
@@ -48,12 +48,17 @@ export class PostgresStatements implements Transaction {
     keys: readonly (readonly Value[])[],
   ): Promise<Row[]> {
     if (keys.length === 0) return [];
-    const source = unnest(columnsNamed(table, columns));
-    return this.select(
-      table,
-      `WHERE (${columns.map(quote).join(', ')}) IN (SELECT * FROM ${source})`,
-      columns.map((_, index) => keys.map((key) => encode(key[index]))),
-    );
+    const sql = (): string => {
+      const matches = columns.map(quote).map((name) => `stored.${name} = wanted.${name}`);
+      // OFFSET 0 makes it one index probe a key. As a join it may scan a whole partial index.
+      return `SELECT found.* FROM ${unnest(columnsNamed(table, columns))}
+        AS wanted (${columns.map(quote).join(', ')}),
+        LATERAL (SELECT ${columnList(table)} FROM ${quote(table.name)} AS stored
+          WHERE ${matches.join(' AND ')} OFFSET 0) AS found`;
+    };
+    const values = columns.map((_, index) => keys.map((key) => encode(key[index])));
+    const name = `find ${table.name} ${columns.join()}`;
+    return (await this.send(name, sql, { values, ...AS_ROWS })).rows.map(table.toRow);
   }
 
   async select<Row>(
@@ -64,7 +69,7 @@ export class PostgresStatements implements Transaction {
     const { rows } = await this.send(
       `select ${table.name} ${clauses}`,
       () => `SELECT ${columnList(table)} FROM ${quote(table.name)} ${clauses}`,
-      { values: parameters.map(encode), types: ROW_PARSERS, rowMode: 'array' },
+      { values: parameters.map(encode), ...AS_ROWS },
     );
     return rows.map(table.toRow);
   }
