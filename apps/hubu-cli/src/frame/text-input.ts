@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
+import { decodeText } from '@hubu/json';
 import { CliError, usageError } from './cli-error';
 
 /** The most that a service takes in one request. */
 const MAX_TEXT_BYTES = 1024 * 1024;
-
-const ENCODING_BY_BOM: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 export function readBytes(path: string, maxBytes: number): Buffer {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -19,13 +18,9 @@ export function readBytes(path: string, maxBytes: number): Buffer {
 export async function readText(path: string): Promise<string> {
   const name = path === '-' ? 'Standard input' : path;
   const bytes = path === '-' ? await readStandardInput() : readBytes(path, MAX_TEXT_BYTES);
-  try {
-    return new TextDecoder(ENCODING_BY_BOM[bytes.toString('hex', 0, 2)], { fatal: true }).decode(
-      bytes,
-    );
-  } catch {
-    throw new CliError(`${name} is not UTF-8 text.`, 'Save it as UTF-8 and try again.');
-  }
+  const text = decodeText(bytes);
+  if (text !== undefined) return text;
+  throw new CliError(`${name} is not UTF-8 text.`, 'Save it as UTF-8 and try again.');
 }
 
 async function readStandardInput(): Promise<Buffer> {

@@ -1,0 +1,103 @@
+/** What an import keeps of a document: plain data, stored as JSON. */
+
+export const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
+
+export const STYLES_BY_PLACE = {
+  path: ['simple', 'label', 'matrix'],
+  query: ['form', 'spaceDelimited', 'pipeDelimited', 'deepObject'],
+  header: ['simple'],
+  cookie: ['form'],
+} as const;
+
+export type Place = keyof typeof STYLES_BY_PLACE;
+export type Style = (typeof STYLES_BY_PLACE)[Place][number];
+
+export interface Serialization {
+  style: Style;
+  explode: boolean;
+  allowReserved?: boolean;
+  /** The value is written as one JSON text. */
+  json?: boolean;
+}
+
+export interface Parameter extends Serialization {
+  /** The tool's name for it. */
+  argument: string;
+  name: string;
+  in: Place;
+  required: boolean;
+}
+
+/** A form or multipart field that is not written the default way. */
+export interface Field {
+  file?: boolean;
+  contentType?: string;
+  serialization?: Serialization;
+}
+
+export interface Body {
+  kind: 'json' | 'form' | 'multipart' | 'text' | 'file';
+  mediaType: string;
+  required: boolean;
+  fields?: Record<string, Field>;
+}
+
+/** Where one security scheme wants its secret. */
+export interface Carrier {
+  scheme: string;
+  in: Exclude<Place, 'path'>;
+  name: string;
+  prefix?: 'Bearer' | 'Basic';
+}
+
+export interface Operation {
+  method: string;
+  /** Replaces the path of the connection's URL, for an operation with a server of its own. */
+  basePath?: string;
+  path: string;
+  parameters: Parameter[];
+  body?: Body;
+  accept?: string;
+  /** Empty if it takes no credential. */
+  carriers: Carrier[];
+}
+
+export interface ImportSettings {
+  baseUrl?: string;
+  /** Where the document came from, which its relative server URLs start from. */
+  documentUrl?: string;
+  /** Whether calls carry a credential, which then is no argument of any tool. */
+  credentialed: boolean;
+}
+
+export interface ImportedDocument {
+  title: string | undefined;
+  baseUrl: string;
+  toolCount: number;
+  /** JSON: MCP tool definitions. */
+  tools: string;
+  /** JSON: pairs of a tool's name and its `Operation`. */
+  operations: string;
+  skipped: { operation: string; reason: string }[];
+  /** Each way in which some operation sends the credential. */
+  credentialUses: string[];
+  unresolvedReferences: string[];
+}
+
+export const BODY_ARGUMENT = 'body';
+
+export function isJsonType(mediaType: string): boolean {
+  return /^[^;]*[/+]json\s*(;|$)/i.test(mediaType);
+}
+
+export function isTextType(mediaType: string): boolean {
+  return /^text\/|[/+](xml|yaml|x-yaml|x-ndjson|jsonl|graphql|javascript|sql)\s*(;|$)/i.test(mediaType);
+}
+
+export function isRead(method: string): boolean {
+  return method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
+}
+
+export function isHeaderName(name: string): boolean {
+  return /^[\w!#$%&'*+.^`|~-]+$/.test(name);
+}

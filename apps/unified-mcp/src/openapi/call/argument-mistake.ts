@@ -1,0 +1,2 @@
+/** Arguments from which no request can be built. Nothing was sent. */
+export class ArgumentMistake extends Error {}

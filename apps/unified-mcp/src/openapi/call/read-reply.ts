@@ -1,0 +1,71 @@
+import { isUtf8 } from 'node:buffer';
+import { MIMEType } from 'node:util';
+import { parseUntrustedJson } from '@hubu/json';
+import { structuredReply, type ToolReply } from '@hubu/mcp';
+import { Redactor } from '../../dispatch/redact';
+import { readBody } from '../../upstreams/network';
+import { UpstreamFault } from '../../upstreams/upstream';
+import { isJsonType, isRead, isTextType } from '../api';
+import type { PlacedSecret } from './credential';
+
+const MAX_REPLY_BYTES = 2 * 1024 * 1024;
+
+/** What a caller needs in order to page, wait or follow up. A cookie is never among them. */
+const SHOWN_HEADER =
+  /^(content-type|location|link|etag|last-modified|retry-after|allow)$|rate-?limit|page|total|cursor/;
+const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)\b/i;
+
+/** The API's answer as `status`, `headers` and `body`, without any echo of the credential. */
+export async function readReply(
+  response: Response,
+  method: string,
+  secrets: readonly PlacedSecret[],
+): Promise<ToolReply> {
+  const { status } = response;
+  const redactor = new Redactor(secrets.flatMap(({ spellings }) => spellings));
+  const shown = [...response.headers].filter(([name]) => SHOWN_HEADER.test(name));
+  const head = { status, headers: redactor.redact(Object.fromEntries(shown)) };
+  const isError = status >= 300 && status !== 303 && status !== 304;
+
+  const bytes = await readBody(response, MAX_REPLY_BYTES).catch((fault: unknown) => {
+    if (fault instanceof UpstreamFault && fault.kind === 'too_large') return undefined;
+    throw fault;
+  });
+  if (!bytes) {
+    // A write that succeeded is no error, or a model would send it again.
+    const omitted = `The body is over ${MAX_REPLY_BYTES / 2 ** 20} MiB. Ask for a smaller page or fewer fields.`;
+    return structuredReply({ ...head, body_omitted: omitted }, { isError: isError || isRead(method) });
+  }
+  if (bytes.length === 0) return structuredReply(head, { isError });
+
+  const type = response.headers.get('content-type') ?? '';
+  const mimeType = IMAGE_TYPE.exec(type)?.[0].toLowerCase();
+  if (mimeType) {
+    const image = { type: 'image', mimeType, data: bytes.toString('base64') } as const;
+    return structuredReply(head, { blocks: [image], isError });
+  }
+  const text = textOf(bytes, type);
+  if (text === undefined) {
+    return structuredReply({ ...head, body_base64: bytes.toString('base64') }, { isError });
+  }
+  const body = redactor.redact(isJsonType(type) ? jsonOrText(text) : text);
+  return structuredReply({ ...head, body }, { isError });
+}
+
+function textOf(bytes: Buffer, type: string): string | undefined {
+  try {
+    const charset = isTextType(type) || isJsonType(type) ? new MIMEType(type).params.get('charset') : null;
+    if (charset) return new TextDecoder(charset).decode(bytes);
+  } catch {
+    // An unknown charset: the bytes decide.
+  }
+  return isUtf8(bytes) && !bytes.includes(0) ? new TextDecoder().decode(bytes) : undefined;
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return parseUntrustedJson(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,43 @@
+import { unescape } from 'node:querystring';
+import { isSentObject, type Sent } from '@hubu/contracts';
+import { DocumentMistake } from './mistake';
+
+const MAX_CHAIN = 32;
+
+/** Resolves `$ref`s within one document. One that names a file or a URL is never fetched. */
+export class References {
+  readonly unresolved = new Set<string>();
+
+  constructor(private readonly root: Sent) {}
+
+  find(reference: string): unknown {
+    let target: unknown = reference.startsWith('#/') ? this.root : undefined;
+    for (const step of reference.split('/').slice(1)) {
+      const key = decodeStep(step);
+      const isThere = typeof target === 'object' && target !== null && Object.hasOwn(target, key);
+      target = isThere ? (target as Sent)[key] : undefined;
+    }
+    if (target === undefined) this.unresolved.add(reference);
+    return target;
+  }
+
+  /** The end of a chain of references, with the fields that stood beside them laid over it. */
+  follow(value: unknown): unknown {
+    for (let hops = 0; isSentObject(value) && typeof value['$ref'] === 'string'; hops++) {
+      const { $ref: reference, ...beside } = value;
+      const target = this.find(reference as string);
+      if (hops === MAX_CHAIN) throw new DocumentMistake(`$ref ${reference} leads in a circle`);
+      if (!isSentObject(target)) {
+        throw new DocumentMistake(
+          `$ref ${reference} is not in the document, and other files are never read; bundle them into one`,
+        );
+      }
+      value = { ...target, ...beside };
+    }
+    return value;
+  }
+}
+
+function decodeStep(step: string): string {
+  return unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
+}

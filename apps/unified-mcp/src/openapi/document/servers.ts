@@ -1,0 +1,23 @@
+import type { ImportSettings } from '../api';
+import { DocumentMistake } from './mistake';
+import type { Servers } from './shapes';
+
+/** The first of the servers that is a web address, with its variables at their defaults. */
+export function serverOf(servers: Servers, { documentUrl }: ImportSettings): URL | undefined {
+  for (const { url, variables } of servers ?? []) {
+    const filled = url.replace(/\{([^{}]+)\}/g, (whole, name) => variables?.[name]?.default ?? whole);
+    if (filled.includes('{') || !URL.canParse(filled, documentUrl)) continue;
+    const { protocol, origin, pathname } = new URL(filled, documentUrl);
+    if (protocol === 'https:' || protocol === 'http:') return new URL(origin + pathname);
+  }
+  return undefined;
+}
+
+/** A connection has one origin, and its members' credentials go to no other. */
+export function basePathOn(base: URL, own: URL | undefined): string | undefined {
+  if (!own || own.href === base.href) return undefined;
+  if (own.origin === base.origin) return own.pathname;
+  throw new DocumentMistake(
+    `it is served by ${own.origin}; import the document again with that as base_url`,
+  );
+}
