@@ -13,6 +13,7 @@ import { authenticate, type Caller } from './access/authenticate';
 import { mountArtifactRoutes } from './artifacts/routes';
 import { executionHandlers } from './executions/routes';
 import type { Gongbu } from './gongbu';
+import { priceHandlers } from './prices/routes';
 import { providerHandlers } from './providers/routes';
 import { setupHandlers } from './setup/routes';
 
@@ -31,6 +32,7 @@ export function createRouter(gongbu: Gongbu): Router {
     handlers: {
       ...executionHandlers(gongbu),
       ...providerHandlers(gongbu),
+      ...priceHandlers(gongbu),
       ...setupHandlers(gongbu),
     },
     authenticate: ({ access }, request) => authenticate(gongbu.credentials, access, request),

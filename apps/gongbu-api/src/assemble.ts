@@ -7,6 +7,7 @@ import type { Config } from './config';
 import { resumeImage } from './executions/send-image';
 import { tables } from './generated';
 import type { Gongbu } from './gongbu';
+import { StoredPriceBook } from './prices/stored-price-book';
 
 /** Wires the parts, and starts recovering whatever an earlier run left unfinished. */
 export async function assemble(
@@ -29,6 +30,7 @@ export async function assemble(
     vault,
     credentials,
     desk,
+    prices: await StoredPriceBook.open(database, logger),
     files: await openArtifactFiles(config.GONGBU_ARTIFACT_DIR),
     links: createDownloadLinks(vaultKey, config.GONGBU_DOWNLOAD_TTL_MS, publicUrl),
   };

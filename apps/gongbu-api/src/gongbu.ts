@@ -5,6 +5,7 @@ import type { Credentials } from './access/credentials';
 import type { DownloadLinks } from './artifacts/download-links';
 import type { ArtifactFiles } from './artifacts/files';
 import type { Config } from './config';
+import type { StoredPriceBook } from './prices/stored-price-book';
 
 /** What use cases work with. */
 export interface Gongbu {
@@ -15,6 +16,7 @@ export interface Gongbu {
   credentials: Credentials;
   files: ArtifactFiles;
   links: DownloadLinks;
+  prices: StoredPriceBook;
   desk: Desk;
   executor: Executor;
 }

@@ -27,6 +27,7 @@ runService('gongbu-api', async () => {
     url: server.url,
     async stop() {
       await Promise.all([gongbu.executor.stop(), server.close()]);
+      await gongbu.prices.stop();
       await database.close();
     },
   };

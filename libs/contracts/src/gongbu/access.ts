@@ -16,6 +16,7 @@ export const gongbuStatus = {
   forbidden: 403,
   not_found: 404,
   immutable_scope_conflict: 409,
+  price_questioned: 409,
   reconciliation_not_required: 409,
   reconciliation_conflict: 409,
   not_ready: 503,

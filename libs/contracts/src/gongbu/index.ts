@@ -4,6 +4,8 @@ export * from './artifacts';
 export * from './executions';
 export * from './models';
 export * from './openapi';
+export * from './price-source';
+export * from './prices';
 export * from './providers';
 export * from './quote';
 export * from './routes';

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { executionTarget, imageSize, PRICE_UNITS } from './targets';
 
-const providerName = z.string().trim().toLowerCase().min(1).max(64);
+export const providerName = z.string().trim().toLowerCase().min(1).max(64);
 
-const model = z
+export const modelName = z
   .string()
   .trim()
   .regex(/^[\w.:/-]{1,128}$/, 'must be 1 to 128 of A-Z a-z 0-9 . _ : / -');
 
-const dollars = z
+export const dollars = z
   .string()
   .trim()
   .regex(/^\d{1,6}(\.\d{1,6})?$/, 'must be a decimal such as "0.04", with at most 6 places');
@@ -73,7 +73,7 @@ export const providerRoutes = {
     access: 'operator',
     input: z.strictObject({
       name: providerName,
-      model,
+      model: modelName,
       pricing: z
         .array(
           z.strictObject({
@@ -93,7 +93,7 @@ export const providerRoutes = {
     path: '/v1/providers/:name/targets/remove',
     summary: 'Stop offering a model',
     access: 'operator',
-    input: z.strictObject({ name: providerName, model }),
+    input: z.strictObject({ name: providerName, model: modelName }),
     output: oneProvider,
   },
   readProviderCatalog: {

@@ -1,6 +1,7 @@
 import type { RouteTable } from '../route';
 import type { GongbuAccess } from './access';
 import { executionRoutes } from './executions';
+import { priceRoutes } from './prices';
 import { providerRoutes } from './providers';
 import { setupRoutes, statusRoutes } from './setup';
 import { targetRoutes } from './targets';
@@ -14,5 +15,6 @@ export const gongbuRoutes = {
   ...setupRoutes,
   ...targetRoutes,
   ...providerRoutes,
+  ...priceRoutes,
   ...executionRoutes,
 } as const satisfies RouteTable<GongbuAccess>;

@@ -33,6 +33,15 @@ CREATE TABLE "Provider" (
 );
 
 -- CreateTable
+CREATE TABLE "PriceSetting" (
+    "key" TEXT NOT NULL,
+    "json" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+
+    CONSTRAINT "PriceSetting_pkey" PRIMARY KEY ("key")
+);
+
+-- CreateTable
 CREATE TABLE "Attempt" (
     "id" TEXT NOT NULL,
     "tokenId" TEXT NOT NULL,

@@ -17,6 +17,13 @@ CREATE TABLE "Provider" (
 );
 
 -- CreateTable
+CREATE TABLE "PriceSetting" (
+    "key" TEXT NOT NULL PRIMARY KEY,
+    "json" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "Attempt" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "tokenId" TEXT NOT NULL,

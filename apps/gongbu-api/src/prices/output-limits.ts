@@ -1,0 +1,46 @@
+import type { ModelPrice } from './price-book';
+
+/** A higher cap would mostly make holds larger. */
+const MOST_BY_DEFAULT = 32_000;
+const UNKNOWN_MODEL_DEFAULT = 8192;
+
+/** The most that a model writes in one call, by the book's name for it. genai-prices has none. */
+const MODELS_BY_LIMIT: [limit: number, models: string][] = [
+  [4096, 'gpt-3.5-turbo gpt-3.5-turbo-1106 gpt-4-turbo gpt-4o-2024-05-13'],
+  [4096, 'claude-3-haiku claude-3-sonnet claude-3-opus-latest'],
+  [8192, 'gpt-4 claude-3-5-haiku-latest claude-3-5-sonnet'],
+  [8192, 'gemini-1.5-flash gemini-1.5-pro gemini-2.0-flash gemini-2.0-flash-lite'],
+  [16_384, 'gpt-4o gpt-4o-mini chatgpt-4o-latest gpt-4o-search-preview gpt-4o-audio-preview'],
+  [16_384, 'gpt-audio gpt-audio-mini gpt-5.3 gpt-chat-latest'],
+  [32_000, 'claude-opus-4-0 claude-opus-4-1'],
+  [32_768, 'gpt-4.1 gpt-4.1-mini gpt-4.1-nano o1-preview'],
+  [64_000, 'claude-sonnet-4-0 claude-sonnet-4-5 claude-haiku-4-5 claude-opus-4-5'],
+  [65_536, 'o1-mini gemini-2.5-pro gemini-2.5-flash gemini-2.5-flash-lite'],
+  [65_536, 'gemini-3-pro-preview gemini-3-flash-preview gemini-3.1-pro-preview'],
+  [100_000, 'o1 o1-pro o3 o3-mini o3-pro o4-mini codex-mini'],
+  [128_000, 'gpt-5 gpt-5-mini gpt-5-nano gpt-5.1 gpt-5.2 gpt-5.3-codex gpt-5.4 claude-opus-4-6'],
+];
+
+const LIMITS = new Map(
+  MODELS_BY_LIMIT.flatMap(([limit, models]) => models.split(' ').map((model) => [model, limit])),
+);
+
+/** Their exact limits are not listed, but are above the most that is written by default. */
+const LONG_WRITERS = /^(gpt-[5-9]|gemini-[3-9]|claude-(3-7|[a-z]+-[4-9]))/;
+
+/** OpenAI prices these as the model that they come from, but they write less. */
+const CHAT_VARIANT = /^gpt-.*-chat(-latest)?$/;
+const CHAT_VARIANT_LIMIT = 16_384;
+
+export function outputLimits(
+  { model, askedAs }: { model: string; askedAs: string },
+  operatorsLimit: number | undefined,
+): Pick<ModelPrice, 'defaultOutputTokens' | 'maxOutputTokens'> {
+  const limit = CHAT_VARIANT.test(askedAs) ? CHAT_VARIANT_LIMIT : LIMITS.get(model);
+  const usual = limit ?? (LONG_WRITERS.test(model) ? MOST_BY_DEFAULT : UNKNOWN_MODEL_DEFAULT);
+  return {
+    defaultOutputTokens: operatorsLimit ?? Math.min(usual, MOST_BY_DEFAULT),
+    // A lower default does not stop a request from asking for all that the model can write.
+    maxOutputTokens: limit && Math.max(limit, operatorsLimit ?? 0),
+  };
+}

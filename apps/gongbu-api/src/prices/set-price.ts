@@ -1,0 +1,59 @@
+import { invalidField, Refusal } from '@hubu/contracts';
+import type { SetPriceInput } from '@hubu/contracts/gongbu';
+import { formatUnits } from '@hubu/money';
+import { unitsOf } from '../providers/pricing';
+import { ownPriceKey, type OwnPrice } from './edition';
+import { oddityOf, questioned } from './question';
+import { ownTariff } from './rates';
+import type { StoredPriceBook } from './stored-price-book';
+
+const MAX_OWN_PRICES = 5000;
+const HIGHEST_SEARCH_UNITS = 500_000_000n;
+
+/** Changes what the input names, and keeps whatever else the operator set for the model. */
+export async function setPrice(
+  book: StoredPriceBook,
+  input: SetPriceInput,
+): Promise<Refusal | undefined> {
+  const { provider, model, rates, service_tier: tier = 'standard' } = input;
+  const key = ownPriceKey(provider, model);
+  const { ownPrices } = book.edition;
+  if (!ownPrices.has(key) && ownPrices.size >= MAX_OWN_PRICES) {
+    return invalidField('model', `at most ${MAX_OWN_PRICES} can be set; unset one first`);
+  }
+  if (!(rates && tier === 'standard') && !book.find(provider, model, new Date())) {
+    return invalidField('rates', `${model} has no price yet; give its standard one first`);
+  }
+  const oddity = input.confirmed ? undefined : oddityIn(book, input);
+  if (oddity) return questioned([oddity]);
+
+  return book.change<OwnPrice>(key, (stored) => ({
+    provider,
+    model,
+    rates: { ...stored?.rates, ...(rates && { [tier]: rates }) },
+    webSearch: input.web_search ?? stored?.webSearch,
+    maxOutputTokens: input.max_output_tokens ?? stored?.maxOutputTokens,
+    contextTokens: input.context_tokens ?? stored?.contextTokens,
+  }));
+}
+
+/** Compares with the list, never with the operator's last price, which may be the mistake. */
+function oddityIn({ edition }: StoredPriceBook, input: SetPriceInput): string | undefined {
+  const searchUnits = unitsOf(input.web_search ?? '0');
+  if (searchUnits > HIGHEST_SEARCH_UNITS) {
+    return `${formatUnits(searchUnits)} USD a thousand searches is above any known fee`;
+  }
+  const listed = edition.list.find(input.provider, input.model.toLowerCase())?.priceAt(new Date());
+  return (
+    input.rates && oddityOf(ownTariff(input.rates, undefined)[0].rates, listed?.standard[0].rates)
+  );
+}
+
+export function unsetPrice(
+  book: StoredPriceBook,
+  { provider, model }: { provider: string; model: string },
+): Promise<Refusal | undefined> {
+  return book.change<OwnPrice>(ownPriceKey(provider, model), (stored) =>
+    stored ? null : new Refusal('not_found', 'nothing is set for that model; list the prices'),
+  );
+}

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+
+/*
+ * The published format of Pydantic's genai-prices (MIT), as far as Gongbu reads it. Parsing drops
+ * the rest, such as descriptions. Its prices are JSON numbers; Gongbu makes integers of them once.
+ */
+
+const dollars = z.number().min(0).max(1_000_000);
+const name = z.string().max(512);
+
+const price = z.union([
+  dollars,
+  z.object({
+    base: dollars,
+    tiers: z.array(z.object({ start: z.int().min(0), price: dollars })).max(8),
+  }),
+]);
+
+const prices = z.record(name, price.nullable());
+export type SourcePrices = z.output<typeof prices>;
+
+const timeOfDay = z
+  .string()
+  .refine((time) => /(Z|[+-]\d\d:\d\d)$/.test(time) && !isNaN(Date.parse(`1970-01-01T${time}`)));
+
+const constraint = z.union([
+  z.object({ start_date: z.iso.date() }),
+  z.object({ start_time: timeOfDay, end_time: timeOfDay }),
+]);
+export type SourceConstraint = z.output<typeof constraint>;
+
+const conditional = z.object({ constraint: constraint.nullish(), prices });
+
+/** Rules by prefix or substring are dropped: they would price names that nobody has published. */
+const leaf = z.object({ equals: name.optional(), regex: name.optional() });
+const match = leaf.extend({ or: z.array(leaf).optional() });
+export type SourceMatch = z.output<typeof match>;
+
+const model = z.object({
+  id: name,
+  match,
+  context_window: z.int().positive().nullish(),
+  prices: z.union([z.array(conditional).min(1).max(16), prices]),
+  price_variants: z
+    .array(conditional.extend({ when: z.record(name, name) }))
+    .max(32)
+    .nullish(),
+});
+export type SourceModel = z.output<typeof model>;
+
+export const priceSource = z.array(z.object({ id: name, models: z.array(model) })).min(1);
+export type PriceSource = z.output<typeof priceSource>;

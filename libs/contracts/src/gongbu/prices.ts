@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { wholeNumber } from '../fields';
+import { rule } from '../rules';
+import { priceSource } from './price-source';
+import { dollars, modelName, providerName } from './providers';
+
+const tokenLimit = wholeNumber(1, 100_000_000);
+
+/** US dollars for a million tokens. A cache rate that is left out is the one above it. */
+const ownRates = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cache_read: dollars.optional().describe('input unless given.'),
+  cache_write: dollars.optional().describe('input unless given.'),
+  cache_write_long: dollars
+    .optional()
+    .describe('For the longer lifetime; cache_write unless given.'),
+});
+export type OwnRates = z.output<typeof ownRates>;
+
+const confirmed = z.boolean().default(false).describe('Goes ahead with a questionable price.');
+
+const setPriceInput = z
+  .strictObject({
+    provider: providerName,
+    model: modelName,
+    rates: ownRates.optional(),
+    service_tier: z
+      .string()
+      .regex(/^[a-z][a-z_:-]{0,31}$/, 'must be a word such as priority, fast or geo:us')
+      .optional()
+      .describe('The tier that the rates are for; standard unless given.'),
+    web_search: dollars.optional().describe('US dollars for a thousand searches.'),
+    max_output_tokens: tokenLimit.optional(),
+    context_tokens: tokenLimit.optional(),
+    confirmed,
+  })
+  .check(
+    rule(({ rates, service_tier, web_search, max_output_tokens, context_tokens }) =>
+      !rates && (service_tier || !(web_search ?? max_output_tokens ?? context_tokens))
+        ? { field: 'rates', message: 'is required' }
+        : undefined,
+    ),
+  );
+export type SetPriceInput = z.output<typeof setPriceInput>;
+
+const contextTier = z.object({
+  above_tokens: z.int().describe('Prices a call whose whole input is longer than this.'),
+  usd_per_million: z.record(z.string(), z.string()),
+});
+
+const modelPrice = z
+  .object({
+    provider: z.string(),
+    model: z.string(),
+    aliases: z.array(z.string()),
+    set_by: z.enum(['book', 'operator']),
+    tariffs: z
+      .record(z.string(), z.array(contextTier))
+      .describe('standard, and each service tier.'),
+    usd_per_thousand_uses: z.record(z.string(), z.string()),
+    default_output_tokens: z.int().describe('The cap written into a request that has none.'),
+  })
+  .meta({ title: 'ModelPrice' });
+export type ModelPriceView = z.output<typeof modelPrice>;
+
+const book = { schema_version: z.literal(1), book_version: z.string() };
+
+export const priceRoutes = {
+  listPrices: {
+    method: 'GET',
+    path: '/v1/prices',
+    summary: 'List the prices of models as they stand now',
+    access: 'operator',
+    input: z.strictObject({
+      provider: providerName.optional().describe('Left out: the usual ones and all that are set.'),
+      model: modelName.optional().describe('An exact name or a known alias.'),
+    }),
+    output: z.object({ ...book, prices: z.array(modelPrice) }),
+  },
+  setPrice: {
+    method: 'POST',
+    path: '/v1/prices',
+    summary: "Set a model's price or limits. Calls under way keep the price they had",
+    access: 'operator',
+    input: setPriceInput,
+    output: z.object({ ...book, price: modelPrice }),
+  },
+  unsetPrice: {
+    method: 'POST',
+    path: '/v1/prices/unset',
+    summary: 'Forget what the operator set for a model',
+    access: 'operator',
+    input: z.strictObject({ provider: providerName, model: modelName }),
+    output: z.object({ ...book, price: modelPrice.nullable() }),
+  },
+  updatePrices: {
+    method: 'POST',
+    path: '/v1/prices/update',
+    summary: "Lay newer genai-prices data over the bundled data. The operator's own prices stay",
+    access: 'operator',
+    input: z.strictObject({
+      source: priceSource.nullable().describe('Null goes back to the bundled data.'),
+      confirmed,
+    }),
+    output: z.object({
+      ...book,
+      added: z.array(z.string()),
+      changed: z.array(z.string()),
+      removed: z.array(z.string()),
+    }),
+  },
+} as const;
