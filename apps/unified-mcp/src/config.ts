@@ -1,3 +1,4 @@
+import { allowedHostsSetting } from '@hubu/outbound';
 import {
   bindAddressSetting,
   httpUrlSetting,
@@ -5,7 +6,6 @@ import {
   millisecondsSetting,
 } from '@hubu/service';
 import { z } from 'zod';
-import { allowedHostsSetting } from './upstreams/address-guard';
 
 export const settings = z.object({
   UNIFIED_MCP_BIND_ADDR: bindAddressSetting('127.0.0.1:8789'),

@@ -1,13 +1,13 @@
-import { lookup } from 'node:dns/promises';
 import type { LookupAddress } from 'node:dns';
-import { isIP } from 'node:net';
-import { Agent, buildConnector, fetch, type Dispatcher } from 'undici';
-import { bareHost, mayConnect, type AllowedHosts } from './address-guard';
+import {
+  createAgent,
+  permittedAddresses,
+  systemResolver,
+  type AllowedHosts,
+  type Resolve,
+} from '@hubu/outbound';
+import { fetch, type Agent, type Dispatcher } from 'undici';
 import { asFault, MAX_MESSAGE_BYTES, tooLarge, UpstreamFault, type Fetch } from './upstream';
-
-const CONNECT_TIMEOUT_MS = 10_000;
-
-export type Resolve = (host: string) => Promise<LookupAddress[]>;
 
 /** What differs for requests to one origin. No redirect carries it to another. */
 export interface Destination {
@@ -27,10 +27,10 @@ export class Network {
 
   constructor(
     private readonly allowed: AllowedHosts,
-    private readonly resolve: Resolve = (host) => lookup(host, { all: true }),
+    private readonly resolve: Resolve = systemResolver,
   ) {
-    this.guarded = createAgent((host) => this.addressesOf(host));
-    this.trusted = createAgent(resolve);
+    this.guarded = createAgent((host) => this.addressesOf(host), neverConnected);
+    this.trusted = createAgent(resolve, neverConnected);
   }
 
   /** Rejects with an `UpstreamFault`. It has no timeout: give it a signal. */
@@ -51,10 +51,7 @@ export class Network {
   }
 
   private async addressesOf(host: string): Promise<LookupAddress[]> {
-    const address = bareHost(host);
-    const family = isIP(address);
-    const found = family ? [{ address, family }] : await this.resolve(host);
-    const permitted = found.filter(({ address }) => mayConnect(host, address, this.allowed));
+    const permitted = await permittedAddresses(host, this.allowed, this.resolve);
     if (permitted.length > 0) return permitted;
     throw new UpstreamFault(
       'blocked',
@@ -86,30 +83,6 @@ export class Network {
       throw hops > 1 ? new UpstreamFault(fault.kind, fault.message, 'unknown') : fault;
     }
   }
-}
-
-function createAgent(addressesOf: Resolve): Agent {
-  const connect = buildConnector({
-    timeout: CONNECT_TIMEOUT_MS,
-    autoSelectFamily: true,
-    lookup: (host, _, done) =>
-      void addressesOf(host).then(
-        (addresses) => done(null, addresses),
-        (error: Error) => done(error, []),
-      ),
-  });
-  return new Agent({
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    connect(options, done) {
-      const fail = (error: unknown): void => done(neverConnected(error), null);
-      // Node looks up only names, so a literal address is judged here.
-      const judged = isIP(options.hostname) ? addressesOf(options.hostname) : Promise.resolve();
-      judged
-        .then(() => connect(options, (error, socket) => (error ? fail(error) : done(null, socket))))
-        .catch(fail);
-    },
-  });
 }
 
 function neverConnected(error: unknown): UpstreamFault {

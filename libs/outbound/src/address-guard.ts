@@ -33,7 +33,7 @@ export const allowedHostsSetting = z
     return { names, ranges };
   });
 
-/** Whether the hub may connect to `address`, which is what `host` resolved to. */
+/** Whether a service may connect to `address`, which is what `host` resolved to. */
 export function mayConnect(host: string, address: string, allowed: AllowedHosts): boolean {
   if (allowed.names.has(bareHost(host))) return true;
   // An IPv4 address written as IPv6 is judged as the former.
