@@ -65,7 +65,9 @@ function BudgetSection({ item }: { item: Confirmation }): ReactNode {
   const { budget, amount } = item;
   if (item.incomplete) {
     return (
-      <Alert color="yellow">Hubu did not answer, so names and the budget may be missing.</Alert>
+      <Alert color="yellow">
+        A service did not answer, so names, the budget or what will be made may be missing.
+      </Alert>
     );
   }
   const isShort =

@@ -39,7 +39,7 @@ export function printConfirmation({ out }: Cli, item: Confirmation): void {
       else out.text([`  ${name}:`, ...lines.map((line) => `  | ${line}`)].join('\n'));
     }
   }
-  if (item.incomplete) out.warn('Hubu did not answer, so names and the budget may be missing.');
+  if (item.incomplete) out.warn('A service did not answer, so some of this may be missing.');
 }
 
 export function printResult({ out }: Cli, { call }: Confirmation): void {

@@ -68,7 +68,7 @@ async function subjectOf(named: Named, lookups: Lookups): Promise<Subject> {
     ? await lookups.read(claim_id, (hubu) => hubu.getClaim({ claim_id }))
     : undefined;
   const terms = approval?.review ?? claim?.spend;
-  const spend = terms && (await spendSubject(terms, lookups));
+  const spend = terms && (await spendSubject(terms, lookups, approval?.approval_request_id));
   const budget = spend?.budget ?? (budget_id ? await lookups.budget(budget_id) : null);
   const agentId = terms?.agent_id ?? budget?.agent_id ?? named.agent_id;
   const pools = budget?.agent_id === null ? await lookups.pools() : [];

@@ -1,5 +1,5 @@
 import type { Confirmation, Fact } from '@hubu/contracts/hub';
-import type { Approval, Spend } from '@hubu/contracts/hubu';
+import type { Approval, Freeze, Spend } from '@hubu/contracts/hubu';
 import { confirmUrl } from '../operations/handle';
 import type { Lookups } from './lookups';
 
@@ -12,7 +12,7 @@ export async function describeSpend(
   publicUrl: string,
 ): Promise<Confirmation> {
   const [subject, asked_by] = await Promise.all([
-    spendSubject(review, lookups),
+    spendSubject(review, lookups, id),
     lookups.agentName(review.agent_id),
   ]);
   return {
@@ -33,20 +33,26 @@ export async function describeSpend(
   };
 }
 
+/** `approvalId` is given for a spend that a person is asked to approve. */
 export async function spendSubject(
   terms: Approval['review'] | Spend,
   lookups: Lookups,
+  approvalId?: string,
 ): Promise<Subject> {
   const { amount, merchant, execution_scope: scope, reason } = terms;
   // Beside a bare merchant, the scope only repeats the name that the agent typed.
   const known = merchant ? undefined : scope;
   const pools = await lookups.poolsAbove(terms.agent_id, terms.currency);
+  const order = approvalId ? await lookups.order(approvalId) : undefined;
+  const freezes = approvalId ? await lookups.freezesOver(terms.agent_id) : [];
   const poolsLeft = pools.map(
     ({ name, remaining_amount: left }) => `${left.display} ${left.currency} in ${name}`,
   );
   return {
     amount,
     facts: factsOf({
+      Frozen: freezes.map(describeFreeze).join(' '),
+      'Will make': order?.target,
       'Paid to': known?.billing_merchant.display_name,
       Provider: known?.provider.display_name,
       For: known?.capability.display_name,
@@ -54,11 +60,18 @@ export async function spendSubject(
       'Image size': known?.image_size,
       'Pools have left': poolsLeft.join('; '),
     }),
-    agent_text: factsOf({ Merchant: merchant, Reason: reason }),
+    agent_text: factsOf({ Merchant: merchant, Reason: reason, ...order?.input }),
     budget: await ('budget_hold' in terms
       ? lookups.budget(terms.budget_hold.budget_id)
       : lookups.currentBudget(terms.agent_id, terms.currency)),
   };
+}
+
+const FROZEN = { owner: 'All spending', agent: 'This agent', pool: 'A pool above this agent' };
+
+function describeFreeze({ scope, reason }: Freeze): string {
+  const why = reason ? ` (${reason})` : '';
+  return `${FROZEN[scope]} is frozen${why}, so no spend can be approved until that is lifted.`;
 }
 
 export function factsOf(texts: Record<string, string | null | undefined>): Fact[] {

@@ -1,15 +1,19 @@
 import { isFailure, UnknownOutcome, type Failure } from '@hubu/client';
-import type { Budget, Pool } from '@hubu/contracts/hubu';
+import type { Budget, Freeze, Pool } from '@hubu/contracts/hubu';
 import type { Currency } from '@hubu/money';
 import type { HubuClient } from '../backends/clients';
+import { describeOrder, type Order, type OrderSources } from './describe-order';
 
 /** Reads what ids stand for, during one request. A call can be shown, and declined, without it. */
 export class Lookups {
-  /** Whether Hubu left any question unanswered. */
+  /** Whether any question was left unanswered. */
   incomplete = false;
   private readonly asked = new Map<string, Promise<unknown>>();
 
-  constructor(readonly hubu: HubuClient) {}
+  constructor(
+    readonly hubu: HubuClient,
+    private readonly sources: OrderSources,
+  ) {}
 
   /** Asks once for each key. A failure gives `undefined`. */
   async read<Answer>(
@@ -37,10 +41,10 @@ export class Lookups {
   }
 
   /** The pools that also cap this agent, nearest first. */
-  async poolsAbove(agentId: string, currency: Currency): Promise<Pool[]> {
+  async poolsAbove(agentId: string, currency?: Currency): Promise<Pool[]> {
     const pools = await this.pools();
     const own = pools.filter(
-      (pool) => pool.currency === currency && pool.agent_ids.includes(agentId),
+      (pool) => pool.currency === (currency ?? pool.currency) && pool.agent_ids.includes(agentId),
     );
     const above = new Set(own);
     for (const { parent_id } of above) {
@@ -51,15 +55,23 @@ export class Lookups {
   }
 
   async pools(): Promise<Pool[]> {
-    const pools: Pool[] = [];
-    let cursor: string | undefined;
-    do {
-      const query = { limit: 100, cursor };
-      const page = await this.read(`pools ${cursor}`, (hubu) => hubu.listPools(query));
-      pools.push(...(page?.pools ?? []));
-      cursor = page?.next_cursor ?? undefined;
-    } while (cursor);
-    return pools;
+    const pages = await this.pages('pools', (hubu, query) => hubu.listPools(query));
+    return pages.flatMap(({ pools }) => pools);
+  }
+
+  /** The freezes in force that stop this agent, in whichever currency it spends. */
+  async freezesOver(agentId: string): Promise<Freeze[]> {
+    const pages = await this.pages('freezes', (hubu, query) => hubu.listFreezes(query));
+    const subjects = [agentId, ...(await this.poolsAbove(agentId)).map(({ pool_id }) => pool_id)];
+    return pages
+      .flatMap(({ freezes }) => freezes)
+      .filter(({ scope, subject_id }) => scope === 'owner' || subjects.includes(subject_id));
+  }
+
+  async order(decisionId: string): Promise<Order | undefined> {
+    const order = await describeOrder(this.sources, decisionId);
+    if (order === 'unreadable' || (order && !order.target)) this.incomplete = true;
+    return order === 'unreadable' ? undefined : order;
   }
 
   async currentBudget(agent_id: string, currency: Currency): Promise<Budget | null> {
@@ -69,5 +81,20 @@ export class Lookups {
     const isCurrent = (budget: Budget): boolean =>
       budget.currency === currency && ['active', 'exhausted'].includes(budget.status);
     return page?.budgets.find(isCurrent) ?? null;
+  }
+
+  private async pages<Answer extends { next_cursor: string | null } | Failure>(
+    name: string,
+    ask: (hubu: HubuClient, query: { limit: number; cursor?: string }) => Promise<Answer>,
+  ): Promise<Exclude<Answer, Failure>[]> {
+    const pages: Exclude<Answer, Failure>[] = [];
+    let cursor: string | undefined;
+    do {
+      const query = { limit: 100, cursor };
+      const page = await this.read(`${name} ${cursor}`, (hubu) => ask(hubu, query));
+      if (page) pages.push(page);
+      cursor = (page as { next_cursor: string | null } | undefined)?.next_cursor ?? undefined;
+    } while (cursor);
+    return pages;
   }
 }

@@ -49,18 +49,15 @@ export function confirmationHandlers(
 }
 
 /** Gives the parked call with this id, or else the id of the spend's approval request. */
-async function locate(
-  { parked, operations }: Gates,
-  caller: Caller,
-  id: string,
-): Promise<ParkedCall | string> {
+async function locate(gates: Gates, caller: Caller, id: string): Promise<ParkedCall | string> {
+  const { parked, operations } = gates;
   if (!HANDLE_ID.test(id)) return id;
   return (await parked.find(caller, id)) ?? (await operations.decisionIdOf(id)) ?? id;
 }
 
 async function read(gates: Gates, caller: Caller, id: string): Promise<Confirmation | Refusal> {
   const { catalog, backends, publicUrl } = gates;
-  const lookups = new Lookups(backends.hubu(caller.hubuCredential));
+  const lookups = new Lookups(backends.hubu(caller.hubuCredential), gates);
   const found = await locate(gates, caller, id);
   if (typeof found !== 'string') {
     return describeCall(found, catalog.find(found.tool), lookups, publicUrl());
@@ -71,14 +68,15 @@ async function read(gates: Gates, caller: Caller, id: string): Promise<Confirmat
 }
 
 async function listCalls(
-  { parked, catalog, backends, publicUrl }: Gates,
+  gates: Gates,
   caller: Caller,
   { limit, cursor }: InputOf<Listing>,
 ): Promise<OutputOf<Listing> | Refusal> {
+  const { parked, catalog, backends, publicUrl } = gates;
   if (cursor && !HANDLE_ID.test(cursor)) {
     return new Refusal('invalid_query', "cursor: must be the previous page's next_cursor");
   }
-  const lookups = new Lookups(backends.hubu(caller.hubuCredential));
+  const lookups = new Lookups(backends.hubu(caller.hubuCredential), gates);
   const calls = await parked.listWaiting(caller, limit + 1, cursor);
   const page = calls.slice(0, limit);
   return {
@@ -90,15 +88,16 @@ async function listCalls(
 }
 
 async function listSpends(
-  { backends, publicUrl }: Gates,
+  gates: Gates,
   caller: Caller,
   { limit, cursor }: InputOf<Listing>,
 ): Promise<OutputOf<Listing> | Refusal> {
+  const { backends, publicUrl } = gates;
   const hubu = backends.hubu(caller.hubuCredential);
   const page = await hubu.listAuthorizations({ status: 'needs_approval', limit, cursor });
   if (isFailure(page)) return orUnavailable(page);
 
-  const lookups = new Lookups(hubu);
+  const lookups = new Lookups(hubu, gates);
   const approvals = await Promise.all(
     page.authorization_records.map(({ decision_id }) =>
       hubu.getApproval({ approval_request_id: decision_id }),

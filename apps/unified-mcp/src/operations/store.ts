@@ -86,6 +86,12 @@ export class OperationStore {
     return operation?.decisionId ?? undefined;
   }
 
+  /** Likewise, the operation that this decision pays for, while it has work left to do. */
+  async withIntentFor(decisionId: string): Promise<Operation | undefined> {
+    const clauses = 'WHERE "decisionId" = ? AND "intent" IS NOT NULL';
+    return (await this.reader.select(tables.operation, clauses, [decisionId]))[0];
+  }
+
   due(now: Date, limit: number): Promise<Operation[]> {
     const clauses = 'WHERE "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
     return this.reader.select(tables.operation, clauses, [now, limit]);

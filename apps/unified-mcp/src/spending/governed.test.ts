@@ -167,6 +167,19 @@ test('approval starts nothing; resuming runs the stored intent once', async () =
     confirm_url: expect.stringContaining('/confirm/'),
   });
 
+  const { agent_id } = buyer.agent;
+  await market.owner.call('freeze', { agent_id, reason: 'audit' });
+  const shown = await market.hub.person.getConfirmation({ id: pending.authorization.decision_id });
+  await market.owner.call('unfreeze', { agent_id });
+  expect(shown).toMatchObject({
+    incomplete: false,
+    facts: expect.arrayContaining([
+      { label: 'Frozen', text: expect.stringContaining('This agent is frozen (audit)') },
+      { label: 'Will make', text: 'An image, by sandbox-image-1 at sandbox' },
+    ]),
+    agent_text: expect.arrayContaining([{ label: 'Prompt', text: 'a mural' }]),
+  });
+
   await market.hubu.installation.call('resolveApproval', {
     approval_request_id: pending.authorization.decision_id,
     decision: 'approve',

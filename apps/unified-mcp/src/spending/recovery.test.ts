@@ -1,15 +1,7 @@
 import { createTestDatabase, engines, eventually, startService } from '@hubu/testing';
 import { Buyer } from '../testing/buyer';
 import { GOVERNED, startMarket, type Market } from '../testing/market';
-
-/** Each request that the router makes for a governed execution. */
-const STEPS = [
-  ['authorize', 'toHubu', /POST \/spend\/authorize/],
-  ['create', 'toGongbu', /POST \/v2\/executions/],
-  ['watch', 'toGongbu', /GET \/v1\/executions/],
-  ['verify', 'toHubu', /GET \/spend\/authorizations\/show/],
-  ['deliver', 'toGongbu', /GET \/v1\/artifacts/],
-] as const;
+import { STEPS } from '../testing/steps';
 
 let market: Market;
 let buyer: Buyer;

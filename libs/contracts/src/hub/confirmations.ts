@@ -41,7 +41,7 @@ const confirmation = z.object({
   agent_text: z.array(fact),
   /** The budget that would be spent from or changed, as it is now. */
   budget: budget.nullable(),
-  /** True when Hubu could not be asked, so that names and the budget may be missing. */
+  /** True when a service could not be asked, so that some of the above may be missing. */
   incomplete: z.boolean(),
   call: z
     .object({

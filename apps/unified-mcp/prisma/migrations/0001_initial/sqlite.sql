@@ -230,6 +230,9 @@ CREATE INDEX "Operation_spendTokenId_idx" ON "Operation"("spendTokenId") WHERE "
 CREATE INDEX "Operation_executionId_idx" ON "Operation"("executionId") WHERE "executionId" IS NOT NULL;
 
 -- CreateIndex
+CREATE INDEX "Operation_decisionId_idx" ON "Operation"("decisionId") WHERE "intent" IS NOT NULL;
+
+-- CreateIndex
 CREATE INDEX "Operation_decidedAt_idx" ON "Operation"("decidedAt") WHERE "decision" IS NOT NULL;
 
 -- CreateIndex
