@@ -1,6 +1,11 @@
 import { Router } from 'express';
+import { administrationTools } from './administration';
+import { auditRoutes } from './audit/audit-routes';
+import { serveAuditExport } from './audit/export-audit';
 import { createConnections } from './connections';
 import { callHubu } from './console/call-hubu';
+import { sessionOpener } from './console/open-session';
+import { passwordHandlers } from './console/password-routes';
 import { servePages } from './console/serve-pages';
 import { sessionHandlers } from './console/sessions';
 import { capabilitiesTool } from './discovery/capabilities';
@@ -14,7 +19,13 @@ import { confirmationHandlers } from './gates/routes';
 import { parkedStatusReader } from './gates/status';
 import { mountHubRoutes } from './http';
 import { hubuTools } from './hubu-tools';
+import { invitationHandlers } from './invitations/routes';
+import { Roster } from './members/roster';
 import { whoAmI } from './members/routes';
+import { consentHandlers } from './oauth/consent';
+import { Grants } from './oauth/grants';
+import { createProvider } from './oauth/provider';
+import { serveOauth } from './oauth/serve-oauth';
 import { startArchiving } from './operations/archive';
 import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
@@ -35,39 +46,49 @@ export interface App {
 export async function createApp(surroundings: Surroundings): Promise<App> {
   const operationStore = new StoreConnection(surroundings);
   const parts = createParts(surroundings, () => operationStore.probe());
-  const { config, database, authenticator, availability, mcpUrl, publicUrl } = parts;
+  const { config, database, authenticator, availability, publicUrl } = parts;
 
   const connections = createConnections(parts, {});
-  const catalog = new Catalog(connections.mountedTools);
+  const catalog = new Catalog(connections.mountedTools, parts.toggles);
   const parked = new ParkedCalls(database);
   const dispatch = createDispatch({ ...parts, catalog, gate: createGate(parked, publicUrl) });
   const spending = createSpending(parts, operationStore, {
     otherStatus: parkedStatusReader(parked, publicUrl),
   });
+  const roster = new Roster(parts, () => mcp.endRevokedSessions());
   catalog.add([
     capabilitiesTool(catalog, availability),
     ...feedbackTools(config.UNIFIED_MCP_FEEDBACK_URL),
     ...hubuTools,
     ...spending.tools,
+    ...administrationTools(parts, roster, catalog),
   ]);
 
   const router = Router();
-  const sessionIdleMs = config.UNIFIED_MCP_SESSION_IDLE_MS;
-  const mcp = serveMcp(router, { ...parts, catalog, dispatch, sessionIdleMs });
-  mountHubRoutes(router, authenticator, {
+  const mcp = serveMcp(router, { ...parts, catalog, dispatch });
+  const grants = new Grants(parts, roster);
+  const openSession = sessionOpener(parts);
+  const handlers = auditRoutes(parts.audit, {
     ready: () => database.reader.query('SELECT 1').then(() => ({ status: 'ready' })),
     ...setupHandlers(parts),
-    whoAmI: whoAmI(database, mcpUrl),
-    ...tokenHandlers(parts, (tokenId) => mcp.endpoint.endSessions([tokenId])),
+    whoAmI: whoAmI(parts),
+    ...tokenHandlers(parts, roster),
     callTool: callTool(dispatch),
     ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
-    ...sessionHandlers(parts),
+    ...sessionHandlers(parts, openSession),
+    ...passwordHandlers(database, openSession),
+    ...invitationHandlers(parts, roster, openSession),
+    ...consentHandlers(parts),
     callHubu: callHubu(parts.backends),
   });
+  mountHubRoutes(router, authenticator, handlers);
+  serveAuditExport(router, parts);
+  serveOauth(router, createProvider(parts, grants), publicUrl);
   servePages(router);
   await availability.probe();
   spending.worker.start();
-  const stopSweeping = startSweeping(parts);
+  const stopSweeping = startSweeping(parts, grants);
+  const stopFollowingUp = roster.start();
   const stopArchiving = startArchiving(parts, spending.store);
 
   return {
@@ -79,9 +100,11 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     async close() {
       availability.stop();
       await stopSweeping();
+      await stopFollowingUp();
       await stopArchiving();
       await parts.hubChanges.stop();
       await connections.stop();
+      await parts.audit.flush();
       await operationStore.close();
     },
   };

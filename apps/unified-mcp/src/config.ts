@@ -71,6 +71,21 @@ export const settings = z.object({
   UNIFIED_MCP_UPSTREAM_IDLE_MS: millisecondsSetting(100, 7 * 86_400_000, 1_800_000).describe(
     'How long a session with an upstream, and so a stdio process, lasts with no call.',
   ),
+  UNIFIED_MCP_TOKEN_REQUESTS_PER_MINUTE: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .default(1_200_000)
+    .describe('The most MCP requests that one token may send to one replica in a minute.'),
+  UNIFIED_MCP_AUDIT_RETENTION_DAYS: z.coerce
+    .number()
+    .positive()
+    .max(10_000)
+    .default(90)
+    .describe('How long audit rows are kept.'),
+  UNIFIED_MCP_OAUTH_ACCESS_MS: millisecondsSetting(1000, 86_400_000, 3_600_000).describe(
+    'How long an OAuth access token lasts before its client must refresh it.',
+  ),
   UNIFIED_MCP_FEEDBACK_URL: httpUrlSetting
     .optional()
     .describe('The tracker that the feedback tools name for public reports.'),

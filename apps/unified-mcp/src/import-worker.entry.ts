@@ -8,6 +8,7 @@ process.on('disconnect', () => process.exit());
 
 void buffer(process.stdin).then((bytes) => {
   const result = importDocument(bytes, JSON.parse(process.argv[2] ?? ''));
-  const answer: ImportAnswer = result instanceof Refusal ? { refused: result } : { imported: result };
+  const answer: ImportAnswer =
+    result instanceof Refusal ? { refused: result } : { imported: result };
   process.send?.(answer);
 });

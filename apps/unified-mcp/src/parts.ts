@@ -3,6 +3,7 @@ import { createVault, ensureSecretFile, type Logger, type Vault } from '@hubu/se
 import { createAuthenticator, type Authenticator } from './access/authenticate';
 import { createCallers, type Callers } from './access/callers';
 import { createKeyring, type Keyring } from './access/keyring';
+import { AuditTrail } from './audit/trail';
 import { Availability, type Probes } from './backends/availability';
 import { createBackends, type Backends } from './backends/clients';
 import { GongbuBearer } from './backends/gongbu-bearer';
@@ -10,6 +11,7 @@ import { probeGongbu, probeHubu } from './backends/probes';
 import type { Config } from './config';
 import type { HubDatabase } from './database';
 import { HubChanges } from './dispatch/hub-changes';
+import { createToggles, type Toggles } from './toggles/toggles';
 
 /** What the process is given. */
 export interface Surroundings {
@@ -30,6 +32,8 @@ export interface Parts extends Surroundings {
   backends: Backends;
   availability: Availability;
   hubChanges: HubChanges;
+  toggles: Toggles;
+  audit: AuditTrail;
   mcpUrl(): string;
 }
 
@@ -60,6 +64,7 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
   };
   const pollMs = config.UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS;
   const availability = new Availability(probes, pollMs, logger);
+  const hubChanges = new HubChanges(database, logger);
 
   return {
     ...surroundings,
@@ -70,7 +75,9 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
     gongbuBearer,
     backends: createBackends(endpoints, gongbuBearer),
     availability,
-    hubChanges: new HubChanges(database, logger),
+    hubChanges,
+    toggles: createToggles(database, hubChanges),
+    audit: new AuditTrail(database, logger),
     mcpUrl: () => publicUrl() + MCP_PATH,
   };
 }

@@ -1,19 +1,30 @@
 import { repeat } from '@hubu/service';
+import { deleteOldAuditRows } from './audit/retention';
+import type { Grants } from './oauth/grants';
 import type { Surroundings } from './parts';
 
 const PAUSE_MS = 3_600_000;
 const PARKED_CALL_RETENTION_MS = 30 * 86_400_000;
 
 /** Deletes what has expired. Readers check the time themselves, so this only frees space. */
-export function startSweeping({ database, logger }: Surroundings): () => Promise<void> {
-  return repeat({ name: 'deleting what has expired', pauseMs: PAUSE_MS, logger }, () =>
-    database.write(async (prisma) => {
-      const now = new Date();
-      const longAgo = new Date(now.getTime() - PARKED_CALL_RETENTION_MS);
-      await prisma.signIn.deleteMany({ where: { expiresAt: { lt: now } } });
-      await prisma.signInLink.deleteMany({ where: { expiresAt: { lt: now } } });
-      await prisma.mcpSessionNote.deleteMany({ where: { expiresAt: { lt: now } } });
-      await prisma.parkedCall.deleteMany({ where: { expiresAt: { lt: longAgo } } });
-    }),
+export function startSweeping(parts: Surroundings, grants: Grants): () => Promise<void> {
+  const { database, logger } = parts;
+  return repeat(
+    { name: 'deleting what has expired', pauseMs: PAUSE_MS, logger },
+    async (signal) => {
+      await database.write(async (prisma) => {
+        const now = new Date();
+        const longAgo = new Date(now.getTime() - PARKED_CALL_RETENTION_MS);
+        await prisma.signIn.deleteMany({ where: { expiresAt: { lt: now } } });
+        await prisma.signInLink.deleteMany({ where: { expiresAt: { lt: now } } });
+        await prisma.mcpSessionNote.deleteMany({ where: { expiresAt: { lt: now } } });
+        await prisma.parkedCall.deleteMany({ where: { expiresAt: { lt: longAgo } } });
+        await prisma.invitation.deleteMany({ where: { expiresAt: { lt: now } } });
+        await prisma.passwordAttempts.deleteMany({ where: { expiresAt: { lt: now } } });
+        await prisma.oauthRequest.deleteMany({ where: { expiresAt: { lt: now } } });
+      });
+      await grants.endExpired();
+      await deleteOldAuditRows(parts, signal);
+    },
   );
 }

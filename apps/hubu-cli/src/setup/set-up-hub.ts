@@ -1,4 +1,9 @@
-import type { HubuCredential, HubView, ToolFailure } from '@hubu/contracts/hub';
+import {
+  setUpCredentialName,
+  type HubuCredential,
+  type HubView,
+  type ToolFailure,
+} from '@hubu/contracts/hub';
 import type { User } from '@hubu/contracts/hubu';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
@@ -15,7 +20,9 @@ interface HubResult {
 
 /** Leaves the owner with a hub that can reach Hubu, and this command signed in to it. */
 export async function setUpHub(cli: Cli, owner: User, hubs: HubView[]): Promise<HubResult> {
-  const existing = hubs.find(({ owner_user_id }) => owner_user_id === owner.user_id);
+  const me = await findSignIn(cli);
+  const owned = hubs.filter(({ owner_user_id }) => owner_user_id === owner.user_id);
+  const existing = owned.find(({ hub_id }) => hub_id === me?.hub.hub_id) ?? owned[0];
   const slug = existing?.slug ?? freeSlug(owner, hubs);
   const signIn = async (
     hubu_credential: HubuCredential | undefined,
@@ -31,10 +38,12 @@ export async function setUpHub(cli: Cli, owner: User, hubs: HubView[]): Promise<
     return { hub_id: hub.hub_id, mcp_url, change };
   };
 
-  const me = await findSignIn(cli);
   let result: HubResult;
   if (!existing) {
-    result = await signIn(await issueAccess(hubuOf(cli), owner), `Created the hub "${slug}".`);
+    result = await signIn(
+      await issueAccess(hubuOf(cli), owner, slug),
+      `Created the hub "${slug}".`,
+    );
   } else if (me?.hub.hub_id === existing.hub_id) {
     result = { hub_id: existing.hub_id, mcp_url: me.mcp_url };
   } else {
@@ -44,7 +53,7 @@ export async function setUpHub(cli: Cli, owner: User, hubs: HubView[]): Promise<
   // This has the router probe now, so the first client sees every tool whichever started first.
   await hubOf(cli).callTool({ tool: 'hubu_unified_capabilities' });
   if (!(await hasLostHubuCredential(hubOf(cli)))) return result;
-  return signIn(await issueAccess(hubuOf(cli), owner), "Replaced the hub's Hubu credential.");
+  return signIn(await issueAccess(hubuOf(cli), owner, slug), "Replaced the hub's Hubu credential.");
 }
 
 /** Whom this command is signed in as, if anyone. */
@@ -66,8 +75,8 @@ export async function hasLostHubuCredential(hub: Hub): Promise<boolean> {
   );
 }
 
-async function issueAccess(hubu: Hubu, owner: User): Promise<HubuCredential> {
-  const holder = { name: "The hub's owner", person: nameOf(owner) };
+export async function issueAccess(hubu: Hubu, owner: User, slug: string): Promise<HubuCredential> {
+  const holder = { name: setUpCredentialName(slug), person: nameOf(owner) };
   return {
     token: await issueCredential(hubu, { ...holder, kind: 'owner', may_spend: true }),
     approval_capability: await issueCredential(hubu, { ...holder, kind: 'approval' }),
@@ -75,7 +84,7 @@ async function issueAccess(hubu: Hubu, owner: User): Promise<HubuCredential> {
   };
 }
 
-function nameOf({ username, user_id }: User): string {
+export function nameOf({ username, user_id }: User): string {
   return username ?? user_id;
 }
 

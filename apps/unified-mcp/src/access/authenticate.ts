@@ -11,7 +11,7 @@ export const MCP_TOKEN_PREFIX = 'syn';
 export interface Authenticator {
   operator(request: IncomingMessage): Refusal | undefined;
   person(request: IncomingMessage): Promise<Caller | Refusal>;
-  token(request: IncomingMessage): Promise<TokenCaller | Refusal>;
+  token(request: IncomingMessage, atHub?: string): Promise<TokenCaller | Refusal>;
   member(request: IncomingMessage): Promise<Caller | Refusal>;
 }
 
@@ -40,9 +40,9 @@ export function createAuthenticator(callers: Callers, operatorToken: string): Au
       if (bearsMcpToken(request)) return NOT_A_PERSON;
       return (await callers.presentingSignIn(secret)) ?? NOT_SIGNED_IN;
     },
-    async token(request) {
+    async token(request, atHub) {
       const secret = bearerToken(request);
-      return secret ? ((await callers.presentingToken(secret)) ?? NOT_A_TOKEN) : MISSING;
+      return secret ? ((await callers.presentingToken(secret, atHub)) ?? NOT_A_TOKEN) : MISSING;
     },
     member: (request) => authenticator[bearsMcpToken(request) ? 'token' : 'person'](request),
   };

@@ -8,7 +8,11 @@ export interface Caller {
   /** The lower of the member's present role and the token's. */
   readonly role: Role;
   /** Absent for a signed-in person. */
-  readonly token?: { readonly id: string; readonly trustClientApproval: boolean };
+  readonly token?: {
+    readonly id: string;
+    readonly trustClientApproval: boolean;
+    readonly requestsPerMinute: number | null;
+  };
   /** For one call, in which a person has shown the installation's own credential. */
   readonly isOperator?: boolean;
   readonly agent?: { readonly agentId: string; readonly accountId: string };

@@ -1,4 +1,5 @@
 import { hasRole, type Role } from '@hubu/contracts/hub';
+import type { Value } from '@hubu/database';
 import { hashToken } from '@hubu/service';
 import type { HubDatabase } from '../database';
 import type { Member } from '../generated';
@@ -7,7 +8,8 @@ import type { Keyring } from './keyring';
 
 /** Finds callers. Nothing is cached, so a revocation or a new role counts on every replica. */
 export interface Callers {
-  presentingToken(secret: string): Promise<TokenCaller | undefined>;
+  /** At a hub's own endpoint only its tokens count, and an OAuth token counts nowhere else. */
+  presentingToken(secret: string, atHub?: string): Promise<TokenCaller | undefined>;
   presentingSignIn(secret: string): Promise<Caller | undefined>;
   /** Also a revoked token, so that the work it began can be finished. */
   ofToken(tokenId: string): Promise<TokenCaller | undefined>;
@@ -22,6 +24,7 @@ interface TokenRow {
   accountId: string | null;
   sealedAgentKey: string | null;
   trustClientApproval: boolean | bigint;
+  requestsPerMinute: bigint | null;
   memberId: string;
   memberRole: Role;
   hubId: string;
@@ -31,23 +34,30 @@ interface TokenRow {
 /** One statement, since every MCP request runs it. */
 const TOKEN_WITH_MEMBER = `
   SELECT t."id", t."role", t."agentId", t."accountId", t."sealedAgentKey", t."trustClientApproval",
-    t."memberId", m."role" AS "memberRole", m."hubId", m."sealedHubuCredential"
+    t."requestsPerMinute", t."memberId", m."role" AS "memberRole", m."hubId", m."sealedHubuCredential"
   FROM "Token" t JOIN "Member" m ON m."id" = t."memberId"`;
-const LIVE_TOKEN_BY_HASH = `${TOKEN_WITH_MEMBER} WHERE t."tokenHash" = ? AND t."revokedAt" IS NULL`;
+const LIVE_TOKEN = `${TOKEN_WITH_MEMBER}
+  WHERE t."tokenHash" = ? AND t."revokedAt" IS NULL AND m."removedAt" IS NULL`;
+const LIVE_TOKEN_OF_ANY_HUB = `${LIVE_TOKEN} AND t."expiresAt" IS NULL`;
+const LIVE_TOKEN_OF_HUB = `${LIVE_TOKEN} AND (t."expiresAt" IS NULL OR t."expiresAt" > ?)
+  AND m."hubId" = (SELECT "id" FROM "Hub" WHERE "slug" = ?)`;
 const TOKEN_BY_ID = `${TOKEN_WITH_MEMBER} WHERE t."id" = ?`;
 
 export function createCallers({ reader, prisma }: HubDatabase, keyring: Keyring): Callers {
-  async function findToken(sql: string, key: string): Promise<TokenCaller | undefined> {
-    const [row] = await reader.query<TokenRow>(sql, [key]);
+  async function findToken(sql: string, ...values: Value[]): Promise<TokenCaller | undefined> {
+    const [row] = await reader.query<TokenRow>(sql, values);
     return row && tokenCaller(row, keyring);
   }
 
   return {
-    presentingToken: (secret) => findToken(LIVE_TOKEN_BY_HASH, hashToken(secret)),
+    presentingToken: (secret, atHub) =>
+      atHub === undefined
+        ? findToken(LIVE_TOKEN_OF_ANY_HUB, hashToken(secret))
+        : findToken(LIVE_TOKEN_OF_HUB, hashToken(secret), new Date(), atHub),
     ofToken: (tokenId) => findToken(TOKEN_BY_ID, tokenId),
     async presentingSignIn(secret) {
       const signIn = await prisma.signIn.findUnique({
-        where: { tokenHash: hashToken(secret) },
+        where: { tokenHash: hashToken(secret), member: { removedAt: null } },
         include: { member: true },
       });
       if (!signIn || (signIn.expiresAt && signIn.expiresAt <= new Date())) return undefined;
@@ -79,7 +89,11 @@ function tokenCaller(row: TokenRow, keyring: Keyring): TokenCaller {
     hubId,
     memberId,
     role: hasRole(row.memberRole, row.role) ? row.role : row.memberRole,
-    token: { id, trustClientApproval: Boolean(row.trustClientApproval) },
+    token: {
+      id,
+      trustClientApproval: Boolean(row.trustClientApproval),
+      requestsPerMinute: row.requestsPerMinute ? Number(row.requestsPerMinute) : null,
+    },
     agent: agentId && accountId ? { agentId, accountId } : undefined,
     hubuCredential: sealed ? keyring.open(sealed, holderId) : undefined,
   };

@@ -11,7 +11,7 @@ const FOLDER = join(__dirname, 'console');
 const NONCE_PLACEHOLDER = '__CSP_NONCE__';
 
 /** Any path without a file extension that is no part of an API. The console routes it. */
-const PAGE_PATH = /^\/(?!(?:api|agent|assets)(?:\/|$))[^.]*$/;
+const PAGE_PATH = /^\/(?!(?:api|agent|assets|hub)(?:\/|$))[^.]*$/;
 
 const secureHeaders = helmet({
   contentSecurityPolicy: false,

@@ -1,7 +1,8 @@
-import type { Refusal } from '@hubu/contracts';
+import { Refusal } from '@hubu/contracts';
 import { hasRole } from '@hubu/contracts/hub';
-import { firstObstacle, type Conditions } from '@hubu/routing';
+import { firstObstacle, ownerOf, type Conditions } from '@hubu/routing';
 import type { Caller } from '../access/caller';
+import type { Toggles } from '../toggles/toggles';
 import type { Tool } from './tool';
 
 /** The tools that a hub's connections bring. Neither method waits on an upstream. */
@@ -14,7 +15,10 @@ export interface MountedTools {
 export class Catalog {
   private readonly byName = new Map<string, Tool>();
 
-  constructor(private readonly mounted: MountedTools) {}
+  constructor(
+    private readonly mounted: MountedTools,
+    private readonly toggles: Toggles,
+  ) {}
 
   add(tools: readonly Tool[]): void {
     for (const tool of tools) {
@@ -34,14 +38,34 @@ export class Catalog {
     return this.byName.get(name) ?? this.mounted.find(caller, name);
   }
 
+  /** Like `findFor`, with a refusal for a tool that the hub has switched off. */
+  async findEnabled(caller: Caller, name: string): Promise<Tool | Refusal | undefined> {
+    if (ownerOf(name)) return this.find(name);
+    // Asked together, these share one read of the hub's revision.
+    const [tool, disabled] = await Promise.all([
+      this.findFor(caller, name),
+      this.toggles.disabledIn(caller),
+    ]);
+    if (!tool || tool instanceof Refusal || !disabled.has(tool.listing.name)) return tool;
+    return new Refusal(
+      'tool_disabled',
+      `an admin has switched ${tool.listing.name} off on this hub`,
+    );
+  }
+
   callable(conditions: Conditions): Tool[] {
     return [...this.byName.values()].filter(({ needs }) => !firstObstacle(needs, conditions));
   }
 
   /** People also see what is above their role, so that they know to ask for it. Agents do not. */
   async listFor(caller: Caller, conditions: Conditions): Promise<Tool[]> {
-    return [...this.callable(conditions), ...(await this.mounted.list(caller))].filter(
-      ({ role }) => !caller.agent || hasRole(caller.role, role),
+    const [mounted, disabled] = await Promise.all([
+      this.mounted.list(caller),
+      this.toggles.disabledIn(caller),
+    ]);
+    return [...this.callable(conditions), ...mounted].filter(
+      ({ role, listing }) =>
+        !disabled.has(listing.name) && (!caller.agent || hasRole(caller.role, role)),
     );
   }
 }

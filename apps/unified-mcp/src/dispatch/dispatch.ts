@@ -1,9 +1,12 @@
 import { CallError, UnknownOutcome } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
+import { hasRole } from '@hubu/contracts/hub';
 import { structuredReply, type CallChannel, type ToolReply } from '@hubu/mcp';
 import type { Obstacle } from '@hubu/routing';
 import { refusalForError, type Logger } from '@hubu/service';
 import { refuseBelow, type Caller } from '../access/caller';
+import { endingOf } from '../audit/tool-ending';
+import { refusedWith, type AuditTrail, type OpenEntry } from '../audit/trail';
 import type { Availability } from '../backends/availability';
 import type { Backends } from '../backends/clients';
 import type { GongbuBearer } from '../backends/gongbu-bearer';
@@ -27,30 +30,38 @@ export interface DispatchParts {
   backends: Backends;
   gongbuBearer: GongbuBearer;
   gate: Gate;
+  audit: AuditTrail;
   logger: Logger;
 }
 
 const PART_NAMES = { hubu: 'Hubu', gongbu: 'Gongbu', store: 'the operation store' };
 
-/** The one path of every tool call: find, check role and availability, validate, gate, run, redact. */
+const TOOL_NAME = /^[\w-]{1,128}$/;
+
+/** The one path of every tool call: find, audit, check toggle, role and availability, validate, gate, run, redact. */
 export function createDispatch(parts: DispatchParts): Dispatch {
   const { catalog, availability, backends, gongbuBearer, logger } = parts;
   return async (caller, name, sent, channel = noChannel()) => {
-    const tool = await catalog.findFor(caller, name).catch((err: unknown) => {
+    const tool = await catalog.findEnabled(caller, name).catch((err: unknown) => {
       logger.error({ err }, "cannot read the hub's tools");
       return refusalForError(err);
     });
-    if (!tool) return undefined;
-    if (tool instanceof Refusal) return render(tool, new Redactor([]));
+    const audit = await beginAudit(caller, name, tool, parts);
+    if (audit instanceof Refusal) return render(audit, new Redactor([]));
+    if (!tool || tool instanceof Refusal) {
+      audit.end(refusedWith(tool?.code ?? 'tool_not_found'));
+      return tool && render(tool, new Redactor([]));
+    }
 
     const hubu = backends.hubu(caller.hubuCredential);
     const gongbu = backends.gongbu(caller.agent?.accountId);
-    const context = { ...channel, caller, hubu, gongbu };
+    const context = { ...channel, caller, audit, hubu, gongbu };
     const outcome = await admitAndRun(tool, sent, context, parts).catch((err: unknown) => {
       if (err instanceof CallError) return err.failure;
       if (!channel.signal.aborted) logger.error({ err, tool: name }, 'tool failed');
       return refusalForError(err);
     });
+    audit.end(endingOf(outcome));
     if (outcome instanceof Relayed) return outcome.reply;
     if (outcome instanceof UnknownOutcome && !tool.upstream) {
       logger.warn({ tool: name, reason: outcome.message }, 'a backend left a call unanswered');
@@ -62,6 +73,28 @@ export function createDispatch(parts: DispatchParts): Dispatch {
     const isForeign = caller.token && tool.listing.outputSchema;
     return isForeign ? { content: reply.content, isError: true } : reply;
   };
+}
+
+/** A call whose row cannot be committed is not run. */
+function beginAudit(
+  caller: Caller,
+  name: string,
+  tool: Tool | Refusal | undefined,
+  { audit, logger }: DispatchParts,
+): Promise<OpenEntry | Refusal> {
+  const found = tool instanceof Refusal ? undefined : tool;
+  const isAdmins = found && hasRole(found.role, 'admin') && !found.upstream;
+  // A name that is no tool's is only the caller's text, which may be anything.
+  const target = found?.listing.name ?? (tool && TOOL_NAME.test(name) ? name : null);
+  return audit
+    .begin(caller, { event: isAdmins ? 'admin_action' : 'tool_call', target })
+    .catch((err: unknown) => {
+      logger.error({ err }, 'cannot write an audit row');
+      return new Refusal(
+        'audit_unavailable',
+        'the hub could not record this call, so it was not run',
+      );
+    });
 }
 
 async function admitAndRun(

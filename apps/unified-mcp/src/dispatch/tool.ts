@@ -11,12 +11,14 @@ import {
 import type { Prerequisite } from '@hubu/routing';
 import type { z } from 'zod';
 import type { Caller } from '../access/caller';
+import type { AuditNote } from '../audit/trail';
 import type { GongbuClient, HubuClient } from '../backends/clients';
 import { TOOL_CLASSES, type ToolClass } from './tool-classes';
 
 /** `meta`, `signal`, `progress` and `elicit` come from the channel. */
 export interface CallContext extends CallChannel {
   readonly caller: Caller;
+  readonly audit: AuditNote;
   /** Carries the caller's own credential. */
   readonly hubu: HubuClient;
   /** Carries the router's bearer, and the account of the caller's agent. */

@@ -1,13 +1,14 @@
-import type { hubRoutes } from '@hubu/contracts/hub';
+import { hubMcpPath, type hubRoutes } from '@hubu/contracts/hub';
 import type { Handler } from '@hubu/service';
 import type { Caller } from '../access/caller';
-import type { HubDatabase } from '../database';
+import type { Parts } from '../parts';
 import { hubView, memberView } from './views';
 
-export function whoAmI(
-  { prisma }: HubDatabase,
-  mcpUrl: () => string,
-): Handler<typeof hubRoutes.whoAmI, Caller> {
+export function whoAmI({
+  database: { prisma },
+  mcpUrl,
+  publicUrl,
+}: Parts): Handler<typeof hubRoutes.whoAmI, Caller> {
   return async (_, { memberId, role, token, agent }) => {
     const member = await prisma.member.findUniqueOrThrow({
       where: { id: memberId },
@@ -20,6 +21,7 @@ export function whoAmI(
       token_id: token?.id ?? null,
       agent_id: agent?.agentId ?? null,
       mcp_url: mcpUrl(),
+      hub_mcp_url: publicUrl() + hubMcpPath(member.hub.slug),
     };
   };
 }

@@ -91,7 +91,9 @@ export function isJsonType(mediaType: string): boolean {
 }
 
 export function isTextType(mediaType: string): boolean {
-  return /^text\/|[/+](xml|yaml|x-yaml|x-ndjson|jsonl|graphql|javascript|sql)\s*(;|$)/i.test(mediaType);
+  return /^text\/|[/+](xml|yaml|x-yaml|x-ndjson|jsonl|graphql|javascript|sql)\s*(;|$)/i.test(
+    mediaType,
+  );
 }
 
 export function isRead(method: string): boolean {

@@ -6,7 +6,8 @@ import type { ImportedDocument, ImportSettings } from './api';
 const MAX_SECONDS = 25;
 const MAX_HEAP_MEGABYTES = 1024;
 
-export type ImportAnswer = { imported: ImportedDocument } | { refused: Pick<Refusal, 'code' | 'message'> };
+export type ImportAnswer =
+  { imported: ImportedDocument } | { refused: Pick<Refusal, 'code' | 'message'> };
 
 /**
  * Imports in a process of its own, which stalls no call and gives all its memory back. A thread
@@ -31,7 +32,11 @@ export function importApart(
   return new Promise((resolve, reject) => {
     child.once('message', (answer: ImportAnswer) => {
       child.disconnect();
-      resolve('imported' in answer ? answer.imported : new Refusal(answer.refused.code, answer.refused.message));
+      resolve(
+        'imported' in answer
+          ? answer.imported
+          : new Refusal(answer.refused.code, answer.refused.message),
+      );
     });
     child.on('error', (error) => error.name === 'AbortError' || reject(error));
     child.once('exit', (code) => {

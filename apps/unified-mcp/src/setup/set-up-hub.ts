@@ -1,9 +1,11 @@
 import { Refusal, type InputOf } from '@hubu/contracts';
-import type { hubRoutes } from '@hubu/contracts/hub';
+import { setUpCredentialName, type hubRoutes } from '@hubu/contracts/hub';
 import { v7 as uuid } from 'uuid';
 import type { Keyring } from '../access/keyring';
 import { createSignIn } from '../access/sign-ins';
+import { recordWithin } from '../audit/trail';
 import type { Hub, Member, PrismaClient } from '../generated';
+import { withdrawAccess } from '../hubu-access/revocations';
 
 type Input = InputOf<typeof hubRoutes.setUpHub>;
 
@@ -41,14 +43,29 @@ export async function setUpHub(
   }
 
   const created = hub.id === id;
-  const ownership = { hubId: hub.id, role: 'owner' } as const;
+  const ownership = { hubId: hub.id, role: 'owner', ownRole: 'owner' } as const;
   const person = { name: input.owner_name, email: input.owner_email };
   const owner = created
     ? await prisma.member.create({ data: { id: uuid(), ...ownership, ...person, createdAt } })
     : await prisma.member.findFirstOrThrow({ where: ownership });
+  const by = { hubId: hub.id, memberId: owner.id };
   if (credential) {
+    // Those of an earlier set-up have just been rotated into these, so they must stay.
+    const hubuCredentialName = setUpCredentialName(slug);
+    if (owner.hubuCredentialName !== hubuCredentialName) await withdrawAccess(prisma, by, owner);
+    await prisma.member.updateMany({
+      where: { hubId: hub.id, hubuCredentialName },
+      data: { sealedHubuCredential: null, hubuAccess: null, hubuCredentialName: null },
+    });
+    await prisma.revocation.deleteMany({ where: { hubId: hub.id, name: hubuCredentialName } });
     const sealedHubuCredential = keyring.seal(credential, owner.id);
-    await prisma.member.update({ where: { id: owner.id }, data: { sealedHubuCredential } });
+    const data = { sealedHubuCredential, hubuAccess: 'set_up', hubuCredentialName } as const;
+    await prisma.member.update({ where: { id: owner.id }, data });
   }
+  await recordWithin(prisma, by, {
+    event: 'admin_action',
+    target: 'setUpHub',
+    subject: 'by the operator',
+  });
   return { hub, owner, created, signIn: await createSignIn(prisma, owner.id) };
 }

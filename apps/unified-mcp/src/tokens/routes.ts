@@ -3,15 +3,14 @@ import { hasRole, type hubRoutes, type TokenView } from '@hubu/contracts/hub';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/caller';
 import type { Prisma, Token } from '../generated';
+import type { Roster } from '../members/roster';
 import type { Parts } from '../parts';
 import { createToken } from './create-token';
+import { revokeTokens } from './revoke-tokens';
 
 type TokenRoutes = Pick<typeof hubRoutes, 'createToken' | 'listTokens' | 'revokeToken'>;
 
-export function tokenHandlers(
-  parts: Parts,
-  endSessions: (tokenId: string) => void,
-): Handlers<TokenRoutes, Caller> {
+export function tokenHandlers(parts: Parts, roster: Roster): Handlers<TokenRoutes, Caller> {
   const { database, mcpUrl } = parts;
   return {
     async createToken(input, caller) {
@@ -29,12 +28,11 @@ export function tokenHandlers(
     async revokeToken({ token_id: id }, caller) {
       const where = { ...managedBy(caller), id };
       const token = await database.write(async (prisma) => {
-        const data = { revokedAt: new Date() };
-        await prisma.token.updateMany({ where: { ...where, revokedAt: null }, data });
+        await revokeTokens(prisma, caller, where);
         return prisma.token.findFirst({ where });
       });
       if (!token) return new Refusal('token_not_found', 'no such token; list them for their ids');
-      endSessions(id);
+      await roster.settle(caller.hubId);
       return tokenView(token);
     },
   };
@@ -53,6 +51,8 @@ function tokenView(token: Token): TokenView {
     agent_id: token.agentId,
     account_id: token.accountId,
     trust_client_approval: token.trustClientApproval,
+    requests_per_minute: token.requestsPerMinute,
+    oauth: token.expiresAt !== null,
     created_at: token.createdAt.toISOString(),
     revoked_at: token.revokedAt?.toISOString() ?? null,
   };

@@ -1,5 +1,6 @@
 import { UnknownOutcome } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
+import type { OwnCredential } from '@hubu/contracts/hubu';
 import type { Backends } from '../backends/clients';
 
 /**
@@ -10,7 +11,7 @@ export async function verifyAgentKey(
   backends: Backends,
   agent: { agent_id: string; account_id: string; api_key: string },
   ownerUserId: string,
-): Promise<Refusal | undefined> {
+): Promise<OwnCredential | Refusal> {
   const key = await backends.hubu({ token: agent.api_key }).getOwnCredential();
   if (key instanceof UnknownOutcome) {
     return new Refusal(
@@ -24,7 +25,7 @@ export async function verifyAgentKey(
     key.agent_id === agent.agent_id &&
     key.account_id === agent.account_id &&
     key.user_id === ownerUserId;
-  if (matches) return undefined;
+  if (matches) return key;
   return new Refusal(
     'agent_key_invalid',
     "agent.api_key: must be a live key of this agent and account, under this hub's owner",

@@ -1,13 +1,18 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Refusal } from '@hubu/contracts';
-import { MCP_PATH } from '@hubu/contracts/hub';
+import { hubMcpPath, MCP_PATH, slug } from '@hubu/contracts/hub';
 import { McpEndpoint } from '@hubu/mcp';
 import { repeat, sendJson, type Logger, type Vault } from '@hubu/service';
 import type { Router } from 'express';
 import type { Authenticator } from '../access/authenticate';
 import type { TokenCaller } from '../access/caller';
+import type { AuditTrail } from '../audit/trail';
+import type { Config } from '../config';
 import type { HubDatabase } from '../database';
 import type { HubChanges } from '../dispatch/hub-changes';
 import { tables } from '../generated';
+import { RESOURCE_METADATA_PATH } from '../oauth/resource';
+import { createRateLimit } from './rate-limit';
 import { storedSessionNotes } from './session-notes';
 import { createToolServer, type ToolServerParts } from './tool-server';
 
@@ -19,7 +24,9 @@ export interface McpParts extends ToolServerParts {
   authenticator: Authenticator;
   database: HubDatabase;
   hubChanges: HubChanges;
-  sessionIdleMs: number;
+  audit: AuditTrail;
+  config: Config;
+  publicUrl(): string;
   vault: Vault;
   logger: Logger;
 }
@@ -27,16 +34,18 @@ export interface McpParts extends ToolServerParts {
 export interface McpService {
   /** Its credentials are token ids. */
   endpoint: McpEndpoint<TokenCaller>;
+  endRevokedSessions(): Promise<void>;
   stop(): Promise<void>;
 }
 
 export function serveMcp(router: Router, parts: McpParts): McpService {
-  const { authenticator, availability, catalog, database, logger } = parts;
+  const { authenticator, availability, catalog, config, database, logger } = parts;
   const endpoint = new McpEndpoint({
     tools: createToolServer(parts),
     credentialOf: ({ token }) => token.id,
+    admit: createRateLimit(config.UNIFIED_MCP_TOKEN_REQUESTS_PER_MINUTE, parts.audit),
     limits: {
-      idleMs: parts.sessionIdleMs,
+      idleMs: config.UNIFIED_MCP_SESSION_IDLE_MS,
       maxSessions: MAX_SESSIONS,
       maxPerCredential: MAX_SESSIONS_PER_TOKEN,
     },
@@ -44,12 +53,20 @@ export function serveMcp(router: Router, parts: McpParts): McpService {
     logger,
   });
 
-  router.all(MCP_PATH, async (request, response) => {
-    const caller = await authenticator.token(request);
+  async function serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    atHub?: string,
+  ): Promise<void> {
+    const caller = await authenticator.token(request, atHub);
     if (!(caller instanceof Refusal)) return endpoint.handle(request, response, caller);
-    const isInvalid = caller.code === 'invalid_token';
-    response.setHeader('www-authenticate', isInvalid ? 'Bearer error="invalid_token"' : 'Bearer');
+    response.setHeader('www-authenticate', challenge(caller, parts.publicUrl(), atHub));
     sendJson(response, 401, { code: caller.code });
+  }
+  router.all(MCP_PATH, (request, response) => serve(request, response));
+  router.all(hubMcpPath(':slug'), (request, response, next) => {
+    const atHub = slug.safeParse(request.params['slug']).data;
+    return atHub ? serve(request, response, atHub) : next();
   });
 
   availability.on('change', (before) => {
@@ -64,20 +81,33 @@ export function serveMcp(router: Router, parts: McpParts): McpService {
     endpoint.announceToolsChange(tokens.map(({ id }) => id));
   });
 
-  // Requests are refused at once anyway. This ends the streams of a token revoked at another replica.
-  const schedule = { name: 'ending revoked sessions', pauseMs: REVOCATION_CHECK_MS, logger };
-  const stopChecking = repeat(schedule, async () => {
+  async function endRevokedSessions(): Promise<void> {
     const ids = endpoint.credentials().map((id) => [id]);
     if (ids.length === 0) return;
     const tokens = await database.reader.find(tables.token, ['id'], ids);
     endpoint.endSessions(tokens.filter(({ revokedAt }) => revokedAt).map(({ id }) => id));
-  });
+  }
+  // Requests are refused at once anyway. These end the streams of a token revoked at another replica.
+  parts.hubChanges.onChange(endRevokedSessions);
+  const schedule = { name: 'ending revoked sessions', pauseMs: REVOCATION_CHECK_MS, logger };
+  const stopChecking = repeat(schedule, endRevokedSessions);
 
   return {
     endpoint,
+    endRevokedSessions,
     stop() {
       endpoint.drain();
       return stopChecking();
     },
   };
+}
+
+/** At a hub's own endpoint, it also tells the client where to start signing in with OAuth. */
+function challenge({ code }: Refusal, publicUrl: string, atHub: string | undefined): string {
+  const metadata = atHub && publicUrl + RESOURCE_METADATA_PATH + hubMcpPath(atHub);
+  const fields = [
+    code === 'invalid_token' && 'error="invalid_token"',
+    metadata && `resource_metadata="${metadata}"`,
+  ];
+  return `Bearer ${fields.filter(Boolean).join(', ')}`.trim();
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { noInput, time } from '../fields';
+import { noInput } from '../fields';
 import { secret } from './members';
+import { browserSession, signInLink } from './sign-in';
 
 export const consoleRoutes = {
   createSignInLink: {
@@ -15,7 +16,7 @@ export const consoleRoutes = {
         .regex(/^(\/[\w-]{1,128}){1,8}$/, 'must be a path in the console, such as /confirm/ID')
         .optional(),
     }),
-    output: z.object({ url: z.string(), expires_at: time }),
+    output: signInLink,
   },
   openSession: {
     method: 'POST',
@@ -23,8 +24,7 @@ export const consoleRoutes = {
     summary: "Trade a sign-in link's secret for a browser session",
     access: 'public',
     input: z.strictObject({ link_secret: secret }),
-    /** Also sets the cookie. Send `proof` beside it, in `SESSION_PROOF_HEADER`. */
-    output: z.object({ proof: z.string(), expires_at: time }),
+    output: browserSession,
   },
   endSession: {
     method: 'POST',

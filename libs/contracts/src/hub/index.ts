@@ -2,9 +2,11 @@ import { z } from 'zod';
 import type { RouteTable } from '../route';
 import type { HubAccess } from './access';
 import { confirmationRoutes } from './confirmations';
+import { consentRoutes } from './consent';
 import { consoleRoutes } from './console';
 import { memberRoutes } from './members';
 import { setupRoutes } from './setup';
+import { signInRoutes } from './sign-in';
 import { tokenRoutes } from './tokens';
 import { toolRoutes } from './tools';
 
@@ -12,12 +14,19 @@ export * from './access';
 export type { Confirmation, Fact } from './confirmations';
 export * from './roles';
 export * from './session';
-export type { HubView, MemberView } from './members';
-export type { HubuCredential } from './setup';
+export type * from './administration';
+export * from './audit';
+export { email, slug, type HubView, type MemberView } from './members';
+export { setUpCredentialName, type HubuCredential } from './setup';
 export type { TokenView } from './tokens';
 export { toolFailure, type ToolFailure } from './tools';
 
 export const MCP_PATH = '/agent/mcp';
+
+/** One hub's own endpoint, which also takes OAuth. */
+export function hubMcpPath(hubSlug: string): string {
+  return `/hub/${hubSlug}/mcp`;
+}
 
 export const hubRoutes = {
   ready: {
@@ -30,6 +39,8 @@ export const hubRoutes = {
   },
   ...setupRoutes,
   ...memberRoutes,
+  ...signInRoutes,
+  ...consentRoutes,
   ...tokenRoutes,
   ...toolRoutes,
   ...confirmationRoutes,

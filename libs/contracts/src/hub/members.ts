@@ -3,6 +3,17 @@ import { role } from './access';
 
 export const label = z.string().trim().min(1).max(128);
 
+export const slug = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(
+    /^[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?$/,
+    'must be 1 to 64 letters, digits and inner hyphens',
+  );
+
+export const email = z.string().trim().toLowerCase().pipe(z.email().max(254));
+
 /** A credential that another service issued. It must fit in a header. */
 export const secret = z
   .string()
@@ -42,6 +53,8 @@ export const memberRoutes = {
       token_id: z.string().nullable(),
       agent_id: z.string().nullable(),
       mcp_url: z.string(),
+      /** Where clients that sign in with OAuth connect. */
+      hub_mcp_url: z.string(),
     }),
   },
 } as const;

@@ -1,14 +1,5 @@
 import { z } from 'zod';
-import { hubView, label, memberView, secret } from './members';
-
-const slug = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .regex(
-    /^[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?$/,
-    'must be 1 to 64 letters, digits and inner hyphens',
-  );
+import { email, hubView, label, memberView, secret, slug } from './members';
 
 /** One member's own access to Hubu. */
 const hubuCredential = z.strictObject({
@@ -18,6 +9,11 @@ const hubuCredential = z.strictObject({
 });
 
 export type HubuCredential = z.output<typeof hubuCredential>;
+
+/** What the credentials given at set-up are called at Hubu, so that the hub can revoke them. */
+export function setUpCredentialName(hubSlug: string): string {
+  return `Owner of the hub ${hubSlug}`;
+}
 
 export const setupRoutes = {
   readSetup: {
@@ -42,7 +38,7 @@ export const setupRoutes = {
       display_name: label.optional(),
       owner_user_id: label,
       owner_name: label,
-      owner_email: z.string().trim().toLowerCase().pipe(z.email().max(254)).optional(),
+      owner_email: email.optional(),
       /** Needed for a new hub. For an existing one, it replaces what its owner holds. */
       hubu_credential: hubuCredential.optional(),
     }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { wholeNumber } from '../fields';
 import { role } from './access';
 import { label, secret } from './members';
 
@@ -10,6 +11,9 @@ const tokenView = z.object({
   agent_id: z.string().nullable(),
   account_id: z.string().nullable(),
   trust_client_approval: z.boolean(),
+  requests_per_minute: z.number().nullable(),
+  /** Whether a client got it by signing in with OAuth. */
+  oauth: z.boolean(),
   created_at: z.string(),
   revoked_at: z.string().nullable(),
 });
@@ -30,6 +34,8 @@ export const tokenRoutes = {
         agent: z.strictObject({ agent_id: label, account_id: label, api_key: secret }).optional(),
         /** Runs gated tools without a confirmation at the hub. Needs the role `admin`. */
         trust_client_approval: z.boolean().default(false),
+        /** Counts only where it is below the installation's limit. */
+        requests_per_minute: wholeNumber(1, 2 ** 31 - 1).optional(),
       })
       .refine(({ agent, trust_client_approval }) => !(agent && trust_client_approval), {
         path: ['trust_client_approval'],

@@ -35,6 +35,7 @@ const FAULTS: Record<string, [status: number, code: number]> = {
   session_not_found: [404, -32001],
   method_not_allowed: [405, -32000],
   not_acceptable: [406, -32000],
+  rate_limited: [429, -32000],
   overloaded: [503, -32000],
 };
 
@@ -42,6 +43,11 @@ export interface McpEndpointOptions<Caller> {
   tools: ToolServer<Caller>;
   /** Identifies the credential that a caller presented. A session answers to that one alone. */
   credentialOf(caller: Caller): string;
+  /**
+   * May refuse a POST's requests as `rate_limited`, with `retry_after_seconds` in the details.
+   * Cancellations and answers always pass, since they end work.
+   */
+  admit?(caller: Caller, requests: number): Promise<Refusal | undefined>;
   limits: SessionLimits;
   /** With this a session outlives its process, and any process that shares both can serve it. */
   shared?: { vault: Vault; notes: SessionNotes };
@@ -70,6 +76,8 @@ export class McpEndpoint<Caller> {
       ErrorCode.InvalidRequest,
     ];
     if (status === 405) response.setHeader('allow', 'GET, POST, DELETE');
+    if (status === 429)
+      response.setHeader('retry-after', `${refusal.details?.['retry_after_seconds']}`);
     const error = { code, message: refusal.message };
     sendJson(response, status, { jsonrpc: '2.0', id: null, error });
   }
@@ -106,6 +114,9 @@ export class McpEndpoint<Caller> {
     }
     const posted = method === 'POST' ? await readMessages(request) : undefined;
     if (posted instanceof Refusal) return posted;
+    const requests = posted?.requestIds.length;
+    const limited = requests ? await this.options.admit?.(caller, requests) : undefined;
+    if (limited) return limited;
 
     const opens = posted?.messages.some((sent) => 'method' in sent && sent.method === 'initialize');
     const session = await (posted && opens

@@ -5,6 +5,9 @@ CREATE SCHEMA IF NOT EXISTS "public";
 CREATE TYPE "Role" AS ENUM ('reader', 'user', 'admin', 'owner');
 
 -- CreateEnum
+CREATE TYPE "HubuAccess" AS ENUM ('read', 'admin', 'set_up');
+
+-- CreateEnum
 CREATE TYPE "ParkedState" AS ENUM ('pending', 'running', 'unverified', 'succeeded', 'failed', 'declined');
 
 -- CreateEnum
@@ -38,10 +41,137 @@ CREATE TABLE "Member" (
     "name" TEXT NOT NULL,
     "email" TEXT,
     "role" "Role" NOT NULL,
+    "ownRole" "Role" NOT NULL,
+    "grantedById" TEXT,
     "sealedHubuCredential" TEXT,
+    "hubuAccess" "HubuAccess",
+    "hubuCredentialName" TEXT,
+    "isChangeUntold" BOOLEAN NOT NULL DEFAULT true,
+    "passwordHash" TEXT,
     "createdAt" TIMESTAMP(3) NOT NULL,
+    "removedAt" TIMESTAMP(3),
 
     CONSTRAINT "Member_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Group" (
+    "id" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "role" "Role",
+
+    CONSTRAINT "Group_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "GroupMember" (
+    "groupId" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+
+    CONSTRAINT "GroupMember_pkey" PRIMARY KEY ("groupId","memberId")
+);
+
+-- CreateTable
+CREATE TABLE "Invitation" (
+    "id" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "email" TEXT NOT NULL,
+    "role" "Role" NOT NULL,
+    "groupId" TEXT,
+    "invitedById" TEXT NOT NULL,
+    "knownTo" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "sealedSecret" TEXT NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Invitation_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Revocation" (
+    "id" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT,
+    "credentialId" TEXT,
+    "byMemberId" TEXT NOT NULL,
+    "dueAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Revocation_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "PasswordAttempts" (
+    "emailHash" TEXT NOT NULL,
+    "count" INTEGER NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "PasswordAttempts_pkey" PRIMARY KEY ("emailHash")
+);
+
+-- CreateTable
+CREATE TABLE "ToolToggle" (
+    "hubId" TEXT NOT NULL,
+    "tool" TEXT NOT NULL,
+    "enabled" BOOLEAN NOT NULL,
+    "changedBy" TEXT NOT NULL,
+    "changedAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "ToolToggle_pkey" PRIMARY KEY ("hubId","tool")
+);
+
+-- CreateTable
+CREATE TABLE "AuditRow" (
+    "hubId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "event" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "tokenId" TEXT,
+    "agentId" TEXT,
+    "target" TEXT,
+    "subject" TEXT,
+    "outcome" TEXT NOT NULL,
+    "errorCode" TEXT,
+    "durationMs" INTEGER,
+
+    CONSTRAINT "AuditRow_pkey" PRIMARY KEY ("hubId","id")
+);
+
+-- CreateTable
+CREATE TABLE "OauthClient" (
+    "id" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "OauthClient_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "OauthRequest" (
+    "id" TEXT NOT NULL,
+    "clientId" TEXT NOT NULL,
+    "hubSlug" TEXT,
+    "redirectUri" TEXT NOT NULL,
+    "state" TEXT,
+    "codeChallenge" TEXT NOT NULL,
+    "codeHash" TEXT,
+    "tokenId" TEXT,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "OauthRequest_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "OauthGrant" (
+    "tokenId" TEXT NOT NULL,
+    "clientId" TEXT NOT NULL,
+    "refreshHash" TEXT,
+    "previousRefreshHash" TEXT,
+    "sealedTokens" TEXT,
+    "refreshedAt" TIMESTAMP(3) NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "OauthGrant_pkey" PRIMARY KEY ("tokenId")
 );
 
 -- CreateTable
@@ -74,7 +204,10 @@ CREATE TABLE "Token" (
     "agentId" TEXT,
     "accountId" TEXT,
     "sealedAgentKey" TEXT,
+    "agentKeyId" TEXT,
     "trustClientApproval" BOOLEAN NOT NULL,
+    "requestsPerMinute" INTEGER,
+    "expiresAt" TIMESTAMP(3),
     "createdAt" TIMESTAMP(3) NOT NULL,
     "revokedAt" TIMESTAMP(3),
 
@@ -228,7 +361,37 @@ CREATE TABLE "UpstreamAuthorization" (
 CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
 
 -- CreateIndex
+CREATE INDEX "Member_email_idx" ON "Member"("email");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Member_hubId_email_key" ON "Member"("hubId", "email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Group_hubId_name_key" ON "Group"("hubId", "name");
+
+-- CreateIndex
+CREATE INDEX "GroupMember_memberId_idx" ON "GroupMember"("memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Invitation_tokenHash_key" ON "Invitation"("tokenHash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Invitation_hubId_email_key" ON "Invitation"("hubId", "email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OauthRequest_codeHash_key" ON "OauthRequest"("codeHash");
+
+-- CreateIndex
+CREATE INDEX "OauthRequest_clientId_idx" ON "OauthRequest"("clientId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OauthGrant_refreshHash_key" ON "OauthGrant"("refreshHash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OauthGrant_previousRefreshHash_key" ON "OauthGrant"("previousRefreshHash");
+
+-- CreateIndex
+CREATE INDEX "OauthGrant_clientId_idx" ON "OauthGrant"("clientId");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "SignIn_tokenHash_key" ON "SignIn"("tokenHash");
@@ -289,6 +452,27 @@ CREATE UNIQUE INDEX "UpstreamAuthorization_connectionId_holderId_key" ON "Upstre
 
 -- AddForeignKey
 ALTER TABLE "Member" ADD CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "GroupMember" ADD CONSTRAINT "GroupMember_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "GroupMember" ADD CONSTRAINT "GroupMember_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Invitation" ADD CONSTRAINT "Invitation_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Invitation" ADD CONSTRAINT "Invitation_invitedById_fkey" FOREIGN KEY ("invitedById") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "OauthRequest" ADD CONSTRAINT "OauthRequest_clientId_fkey" FOREIGN KEY ("clientId") REFERENCES "OauthClient"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "OauthGrant" ADD CONSTRAINT "OauthGrant_tokenId_fkey" FOREIGN KEY ("tokenId") REFERENCES "Token"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "OauthGrant" ADD CONSTRAINT "OauthGrant_clientId_fkey" FOREIGN KEY ("clientId") REFERENCES "OauthClient"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

@@ -15,9 +15,129 @@ CREATE TABLE "Member" (
     "name" TEXT NOT NULL,
     "email" TEXT,
     "role" TEXT NOT NULL,
+    "ownRole" TEXT NOT NULL,
+    "grantedById" TEXT,
     "sealedHubuCredential" TEXT,
+    "hubuAccess" TEXT,
+    "hubuCredentialName" TEXT,
+    "isChangeUntold" BOOLEAN NOT NULL DEFAULT true,
+    "passwordHash" TEXT,
     "createdAt" DATETIME NOT NULL,
+    "removedAt" DATETIME,
     CONSTRAINT "Member_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Group" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "role" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "GroupMember" (
+    "groupId" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+
+    PRIMARY KEY ("groupId", "memberId"),
+    CONSTRAINT "GroupMember_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group" ("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    CONSTRAINT "GroupMember_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Invitation" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hubId" TEXT NOT NULL,
+    "email" TEXT NOT NULL,
+    "role" TEXT NOT NULL,
+    "groupId" TEXT,
+    "invitedById" TEXT NOT NULL,
+    "knownTo" TEXT NOT NULL,
+    "tokenHash" TEXT NOT NULL,
+    "sealedSecret" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    CONSTRAINT "Invitation_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group" ("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    CONSTRAINT "Invitation_invitedById_fkey" FOREIGN KEY ("invitedById") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Revocation" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT,
+    "credentialId" TEXT,
+    "byMemberId" TEXT NOT NULL,
+    "dueAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "PasswordAttempts" (
+    "emailHash" TEXT NOT NULL PRIMARY KEY,
+    "count" INTEGER NOT NULL,
+    "expiresAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "ToolToggle" (
+    "hubId" TEXT NOT NULL,
+    "tool" TEXT NOT NULL,
+    "enabled" BOOLEAN NOT NULL,
+    "changedBy" TEXT NOT NULL,
+    "changedAt" DATETIME NOT NULL,
+
+    PRIMARY KEY ("hubId", "tool")
+);
+
+-- CreateTable
+CREATE TABLE "AuditRow" (
+    "hubId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "event" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "tokenId" TEXT,
+    "agentId" TEXT,
+    "target" TEXT,
+    "subject" TEXT,
+    "outcome" TEXT NOT NULL,
+    "errorCode" TEXT,
+    "durationMs" INTEGER,
+
+    PRIMARY KEY ("hubId", "id")
+);
+
+-- CreateTable
+CREATE TABLE "OauthClient" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "sealed" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "OauthRequest" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "clientId" TEXT NOT NULL,
+    "hubSlug" TEXT,
+    "redirectUri" TEXT NOT NULL,
+    "state" TEXT,
+    "codeChallenge" TEXT NOT NULL,
+    "codeHash" TEXT,
+    "tokenId" TEXT,
+    "expiresAt" DATETIME NOT NULL,
+    CONSTRAINT "OauthRequest_clientId_fkey" FOREIGN KEY ("clientId") REFERENCES "OauthClient" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "OauthGrant" (
+    "tokenId" TEXT NOT NULL PRIMARY KEY,
+    "clientId" TEXT NOT NULL,
+    "refreshHash" TEXT,
+    "previousRefreshHash" TEXT,
+    "sealedTokens" TEXT,
+    "refreshedAt" DATETIME NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    CONSTRAINT "OauthGrant_tokenId_fkey" FOREIGN KEY ("tokenId") REFERENCES "Token" ("id") ON DELETE RESTRICT ON UPDATE CASCADE,
+    CONSTRAINT "OauthGrant_clientId_fkey" FOREIGN KEY ("clientId") REFERENCES "OauthClient" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
 -- CreateTable
@@ -48,7 +168,10 @@ CREATE TABLE "Token" (
     "agentId" TEXT,
     "accountId" TEXT,
     "sealedAgentKey" TEXT,
+    "agentKeyId" TEXT,
     "trustClientApproval" BOOLEAN NOT NULL,
+    "requestsPerMinute" INTEGER,
+    "expiresAt" DATETIME,
     "createdAt" DATETIME NOT NULL,
     "revokedAt" DATETIME,
     CONSTRAINT "Token_memberId_fkey" FOREIGN KEY ("memberId") REFERENCES "Member" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
@@ -191,7 +314,37 @@ CREATE TABLE "UpstreamAuthorization" (
 CREATE UNIQUE INDEX "Hub_slug_key" ON "Hub"("slug");
 
 -- CreateIndex
+CREATE INDEX "Member_email_idx" ON "Member"("email");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Member_hubId_email_key" ON "Member"("hubId", "email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Group_hubId_name_key" ON "Group"("hubId", "name");
+
+-- CreateIndex
+CREATE INDEX "GroupMember_memberId_idx" ON "GroupMember"("memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Invitation_tokenHash_key" ON "Invitation"("tokenHash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Invitation_hubId_email_key" ON "Invitation"("hubId", "email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OauthRequest_codeHash_key" ON "OauthRequest"("codeHash");
+
+-- CreateIndex
+CREATE INDEX "OauthRequest_clientId_idx" ON "OauthRequest"("clientId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OauthGrant_refreshHash_key" ON "OauthGrant"("refreshHash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OauthGrant_previousRefreshHash_key" ON "OauthGrant"("previousRefreshHash");
+
+-- CreateIndex
+CREATE INDEX "OauthGrant_clientId_idx" ON "OauthGrant"("clientId");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "SignIn_tokenHash_key" ON "SignIn"("tokenHash");

@@ -29,7 +29,8 @@ export function buildRequest(
     operation.parameters
       .map((parameter): Given => [parameter, values.get(parameter.argument)])
       .filter(([parameter, value]) => parameter.in === place && isGiven(value));
-  const secretsIn = (place: Place): PlacedSecret[] => secrets.filter((secret) => secret.in === place);
+  const secretsIn = (place: Place): PlacedSecret[] =>
+    secrets.filter((secret) => secret.in === place);
   const pairsIn = (place: 'query' | 'cookie'): string[] => {
     const own = secretsIn(place).map(({ name, value }) => [percentEncoded(name), value]);
     // An exploded object picks its own names, and must not pass for the credential.
@@ -47,7 +48,8 @@ export function buildRequest(
   if (cookies.length > 0) headers['cookie'] = cookies.join('; ');
 
   const payload = values.get(BODY_ARGUMENT);
-  const content = operation.body && isGiven(payload) ? encodeBody(operation.body, payload) : undefined;
+  const content =
+    operation.body && isGiven(payload) ? encodeBody(operation.body, payload) : undefined;
   if (content?.type) headers['content-type'] = content.type;
 
   const { origin, pathname } = new URL(baseUrl);
@@ -65,9 +67,13 @@ function checkArguments({ parameters, body }: Operation, sent: Sent): Map<string
   const unknown = [...values.keys()].find((name) => !names.includes(name));
   if (unknown !== undefined) {
     const taken = names.join(', ').slice(0, 1000) || 'none';
-    throw new ArgumentMistake(`${unknown.slice(0, 100)}: no such argument; the tool takes ${taken}`);
+    throw new ArgumentMistake(
+      `${unknown.slice(0, 100)}: no such argument; the tool takes ${taken}`,
+    );
   }
-  const missing = known.find(({ required, argument }) => required && !isGiven(values.get(argument)));
+  const missing = known.find(
+    ({ required, argument }) => required && !isGiven(values.get(argument)),
+  );
   if (missing) throw new ArgumentMistake(`${missing.argument}: is required`);
   return values;
 }
@@ -81,7 +87,9 @@ function fillPath(template: string, given: readonly Given[]): string {
       return parameter ? expand(name, value, parameter, percentEncoded) : whole;
     });
     if (argument === undefined || !VANISHING_SEGMENT.test(filled)) return filled;
-    throw new ArgumentMistake(`${argument}: cannot be empty, "." or "..", which would change the path`);
+    throw new ArgumentMistake(
+      `${argument}: cannot be empty, "." or "..", which would change the path`,
+    );
   };
   return template.replace(/[^/?]+/g, fillSegment);
 }
@@ -89,5 +97,7 @@ function fillPath(template: string, given: readonly Given[]): string {
 function headerOf([parameter, value]: Given): string {
   const text = expand(parameter.name, value, parameter, unescaped);
   if (/^[\t -~]*$/.test(text)) return text;
-  throw new ArgumentMistake(`${parameter.argument}: goes in a header, so must be one line of ASCII`);
+  throw new ArgumentMistake(
+    `${parameter.argument}: goes in a header, so must be one line of ASCII`,
+  );
 }

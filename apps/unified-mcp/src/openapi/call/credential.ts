@@ -13,7 +13,10 @@ export interface PlacedSecret extends Pick<Carrier, 'in' | 'name'> {
 const secretsByScheme = z.record(z.string(), z.string());
 
 /** A token is one secret, or a JSON object with one for each security scheme. */
-export function placeSecrets(carriers: readonly Carrier[], token: string | undefined): PlacedSecret[] {
+export function placeSecrets(
+  carriers: readonly Carrier[],
+  token: string | undefined,
+): PlacedSecret[] {
   if (token === undefined) return [];
   const several = readSeveral(token);
   return carriers.map((carrier) => {

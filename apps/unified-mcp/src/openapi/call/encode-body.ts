@@ -25,7 +25,10 @@ export function encodeBody(body: Body, value: unknown): Content {
   if (!members) throw new ArgumentMistake(`${BODY_ARGUMENT}: must be an object of form fields`);
   const fields = new Map(Object.entries(body.fields ?? {}));
   if (kind === 'multipart') {
-    return joinParts(type, members.flatMap(([name, member]) => partsOf(name, member, fields.get(name))));
+    return joinParts(
+      type,
+      members.flatMap(([name, member]) => partsOf(name, member, fields.get(name))),
+    );
   }
   const pairs = members.flatMap(([name, member]) => {
     const { serialization, contentType = '' } = fields.get(name) ?? {};

@@ -34,7 +34,10 @@ export async function readReply(
   if (!bytes) {
     // A write that succeeded is no error, or a model would send it again.
     const omitted = `The body is over ${MAX_REPLY_BYTES / 2 ** 20} MiB. Ask for a smaller page or fewer fields.`;
-    return structuredReply({ ...head, body_omitted: omitted }, { isError: isError || isRead(method) });
+    return structuredReply(
+      { ...head, body_omitted: omitted },
+      { isError: isError || isRead(method) },
+    );
   }
   if (bytes.length === 0) return structuredReply(head, { isError });
 
@@ -54,7 +57,8 @@ export async function readReply(
 
 function textOf(bytes: Buffer, type: string): string | undefined {
   try {
-    const charset = isTextType(type) || isJsonType(type) ? new MIMEType(type).params.get('charset') : null;
+    const charset =
+      isTextType(type) || isJsonType(type) ? new MIMEType(type).params.get('charset') : null;
     if (charset) return new TextDecoder(charset).decode(bytes);
   } catch {
     // An unknown charset: the bytes decide.

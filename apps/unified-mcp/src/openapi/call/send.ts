@@ -9,7 +9,11 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
  * Only a read follows redirects, so a write is sent once. Any header may hold a credential, so
  * none follows a redirect to another origin.
  */
-export async function send(fetch: Fetch, request: ApiRequest, signal: AbortSignal): Promise<Response> {
+export async function send(
+  fetch: Fetch,
+  request: ApiRequest,
+  signal: AbortSignal,
+): Promise<Response> {
   const { method, body } = request;
   const { origin } = new URL(request.url);
   let { url } = request;

@@ -51,7 +51,8 @@ export function pairsOf(name: string, given: unknown, how: Serialization, escape
     : escape;
   const pair = (key: string, item: unknown): Pair => [escape(key), escapeValue(textOf(item))];
 
-  if (how.style === 'deepObject') return leavesOf(name, value).map(([key, leaf]) => pair(key, leaf));
+  if (how.style === 'deepObject')
+    return leavesOf(name, value).map(([key, leaf]) => pair(key, leaf));
   if (how.explode) {
     const members = membersOf(value) ?? [[name, value]];
     return members.flatMap(([key, member]) => itemsOf(member).map((item) => pair(key, item)));
@@ -73,5 +74,7 @@ function flatten(value: unknown): string[] {
 /** OpenAPI defines one level. Deeper ones follow the bracket notation that such APIs use. */
 function leavesOf(name: string, value: unknown): [string, unknown][] {
   const members = Array.isArray(value) ? [...itemsOf(value).entries()] : membersOf(value);
-  return members?.flatMap(([key, member]) => leavesOf(`${name}[${key}]`, member)) ?? [[name, value]];
+  return (
+    members?.flatMap(([key, member]) => leavesOf(`${name}[${key}]`, member)) ?? [[name, value]]
+  );
 }

@@ -24,7 +24,11 @@ export function describeBody(
   references: References,
   inline: Inline,
 ): DescribedBody | undefined {
-  const { content, required, description } = shaped(bodyShape, references.follow(value), 'requestBody');
+  const { content, required, description } = shaped(
+    bodyShape,
+    references.follow(value),
+    'requestBody',
+  );
   const [chosen] = Object.entries(content)
     .map(([mediaType, media]) => ({ mediaType, media, kind: kindOf(mediaType) }))
     .sort((left, right) => PREFERENCE.indexOf(left.kind) - PREFERENCE.indexOf(right.kind));
@@ -43,7 +47,9 @@ export function describeBody(
     const text = { type: 'string', description: `The whole body, as ${body.mediaType}.` };
     return { body, schema: text, description };
   }
-  const fields = new Map(Object.entries(media?.encoding ?? {}).map(([name, encoding]) => [name, fieldOf(encoding)]));
+  const fields = new Map(
+    Object.entries(media?.encoding ?? {}).map(([name, encoding]) => [name, fieldOf(encoding)]),
+  );
   if (kind === 'multipart') offerFiles(schema, fields);
   body.fields = Object.fromEntries(fields);
   return { body, schema: { ...schema, type: 'object', items: undefined }, description };
@@ -84,7 +90,9 @@ function offerFiles(schema: JsonSchema, fields: Map<string, Field>): void {
     const { items, description } = property;
     const isList = isSentObject(items) && items['format'] === 'binary';
     if (!isList && property['format'] !== 'binary') continue;
-    properties[name] = isList ? { ...property, items: FILE_SCHEMA } : { ...FILE_SCHEMA, description };
+    properties[name] = isList
+      ? { ...property, items: FILE_SCHEMA }
+      : { ...FILE_SCHEMA, description };
     fields.set(name, { ...fields.get(name), file: true });
   }
   for (const branch of [schema['allOf'] ?? [], schema['anyOf'] ?? []].flat()) {

@@ -61,7 +61,9 @@ function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument 
   let size = 0;
   for (const each of found) {
     attempt(`${each.method} ${each.path}`, () => {
-      const basePath = settings.baseUrl ? undefined : basePathOn(base, serverOf(each.servers, settings));
+      const basePath = settings.baseUrl
+        ? undefined
+        : basePathOn(base, serverOf(each.servers, settings));
       const { tool, operation } = describeOperation(each, carriersFor(each.security), references);
       const name = nameOf(each);
       const json = JSON.stringify({ name, ...tool });
@@ -72,7 +74,9 @@ function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument 
     if (size > MAX_TOOLS_BYTES) throw tooMuch(`${MAX_TOOLS_BYTES / 2 ** 20} MiB of tools`);
   }
   if (tools.length === 0 && skipped[0]) {
-    throw new DocumentMistake(`no operation is usable. ${skipped[0].operation}: ${skipped[0].reason}`);
+    throw new DocumentMistake(
+      `no operation is usable. ${skipped[0].operation}: ${skipped[0].reason}`,
+    );
   }
 
   const uses = [...operations.values()].filter(({ carriers }) => carriers.length > 0);
@@ -84,7 +88,9 @@ function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument 
     operations: JSON.stringify([...operations]),
     skipped,
     credentialUses: [...new Set(uses.map(({ carriers }) => describeUse(carriers)))],
-    unresolvedReferences: [...references.unresolved].map((each) => shorten(each, MAX_MESSAGE_LENGTH)),
+    unresolvedReferences: [...references.unresolved].map((each) =>
+      shorten(each, MAX_MESSAGE_LENGTH),
+    ),
   };
 }
 

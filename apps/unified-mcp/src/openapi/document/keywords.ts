@@ -2,7 +2,15 @@ import type { Sent } from '@hubu/contracts';
 
 export type JsonSchema = Record<string, unknown>;
 
-const TYPES = new Set<unknown>(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
+const TYPES = new Set<unknown>([
+  'string',
+  'number',
+  'integer',
+  'boolean',
+  'array',
+  'object',
+  'null',
+]);
 const MAX_ENUM_LENGTH = 500;
 const MAX_DESCRIPTION_LENGTH = 1000;
 

@@ -56,7 +56,11 @@ export function serializationOf(place: Place, declared: Encoding): Serialization
   const style = styles.find((known) => known.toLowerCase() === wanted.toLowerCase());
   if (!style) throw new DocumentMistake(`style ${wanted} is not defined for a ${place} value`);
   const explode = declared.explode ?? style === 'form';
-  return { style, explode, allowReserved: (place === 'query' && declared.allowReserved) || undefined };
+  return {
+    style,
+    explode,
+    allowReserved: (place === 'query' && declared.allowReserved) || undefined,
+  };
 }
 
 function describe(declared: DeclaredParameter, argument: string): DescribedParameter {

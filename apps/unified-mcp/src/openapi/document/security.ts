@@ -30,7 +30,9 @@ export function readSecurity(root: Root, references: References): (own: Security
 
 export function describeUse(carriers: readonly Carrier[]): string {
   const places = carriers.map(({ in: place, name, prefix }) =>
-    prefix === 'Basic' ? 'USER:PASSWORD, as basic authentication' : `${place} ${name}${prefix ? `, after ${prefix}` : ''}`,
+    prefix === 'Basic'
+      ? 'USER:PASSWORD, as basic authentication'
+      : `${place} ${name}${prefix ? `, after ${prefix}` : ''}`,
   );
   if (carriers.length === 1) return places.join();
   const secrets = Object.fromEntries(carriers.map(({ scheme }, index) => [scheme, places[index]]));

@@ -5,7 +5,10 @@ import type { Servers } from './shapes';
 /** The first of the servers that is a web address, with its variables at their defaults. */
 export function serverOf(servers: Servers, { documentUrl }: ImportSettings): URL | undefined {
   for (const { url, variables } of servers ?? []) {
-    const filled = url.replace(/\{([^{}]+)\}/g, (whole, name) => variables?.[name]?.default ?? whole);
+    const filled = url.replace(
+      /\{([^{}]+)\}/g,
+      (whole, name) => variables?.[name]?.default ?? whole,
+    );
     if (filled.includes('{') || !URL.canParse(filled, documentUrl)) continue;
     const { protocol, origin, pathname } = new URL(filled, documentUrl);
     if (protocol === 'https:' || protocol === 'http:') return new URL(origin + pathname);

@@ -1,0 +1,80 @@
+import { isFailure } from '@hubu/client';
+import { id, Refusal } from '@hubu/contracts';
+import { z } from 'zod';
+import { forgetHolder } from '../connections/credentials';
+import type { Tool } from '../dispatch/tool';
+import type { PrismaClient } from '../generated';
+import { readAll } from '../hubu-access/read-all';
+import { countDueRevocations, queueRevocations } from '../hubu-access/revocations';
+import { administrationTool, memberArgument } from '../members/administration-tool';
+import { findMember } from '../members/find';
+import type { Roster } from '../members/roster';
+import { labelOf, memberView } from '../members/views';
+import { revokeTokens } from '../tokens/revoke-tokens';
+
+const agentArgument = id.describe('From hubu_list_agents.');
+
+const NO_TOKEN = new Refusal(
+  'agent_has_no_token',
+  'this agent has no live token on this hub; create one for it, then transfer it',
+);
+
+export function agentTools(reads: PrismaClient, roster: Roster): Tool[] {
+  return [transferTool(roster), removalTool(reads, roster)];
+}
+
+function transferTool(roster: Roster): Tool {
+  return administrationTool({
+    name: 'synapse_transfer_agent',
+    description:
+      'Hand an agent to another member. Its tokens keep working, now under their name, role and ' +
+      'upstream credentials. OAuth clients that others connected as this agent are signed out.',
+    arguments: z.strictObject({ agent_id: agentArgument, email: memberArgument }),
+    run: ({ agent_id: agentId, email }, { caller, audit }) =>
+      roster.change(caller, async (prisma) => {
+        const { hubId } = caller;
+        const member = await findMember(prisma, hubId, email);
+        if (member instanceof Refusal) return member;
+
+        const ofAgent = { agentId, member: { hubId } };
+        const { count } = await prisma.token.updateMany({
+          where: { ...ofAgent, revokedAt: null, expiresAt: null },
+          data: { memberId: member.id },
+        });
+        if (count === 0) return NO_TOKEN;
+        await revokeTokens(prisma, caller, { ...ofAgent, memberId: { not: member.id } });
+        audit.about(`${agentId} to ${labelOf(member)}`);
+        return { agent_id: agentId, member: memberView(member), moved_tokens: count };
+      }),
+  });
+}
+
+function removalTool(reads: PrismaClient, roster: Roster): Tool {
+  return administrationTool({
+    name: 'synapse_remove_agent',
+    description:
+      'Stop an agent: its tokens, sessions, Hubu keys and upstream credentials end at once. Its ' +
+      'budgets and history stay.',
+    arguments: z.strictObject({ agent_id: agentArgument }),
+    async run({ agent_id: agentId }, { caller, audit, hubu }) {
+      const known = await hubu.getAgentHistory({ agent_id: agentId, limit: 1 });
+      const live = isFailure(known)
+        ? known
+        : await readAll(hubu.listCredentials, (page) => page.credentials);
+      if (isFailure(live)) return live;
+      const keys = live.filter(({ agent_id }) => agent_id === agentId);
+
+      const { hubId } = caller;
+      const revoked = await roster.change(caller, async (prisma) => {
+        audit.about(agentId);
+        const doomed = keys.map(({ credential_id }) => ({ credentialId: credential_id }));
+        await queueRevocations(prisma, caller, doomed);
+        await forgetHolder(prisma, hubId, agentId);
+        return revokeTokens(prisma, caller, { agentId, member: { hubId } });
+      });
+      if (revoked instanceof Refusal) return revoked;
+      const revocations_pending = await countDueRevocations(reads, hubId);
+      return { agent_id: agentId, revoked_tokens: revoked, revocations_pending };
+    },
+  });
+}

@@ -1,0 +1,164 @@
+import { noInput, Refusal } from '@hubu/contracts';
+import type { GroupView } from '@hubu/contracts/hub';
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import type { CallContext, Tool } from '../dispatch/tool';
+import type { Group, PrismaClient } from '../generated';
+import {
+  administrationTool,
+  groupArgument,
+  memberArgument,
+  roleArgument,
+} from './administration-tool';
+import { findGroup, findMember } from './find';
+import type { Roster } from './roster';
+import { labelOf, listGroups } from './views';
+
+const MAX_GROUPS = 1000;
+
+const named = z.strictObject({ group: groupArgument });
+
+/** `edit` gives what the audit trail should add to the group's name. */
+type EditGroup = (
+  name: string,
+  context: CallContext,
+  edit: (prisma: PrismaClient, group: Group) => Promise<string | Refusal>,
+) => Promise<GroupView | Refusal>;
+
+export function groupTools(reads: PrismaClient, roster: Roster): Tool[] {
+  const editGroup: EditGroup = async (name, { caller, audit }, edit) => {
+    const group = await roster.change(caller, async (prisma) => {
+      const found = await findGroup(prisma, caller.hubId, name);
+      if (found instanceof Refusal) return found;
+      const change = await edit(prisma, found);
+      if (change instanceof Refusal) return change;
+      audit.about(`${found.name}: ${change}`);
+      return found;
+    });
+    if (group instanceof Refusal) return group;
+    const [view] = await listGroups(reads, { id: group.id });
+    return view ?? { group: name, role: null, members: [] };
+  };
+
+  return [
+    administrationTool({
+      name: 'synapse_list_groups',
+      reads: 'reader',
+      description: "List this hub's groups, each with its members and the role that it grants.",
+      arguments: noInput,
+      run: async (_, { caller: { hubId } }) => ({ groups: await listGroups(reads, { hubId }) }),
+    }),
+    creationTool(roster),
+    administrationTool({
+      name: 'synapse_delete_group',
+      description:
+        'Delete a group, with its grant and the open invitations to it. Its members stay on the ' +
+        'hub, with whatever role they have without it.',
+      arguments: named,
+      async run({ group }, context) {
+        const done = await editGroup(group, context, async (prisma, { id }) => {
+          await prisma.group.delete({ where: { id } });
+          return 'deleted';
+        });
+        return done instanceof Refusal ? done : { group, deleted: true as const };
+      },
+    }),
+    ...membershipTools(editGroup),
+    ...grantTools(reads, editGroup),
+  ];
+}
+
+function creationTool(roster: Roster): Tool {
+  return administrationTool({
+    name: 'synapse_create_group',
+    description: 'Create an empty group. It gives no role until synapse_grant_hub grants it one.',
+    arguments: named,
+    run: ({ group: name }, { caller, audit }) =>
+      roster.change(caller, async (prisma) => {
+        const { hubId } = caller;
+        if (!((await findGroup(prisma, hubId, name)) instanceof Refusal)) {
+          return new Refusal(
+            'group_exists',
+            `this hub has a group "${name}"; use it, or pick another name`,
+          );
+        }
+        if ((await prisma.group.count({ where: { hubId } })) >= MAX_GROUPS) {
+          return new Refusal('too_many_groups', `a hub holds ${MAX_GROUPS} groups; delete some`);
+        }
+        await prisma.group.create({ data: { id: uuid(), hubId, name } });
+        audit.about(name);
+        return { group: name, role: null, members: [] };
+      }),
+  });
+}
+
+function membershipTools(editGroup: EditGroup): Tool[] {
+  const membership = named.extend({ email: memberArgument });
+  const setMembership =
+    (belongs: boolean) =>
+    ({ group, email }: z.output<typeof membership>, context: CallContext) =>
+      editGroup(group, context, async (prisma, { id: groupId, hubId }) => {
+        const member = await findMember(prisma, hubId, email);
+        if (member instanceof Refusal) return member;
+        const data = { groupId, memberId: member.id };
+        await prisma.groupMember.deleteMany({ where: data });
+        if (belongs) await prisma.groupMember.create({ data });
+        return labelOf(member);
+      });
+
+  return [
+    administrationTool({
+      name: 'synapse_add_group_member',
+      description:
+        "Add a member of this hub to a group, which gives them the group's role at once. For " +
+        'someone who is not a member yet, use synapse__invite_member.',
+      arguments: membership,
+      run: setMembership(true),
+    }),
+    administrationTool({
+      name: 'synapse_remove_group_member',
+      description:
+        'Take a member out of a group. They stay on the hub, with whatever role they have without it.',
+      arguments: membership,
+      run: setMembership(false),
+    }),
+  ];
+}
+
+function grantTools(reads: PrismaClient, editGroup: EditGroup): Tool[] {
+  const setGrant = (
+    { group, role = null }: { group: string; role?: Group['role'] },
+    context: CallContext,
+  ): Promise<GroupView | Refusal> =>
+    editGroup(group, context, async (prisma, { id }) => {
+      await prisma.group.update({ where: { id }, data: { role } });
+      return role ?? 'no role';
+    });
+
+  return [
+    administrationTool({
+      name: 'synapse_grant_hub',
+      description:
+        'Grant a group a role on this hub, in place of any that it had. Each member has the ' +
+        "highest of their own role and their groups'.",
+      arguments: named.extend({ role: roleArgument }),
+      run: setGrant,
+    }),
+    administrationTool({
+      name: 'synapse_revoke_hub_grant',
+      description: "Take away a group's role on this hub. The group and its members stay.",
+      arguments: named,
+      run: setGrant,
+    }),
+    administrationTool({
+      name: 'synapse_list_hub_grants',
+      reads: 'reader',
+      description: 'List the groups that are granted a role on this hub, and those roles.',
+      arguments: noInput,
+      async run(_, { caller: { hubId } }) {
+        const groups = await reads.group.findMany({ where: { hubId }, orderBy: { name: 'asc' } });
+        return { grants: groups.flatMap(({ name, role }) => (role ? { group: name, role } : [])) };
+      },
+    }),
+  ];
+}
