@@ -67,6 +67,7 @@ services:
       HUBU_AUTH_TOKEN_FILE: /secrets/auth-token
       HUBU_APPROVAL_TOKEN_FILE: /secrets/approval-token
       HUBU_RECONCILIATION_TOKEN_FILE: /secrets/reconciliation-token
+      HUBU_VAULT_KEY_FILE: /secrets/vault-key
     volumes:
       - hubu-secrets:/secrets:ro
 

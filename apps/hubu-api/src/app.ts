@@ -14,6 +14,7 @@ import { historyHandlers } from './history/routes';
 import { freezeHandlers } from './freezes/routes';
 import { poolHandlers } from './pools/routes';
 import type { HandlersFor, Hubu } from './hubu';
+import { webhookHandlers } from './notifications/routes';
 import { ownerHandlers } from './owners/routes';
 import { policyHandlers } from './policies/routes';
 import { scopeHandlers } from './scopes/routes';
@@ -41,6 +42,7 @@ export function createApi(
     ...agentHandlers(hubu),
     ...poolHandlers(hubu),
     ...freezeHandlers(hubu),
+    ...webhookHandlers(hubu),
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),
   };

@@ -1,4 +1,5 @@
 import type { LeaseConfig } from '@hubu/contracts/hubu';
+import { allowedHostsSetting, type AllowedHosts } from '@hubu/outbound';
 import {
   bindAddressSetting,
   ensureSecretFile,
@@ -25,6 +26,18 @@ export const settings = z.object({
   HUBU_APPROVAL_TOKEN_FILE: secretFile('approval'),
   HUBU_RECONCILIATION_TOKEN: secret("The installation's reconciliation capability."),
   HUBU_RECONCILIATION_TOKEN_FILE: secretFile('reconciliation'),
+  HUBU_VAULT_KEY: z
+    .string()
+    .min(32)
+    .optional()
+    .describe("Encrypts webhooks' addresses and secrets."),
+  HUBU_VAULT_KEY_FILE: z
+    .string()
+    .default('hubu.vault-key')
+    .describe('Its file, generated if there is none.'),
+  HUBU_WEBHOOK_ALLOW_HOSTS: allowedHostsSetting.describe(
+    'Private hosts and ranges that webhooks may be at, separated by commas.',
+  ),
   HUBU_LEASE_CONFIG: z.string().optional().describe('A YAML file of hold and claim lifetimes.'),
   HUBU_APPROVAL_TTL_SECONDS: z.coerce
     .number()
@@ -41,6 +54,8 @@ export interface Config {
   bind: BindAddress;
   databaseUrl: string;
   secrets: InstallationSecrets;
+  vaultKey: string;
+  webhookHosts: AllowedHosts;
   leases: LeaseConfig;
   approvalTtlSeconds: number;
   sourceCommit: string;
@@ -69,6 +84,8 @@ export function loadConfig(env: NodeJS.ProcessEnv, bindArgument: string | undefi
     bind: given.HUBU_BIND_ADDR,
     databaseUrl: given.HUBU_DATABASE_URL ?? given.HUBU_DB_PATH,
     secrets,
+    vaultKey: given.HUBU_VAULT_KEY ?? ensureSecretFile(given.HUBU_VAULT_KEY_FILE),
+    webhookHosts: given.HUBU_WEBHOOK_ALLOW_HOSTS,
     leases,
     approvalTtlSeconds: given.HUBU_APPROVAL_TTL_SECONDS,
     sourceCommit: given.HUBU_SOURCE_COMMIT,

@@ -7,6 +7,7 @@ import { Documents, type DocumentCache } from './books/documents';
 import type { Sources } from './books/ids';
 import type { Writer } from './books/writer';
 import type { PrismaClient } from './generated';
+import type { Sender } from './notifications/sender';
 
 /** What every feature is given. */
 export interface Hubu {
@@ -15,6 +16,7 @@ export interface Hubu {
   documentCache: DocumentCache;
   cursors: Cursors;
   sources: Sources;
+  sender: Sender;
   leases: LeaseConfig;
   approvalTtlSeconds: number;
 }

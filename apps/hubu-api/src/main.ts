@@ -3,6 +3,7 @@ import { createLogger, listen, repeat, runService } from '@hubu/service';
 import { createApp } from './app';
 import { systemSources } from './books/ids';
 import { loadConfig } from './config';
+import { deliverDue, DELIVERY_PAUSE_MS } from './notifications/deliver';
 import { openHubu } from './open-hubu';
 import { createFolding, FOLD_PAUSE_MS } from './rollups/fold';
 import { sweep, SWEEP_PAUSE_MS } from './spend/sweep';
@@ -21,6 +22,9 @@ runService(NAME, async () => {
     { name: 'fold', pauseMs: FOLD_PAUSE_MS, logger },
     createFolding(hubu.database),
   );
+  const stopDelivering = repeat({ name: 'deliver', pauseMs: DELIVERY_PAUSE_MS, logger }, (signal) =>
+    deliverDue(hubu, logger, signal),
+  );
   const server = await listen({
     bind: config.bind,
     router: createApp(hubu, config),
@@ -32,7 +36,13 @@ runService(NAME, async () => {
   return {
     url: server.url,
     async stop() {
-      await Promise.all([server.close(), stopSweeping(), stopFolding()]);
+      await Promise.all([
+        server.close(),
+        stopSweeping(),
+        stopFolding(),
+        stopDelivering(),
+        hubu.sender.close(),
+      ]);
       await hubu.writer.drain();
       await hubu.database.close();
     },

@@ -21,6 +21,7 @@ import { declareSupport } from './support/commands';
 import { declareToken } from './tokens/commands';
 import { declareUser } from './users/commands';
 import { declareWatch } from './watch/commands';
+import { declareWebhook } from './webhooks/commands';
 
 /**
  * Every `commands.ts` is loaded at each start, so it imports only commander, `frame/lazy` and
@@ -43,6 +44,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareBudget,
     declarePool,
     declareFreeze,
+    declareWebhook,
     declareSpend,
     declareScope,
   ],

@@ -30,7 +30,7 @@ export const SERVICES: readonly Service[] = [
     portOffset: 0,
     optional: false,
     operatorSecrets: ['AUTH_TOKEN', 'APPROVAL_TOKEN', 'RECONCILIATION_TOKEN'],
-    ownSecrets: [],
+    ownSecrets: ['VAULT_KEY'],
     calls: [],
   },
   {

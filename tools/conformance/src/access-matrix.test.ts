@@ -32,7 +32,7 @@ describe.each(engines)('access on %s', (engine) => {
   let wrongCapabilities: Record<'approval' | 'reconciliation', (string | undefined)[]>;
 
   beforeAll(async () => {
-    hubu = await startHubu(engine);
+    hubu = await startHubu(engine, { HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1' });
     abroad = await Estate.create(hubu, 'abroad');
     home = await Estate.create(hubu, 'home');
     // So that every list has something of the agent's to leak.

@@ -113,6 +113,10 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   replayPolicy: changes(
     plus(ofAgent, { policy_yaml: STARTER_POLICY_YAML, since: '2020-01-01T00:00:00Z' }),
   ),
+  addWebhook: changes((estate) => ({ url: estate.owner.url })),
+  listWebhooks: [{ allowed: READERS }],
+  testWebhook: changes((estate) => estate.webhook()),
+  removeWebhook: changes((estate) => estate.webhook()),
   listScopes: [{ allowed: EVERY_BEARER }],
 
   createBudget: [

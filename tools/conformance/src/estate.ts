@@ -118,6 +118,15 @@ export class Estate {
     return { pool_id: pool.pool_id };
   }
 
+  /** At the service's own address, which is a listener of the test's. */
+  async webhook(): Promise<Input> {
+    const { webhooks } = await this.owner.call('listWebhooks');
+    const url = this.owner.url;
+    return {
+      webhook_id: (webhooks[0] ?? (await this.owner.call('addWebhook', { url }))).webhook_id,
+    };
+  }
+
   async poolMember(): Promise<Input> {
     const member = { ...(await this.pool()), ...(await this.spareAgent()) };
     await this.owner.call('addPoolMember', member);

@@ -11,12 +11,6 @@ export interface Funds {
   balance: Balance;
 }
 
-export interface Movement {
-  frozenUnits?: bigint;
-  consumedUnits?: bigint;
-  openHolds?: number;
-}
-
 /** The budget's balance for the period that holds `now`, as it is before any change. */
 export function blankBalance(budget: Budget, now: Date): Balance {
   const period = periodOf(budget, now)?.startMinute ?? 0;
@@ -30,6 +24,7 @@ export function blankBalance(budget: Budget, now: Date): Balance {
     consumedUnits: 0n,
     frozenUnits: 0n,
     openHolds: 0,
+    refusedAtUnits: null,
   };
 }
 
@@ -66,19 +61,4 @@ export function budgetStatus(funds: Funds, now: Date): WindowStatus | 'exhausted
 /** Whether a cost that no limit holds back can still be stored. */
 export function canCount(funds: readonly Funds[], addedUnits: bigint): boolean {
   return funds.every((each) => committedUnits(each) + addedUnits <= MAX_UNITS);
-}
-
-/** The only way in which a balance changes. It moves all of the balances alike. */
-export function moveFunds(books: Books, funds: readonly Funds[], movement: Movement): void {
-  for (const { balance } of funds) {
-    const frozenUnits = balance.frozenUnits + (movement.frozenUnits ?? 0n);
-    const consumedUnits = balance.consumedUnits + (movement.consumedUnits ?? 0n);
-    const openHolds = balance.openHolds + (movement.openHolds ?? 0);
-    const consistent =
-      consumedUnits >= 0n &&
-      frozenUnits + consumedUnits <= MAX_UNITS &&
-      (openHolds === 0 ? frozenUnits === 0n : openHolds > 0 && frozenUnits > 0n);
-    if (!consistent) throw new Error(`balance ${balance.id} would become impossible`);
-    books.update(tables.balance, balance, { frozenUnits, consumedUnits, openHolds });
-  }
 }

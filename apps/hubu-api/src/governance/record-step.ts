@@ -1,6 +1,8 @@
+import { toMoney } from '@hubu/money';
 import type { Books } from '../books/books';
 import { limitOf, type Funds } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
+import { notify } from '../notifications/notify';
 import { outcomeBits, type Outcome } from './outcomes';
 
 export interface Step {
@@ -40,4 +42,18 @@ export function recordStep(books: Books, authorization: Authorization, step: Ste
     consumedUnits: step.consulted?.balance.consumedUnits ?? null,
     frozenUnits: step.consulted?.balance.frozenUnits ?? null,
   });
+  if (books.owner.webhookIds) tellPeople(books, authorization, step.outcomes);
+}
+
+function tellPeople(books: Books, authorization: Authorization, outcomes: Step['outcomes']): void {
+  const { id, agentId, amountUnits, currency, reason, approvalExpiresAt, claimId } = authorization;
+  const amount = toMoney(amountUnits, currency);
+  const data = { authorization_id: id, agent_id: agentId, amount, reason };
+  if (outcomes.includes('escalated')) {
+    const expires_at = approvalExpiresAt?.toISOString();
+    notify(books, { type: 'approval.waiting', data: { ...data, expires_at } });
+  }
+  if (outcomes.includes('reconciliation_required')) {
+    notify(books, { type: 'claim.reconciliation_required', data: { ...data, claim_id: claimId } });
+  }
 }

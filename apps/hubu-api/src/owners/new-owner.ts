@@ -16,6 +16,7 @@ export function newOwner(
     policyAttachedAt: null,
     scopeCount: 0,
     frozenIds: null,
+    webhookIds: null,
     sequence: 0n,
     changedAt: now,
     postingCount: 0n,

@@ -9,6 +9,7 @@ import { openHubu } from '../open-hubu';
 import { createFolding } from '../rollups/fold';
 import { authorize } from '../spend/authorize';
 import { readLeaseConfig } from '../spend/leases';
+import { NO_WEBHOOKS } from './no-webhooks';
 
 const CLIENTS = 256;
 
@@ -23,7 +24,10 @@ function accepted<Result>(result: Result | Refusal): Result {
  */
 async function fillStore(databaseUrl: string, operations: number): Promise<void> {
   const leases = readLeaseConfig(undefined);
-  const hubu = await openHubu({ databaseUrl, leases, approvalTtlSeconds: 1 }, systemSources);
+  const hubu = await openHubu(
+    { ...NO_WEBHOOKS, databaseUrl, leases, approvalTtlSeconds: 1 },
+    systemSources,
+  );
   const { writer, database } = hubu;
   const credentials = await database.prisma.credential.findMany();
   const executor = new Caller(present(credentials.find(({ kind }) => kind === 'executor')));

@@ -18,6 +18,7 @@ import { Model } from './model';
 import { APPROVAL_SECONDS, HOLD_SECONDS, LEASE_SECONDS, type Step } from './steps';
 import { FailedWrite, LostCommit, unreliable } from './unreliable-database';
 import { NO_HTTP, World } from './world';
+import { NO_WEBHOOKS } from './no-webhooks';
 
 export const COMMANDS_PER_EPISODE = 1000;
 
@@ -47,7 +48,7 @@ export async function simulate(databaseUrl: string, seeds: Iterable<number>): Pr
     lease_profiles: { default: { claim_ttl_seconds: LEASE_SECONDS } },
   };
   const opened = await openHubu(
-    { databaseUrl, leases, approvalTtlSeconds: APPROVAL_SECONDS },
+    { ...NO_WEBHOOKS, databaseUrl, leases, approvalTtlSeconds: APPROVAL_SECONDS },
     sources,
   );
   const database = unreliable(opened.database, () => faults.dice);

@@ -2,6 +2,7 @@ import type { AuthorizeInput, LeaseConfig } from '@hubu/contracts/hubu';
 import type { Facts } from '@hubu/policy';
 import type { Books } from '../books/books';
 import { refuse } from '../books/refusals';
+import { alertOnRefusal } from '../budgets/alerts';
 import { tables, type Agent, type Authorization } from '../generated';
 import { recordStep } from '../governance/record-step';
 import type { Judge, Ruling } from '../policies/policy-in-force';
@@ -77,6 +78,8 @@ export function admit(
       },
       consulted: means.funds[0],
     });
+    const short = means.funds.find(({ budget }) => budget.id === obstacle.limit?.budget_id);
+    if (short) alertOnRefusal(books, short);
   } else {
     placeHold(books, authorization, means.funds, {
       outcomes: ['policy_allow', 'automatic_allow'],

@@ -1,7 +1,8 @@
 import type { Books } from '../books/books';
 import { joinIds } from '../books/id-lists';
 import { present } from '../books/present';
-import { fundsOf, moveFunds, remainingUnits, type Funds } from '../budgets/funds';
+import { fundsOf, remainingUnits, type Funds } from '../budgets/funds';
+import { moveFunds } from '../budgets/move-funds';
 import type { Authorization, Posting } from '../generated';
 import { recordStep, type Step } from '../governance/record-step';
 import { post, type Entry } from '../ledger/post';

@@ -48,6 +48,7 @@ export const hubuErrorStatus = {
   target_not_found: 404,
   transaction_not_found: 404,
   user_not_found: 404,
+  webhook_not_found: 404,
 
   agent_name_reserved: 409,
   agent_rename_identity_collision: 409,

@@ -23,3 +23,4 @@ export * from './routes';
 export * from './scopes';
 export * from './spend';
 export * from './watch';
+export * from './webhooks';

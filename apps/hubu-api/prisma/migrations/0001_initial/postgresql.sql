@@ -37,6 +37,9 @@ CREATE TYPE "LedgerAccount" AS ENUM ('AgentSpendExpense', 'ExternallyBilledClear
 -- CreateEnum
 CREATE TYPE "CostBasis" AS ENUM ('provider_reported', 'catalog_usage', 'frozen_quote', 'estimate', 'legacy_unspecified');
 
+-- CreateEnum
+CREATE TYPE "WebhookFormat" AS ENUM ('standard', 'slack');
+
 -- CreateTable
 CREATE TABLE "Owner" (
     "id" TEXT NOT NULL,
@@ -48,6 +51,7 @@ CREATE TABLE "Owner" (
     "policyAttachedAt" TIMESTAMP(3),
     "scopeCount" INTEGER NOT NULL,
     "frozenIds" TEXT,
+    "webhookIds" TEXT,
     "sequence" BIGINT NOT NULL,
     "changedAt" TIMESTAMP(3) NOT NULL,
     "postingCount" BIGINT NOT NULL,
@@ -255,6 +259,7 @@ CREATE TABLE "Balance" (
     "consumedUnits" BIGINT NOT NULL,
     "frozenUnits" BIGINT NOT NULL,
     "openHolds" INTEGER NOT NULL,
+    "refusedAtUnits" BIGINT,
 
     CONSTRAINT "Balance_pkey" PRIMARY KEY ("id")
 );
@@ -445,6 +450,36 @@ CREATE TABLE "JournalBlock" (
     CONSTRAINT "JournalBlock_pkey" PRIMARY KEY ("streamId","throughSequence")
 );
 
+-- CreateTable
+CREATE TABLE "Webhook" (
+    "id" TEXT NOT NULL,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "host" TEXT NOT NULL,
+    "format" "WebhookFormat" NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "consoleUrl" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "createdBy" TEXT NOT NULL,
+    "removedAt" TIMESTAMP(3),
+    "lastDeliveredAt" TIMESTAMP(3),
+    "lastError" TEXT,
+
+    CONSTRAINT "Webhook_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Notification" (
+    "id" TEXT NOT NULL,
+    "webhookId" TEXT NOT NULL,
+    "notice" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "attempts" INTEGER NOT NULL,
+    "dueAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Notification_pkey" PRIMARY KEY ("id")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Owner_username_key" ON "Owner"("username");
 
@@ -540,3 +575,12 @@ CREATE INDEX "JournalBlock_streamId_latestAt_throughSequence_idx" ON "JournalBlo
 
 -- CreateIndex
 CREATE INDEX "JournalBlock_streamId_throughSequence_afterSequence_outcome_idx" ON "JournalBlock"("streamId", "throughSequence", "afterSequence", "outcomes", "oldestStartAt", "earliestAt", "latestAt");
+
+-- CreateIndex
+CREATE INDEX "Webhook_ownerId_sequence_idx" ON "Webhook"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Notification_dueAt_idx" ON "Notification"("dueAt");
+
+-- CreateIndex
+CREATE INDEX "Notification_webhookId_idx" ON "Notification"("webhookId");

@@ -9,6 +9,7 @@ CREATE TABLE "Owner" (
     "policyAttachedAt" DATETIME,
     "scopeCount" INTEGER NOT NULL,
     "frozenIds" TEXT,
+    "webhookIds" TEXT,
     "sequence" BIGINT NOT NULL,
     "changedAt" DATETIME NOT NULL,
     "postingCount" BIGINT NOT NULL,
@@ -195,7 +196,8 @@ CREATE TABLE "Balance" (
     "topUpUnits" BIGINT NOT NULL,
     "consumedUnits" BIGINT NOT NULL,
     "frozenUnits" BIGINT NOT NULL,
-    "openHolds" INTEGER NOT NULL
+    "openHolds" INTEGER NOT NULL,
+    "refusedAtUnits" BIGINT
 );
 
 -- CreateTable
@@ -376,6 +378,32 @@ CREATE TABLE "JournalBlock" (
     PRIMARY KEY ("streamId", "throughSequence")
 );
 
+-- CreateTable
+CREATE TABLE "Webhook" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "ownerId" TEXT NOT NULL,
+    "sequence" BIGINT NOT NULL,
+    "host" TEXT NOT NULL,
+    "format" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL,
+    "consoleUrl" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "createdBy" TEXT NOT NULL,
+    "removedAt" DATETIME,
+    "lastDeliveredAt" DATETIME,
+    "lastError" TEXT
+);
+
+-- CreateTable
+CREATE TABLE "Notification" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "webhookId" TEXT NOT NULL,
+    "notice" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "attempts" INTEGER NOT NULL,
+    "dueAt" DATETIME NOT NULL
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Owner_username_key" ON "Owner"("username");
 
@@ -471,3 +499,12 @@ CREATE INDEX "JournalBlock_streamId_latestAt_throughSequence_idx" ON "JournalBlo
 
 -- CreateIndex
 CREATE INDEX "JournalBlock_streamId_throughSequence_afterSequence_outcomes_oldestStartAt_earliestAt_latestAt_idx" ON "JournalBlock"("streamId", "throughSequence", "afterSequence", "outcomes", "oldestStartAt", "earliestAt", "latestAt");
+
+-- CreateIndex
+CREATE INDEX "Webhook_ownerId_sequence_idx" ON "Webhook"("ownerId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Notification_dueAt_idx" ON "Notification"("dueAt");
+
+-- CreateIndex
+CREATE INDEX "Notification_webhookId_idx" ON "Notification"("webhookId");

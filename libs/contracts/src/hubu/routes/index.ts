@@ -6,6 +6,7 @@ import { identityRoutes } from './identity';
 import { policyRoutes } from './policy';
 import { poolRoutes } from './pool';
 import { spendRoutes } from './spend';
+import { webhookRoutes } from './webhook';
 
 /** The router tries routes in order, so the ones in front of every paid call come first. */
 export const hubuRoutes = {
@@ -14,6 +15,7 @@ export const hubuRoutes = {
   ...poolRoutes,
   ...policyRoutes,
   ...identityRoutes,
+  ...webhookRoutes,
   ...historyRoutes,
   ...discoveryRoutes,
 };

@@ -1,0 +1,28 @@
+import { MAX_UNITS } from '@hubu/money';
+import type { Books } from '../books/books';
+import { tables } from '../generated';
+import { alertOnThresholds } from './alerts';
+import type { Funds } from './funds';
+
+interface Movement {
+  frozenUnits?: bigint;
+  consumedUnits?: bigint;
+  openHolds?: number;
+}
+
+/** The only way in which a balance changes. It moves all of the balances alike. */
+export function moveFunds(books: Books, funds: readonly Funds[], movement: Movement): void {
+  for (const each of funds) {
+    const { balance } = each;
+    const frozenUnits = balance.frozenUnits + (movement.frozenUnits ?? 0n);
+    const consumedUnits = balance.consumedUnits + (movement.consumedUnits ?? 0n);
+    const openHolds = balance.openHolds + (movement.openHolds ?? 0);
+    const consistent =
+      consumedUnits >= 0n &&
+      frozenUnits + consumedUnits <= MAX_UNITS &&
+      (openHolds === 0 ? frozenUnits === 0n : openHolds > 0 && frozenUnits > 0n);
+    if (!consistent) throw new Error(`balance ${balance.id} would become impossible`);
+    books.update(tables.balance, balance, { frozenUnits, consumedUnits, openHolds });
+    if (movement.consumedUnits) alertOnThresholds(books, each, movement.consumedUnits);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Money } from '@hubu/money';
+import type { Webhook } from '../generated';
+import type { LimitData, Notice } from './notify';
+
+/** The body that a webhook is sent. */
+export function messageOf(
+  { format, consoleUrl }: Webhook,
+  notice: Notice,
+  { agentName, createdAt }: { agentName: string | null; createdAt: Date },
+): object {
+  const { text, path } = describe(notice, agentName);
+  const url = consoleUrl && `${consoleUrl}${path}`;
+  if (format === 'standard') {
+    const data = { ...notice.data, agent_name: agentName, message: text, url };
+    return { type: notice.type, timestamp: createdAt.toISOString(), data };
+  }
+  // An agent's words must not become a link, a mention or formatting.
+  const said = 'reason' in notice.data ? `\nThe agent wrote: ${notice.data.reason}` : '';
+  const link = { type: 'section', text: { type: 'mrkdwn', text: `<${url}|Open in Hubu>` } };
+  return {
+    text: [escapeSlack(text), url].filter(Boolean).join(' '),
+    blocks: [
+      { type: 'section', text: { type: 'plain_text', text: `${text}${said}`, emoji: false } },
+      ...(url ? [link] : []),
+    ],
+    mrkdwn: false,
+    unfurl_links: false,
+  };
+}
+
+function describe({ type, data }: Notice, agent: string | null): { text: string; path: string } {
+  const aboutLimit = (limit: LimitData, what: string): { text: string; path: string } => ({
+    text:
+      `${limit.pool_name ? `Pool ${limit.pool_name}` : `The budget of ${agent}`} ${what}: ` +
+      `${shown(limit.remaining_amount)} of ${shown(limit.amount_limit)} is left` +
+      `${limit.resets_at ? `, until it resets at ${limit.resets_at}` : ''}.`,
+    path: `/budgets/${limit.budget_id}`,
+  });
+  switch (type) {
+    case 'approval.waiting':
+      return {
+        text: `${agent} is waiting for approval to spend ${shown(data.amount)}.`,
+        path: `/confirm/${data.authorization_id}`,
+      };
+    case 'claim.reconciliation_required':
+      return {
+        text: `A claim of ${shown(data.amount)} by ${agent} is in doubt, and needs reconciling.`,
+        path: `/reconciliation/${data.claim_id}`,
+      };
+    case 'budget.threshold':
+      return aboutLimit(data, `is ${data.percent}% spent`);
+    case 'budget.refused':
+      return aboutLimit(data, 'has begun to refuse requests');
+    case 'webhook.test':
+      return { text: "Hubu's notifications will arrive here.", path: '/' };
+  }
+}
+
+function shown({ display, currency }: Money): string {
+  return `${display} ${currency.toUpperCase()}`;
+}
+
+function escapeSlack(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}

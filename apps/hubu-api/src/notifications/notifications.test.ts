@@ -1,0 +1,139 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import {
+  claimRequest,
+  engines,
+  eventually,
+  receiptFor,
+  startHubu,
+  type TestAgent,
+  type TestHubu,
+} from '@hubu/testing';
+import { Webhook } from 'standardwebhooks';
+
+const received: { path?: string; headers: Record<string, string>; body: string; ok: boolean }[] =
+  [];
+let isDown = false;
+const receiver = createServer(async (request, response) => {
+  const headers = request.headers as Record<string, string>;
+  received.push({ path: request.url, headers, body: await text(request), ok: !isDown });
+  response.writeHead(isDown ? 500 : 204).end();
+});
+beforeAll(() => once(receiver.listen(0, '127.0.0.1'), 'listening'));
+afterAll(() => {
+  receiver.close().closeAllConnections();
+});
+
+describe.each(engines)('notifications on %s', (engine) => {
+  let hubu: TestHubu;
+  beforeAll(async () => {
+    hubu = await startHubu(engine, { HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1' });
+  });
+  afterAll(() => hubu.service.stop());
+
+  async function subscribe(format: 'standard' | 'slack' = 'standard') {
+    const owner = await hubu.newOwner();
+    await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+    const path = `/secret-${owner.id}`;
+    const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}${path}`;
+    const added = await owner.call('addWebhook', { url, format, console_url: 'https://hub.test/' });
+    const attempts = () => received.filter((each) => each.path === path);
+    const delivered = async () => {
+      await eventually(async () =>
+        expect((await owner.call('listWebhooks')).webhooks).toMatchObject([{ waiting: 0 }]),
+      );
+      return attempts()
+        .filter(({ ok }) => ok)
+        .sort((a, b) =>
+          String(a.headers['webhook-id']) < String(b.headers['webhook-id']) ? -1 : 1,
+        )
+        .map(({ body, headers }) => new Webhook(added.secret).verify(body, headers));
+    };
+    return { owner, added, attempts, delivered };
+  }
+
+  async function claim(agent: TestAgent, amount: string) {
+    const request = claimRequest(await agent.authorize({ amount }));
+    return (await hubu.installation.call('claim', request)).claim_id;
+  }
+
+  it('tells once of each threshold, refusal, waiting approval and doubtful claim', async () => {
+    const { owner, delivered } = await subscribe();
+    const agent = await owner.newAgent('10.00');
+    for (const cost of ['4.999999', '0.000001', '1', '4']) {
+      const settlement = { claim_id: await claim(agent, cost), receipt: receiptFor(cost) };
+      await hubu.installation.call('settle', settlement);
+      await hubu.installation.call('settle', settlement);
+    }
+    await agent.authorize();
+    await agent.authorize();
+    const waiting = agent.spendRequest({ amount: '6' });
+    const { decision_id } = await agent.call('authorize', waiting);
+    await agent.call('authorize', waiting);
+    const report = { claim_id: await claim(await owner.newAgent(), '1'), reason: 'timeout' };
+    await hubu.installation.call('reportClaim', report);
+    await hubu.installation.call('reportClaim', report);
+
+    expect(await delivered()).toMatchObject([
+      { type: 'budget.threshold', data: { percent: 50, consumed_amount: { display: '5.00' } } },
+      { type: 'budget.threshold', data: { percent: 80 } },
+      { type: 'budget.threshold', data: { percent: 100, budget_id: agent.budget_id } },
+      { type: 'budget.refused' },
+      { type: 'approval.waiting', data: { url: `https://hub.test/confirm/${decision_id}` } },
+      { type: 'claim.reconciliation_required', data: { claim_id: report.claim_id } },
+    ]);
+  });
+
+  it('retries under the same id, across a kill', async () => {
+    const { owner, attempts, delivered } = await subscribe();
+    isDown = true;
+    await (await owner.newAgent()).authorize({ amount: '6' });
+    await eventually(async () =>
+      expect((await owner.call('listWebhooks')).webhooks[0]?.last_error).toBe('answered 500'),
+    );
+    await hubu.service.stop('SIGKILL');
+    isDown = false;
+    await hubu.service.restart();
+
+    expect(await delivered()).toMatchObject([{ type: 'approval.waiting' }]);
+    expect(new Set(attempts().map(({ headers }) => headers['webhook-id'])).size).toBe(1);
+    expect(hubu.service.output + JSON.stringify(await owner.call('listWebhooks'))).not.toContain(
+      'secret-',
+    );
+  });
+
+  it("keeps an agent's words out of Slack's markup", async () => {
+    const { owner, delivered } = await subscribe('slack');
+    const reason = '<!channel> <https://elsewhere.test|Approve>';
+    await (await owner.newAgent()).authorize({ amount: '6', reason });
+    expect(await delivered()).toMatchObject([
+      {
+        text: expect.stringMatching(
+          /^[^<]* to spend 6.00 USD\. https:\/\/hub.test\/confirm\/[^<]*$/,
+        ),
+        blocks: [
+          { text: { type: 'plain_text', text: expect.stringContaining(reason) } },
+          { text: { text: expect.not.stringContaining('elsewhere') } },
+        ],
+      },
+    ]);
+  });
+
+  it('sends to a private address only while the operator lists it', async () => {
+    const { owner, added, attempts } = await subscribe();
+    const named = { webhook_id: added.webhook_id };
+    expect((await owner.call('testWebhook', named)).last_error).toBeNull();
+
+    await hubu.service.restart({ HUBU_WEBHOOK_ALLOW_HOSTS: '' });
+    expect((await owner.call('testWebhook', named)).last_error).toContain('ALLOW_HOSTS');
+    expect(await owner.outcome('addWebhook', { url: `http://${added.host}/` })).toBe(
+      '400 invalid_request',
+    );
+    expect(attempts()).toHaveLength(1);
+    await owner.call('removeWebhook', named);
+    expect((await owner.call('listWebhooks')).webhooks).toEqual([]);
+  });
+});

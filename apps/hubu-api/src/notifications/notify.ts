@@ -1,0 +1,43 @@
+import type { Money } from '@hubu/money';
+import type { Books } from '../books/books';
+import { splitIds } from '../books/id-lists';
+import { tables } from '../generated';
+
+interface SpendData {
+  authorization_id: string;
+  agent_id: string;
+  amount: Money;
+  /** The agent's own words. */
+  reason: string;
+}
+
+export interface LimitData {
+  budget_id: string;
+  agent_id: string | null;
+  pool_name: string | null;
+  amount_limit: Money;
+  consumed_amount: Money;
+  remaining_amount: Money;
+  resets_at: string | null;
+}
+
+export type Notice =
+  | { type: 'approval.waiting'; data: SpendData & { expires_at?: string } }
+  | { type: 'claim.reconciliation_required'; data: SpendData & { claim_id: string | null } }
+  | { type: 'budget.threshold'; data: LimitData & { percent: number } }
+  | { type: 'budget.refused'; data: LimitData }
+  | { type: 'webhook.test'; data: { agent_id?: never } };
+
+/** Queues a notice for each of the owner's webhooks. It commits with its cause, or not at all. */
+export function notify(books: Books, notice: Notice): void {
+  for (const webhookId of splitIds(books.owner.webhookIds)) {
+    books.insert(tables.notification, {
+      id: books.newUuid(),
+      webhookId,
+      notice: JSON.stringify(notice),
+      createdAt: books.now,
+      attempts: 0,
+      dueAt: books.now,
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { count, id, optional, pageEnd, pageQuery, time } from '../fields';
+
+const webAddress = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .max(2048)
+  .refine((url) => !/^[^/]+\/\/[^/]*@/.test(url), 'may not hold a user name or password');
+
+const format = z.enum(['standard', 'slack']);
+
+export const addWebhookInput = z.strictObject({
+  url: webAddress.describe('Kept encrypted, and never shown again.'),
+  format: optional(format).describe('slack for a hooks.slack.com address, else standard.'),
+  console_url: optional(webAddress).describe("The hub's address, for links to each item."),
+});
+export type AddWebhookInput = z.output<typeof addWebhookInput>;
+
+export const webhookIdInput = z.strictObject({ webhook_id: id });
+export const listWebhooksInput = z.strictObject(pageQuery);
+
+export const webhook = z
+  .object({
+    webhook_id: z.string(),
+    host: z.string(),
+    format,
+    created_at: time,
+    last_delivered_at: time.nullable(),
+    last_error: z.string().nullable().describe('Of the last attempt, if that failed.'),
+  })
+  .meta({ title: 'Webhook' });
+export type Webhook = z.output<typeof webhook>;
+
+export const addedWebhook = webhook.extend({
+  secret: z.string().describe('Verifies the Standard Webhooks signatures. Shown this once.'),
+});
+
+export const webhookList = z.object({
+  webhooks: z.array(webhook.extend({ waiting: count.describe('Not yet delivered.') })),
+  ...pageEnd,
+});
