@@ -61,6 +61,13 @@ export interface Database<Client> extends Driver {
   readonly prisma: Client;
   /** A durable Prisma transaction, for writes off the hot path. */
   write<Result>(work: (prisma: Client) => Promise<Result>): Promise<Result>;
+  /** Frees what deleted rows still take up: SQLite's log, or PostgreSQL's dead rows. */
+  reclaim(): Promise<void>;
+}
+
+export interface OpenOptions {
+  /** Gives the files of the extensions that every SQLite connection loads. */
+  sqliteExtensions?(): string[];
 }
 
 export interface Migration {

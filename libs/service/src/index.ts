@@ -8,5 +8,6 @@ export * from './logger';
 export * from './repeat';
 export * from './run-service';
 export * from './secret-file';
+export * from './serve-http';
 export * from './tokens';
 export * from './vault';

@@ -58,6 +58,9 @@ export async function openPostgres<Client>(
         work(new PostgresStatements(connection)),
       ),
     write: (work) => prismaWrite(prisma, work),
+    async reclaim() {
+      await prismaPool.query('VACUUM (INDEX_CLEANUP ON)');
+    },
     async close() {
       await prisma.$disconnect();
       await Promise.all([prismaPool.end(), writes.end(), reads.end()]);

@@ -25,10 +25,11 @@ const LOCK_WAIT_MS = 2000;
 export async function openSqlite<Client>(
   url: string,
   schema: Schema<Client>,
+  extensions: readonly string[],
 ): Promise<Database<Client>> {
   const path = createPrivateFile(url);
   const lock = lockFile(path);
-  const writing = new Sqlite(path);
+  const writing = connect(path, extensions);
   try {
     writing.pragma('journal_mode = WAL');
     writing.exec(DURABLE);
@@ -40,8 +41,8 @@ export async function openSqlite<Client>(
     throw error;
   }
 
-  const reading = openReader(path);
-  const snapshotting = openReader(path);
+  const reading = openReader(path, extensions);
+  const snapshotting = openReader(path, extensions);
   const transact = transactionRunner(writing, 'BEGIN IMMEDIATE');
   const snapshot = transactionRunner(snapshotting, 'BEGIN');
   const writes = new PQueue({ concurrency: 1 });
@@ -70,6 +71,10 @@ export async function openSqlite<Client>(
         },
         { throwOnTimeout: true },
       ),
+    // No snapshot may be open, or the log could not be emptied.
+    async reclaim() {
+      await snapshots.add(() => writes.add(() => writing.pragma('wal_checkpoint(TRUNCATE)')));
+    },
     async close() {
       await Promise.all([writes.onIdle(), snapshots.onIdle()]);
       await Promise.all([prisma.$disconnect(), prismaWriter?.$disconnect()]);
@@ -78,8 +83,14 @@ export async function openSqlite<Client>(
   };
 }
 
-function openReader(path: string): Sqlite.Database {
-  return new Sqlite(path, { readonly: true }).exec(`PRAGMA cache_size = -${READER_CACHE_KIB}`);
+function connect(path: string, extensions: readonly string[], readonly = false): Sqlite.Database {
+  const connection = new Sqlite(path, { readonly });
+  for (const file of extensions) connection.loadExtension(file);
+  return connection;
+}
+
+function openReader(path: string, extensions: readonly string[]): Sqlite.Database {
+  return connect(path, extensions, true).exec(`PRAGMA cache_size = -${READER_CACHE_KIB}`);
 }
 
 function createPrivateFile(url: string): string {

@@ -1,0 +1,179 @@
+import { z } from 'zod';
+import { count, id, optional, pageEnd, time, wholeNumber } from '../fields';
+import { characters, commitSha, documentTarget, memoryName } from './names';
+
+export const MAX_TITLE_LENGTH = 500;
+export const MAX_CONTENT_LENGTH = 500_000;
+export const MAX_IMPORT_BATCH = 200;
+
+const title = characters(MAX_TITLE_LENGTH, z.string().trim());
+const content = characters(MAX_CONTENT_LENGTH).describe('Markdown or plain text.');
+const kind = optional(memoryName).describe('A label such as decision. note unless given.');
+const destination = {
+  group: memoryName.describe('Every hub has the group shared.'),
+  collection: optional(memoryName).describe('The namespace, made if new. default unless given.'),
+};
+const expected = {
+  expected_commit_sha: optional(commitSha).describe(
+    'The version that you read. If there is a newer one, nothing changes and you get a conflict.',
+  ),
+};
+const page = {
+  limit: optional(wholeNumber(1, 200)).describe('50 unless given.'),
+  cursor: optional(id).describe("The previous page's next_cursor."),
+};
+
+export const importedDocument = z.strictObject({
+  source: characters(500).describe('Where it came from, such as a path. Unique in a collection.'),
+  title,
+  content,
+  kind,
+});
+
+const author = z.object({
+  member_id: z.string(),
+  name: z.string(),
+  agent_id: z.string().nullable(),
+});
+
+const versionView = z.object({
+  commit_sha: z.string(),
+  version: count,
+  action: z.enum(['write', 'import', 'update', 'restore', 'delete']),
+  title: z.string(),
+  author,
+  created_at: time,
+});
+
+const documentView = versionView.extend({
+  document_id: z.string(),
+  group: z.string(),
+  namespace_name: z.string(),
+  kind: z.string(),
+  source: z.string().nullable(),
+  deleted: z.boolean(),
+  /** Left out of a list, unless it is asked for. */
+  content: z.string().optional(),
+});
+
+const saved = z.object({
+  document_id: z.string(),
+  commit_sha: z.string(),
+  version: count,
+  chunk_count: count,
+  /** Nothing differed, so no version was added. */
+  noop: z.boolean(),
+  /** The version that was the newest until now. */
+  replaced: versionView.nullable(),
+});
+
+export type VersionView = z.output<typeof versionView>;
+export type DocumentView = z.output<typeof documentView>;
+export type SavedDocument = z.output<typeof saved>;
+
+export const documentTools = {
+  engram_read: {
+    description: 'Read one document from memory, at its newest version or an earlier one.',
+    needs: 'read',
+    input: z.strictObject({ ...documentTarget, commit_sha: optional(commitSha) }),
+    output: documentView.required({ content: true }),
+  },
+  engram_write: {
+    description:
+      'Save a new document in memory, where it can be searched at once. To change one that ' +
+      'exists, use engram_update.',
+    needs: 'write',
+    input: z.strictObject({ ...destination, title, content, kind }),
+    output: saved.extend({ group: z.string(), namespace_name: z.string() }),
+  },
+  engram_update: {
+    description:
+      "Replace a document's content with a new version. Send expected_commit_sha, so that you " +
+      'cannot replace a change that you have not seen.',
+    needs: 'write',
+    input: z.strictObject({
+      ...documentTarget,
+      content,
+      title: optional(title),
+      kind,
+      ...expected,
+    }),
+    output: saved,
+  },
+  engram_history: {
+    description: "List a document's versions with their authors, newest first.",
+    needs: 'read',
+    input: z.strictObject({ ...documentTarget, ...page }),
+    output: z.object({ document_id: z.string(), versions: z.array(versionView), ...pageEnd }),
+  },
+  engram_diff: {
+    description: 'Show a unified diff between two versions; by default, the latest change.',
+    needs: 'read',
+    input: z.strictObject({
+      ...documentTarget,
+      from_sha: optional(commitSha),
+      to_sha: optional(commitSha),
+    }),
+    output: z.object({
+      document_id: z.string(),
+      /** Null when the first version is compared with nothing. */
+      from: versionView.nullable(),
+      to: versionView,
+      diff: z.string(),
+    }),
+  },
+  engram_restore: {
+    description:
+      'Bring back an earlier version as a new one. Without commit_sha, it undoes a delete.',
+    needs: 'write',
+    input: z.strictObject({ ...documentTarget, commit_sha: optional(commitSha), ...expected }),
+    output: saved,
+  },
+  engram_delete: {
+    description: 'Take a document out of searches, lists and links. engram_restore undoes it.',
+    needs: 'write',
+    input: z.strictObject({ ...documentTarget, ...expected }),
+    output: saved,
+  },
+  engram_purge: {
+    description: 'Erase a document for good, with its versions, links and index entries.',
+    needs: 'admin',
+    destructive: true,
+    input: z.strictObject(documentTarget),
+    output: z.object({ document_id: z.string(), purged_versions: count }),
+  },
+  engram_list: {
+    description: 'List the documents that you can reach, newest first.',
+    needs: 'read',
+    input: z.strictObject({
+      group: optional(memoryName),
+      collection: optional(memoryName),
+      deleted: optional(z.boolean()).describe('List the deleted ones instead.'),
+      include_content: optional(z.boolean()).describe(
+        'Pages then end at about 500,000 characters.',
+      ),
+      ...page,
+    }),
+    output: z.object({ documents: z.array(documentView), ...pageEnd }),
+  },
+  engram_import: {
+    description:
+      'Save many documents, each known by its source, so that sending one again adds no duplicate. ' +
+      'One that was edited or deleted in memory is a conflict, unless overwrite is set.',
+    needs: 'write',
+    input: z.strictObject({
+      ...destination,
+      documents: z.array(importedDocument).min(1).max(MAX_IMPORT_BATCH),
+      overwrite: optional(z.boolean()),
+    }),
+    output: z.object({
+      documents: z.array(
+        z.object({
+          source: z.string(),
+          document_id: z.string(),
+          outcome: z.enum(['created', 'updated', 'unchanged', 'conflict']),
+        }),
+      ),
+    }),
+  },
+} as const;

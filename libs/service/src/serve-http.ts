@@ -1,0 +1,72 @@
+import { openDatabase, type Database, type OpenOptions, type Schema } from '@hubu/database';
+import type { Router } from 'express';
+import type { z } from 'zod';
+import { readConfig, type BindAddress } from './config';
+import type { RenderRefusal } from './http/reply';
+import { listen } from './http/server';
+import { createLogger, type Logger } from './logger';
+import { runService } from './run-service';
+
+export interface HttpService<Settings extends z.ZodObject, Client> {
+  name: string;
+  /** `settings` has its `BIND_ADDR`, `LOG_LEVEL`, `DATABASE_URL` and `PUBLIC_URL` under this. */
+  prefix: string;
+  settings: Settings;
+  schema: Schema<Client>;
+  databaseOptions?: OpenOptions;
+  renderRefusal: RenderRefusal;
+  createApp(footing: Footing<z.output<Settings>, Client>): Promise<HttpApp>;
+}
+
+export interface Footing<Config, Client> {
+  config: Config;
+  logger: Logger;
+  database: Database<Client>;
+  /** Known only once the service listens, unless it is set. */
+  publicUrl(): string;
+}
+
+export interface HttpApp {
+  router: Router;
+  /** Runs while the server closes: it ends what would keep requests open. */
+  drain(): Promise<unknown>;
+  /** Runs after the last request, while the database is still open. */
+  close?(): Promise<unknown>;
+}
+
+/** Reads the settings, opens the database and listens, and undoes them in order at the end. */
+export function serveHttp<Settings extends z.ZodObject, Client>(
+  service: HttpService<Settings, Client>,
+): void {
+  const { name, prefix, settings, schema, databaseOptions, renderRefusal } = service;
+  runService(name, async () => {
+    const bindName = `${prefix}_BIND_ADDR`;
+    const env = { ...process.env, [bindName]: process.argv[2] ?? process.env[bindName] };
+    const config = readConfig(settings, env);
+    const setting = <Value>(suffix: string): Value => config[`${prefix}_${suffix}`] as Value;
+    const logger = createLogger(name, setting('LOG_LEVEL'));
+    const database = await openDatabase(setting('DATABASE_URL'), schema, databaseOptions);
+
+    const configuredUrl = setting<string | undefined>('PUBLIC_URL');
+    let listeningAt = '';
+    const publicUrl = (): string => configuredUrl ?? listeningAt;
+    const app = await service.createApp({ config, logger, database, publicUrl });
+    const server = await listen({
+      bind: setting<BindAddress>('BIND_ADDR'),
+      router: app.router,
+      renderRefusal,
+      logger,
+      publicUrl: configuredUrl ? new URL(configuredUrl) : undefined,
+    });
+    listeningAt = server.reachableUrl;
+
+    return {
+      url: server.url,
+      async stop() {
+        await Promise.all([app.drain(), server.close()]);
+        await app.close?.();
+        await database.close();
+      },
+    };
+  });
+}
