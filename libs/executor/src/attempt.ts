@@ -19,12 +19,16 @@ export type AttemptStatus =
  */
 export interface Attempt {
   id: string;
-  /** Unique: an authorization pays for one attempt. */
+  /** Unique: an authorization pays for one attempt. Work that `admit`s itself has its id here. */
   tokenId: string;
+  /** Empty, like `heldUnits`, until work that `admit`s itself has its claim. */
   accountId: string;
   heldUnits: bigint;
-  /** Stored before it is first sent, so that a claim whose answer was lost can be replayed. */
-  claimRequest: string;
+  /**
+   * Stored before it is first sent, so that a claim whose answer was lost can be replayed. Work
+   * that `admit`s itself has none: its request holds the agent's key, and its claim has its id.
+   */
+  claimRequest: string | null;
   claimId: string | null;
   status: AttemptStatus;
   /** What Hubu has yet to be told. */

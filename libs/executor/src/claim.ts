@@ -1,7 +1,7 @@
 import { claimRequestFor } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
 import type { Claim, Spend } from '@hubu/contracts/hubu';
-import { failureColumns, type Attempt, type Failure } from './attempt';
+import { failureColumns, receiptColumn, type Attempt, type Failure } from './attempt';
 import { endedAs } from './finalize';
 import type { NewAttempt } from './journal';
 import { retry } from './retry';
@@ -9,6 +9,9 @@ import type { Next, Steps, Work } from './steps';
 
 /** Outlasts a restart of Hubu. After it, the work is given up and its hold released. */
 const CLAIM_PATIENCE_MS = 30_000;
+
+/** A request whose answer was lost may still be on its way to Hubu for this long. */
+const IN_TRANSIT_MS = 60_000;
 
 const INTERRUPTED: Failure = {
   code: 'interrupted_before_send',
@@ -34,13 +37,20 @@ export function attemptFor(id: string, spend: Spend): NewAttempt {
   };
 }
 
+/** The identity of an attempt whose work `admit`s itself. */
+export function unadmittedAttempt(id: string): NewAttempt {
+  return { id, tokenId: id, accountId: '', heldUnits: 0n, claimRequest: null };
+}
+
 /**
  * Claims the hold, then commits that the work is about to be sent. With no `work` in hand, it was
  * lost with its process: the claim is made or replayed only so that it can be released.
  */
 export async function claim(steps: Steps, opened: Attempt, work: Work | undefined): Next {
   const { journal, desk, stopping } = steps;
-  const ask = (): Promise<Claim | Refusal> => desk('claim', JSON.parse(opened.claimRequest));
+  const { claimRequest } = opened;
+  if (claimRequest === null) return work ? admit(steps, opened, work) : abandon(steps, opened);
+  const ask = (): Promise<Claim | Refusal> => desk('claim', JSON.parse(claimRequest));
 
   let attempt: Attempt | undefined = opened;
   let answer = await ask().catch(() => undefined);
@@ -57,7 +67,8 @@ export async function claim(steps: Steps, opened: Attempt, work: Work | undefine
   }
 
   const claimId = answer.claim_id;
-  if (work && isLive(answer, work)) {
+  const isOpen = answer.status === 'claimed' && !answer.reconciliation_required;
+  if (work && isOpen && outlasts(answer.claim_expires_at, work)) {
     return journal.advance(attempt, { claimId, status: 'executing', sentAt: new Date() });
   }
   return journal.advance(attempt, {
@@ -67,7 +78,28 @@ export async function claim(steps: Steps, opened: Attempt, work: Work | undefine
   });
 }
 
-function isLive(held: Claim, { timeoutMs }: Work): boolean {
-  const lastsLongEnough = Date.parse(held.claim_expires_at) > Date.now() + timeoutMs;
-  return held.status === 'claimed' && !held.reconciliation_required && lastsLongEnough;
+async function admit({ journal }: Steps, opened: Attempt, work: Work): Next {
+  const admission = await work.admit?.();
+  if (!admission) return journal.advance(opened, { status: 'failed', completedAt: new Date() });
+
+  const { accountId, heldUnits, claimExpiresAt, estimate } = admission;
+  const next: Partial<Attempt> = outlasts(claimExpiresAt, work)
+    ? { status: 'executing', sentAt: new Date(), ...receiptColumn(estimate) }
+    : { status: 'claimed', owed: 'release', ...failureColumns(CLAIM_NOT_LIVE) };
+  return journal.advance(opened, { claimId: opened.id, accountId, heldUnits, ...next });
+}
+
+/** Releases the claim that lost work may have made. Until that is known, each sweep asks again. */
+async function abandon({ journal, courier }: Steps, opened: Attempt): Next {
+  const answer = await courier({ op: 'release', claim_id: opened.id });
+  if (answer.outcome === 'finalized') {
+    return journal.advance(opened, { claimId: opened.id, ...endedAs(answer.status) });
+  }
+  return Date.now() - opened.createdAt.getTime() < IN_TRANSIT_MS
+    ? opened
+    : journal.advance(opened, { status: 'failed', completedAt: new Date() });
+}
+
+function outlasts(claimExpiresAt: string, { timeoutMs }: Work): boolean {
+  return Date.parse(claimExpiresAt) > Date.now() + timeoutMs;
 }

@@ -3,15 +3,7 @@ import { Refusal } from '@hubu/contracts';
 import type { HubuOutput, HubuRequest } from '@hubu/contracts/hubu';
 
 type DeskRoute =
-  | 'resolveAuthorization'
-  | 'claim'
-  | 'getClaim'
-  | 'settle'
-  | 'settleLate'
-  | 'release'
-  | 'releaseLate'
-  | 'reportClaim'
-  | 'getOwnCredential';
+  'resolveAuthorization' | 'claim' | 'getClaim' | 'executorBatch' | 'getOwnCredential';
 
 /** Asks Hubu, as an executor. A refusal is final; whatever may pass is thrown. */
 export type Desk = <Name extends DeskRoute>(
@@ -20,7 +12,16 @@ export type Desk = <Name extends DeskRoute>(
 ) => Promise<HubuOutput<Name> | Refusal>;
 
 /** The request may or may not have taken effect. Hubu replays every one of them. */
-export class HubuUnavailableError extends Error {}
+export class HubuUnavailableError extends Error {
+  constructor(
+    message: string,
+    /** False only if the request certainly did nothing. */
+    readonly mayHaveArrived = false,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
 
 /** It passes once the operator stores a working credential, so no receipt is given up over it. */
 export class CredentialRejectedError extends HubuUnavailableError {}
@@ -39,7 +40,7 @@ export function createDesk(
     const headers = { authorization: `Bearer ${token}` };
     const outcome = (await hubu[route](input as never, { headers })) as Outcome<HubuOutput<Name>>;
     if (outcome instanceof UnknownOutcome) {
-      throw new HubuUnavailableError(`Hubu gave no answer (${outcome.cause})`, {
+      throw new HubuUnavailableError(`Hubu gave no answer (${outcome.cause})`, !outcome.notSent, {
         cause: outcome.message,
       });
     }

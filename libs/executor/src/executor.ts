@@ -2,28 +2,25 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '@hubu/contracts';
 import type { Spend } from '@hubu/contracts/hubu';
-import { OverloadedError, type Driver, type Table } from '@hubu/database';
+import { OverloadedError } from '@hubu/database';
 import { repeat, type Logger } from '@hubu/service';
 import { isAtRest, type Attempt, type Records } from './attempt';
-import { attemptFor } from './claim';
+import { attemptFor, unadmittedAttempt } from './claim';
+import { createCourier, type Courier } from './courier';
 import type { Desk } from './desk';
 import { drive } from './drive';
 import { endedAs } from './finalize';
-import { Journal } from './journal';
+import { Journal, type JournalOptions } from './journal';
 import { decisionColumns, type Decision } from './reconcile';
 import type { Next, Steps, Work } from './steps';
 
-export interface ExecutorOptions {
-  database: Driver;
-  table: Table<Attempt>;
+export interface ExecutorOptions extends JournalOptions {
   desk: Desk;
   logger: Logger;
   resume: Steps['resume'];
-  /** How long a replica may be silent before the others take over its work. */
-  adoptAfterMs: number;
 }
 
-const MAX_RUNNING = 2000;
+const MAX_RUNNING = 3000;
 const SWEEP_PAUSE_MS = 1000;
 /** Only a wait for work that another replica drives has to ask the database. */
 const FOREIGN_POLL_MS = 200;
@@ -31,14 +28,18 @@ const STOP_GRACE_MS = 10_000;
 
 /** Drives attempts to their end, whether or not anyone still waits, and recovers lost ones. */
 export class Executor {
+  /** For a command of the work's own, such as its admission. */
+  readonly courier: Courier;
   private readonly running = new Map<string, Next>();
   private readonly stopper = new AbortController();
   private readonly steps: Steps;
   private readonly stopSweeping: () => Promise<void>;
 
-  constructor({ database, table, desk, logger, resume, adoptAfterMs }: ExecutorOptions) {
-    const journal = new Journal(database, table, adoptAfterMs);
-    this.steps = { journal, desk, logger, resume, stopping: this.stopper.signal };
+  constructor(options: ExecutorOptions) {
+    const { desk, logger, resume, adoptAfterMs } = options;
+    const journal = new Journal(options);
+    const courier = (this.courier = createCourier(desk));
+    this.steps = { journal, desk, courier, logger, resume, stopping: this.stopper.signal };
     setMaxListeners(0, this.stopper.signal);
 
     const pauseMs = Math.min(SWEEP_PAUSE_MS, adoptAfterMs / 4);
@@ -50,12 +51,16 @@ export class Executor {
    * work goes on. Gives nothing, and does nothing, if the authorization already has an attempt.
    */
   start(id: string, spend: Spend, work: Work, records: Records): Next {
-    if (this.running.size >= MAX_RUNNING || this.stopper.signal.aborted) {
-      return Promise.reject(new OverloadedError());
-    }
+    if (this.isFull()) return Promise.reject(new OverloadedError());
     const opening = this.steps.journal.open(attemptFor(id, spend), records);
-    this.run(id, opening, work);
+    void this.run(id, opening, work);
     return opening;
+  }
+
+  /** Does work that `admit`s itself, and resolves once this process has gone as far as it can. */
+  perform(id: string, work: Required<Work>): Next {
+    if (this.isFull()) return Promise.reject(new OverloadedError());
+    return this.run(id, this.steps.journal.open(unadmittedAttempt(id)), work);
   }
 
   /** Gives the attempt the moment it comes to rest, or as it stands after `waitMs`. */
@@ -110,6 +115,10 @@ export class Executor {
     await this.steps.journal.drain();
   }
 
+  private isFull(): boolean {
+    return this.running.size >= MAX_RUNNING || this.stopper.signal.aborted;
+  }
+
   private async sweep(): Promise<void> {
     const { journal } = this.steps;
     if (this.running.size > 0) await journal.renew();
@@ -118,10 +127,10 @@ export class Executor {
 
   private recover(id: string): void {
     if (this.running.has(id) || this.running.size >= MAX_RUNNING) return;
-    this.run(id, this.steps.journal.read(id));
+    void this.run(id, this.steps.journal.read(id));
   }
 
-  private run(id: string, loading: Next, work?: Work): void {
+  private run(id: string, loading: Next, work?: Work): Next {
     const { journal, logger, stopping } = this.steps;
     const run = loading
       .then((attempt) =>
@@ -133,6 +142,7 @@ export class Executor {
       })
       .finally(() => this.running.delete(id));
     this.running.set(id, run);
+    return run;
   }
 }
 

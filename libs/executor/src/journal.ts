@@ -1,22 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { createGroupCommit, quote, type Driver, type Table } from '@hubu/database';
+import { createBatchWriter, quote, type Driver, type Table } from '@hubu/database';
 import { isAtRest, type Attempt, type Records } from './attempt';
-
-const CHANGING = [
-  'claimId',
-  'status',
-  'owed',
-  'checkpoint',
-  'receipt',
-  'failureCode',
-  'failureMessage',
-  'driverId',
-  'drivenUntil',
-  'updatedAt',
-  'sentAt',
-  'answeredAt',
-  'completedAt',
-] as const;
+import { applyWrites, type Write } from './writes';
 
 const MAX_ADOPTED_AT_ONCE = 1000;
 
@@ -25,22 +10,36 @@ export type NewAttempt = Pick<
   'id' | 'tokenId' | 'accountId' | 'heldUnits' | 'claimRequest'
 >;
 
+export interface JournalOptions {
+  database: Driver;
+  table: Table<Attempt>;
+  /** How long a replica may be silent before the others take over its work. */
+  adoptAfterMs: number;
+  /** Deletes each attempt once its hold has ended, for work whose only record is Hubu's. */
+  forgetsFinished?: boolean;
+}
+
 /** Gives the columns to change, or nothing to leave the attempt as it is. */
-export type Change = (stored: Attempt) => Partial<Attempt> | undefined;
+type Change = (stored: Attempt) => Partial<Attempt> | undefined;
 
 /** The attempts table, as one process sees it. Every write is durable once it resolves. */
 export class Journal {
   readonly driverId = randomUUID();
-  private readonly commits;
+  private readonly database;
+  private readonly table;
+  private readonly adoptAfterMs;
+  private readonly writer;
   private readonly name;
 
-  constructor(
-    private readonly database: Driver,
-    private readonly table: Table<Attempt>,
-    private readonly adoptAfterMs: number,
-  ) {
-    this.commits = createGroupCommit(database);
+  constructor({ database, table, adoptAfterMs, forgetsFinished = false }: JournalOptions) {
+    this.database = database;
+    this.table = table;
+    this.adoptAfterMs = adoptAfterMs;
     this.name = quote(table.name);
+    this.writer = createBatchWriter<Write, Attempt | undefined>({
+      database,
+      apply: (transaction, writes) => applyWrites(transaction, { table, forgetsFinished }, writes),
+    });
   }
 
   async read(id: string): Promise<Attempt | undefined> {
@@ -48,7 +47,7 @@ export class Journal {
   }
 
   /** Gives nothing if the authorization already has an attempt. */
-  open(identity: NewAttempt, records: Records): Promise<Attempt | undefined> {
+  open(identity: NewAttempt, records?: Records): Promise<Attempt | undefined> {
     const now = new Date();
     const attempt: Attempt = {
       ...identity,
@@ -67,15 +66,7 @@ export class Journal {
       answeredAt: null,
       completedAt: null,
     };
-    return this.commits.write(async (transaction) => {
-      const [, won] = await Promise.all([
-        transaction.insert(this.table, [attempt], { skipExisting: true }),
-        transaction.find(this.table, ['id'], [[attempt.id]]),
-      ]);
-      if (won.length === 0) return undefined;
-      await records(transaction);
-      return attempt;
-    });
+    return this.writer.submit({ open: attempt, records });
   }
 
   /**
@@ -83,22 +74,14 @@ export class Journal {
    * its driver. Gives the new row, or nothing if `change` declined.
    */
   change(id: string, change: Change, records?: Records): Promise<Attempt | undefined> {
-    return this.commits.write(
-      async (transaction) => {
-        const [stored] = await transaction.lock(this.table, [id]);
-        const columns = stored && change(stored);
-        if (!columns) return undefined;
-
-        const next = { ...stored, ...columns, drivenUntil: this.leaseEnd(), updatedAt: new Date() };
-        next.driverId = isAtRest(next) && next.owed === null ? null : this.driverId;
-        await Promise.all([
-          transaction.update(this.table, [next], CHANGING),
-          records?.(transaction),
-        ]);
-        return next;
-      },
-      { finalizing: true },
-    );
+    const rewrite = (stored: Attempt): Attempt | undefined => {
+      const columns = change(stored);
+      if (!columns) return undefined;
+      const next = { ...stored, ...columns, drivenUntil: this.leaseEnd(), updatedAt: new Date() };
+      next.driverId = isAtRest(next) && next.owed === null ? null : this.driverId;
+      return next;
+    };
+    return this.writer.submit({ id, rewrite, records }, { finalizing: true });
   }
 
   /** Changes an attempt only if this process still drives it and it is as it was last seen. */
@@ -136,13 +119,12 @@ export class Journal {
   async renew(until = this.leaseEnd()): Promise<void> {
     if (this.database.engine === 'sqlite') return;
     const sql = `UPDATE ${this.name} SET "drivenUntil" = ? WHERE "driverId" = ?`;
-    await this.commits.write((transaction) => transaction.execute(sql, [until, this.driverId]), {
-      finalizing: true,
-    });
+    const records: Records = (transaction) => transaction.execute(sql, [until, this.driverId]);
+    await this.writer.submit({ records }, { finalizing: true });
   }
 
   drain(): Promise<void> {
-    return this.commits.drain();
+    return this.writer.drain();
   }
 
   private leaseEnd(): Date {

@@ -81,7 +81,7 @@ function columnsFor(attempt: Attempt, outcome: Outcome): Partial<Attempt> {
   }
 }
 
-function progressOf({ journal, desk, logger, stopping }: Steps, attempt: Attempt): Progress {
+function progressOf({ journal, courier, logger, stopping }: Steps, attempt: Attempt): Progress {
   return {
     stopping,
     async checkpoint(checkpoint, receipt) {
@@ -90,7 +90,8 @@ function progressOf({ journal, desk, logger, stopping }: Steps, attempt: Attempt
       if (!receipt || !exceedsHold(attempt, receipt)) return;
 
       // Freezes the excess now rather than when the work ends, which reports it in any case.
-      await desk('reportClaim', {
+      await courier({
+        op: 'report',
         claim_id: String(attempt.claimId),
         reason: COST_ABOVE_HOLD.code,
         receipt,

@@ -1,5 +1,7 @@
+import type { ReceiptInput } from '@hubu/contracts/hubu';
 import type { Logger } from '@hubu/service';
 import type { Attempt, Send } from './attempt';
+import type { Courier } from './courier';
 import type { Desk } from './desk';
 import type { Journal } from './journal';
 
@@ -7,6 +9,7 @@ import type { Journal } from './journal';
 export interface Steps {
   journal: Journal;
   desk: Desk;
+  courier: Courier;
   logger: Logger;
   stopping: AbortSignal;
   /**
@@ -21,6 +24,19 @@ export interface Work {
   send: Send;
   /** The longest that `send` takes. It starts only on a claim that lasts that long. */
   timeoutMs: number;
+  /**
+   * For work with no authorization yet: gets one, claimed under the attempt's id. It gives nothing
+   * if Hubu certainly made no claim, and throws if it may have.
+   */
+  admit?(): Promise<Admission | undefined>;
+}
+
+export interface Admission {
+  accountId: string;
+  heldUnits: bigint;
+  claimExpiresAt: string;
+  /** Reported if the process dies before it has learned the cost. */
+  estimate: ReceiptInput;
 }
 
 /** The attempt after a step, or nothing if another process has taken it over. */

@@ -18,7 +18,7 @@ export interface FaultProxy {
   readonly url: string;
   /** Every request so far, as `METHOD /path?query`. */
   readonly requests: readonly string[];
-  /** Applies to requests whose line matches. Resolves when it has first struck. */
+  /** Applies to requests whose line or body matches. Resolves when it has first struck. */
   inject(line: RegExp, fault: Fault): Promise<void>;
   /** Removes every fault. */
   heal(): void;
@@ -36,8 +36,9 @@ export async function startFaultProxy(targetUrl: string): Promise<FaultProxy> {
   const requests: string[] = [];
   let faults: Injected[] = [];
 
-  async function pass(line: string, at: Fault['at']): Promise<void> {
-    const fault = faults.find((each) => each.at === at && each.times > 0 && each.line.test(line));
+  async function pass(line: string, body: Buffer, at: Fault['at']): Promise<void> {
+    const matches = (pattern: RegExp): boolean => pattern.test(line) || pattern.test(String(body));
+    const fault = faults.find((each) => each.at === at && each.times > 0 && matches(each.line));
     if (!fault) return;
     fault.times -= 1;
     await fault.meanwhile?.();
@@ -50,11 +51,11 @@ export async function startFaultProxy(targetUrl: string): Promise<FaultProxy> {
     const line = `${method} ${url}`;
     const body = await buffer(request);
     requests.push(line);
-    await pass(line, 'request');
+    await pass(line, body, 'request');
     const sent = forward(targetUrl + url, { method, headers, agent: false }).end(body);
     const [reply] = (await once(sent, 'response')) as [IncomingMessage];
     const replyBody = await buffer(reply);
-    await pass(line, 'reply');
+    await pass(line, body, 'reply');
     return [reply, replyBody];
   }
 

@@ -14,9 +14,9 @@ import pg from 'pg';
 
 const MODELS = { gemini: 'gemini-3.1-flash-image', flux: 'flux-2-pro', openai: 'gpt-image-1' };
 const CLAIM = /POST .*\/claim$/;
-const SETTLE = /POST .*\/settle$/;
-const RELEASE = /POST .*\/release$/;
-const REPORT = /POST .*\/report$/;
+const SETTLE = /"op":"settle"/;
+const RELEASE = /"op":"release"/;
+const REPORT = /"op":"report"/;
 
 const forever = () => new Promise(() => {});
 
@@ -233,7 +233,6 @@ describe.each(engines)('recovery on %s', (engine) => {
     finish();
 
     expect(await work.end()).toEqual(paid(67_000n));
-    expect(shop.toHubu.requests).toContain('POST /spend/executor/settle-late');
   });
 
   test('a replica adopts from one that went silent, whose late answer still counts', async () => {

@@ -1,0 +1,34 @@
+import { Refusal } from '@hubu/contracts';
+import { hubuErrorStatus, type BatchCommand, type BatchResult } from '@hubu/contracts/hubu';
+import DataLoader from 'dataloader';
+import { HubuUnavailableError, type Desk } from './desk';
+
+/** Takes one command to Hubu. Whatever may pass is thrown as a `HubuUnavailableError`. */
+export type Courier = (command: BatchCommand) => Promise<BatchResult>;
+
+/** Keeps a request of receipts well under Hubu's limit on a body. */
+const MAX_COMMANDS = 128;
+
+const STATUSES: Partial<Record<string, number>> = hubuErrorStatus;
+
+/**
+ * Commands that are ready in the same tick share a round trip. One commit of the journal lets many
+ * through at once, so batches grow with the load, and a lone command waits for nothing.
+ */
+export function createCourier(desk: Desk): Courier {
+  const loader = new DataLoader<BatchCommand, BatchResult>(
+    async (commands) => {
+      const answer = await desk('executorBatch', { commands: [...commands] });
+      if (answer instanceof Refusal) {
+        throw new HubuUnavailableError(`Hubu refused a batch (${answer.code})`);
+      }
+      return answer.results.map((result) =>
+        result.outcome === 'failed' && (STATUSES[result.error_code] ?? 0) >= 500
+          ? new HubuUnavailableError(`Hubu could not act (${result.error_code})`, true)
+          : result,
+      );
+    },
+    { cache: false, maxBatchSize: MAX_COMMANDS },
+  );
+  return (command) => loader.load(command);
+}
