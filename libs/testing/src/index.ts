@@ -1,5 +1,6 @@
 export * from './browser/find-chromium';
 export * from './databases';
+export * from './engram/start-engram';
 export * from './eventually';
 export * from './fault-proxy';
 export * from './free-port';
@@ -10,6 +11,7 @@ export * from './hubu/start-hubu';
 export * from './hubu/test-caller';
 export * from './hubu/typical-purchase';
 export * from './postgres/start-postgres';
+export * from './providers/embeddings';
 export * from './providers/stand-in';
 export * from './scratch';
 export * from './service-process';

@@ -14,6 +14,10 @@ export interface Run {
   roundSeconds: number;
   /** How many operations a large store holds. */
   operations: number;
+  /** How many chunks a large memory holds. */
+  chunks: number;
+  /** The folder with the Cranfield collection, which is not part of this project. */
+  cranfield?: string;
   /** A PostgreSQL server that syncs to disk, started when first asked for. */
   postgresUrl(): Promise<string>;
   report(figure: Figure): void;

@@ -7,7 +7,7 @@ import { scenarios } from './scenarios';
 
 async function bench(
   names: string[],
-  options: Pick<Run, 'roundSeconds' | 'operations'>,
+  options: Pick<Run, 'roundSeconds' | 'operations' | 'chunks' | 'cranfield'>,
 ): Promise<void> {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}`);
   const scratch = (process.env[SCRATCH_VARIABLE] = scratchFolder());
@@ -48,5 +48,7 @@ void new Command('npm run bench --')
   .addArgument(new Argument('[scenario...]', 'all unless given').choices(Object.keys(scenarios)))
   .option('--round-seconds <seconds>', 'the length of each timed round', Number, 3)
   .option('--operations <count>', 'the size of a large store', Number, 1_000_000)
+  .option('--chunks <count>', 'the size of a large memory', Number, 100_000)
+  .option('--cranfield <folder>', 'where the Cranfield collection is, to judge memory search')
   .action(bench)
   .parseAsync();

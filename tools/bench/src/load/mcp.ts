@@ -10,7 +10,10 @@ export type CallTool = (name: string, args: object) => Promise<Record<string, un
  * The SDK opens the session, but calls go as plain requests: its own work for each would otherwise
  * count against the router, when the HTTP side of a comparison has a light client too.
  */
-export async function connectLightMcp(run: Run, agent: AddedAgent): Promise<CallTool> {
+export async function connectLightMcp(
+  run: Run,
+  agent: Pick<AddedAgent, 'mcp_url' | 'mcp_token'>,
+): Promise<CallTool> {
   const client = await connectMcp(agent);
   run.atEnd(() => client.close());
   const { origin, pathname: path } = new URL(agent.mcp_url);

@@ -5,6 +5,8 @@ import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
 import { pools } from './pools';
 import { mcp } from './mcp';
+import { memoryQuality } from './memory-quality';
+import { memoryRival, memorySpeed } from './memory-speed';
 
 export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
@@ -15,4 +17,8 @@ export const scenarios: Record<string, Scenario> = {
   'large-reads-postgresql': largeReads('postgresql'),
   'cli-start': cliStart,
   mcp,
+  'memory-quality': memoryQuality,
+  'memory-speed': memorySpeed('sqlite'),
+  'memory-speed-postgresql': memorySpeed('postgresql'),
+  'memory-rival': memoryRival,
 };

@@ -1,0 +1,194 @@
+-- CreateSchema
+CREATE SCHEMA IF NOT EXISTS "public";
+
+-- CreateEnum
+CREATE TYPE "Role" AS ENUM ('reader', 'user', 'admin', 'owner');
+
+-- CreateEnum
+CREATE TYPE "Access" AS ENUM ('none', 'read', 'write');
+
+-- CreateEnum
+CREATE TYPE "Action" AS ENUM ('write', 'import', 'update', 'restore', 'delete');
+
+-- CreateTable
+CREATE TABLE "Installation" (
+    "id" TEXT NOT NULL,
+    "lastNumber" BIGINT NOT NULL,
+    "hubBearerHash" TEXT,
+
+    CONSTRAINT "Installation_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Member" (
+    "hubId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "email" TEXT,
+
+    CONSTRAINT "Member_pkey" PRIMARY KEY ("hubId","id")
+);
+
+-- CreateTable
+CREATE TABLE "Token" (
+    "hash" TEXT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "memberName" TEXT NOT NULL,
+    "agentId" TEXT,
+    "role" "Role" NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Token_pkey" PRIMARY KEY ("hash")
+);
+
+-- CreateTable
+CREATE TABLE "Group" (
+    "id" BIGINT NOT NULL,
+    "hubId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "everyone" "Access" NOT NULL,
+    "documentCount" INTEGER NOT NULL,
+    "chunkCount" INTEGER NOT NULL,
+    "termCount" BIGINT NOT NULL,
+
+    CONSTRAINT "Group_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Grant" (
+    "groupId" BIGINT NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "access" "Access" NOT NULL,
+
+    CONSTRAINT "Grant_pkey" PRIMARY KEY ("memberId","groupId")
+);
+
+-- CreateTable
+CREATE TABLE "Collection" (
+    "id" BIGINT NOT NULL,
+    "groupId" BIGINT NOT NULL,
+    "name" TEXT NOT NULL,
+    "documentCount" INTEGER NOT NULL,
+    "chunkCount" INTEGER NOT NULL,
+
+    CONSTRAINT "Collection_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Document" (
+    "id" TEXT NOT NULL,
+    "groupId" BIGINT NOT NULL,
+    "collectionId" BIGINT NOT NULL,
+    "version" INTEGER NOT NULL,
+    "commitSha" TEXT NOT NULL,
+    "title" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "deleted" BOOLEAN NOT NULL,
+    "source" TEXT,
+    "sourceDigest" TEXT,
+    "firstChunkId" BIGINT NOT NULL,
+    "chunkCount" INTEGER NOT NULL,
+
+    CONSTRAINT "Document_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Version" (
+    "documentId" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "commitSha" TEXT NOT NULL,
+    "action" "Action" NOT NULL,
+    "memberId" TEXT NOT NULL,
+    "memberName" TEXT NOT NULL,
+    "agentId" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "title" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "Version_pkey" PRIMARY KEY ("documentId","number")
+);
+
+-- CreateTable
+CREATE TABLE "Link" (
+    "fromId" TEXT NOT NULL,
+    "toId" TEXT NOT NULL,
+    "relation" TEXT NOT NULL,
+    "weight" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "Link_pkey" PRIMARY KEY ("fromId","toId","relation")
+);
+
+-- CreateTable
+CREATE TABLE "Chunk" (
+    "id" BIGINT NOT NULL,
+    "documentId" TEXT NOT NULL,
+    "groupId" BIGINT NOT NULL,
+    "collectionId" BIGINT NOT NULL,
+    "embedder" TEXT NOT NULL,
+    "labelTerms" TEXT NOT NULL,
+    "terms" TEXT NOT NULL,
+    "vector" BYTEA,
+    "heading" TEXT NOT NULL,
+    "content" TEXT NOT NULL,
+
+    CONSTRAINT "Chunk_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "TermCount" (
+    "groupId" BIGINT NOT NULL,
+    "term" TEXT NOT NULL,
+    "chunks" INTEGER NOT NULL,
+
+    CONSTRAINT "TermCount_pkey" PRIMARY KEY ("groupId","term")
+);
+
+-- CreateIndex
+CREATE INDEX "Token_hubId_memberId_idx" ON "Token"("hubId", "memberId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Group_hubId_name_key" ON "Group"("hubId", "name");
+
+-- CreateIndex
+CREATE INDEX "Grant_groupId_idx" ON "Grant"("groupId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Collection_groupId_name_key" ON "Collection"("groupId", "name");
+
+-- CreateIndex
+CREATE INDEX "Document_collectionId_digest_idx" ON "Document"("collectionId", "digest");
+
+-- CreateIndex
+CREATE INDEX "Document_collectionId_deleted_id_idx" ON "Document"("collectionId", "deleted", "id");
+
+-- CreateIndex
+CREATE INDEX "Document_groupId_deleted_id_idx" ON "Document"("groupId", "deleted", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Document_collectionId_source_key" ON "Document"("collectionId", "source");
+
+-- CreateIndex
+CREATE INDEX "Link_toId_idx" ON "Link"("toId");
+
+-- CreateIndex
+CREATE INDEX "Chunk_embedder_groupId_idx" ON "Chunk"("embedder", "groupId");
+
+-- AddForeignKey
+ALTER TABLE "Grant" ADD CONSTRAINT "Grant_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Collection" ADD CONSTRAINT "Collection_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Document" ADD CONSTRAINT "Document_collectionId_fkey" FOREIGN KEY ("collectionId") REFERENCES "Collection"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Version" ADD CONSTRAINT "Version_documentId_fkey" FOREIGN KEY ("documentId") REFERENCES "Document"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Link" ADD CONSTRAINT "Link_fromId_fkey" FOREIGN KEY ("fromId") REFERENCES "Document"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Link" ADD CONSTRAINT "Link_toId_fkey" FOREIGN KEY ("toId") REFERENCES "Document"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,0 +1,77 @@
+import { Refusal } from '@hubu/contracts';
+import { SHARED_GROUP, START_HERE_COLLECTION } from '@hubu/contracts/engram';
+import { hasRole } from '@hubu/contracts/hub';
+import type { Reader } from '@hubu/database';
+import { tables, type Collection, type Group, type Token } from '../generated';
+
+export interface ReachedGroup extends Group {
+  writable: boolean;
+}
+
+export interface Caller extends Token {
+  /** The groups that it may read, by id. To this caller, no other exists. */
+  reach: ReadonlyMap<bigint, ReachedGroup>;
+}
+
+/** Read anew for each call, so a change of access counts at once at every replica. */
+export async function withReach(reader: Reader, token: Token): Promise<Caller> {
+  const [groups, grants] = await Promise.all([
+    reader.select(tables.group, 'WHERE "hubId" = ? ORDER BY "name"', [token.hubId]),
+    reader.select(tables.grant, 'WHERE "memberId" = ?', [token.memberId]),
+  ]);
+  const reach = new Map<bigint, ReachedGroup>();
+  for (const group of groups) {
+    const own = grants.find(({ groupId }) => groupId === group.id)?.access;
+    const held = hasRole(token.role, 'admin') ? ['write'] : [group.everyone, own];
+    if (held.includes('read') || held.includes('write')) {
+      const writable = held.includes('write') && hasRole(token.role, 'user');
+      reach.set(group.id, { ...group, writable });
+    }
+  }
+  return { ...token, reach };
+}
+
+export function groupNamed({ reach }: Caller, name: string): ReachedGroup | Refusal {
+  return (
+    [...reach.values()].find((group) => group.name === name) ??
+    new Refusal('group_not_found', `you reach no group "${name}"; engram_list_groups names yours`)
+  );
+}
+
+export function refuseWriting(
+  { role }: Caller,
+  group: ReachedGroup,
+  collection: string,
+): Refusal | undefined {
+  if (!group.writable) {
+    const message = `you may only read the group "${group.name}"; ask an admin for read-write`;
+    return new Refusal('permission_denied', message);
+  }
+  // Every agent of the hub takes its bearings from there.
+  const instructsAgents = group.name === SHARED_GROUP && collection === START_HERE_COLLECTION;
+  if (instructsAgents && !hasRole(role, 'admin')) {
+    return new Refusal('permission_denied', `only admins change "${collection}"; ask one`);
+  }
+  return undefined;
+}
+
+/** The part of the caller's reach that a search or a list names; all of it by default. */
+export async function narrow(
+  reader: Reader,
+  caller: Caller,
+  { group, collection }: { group?: string | undefined; collection?: string | undefined },
+): Promise<{ groups: ReachedGroup[]; collections?: Collection[] } | Refusal> {
+  const named = group === undefined ? undefined : groupNamed(caller, group);
+  if (named instanceof Refusal) return named;
+  const groups = named ? [named] : [...caller.reach.values()];
+  if (collection === undefined) return { groups };
+
+  const keys = groups.map(({ id }) => [id, collection]);
+  const collections = await reader.find(tables.collection, ['groupId', 'name'], keys);
+  if (collections.length === 0) {
+    const message = `you reach no namespace "${collection}" there; engram_list_groups names yours`;
+    return new Refusal('collection_not_found', message);
+  }
+  const holds = ({ id }: Group): boolean => collections.some(({ groupId }) => groupId === id);
+  return { groups: groups.filter(holds), collections };
+}

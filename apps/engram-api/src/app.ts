@@ -1,0 +1,87 @@
+import { Refusal } from '@hubu/contracts';
+import { ENGRAM_MCP_PATH, engramRoutes, engramStatus } from '@hubu/contracts/engram';
+import { McpEndpoint } from '@hubu/mcp';
+import {
+  ensureSecretFile,
+  mountRoutes,
+  type Footing,
+  type HttpApp,
+  type Logger,
+  type RenderRefusal,
+} from '@hubu/service';
+import { Router } from 'express';
+import { authenticate, authenticateMember } from './access/authenticate';
+import type { Config } from './config';
+import { builtInEmbedder } from './embedding/built-in';
+import type { Embedder } from './embedding/embedder';
+import type { PrismaClient, Token } from './generated';
+import { openPostgresIndex } from './indexing/postgres-index';
+import { startReindexing } from './indexing/reindex';
+import { openSqliteIndex } from './indexing/sqlite-index';
+import { routeHandlers } from './routes';
+import { createToolServer } from './tool-server';
+import { createWriter } from './writer';
+
+const SESSION_LIMITS = { idleMs: 30 * 60_000, maxSessions: 5000, maxPerCredential: 200 };
+
+export async function createApp(footing: Footing<Config, PrismaClient>): Promise<HttpApp> {
+  const { config, database, logger, publicUrl } = footing;
+  const { reader } = database;
+  const operatorToken =
+    config.ENGRAM_OPERATOR_TOKEN ?? ensureSecretFile(config.ENGRAM_OPERATOR_TOKEN_FILE);
+  const openIndex = { sqlite: openSqliteIndex, postgresql: openPostgresIndex }[database.engine];
+  const index = await openIndex(database, logger);
+  const { write, drain: drainWrites } = createWriter(database);
+  const engram = { database, write, index, embedder: await chooseEmbedder(config, logger), logger };
+
+  const endpoint = new McpEndpoint<Token>({
+    tools: createToolServer(engram),
+    credentialOf: ({ hash }) => hash,
+    limits: SESSION_LIMITS,
+    logger,
+  });
+  const router = Router();
+  router.all(ENGRAM_MCP_PATH, async (request, response, next) => {
+    const token = await authenticateMember(reader, request);
+    if (!(token instanceof Refusal)) return endpoint.handle(request, response, token);
+    response.setHeader('www-authenticate', 'Bearer');
+    next(token);
+  });
+  mountRoutes<typeof engramRoutes, Token | undefined>(router, {
+    routes: engramRoutes,
+    handlers: routeHandlers(engram, {
+      publicUrl,
+      endSessions: (hashes) => endpoint.endSessions(hashes),
+    }),
+    authenticate: ({ access }, request) => authenticate({ reader, operatorToken }, access, request),
+  });
+
+  const stopReindexing = startReindexing(engram);
+  return {
+    router,
+    drain() {
+      endpoint.drain();
+      return stopReindexing();
+    },
+    close: drainWrites,
+  };
+}
+
+export const renderRefusal: RenderRefusal = ({ code, message, details }) => ({
+  status: engramStatus[code as keyof typeof engramStatus],
+  body: { error: message, error_code: code, details },
+});
+
+async function chooseEmbedder(config: Config, logger: Logger): Promise<Embedder> {
+  const { ENGRAM_EMBEDDINGS_URL: url, ENGRAM_EMBEDDINGS_MODEL: model } = config;
+  if (!url || !model) return builtInEmbedder;
+  const { EndpointEmbedder } = await import('./embedding/endpoint');
+  return new EndpointEmbedder({
+    url,
+    model,
+    apiKey: config.ENGRAM_EMBEDDINGS_API_KEY,
+    timeoutMs: config.ENGRAM_EMBEDDINGS_TIMEOUT_MS,
+    minSimilarity: config.ENGRAM_EMBEDDINGS_MIN_SIMILARITY,
+    logger,
+  });
+}

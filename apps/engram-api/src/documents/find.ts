@@ -1,0 +1,68 @@
+import { invalidField, Refusal } from '@hubu/contracts';
+import type { DocumentTarget } from '@hubu/contracts/engram';
+import type { Reader } from '@hubu/database';
+import { refuseWriting, type Caller, type ReachedGroup } from '../access/reach';
+import { tables, type Collection, type Document, type Version } from '../generated';
+
+export interface Found {
+  document: Document;
+  group: ReachedGroup;
+  collection: Collection;
+}
+
+/** The same for a document that does not exist and one out of reach. */
+export const NOT_FOUND = new Refusal(
+  'document_not_found',
+  'you reach no document with that id there; engram_search and engram_list give ids',
+);
+
+export const DELETED = new Refusal(
+  'document_deleted',
+  'that document is deleted; engram_restore brings it back, and engram_history lists its versions',
+);
+
+/** Finds deleted documents too. */
+export async function findDocument(
+  reader: Reader,
+  { reach }: Caller,
+  { document_id, object_id, group: named }: DocumentTarget,
+): Promise<Found | Refusal> {
+  const id = document_id ?? object_id;
+  if (id === undefined) return invalidField('document_id', 'is required');
+  if (id !== (object_id ?? id)) return invalidField('object_id', 'differs from document_id');
+
+  const [document] = await reader.find(tables.document, ['id'], [[id]]);
+  const group = document && reach.get(document.groupId);
+  if (!group || group.name !== (named ?? group.name)) return NOT_FOUND;
+  const [collection] = await reader.find(tables.collection, ['id'], [[document.collectionId]]);
+  return collection ? { document, group, collection } : NOT_FOUND;
+}
+
+export async function findWritable(
+  reader: Reader,
+  caller: Caller,
+  target: DocumentTarget,
+): Promise<Found | Refusal> {
+  const found = await findDocument(reader, caller, target);
+  if (found instanceof Refusal) return found;
+  return refuseWriting(caller, found.group, found.collection.name) ?? found;
+}
+
+/** By its number, or by the start of its commit_sha. */
+export async function findVersion(
+  reader: Reader,
+  { id }: Document,
+  which: number | string,
+): Promise<Version | Refusal> {
+  const [version] =
+    typeof which === 'number'
+      ? await reader.find(tables.version, ['documentId', 'number'], [[id, which]])
+      : await reader.select(tables.version, 'WHERE "documentId" = ? AND "commitSha" LIKE ?', [
+          id,
+          `${which}%`,
+        ]);
+  return (
+    version ??
+    new Refusal('version_not_found', 'the document has no such version; engram_history lists them')
+  );
+}

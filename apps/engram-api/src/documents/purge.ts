@@ -1,0 +1,18 @@
+import { Refusal } from '@hubu/contracts';
+import { removeChunks } from '../indexing/store-chunks';
+import type { ToolHandlers } from '../tool-handlers';
+import { findWritable } from './find';
+
+export const purgeDocument: ToolHandlers['engram_purge'] = async (engram, caller, target) => {
+  const purged = await engram.write(async ({ transaction }) => {
+    const found = await findWritable(transaction, caller, target);
+    if (found instanceof Refusal) return found;
+    const { document } = found;
+    await removeChunks(engram, transaction, [document]);
+    // Its versions and links go with it.
+    await transaction.execute('DELETE FROM "Document" WHERE "id" = ?', [document.id]);
+    return { document_id: document.id, purged_versions: document.version };
+  });
+  if (!(purged instanceof Refusal)) await engram.database.reclaim();
+  return purged;
+};

@@ -1,0 +1,99 @@
+import { hash } from 'node:crypto';
+import type { Logger } from '@hubu/service';
+import { Agent, request } from 'undici';
+import { z } from 'zod';
+import { EmbedderFault, type Embedder, type Embedding, type Urgency } from './embedder';
+import { quantize } from './vectors';
+
+export interface EndpointOptions {
+  url: string;
+  model: string;
+  apiKey: string | undefined;
+  timeoutMs: number;
+  minSimilarity: number;
+  logger: Logger;
+}
+
+const BACKGROUND_TIMEOUT_MS = 120_000;
+/** After a timeout, callers do not wait for the endpoint for this long, unless it answers sooner. */
+const REST_MS = 10_000;
+const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
+const INPUT_REFUSALS = [400, 413, 422];
+
+const answer = z.object({
+  data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()).min(1) })),
+});
+
+/** Any server that speaks OpenAI's `POST /embeddings`. */
+export class EndpointEmbedder implements Embedder {
+  readonly defaultWeight = 0.5;
+  readonly name: string;
+  id: string | undefined;
+  fault: string | undefined;
+  private readonly url: URL;
+  private readonly dispatcher = new Agent({ maxResponseSize: MAX_ANSWER_BYTES });
+  private restingUntil = 0;
+
+  constructor(private readonly options: EndpointOptions) {
+    this.name = options.model;
+    this.url = new URL(options.url);
+    this.url.pathname = this.url.pathname.replace(/(\/embeddings)?\/*$/, '/embeddings');
+  }
+
+  async embed(texts: readonly string[], urgency: Urgency): Promise<Embedding[] | EmbedderFault> {
+    if (urgency.waiting && this.fault && Date.now() < this.restingUntil) {
+      return new EmbedderFault(this.fault);
+    }
+    const result = await this.call(texts, urgency);
+    const fault = result instanceof EmbedderFault ? result.reason : undefined;
+    if (fault && fault !== this.fault) this.options.logger.warn({ fault }, 'the embedder failed');
+    this.fault = fault;
+    return result;
+  }
+
+  matcher(): (passage: string, similarity: number) => boolean {
+    return (_, similarity) => similarity >= this.options.minSimilarity;
+  }
+
+  private async call(
+    input: readonly string[],
+    urgency: Urgency,
+  ): Promise<Embedding[] | EmbedderFault> {
+    const { model, apiKey, timeoutMs } = this.options;
+    const timeout = AbortSignal.timeout(urgency.waiting ? timeoutMs : BACKGROUND_TIMEOUT_MS);
+    try {
+      const { statusCode, body } = await request(this.url, {
+        method: 'POST',
+        headers: {
+          'content-type': 'application/json',
+          authorization: apiKey && `Bearer ${apiKey}`,
+        },
+        body: JSON.stringify({ model, input }),
+        signal: urgency.waiting ? timeout : AbortSignal.any([timeout, urgency.signal]),
+        dispatcher: this.dispatcher,
+      });
+      if (statusCode === 200) return this.read(await body.json(), input.length);
+      await body.dump();
+      return new EmbedderFault(`it answered ${statusCode}`, INPUT_REFUSALS.includes(statusCode));
+    } catch (error) {
+      if (error instanceof SyntaxError) return new EmbedderFault('its answer was not JSON');
+      if (!timeout.aborted) return new EmbedderFault('it could not be reached');
+      this.restingUntil = Date.now() + REST_MS;
+      return new EmbedderFault('it took too long');
+    }
+  }
+
+  private read(body: unknown, expected: number): Embedding[] | EmbedderFault {
+    const rows = answer.safeParse(body).data?.data ?? [];
+    const size = rows[0]?.embedding.length;
+    if (rows.length !== expected || rows.some(({ embedding }) => embedding.length !== size)) {
+      return new EmbedderFault('its answer did not hold one embedding for each text');
+    }
+    // Two servers can serve different weights under one name.
+    const embedder = `${this.name}:${size}:${hash('sha256', this.url.href).slice(0, 8)}`;
+    this.id = embedder;
+    return rows
+      .sort((first, second) => (first.index ?? 0) - (second.index ?? 0))
+      .map(({ embedding }) => ({ embedder, vector: quantize(embedding) }));
+  }
+}

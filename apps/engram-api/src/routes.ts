@@ -1,0 +1,46 @@
+import { PRODUCT_VERSION } from '@hubu/contracts';
+import { ENGRAM_MCP_PATH, type engramRoutes } from '@hubu/contracts/engram';
+import type { Handlers } from '@hubu/service';
+import { issueHubBearer, issueToken, revokeTokens } from './access/tokens';
+import { readStartHere } from './documents/start-here';
+import type { Engram } from './engram';
+import type { Token } from './generated';
+import { countWaiting } from './indexing/reindex';
+
+export interface RouteParts {
+  publicUrl(): string;
+  endSessions(tokenHashes: readonly string[]): void;
+}
+
+export function routeHandlers(
+  engram: Engram,
+  { publicUrl, endSessions }: RouteParts,
+): Handlers<typeof engramRoutes, Token | undefined> {
+  const { database, embedder, index, write } = engram;
+  return {
+    async ready() {
+      await database.reader.query('SELECT 1');
+      return { status: 'ready', product_version: PRODUCT_VERSION };
+    },
+    readStatus: async () => ({
+      embedder: embedder.name,
+      embedder_fault: embedder.fault ?? null,
+      vector_index: index.vectorIndex,
+      chunks_waiting: await countWaiting(database.reader, embedder.id),
+    }),
+    issueHubBearer: async () => ({ token: await issueHubBearer(write) }),
+    checkIssuer: () => ({ accepted: true }),
+    issueToken: async (input) => ({
+      token: await issueToken(write, input),
+      mcp_url: `${publicUrl()}${ENGRAM_MCP_PATH}`,
+    }),
+    async revokeTokens(input) {
+      const ended = await revokeTokens(write, input);
+      endSessions(ended);
+      return { revoked: ended.length };
+    },
+    readStartHere: async (_, token) => ({
+      text: token ? await readStartHere(engram, token) : null,
+    }),
+  };
+}

@@ -1,0 +1,91 @@
+import type { Reader } from '@hubu/database';
+import type { Embedding } from '../embedding/embedder';
+import { cosine, sketchOf } from '../embedding/vectors';
+import type { Engram } from '../engram';
+import { tables, type Group } from '../generated';
+import type { Scope } from '../indexing/search-index';
+import { queryWordsOf, termOf } from '../text/terms';
+import { proximity, scoreChunks, type Scores } from './bm25';
+import { candidateOf, keywordCandidates, type Candidate } from './candidates';
+import { bestOfEachDocument, feedbackWeights } from './feedback';
+import { fuse } from './fuse';
+import { Statistics } from './statistics';
+
+export interface Question {
+  query: string;
+  /** Absent for a search by keywords alone. */
+  embedding: Embedding | undefined;
+  vectorWeight: number;
+  groups: readonly Group[];
+  scope: Scope;
+  limit: number;
+}
+
+/** Of a longer query, the rarest count. */
+const MAX_QUERY_TERMS = 48;
+/** Sketches only estimate, so this many chunks are compared exactly for each hit wanted. */
+const NEAREST_PER_HIT = 4;
+const MIN_NEAREST = 50;
+
+/** Gathers candidates from both indexes, scores each both ways, and gives the best documents. */
+export async function rank(
+  { index, embedder }: Engram,
+  reader: Reader,
+  { query, embedding, vectorWeight, groups, scope, limit }: Question,
+): Promise<[Candidate, number][]> {
+  const statistics = new Statistics(reader, groups);
+  const sequence = vectorWeight < 1 ? queryWordsOf(query).map(termOf) : [];
+  await statistics.load(sequence);
+  const terms = [...new Set(sequence)]
+    .filter((term) => statistics.groupsHolding(term).length > 0)
+    .sort((first, second) => statistics.idf(second) - statistics.idf(first))
+    .slice(0, MAX_QUERY_TERMS);
+
+  const nearestCount = Math.max(MIN_NEAREST, limit * NEAREST_PER_HIT);
+  const ids = new Set([
+    ...(await keywordCandidates({ index, reader, statistics }, terms, scope)),
+    ...(embedding
+      ? await index.nearest(reader, sketchOf(embedding.vector), scope, nearestCount)
+      : []),
+  ]);
+  const keys = [...ids].map((id) => [BigInt(id)]);
+  const candidates = (await reader.find(tables.chunk, ['id'], keys)).map(candidateOf);
+
+  const keywords = await keywordScores(candidates, terms, sequence, statistics);
+  const similarities: Scores = new Map();
+  for (const candidate of candidates) {
+    const { vector, embedder: madeBy } = candidate.chunk;
+    if (vector && madeBy === embedding?.embedder) {
+      similarities.set(candidate, cosine(embedding.vector, vector));
+    }
+  }
+
+  const matches = embedder.matcher(query);
+  return bestOfEachDocument(fuse(keywords, similarities, vectorWeight), limit, (candidate) => {
+    if (keywords.get(candidate)) return true;
+    const { labelTerms, content } = candidate.chunk;
+    const similarity = similarities.get(candidate);
+    return similarity !== undefined && matches(`${labelTerms} ${content}`, similarity);
+  });
+}
+
+async function keywordScores(
+  candidates: readonly Candidate[],
+  terms: readonly string[],
+  sequence: readonly string[],
+  statistics: Statistics,
+): Promise<Scores> {
+  const weights = new Map(terms.map((term) => [term, statistics.idf(term)]));
+  const phrase = sequence.slice(0, MAX_QUERY_TERMS);
+  const scores = scoreChunks(candidates, weights, statistics);
+  for (const [candidate, score] of scores) {
+    if (score > 0) scores.set(candidate, score + proximity(candidate, phrase, statistics));
+  }
+
+  const added = await feedbackWeights(scores, weights, statistics);
+  const matching = candidates.filter((candidate) => scores.get(candidate));
+  for (const [candidate, score] of scoreChunks(matching, added, statistics)) {
+    scores.set(candidate, (scores.get(candidate) ?? 0) + score);
+  }
+  return scores;
+}

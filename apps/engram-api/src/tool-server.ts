@@ -1,0 +1,76 @@
+import { PRODUCT_VERSION, Refusal, validate } from '@hubu/contracts';
+import {
+  MEMORY_ROLES,
+  memoryAnnotations,
+  memoryTools,
+  type MemoryTool,
+} from '@hubu/contracts/engram';
+import { hasRole } from '@hubu/contracts/hub';
+import { inputSchemaOf, structuredReply, type ToolServer } from '@hubu/mcp';
+import { refusalForError } from '@hubu/service';
+import { withReach } from './access/reach';
+import { importDocuments } from './documents/import';
+import { listDocuments } from './documents/list';
+import { purgeDocument } from './documents/purge';
+import { readHandlers } from './documents/read';
+import { revisionHandlers } from './documents/revise';
+import { writeDocument } from './documents/write';
+import type { Engram } from './engram';
+import type { Token } from './generated';
+import { groupHandlers } from './groups/groups';
+import { linkHandlers } from './links/links';
+import { search } from './search/search';
+import type { ToolHandlers } from './tool-handlers';
+
+const INSTRUCTIONS =
+  'Engram is versioned memory. Search before you write, and update a document rather than write ' +
+  'it again. engram_list_groups names where you may read and write.';
+
+const handlers: ToolHandlers = {
+  engram_search: search,
+  engram_write: writeDocument,
+  engram_import: importDocuments,
+  engram_list: listDocuments,
+  engram_purge: purgeDocument,
+  ...readHandlers,
+  ...revisionHandlers,
+  ...linkHandlers,
+  ...groupHandlers,
+};
+
+export function createToolServer(engram: Engram): ToolServer<Token> {
+  const listings = Object.entries(memoryTools).map(([name, contract]) => ({
+    name,
+    description: contract.description,
+    inputSchema: inputSchemaOf(contract.input),
+    annotations: memoryAnnotations(contract),
+  }));
+
+  async function run(token: Token, name: MemoryTool, sent: unknown): Promise<object> {
+    const { needs, input: schema } = memoryTools[name];
+    const role = MEMORY_ROLES[needs];
+    if (!hasRole(token.role, role)) {
+      const message = `${name} needs the role ${role}, and yours is ${token.role}; ask an admin`;
+      return new Refusal('permission_denied', message);
+    }
+    const input = validate(schema, sent, 'invalid_request');
+    if (input instanceof Refusal) return input;
+    return handlers[name](engram, await withReach(engram.database.reader, token), input as never);
+  }
+
+  return {
+    info: { name: 'hubu-engram', version: PRODUCT_VERSION },
+    instructions: INSTRUCTIONS,
+    listTools: async () => listings,
+    async callTool(token, name, sent) {
+      if (!Object.hasOwn(memoryTools, name)) return undefined;
+      const result = await run(token, name as MemoryTool, sent).catch((err: unknown) => {
+        engram.logger.error({ err, tool: name }, 'failed');
+        return refusalForError(err);
+      });
+      if (!(result instanceof Refusal)) return structuredReply(result);
+      const { code, message, details } = result;
+      return structuredReply({ error: { code, message, ...details } }, { isError: true });
+    },
+  };
+}

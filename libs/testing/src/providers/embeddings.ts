@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+
+/** Each is one direction, so words of one line are "synonyms" that share no letters. */
+const CONCEPTS = [/\b(car|automobile)\b/i, /\b(dog|hound)\b/i, /\b(doctor|physician)\b/i];
+
+export interface EmbeddingsStandIn {
+  /** The base, ending in `/v1`. */
+  url: string;
+  key: string;
+  dimensions: number;
+  fault: 'error' | 'hang' | 'garbage' | undefined;
+  /** A request with a text that holds this is refused with a 400. */
+  refuses?: string;
+  close(): Promise<void>;
+}
+
+/** Speaks OpenAI's embeddings API with made-up vectors. It tests plumbing, never quality. */
+export async function startEmbeddingsStandIn(dimensions: number): Promise<EmbeddingsStandIn> {
+  const server = createServer(async (request, response) => {
+    const { input } = (await json(request)) as { input: string[] };
+    const { key, fault, refuses } = standIn;
+    const answer = (status: number, body: object): void => {
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    };
+    if (fault === 'hang') return;
+    if (request.url !== '/v1/embeddings') return answer(404, {});
+    if (request.headers.authorization !== `Bearer ${key}`) return answer(401, {});
+    if (fault) return answer(fault === 'error' ? 500 : 200, { error: { message: `bad ${key}` } });
+    if (refuses && input.some((text) => text.includes(refuses))) return answer(400, {});
+
+    const data = input.map((text, index) => {
+      const embedding = new Array<number>(standIn.dimensions).fill(0);
+      const concept = CONCEPTS.findIndex((pattern) => pattern.test(text));
+      embedding[standIn.dimensions - 2 - concept] = 1;
+      return { object: 'embedding', index, embedding };
+    });
+    // The API promises an index for each, not an order.
+    answer(200, { object: 'list', data: data.reverse() });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const standIn: EmbeddingsStandIn = {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    key: 'sk-embeddings-stand-in',
+    dimensions,
+    fault: undefined,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+  return standIn;
+}
