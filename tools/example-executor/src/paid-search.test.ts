@@ -1,7 +1,10 @@
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { createExecutorClient } from '@hubu/client';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { scratchFolder, startHubu, type TestHubu, type TestOwner } from '@hubu/testing';
@@ -11,6 +14,7 @@ import { paidSearch, type Setup } from './paid-search';
 let hubu: TestHubu;
 let owner: TestOwner;
 let setup: Setup;
+let token: string;
 let searches: number;
 
 /** A stand-in for the provider. The query says how it behaves. */
@@ -33,7 +37,7 @@ beforeEach(async () => {
   await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
   await owner.call('registerScope', scope);
   const executor_id = scope.executor.id;
-  const { token } = await owner.call('createCredential', { kind: 'executor', executor_id });
+  ({ token } = await owner.call('createCredential', { kind: 'executor', executor_id }));
   setup = {
     hubu: createExecutorClient({ baseUrl: hubu.service.url, token }),
     providerUrl: `http://127.0.0.1:${(provider.address() as AddressInfo).port}`,
@@ -71,6 +75,18 @@ it('searches once for one token, however many try, and charges the real cost', a
   const tokenId = await authorize();
   const runs = await Promise.allSettled([1, 2, 3].map(() => paidSearch(setup, tokenId, 'otters')));
   expect(runs.filter((run) => run.status === 'fulfilled')).toMatchObject([{ value: ['found'] }]);
+  expect(await books()).toEqual({ searches: 1, spent: '0.0031', held: '0.00', toReconcile: 0 });
+});
+
+it('runs as a program', async () => {
+  const env = {
+    EXECUTOR_TOKEN: token,
+    HUBU_URL: hubu.service.url,
+    PROVIDER_URL: setup.providerUrl,
+    ATTEMPTS_FOLDER: setup.attemptsFolder,
+  };
+  const program = ['--import', 'tsx', join(__dirname, 'main.ts'), await authorize(), 'otters'];
+  expect((await promisify(execFile)(process.execPath, program, { env })).stdout).toBe('found\n');
   expect(await books()).toEqual({ searches: 1, spent: '0.0031', held: '0.00', toReconcile: 0 });
 });
 
