@@ -19,6 +19,7 @@ export const edgeStatus = {
   payload_too_large: 413,
   unsupported_media_type: 415,
   internal_error: 500,
+  storage_error: 500,
   overloaded: 503,
   storage_unavailable: 503,
 } as const;

@@ -24,10 +24,28 @@ const PASSING_FAULT_CODES = [
   /^E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|HOSTUNREACH|NOTFOUND|AI_AGAIN)$/,
 ];
 
+/** A damaged file, page or index, on either engine. */
+const DAMAGE_CODES = [/^SQLITE_(CORRUPT|NOTADB)/, /^XX00[12]$/];
+
 /** Whether the fault lies with the database, as opposed to a bug in what was asked of it. */
 export function isStorageFault(error: unknown): boolean {
-  if (error instanceof StorageUnavailableError) return true;
-  const { code, originalCode, cause } = (error ?? {}) as Record<string, unknown>;
-  const known = PASSING_FAULT_CODES.some((codes) => codes.test(String(originalCode ?? code)));
-  return known || (cause !== undefined && isStorageFault(cause));
+  return anyCause(
+    error,
+    (each) => each instanceof StorageUnavailableError || hasCode(each, PASSING_FAULT_CODES),
+  );
+}
+
+/** Whether the database needs its operator, so that resending will not help. */
+export function isStorageDamage(error: unknown): boolean {
+  return anyCause(error, (each) => hasCode(each, DAMAGE_CODES));
+}
+
+function anyCause(error: unknown, test: (error: object) => boolean): boolean {
+  if (typeof error !== 'object' || error === null) return false;
+  return test(error) || anyCause((error as Error).cause, test);
+}
+
+function hasCode(error: object, patterns: readonly RegExp[]): boolean {
+  const { code, originalCode } = error as Record<string, unknown>;
+  return patterns.some((pattern) => pattern.test(String(originalCode ?? code)));
 }

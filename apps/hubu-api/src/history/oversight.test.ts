@@ -150,6 +150,7 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
       owner.outcome('summarizeGovernance', { snapshot, outcomes: 'authorized' }),
       owner.outcome('summarizeGovernance', { snapshot: cursor }),
       owner.outcome('listGovernanceRecords', { snapshot: newer, cursor }),
+      owner.outcome('summarizeGovernance', { agent_id: ' ' }),
       agent.outcome('summarizeGovernance', { snapshot }),
       (await hubu.newOwner()).outcome('summarizeGovernance', { snapshot }),
     ]);

@@ -79,8 +79,6 @@ export const hubuErrorStatus = {
 
   approval_budget_insufficient: 422,
   budget_limit_below_committed: 422,
-
-  storage_error: 500,
 } as const;
 
 export type HubuErrorCode = keyof typeof hubuErrorStatus;
@@ -103,7 +101,7 @@ export const hubuErrorBody = z
     retry_guidance: retryGuidance.optional(),
   })
   .meta({ title: 'Error' });
-export type HubuErrorBody = z.output<typeof hubuErrorBody>;
+type HubuErrorBody = z.output<typeof hubuErrorBody>;
 
 /** A refusal's status and body. A `retry_guidance` among its details moves to the top level. */
 export function renderHubuRefusal(refusal: Refusal): { status: number; body: HubuErrorBody } {

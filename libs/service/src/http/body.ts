@@ -42,7 +42,10 @@ export async function readJsonBody(
 }
 
 /** Gives the query as an object of strings, or a `Refusal`. */
-export function readQuery(request: IncomingMessage): Record<string, string> | Refusal<EdgeCode> {
+export function readQuery(
+  request: IncomingMessage,
+  invalidCode = 'invalid_query',
+): Record<string, string> | Refusal {
   const url = request.url ?? '';
   const query: Record<string, string> = Object.create(null);
   if (!url.includes('?')) return query;
@@ -52,7 +55,7 @@ export function readQuery(request: IncomingMessage): Record<string, string> | Re
       (key in query && 'is given twice; give it once') ||
       (value.trim() === '' && 'is empty; give a value or leave it out') ||
       (value.includes('\0') && 'holds a NUL; remove it');
-    if (problem) return refuse('invalid_query', `${key.slice(0, 100)}: ${problem}`);
+    if (problem) return new Refusal(invalidCode, `${key.slice(0, 100)}: ${problem}`);
     query[key] = value;
   }
   return query;

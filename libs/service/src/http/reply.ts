@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Refusal, type EdgeCode } from '@hubu/contracts';
-import { isStorageFault, OverloadedError } from '@hubu/database';
+import { isStorageDamage, isStorageFault, OverloadedError } from '@hubu/database';
 import { stringifyJson } from '@hubu/json';
 
 /** Puts a refusal into the service's own error shape. */
@@ -28,6 +28,9 @@ export function refusalForError(error: unknown): Refusal<EdgeCode> {
   }
   if (isStorageFault(error)) {
     return new Refusal('storage_unavailable', 'the database is unavailable; resend this request');
+  }
+  if (isStorageDamage(error)) {
+    return new Refusal('storage_error', 'the database is damaged; its operator must restore it');
   }
   if (error instanceof URIError) {
     return new Refusal('invalid_request', 'the path has a malformed percent escape; correct it');

@@ -47,7 +47,9 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
     const hasParameters = route.path.includes(':');
 
     const answer = async (request: Request, response: ServerResponse): Promise<unknown> => {
-      const sent = isRead ? readQuery(request) : await readJsonBody(request, api.maxBodyBytes);
+      const sent = isRead
+        ? readQuery(request, invalidCode)
+        : await readJsonBody(request, api.maxBodyBytes);
       const caller = await api.authenticate(route as Routes[keyof Routes], request, sent);
       if (caller instanceof Refusal) return caller;
       if (sent instanceof Refusal) return sent;
