@@ -20,7 +20,7 @@ import { policyHandlers } from './policies/routes';
 import { scopeHandlers } from './scopes/routes';
 import { spendHandlers } from './spend/routes';
 import { targetHandlers } from './targets/routes';
-import { readTargetWarnings } from './targets/warnings';
+import { warnOfTargets } from './targets/warnings';
 import { trialHandlers } from './trials/routes';
 
 export function createApi(
@@ -32,7 +32,7 @@ export function createApi(
     ...spendHandlers(hubu),
     ...claimHandlers(hubu),
     ...batchHandlers(hubu, access),
-    ...budgetHandlers(hubu, (ownerId, budget) => readTargetWarnings(hubu, ownerId, budget)),
+    ...budgetHandlers(hubu, warnOfTargets),
     ...historyHandlers(hubu),
     ...targetHandlers(hubu),
     ...policyHandlers(hubu),

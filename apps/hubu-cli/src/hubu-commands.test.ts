@@ -86,6 +86,16 @@ test('an agent is registered, found by name in any case, and renamed', async () 
   expect(await text('agent list')).toMatch(new RegExp(`Ranger +${agent_id}`));
 });
 
+test('a dry run registers nothing, and prints the envelope that the real run stands for', async () => {
+  const envelope = await json('register agent --name Draft --version 3 --dry-run');
+  const posted = await api.installation.call('registerAgent', envelope);
+  expect(posted.identity_resolution).toBe('created');
+  expect(await json('register agent --name Draft --version 3')).toMatchObject({
+    agent_id: posted.agent_id,
+    version_id: posted.version_id,
+  });
+});
+
 test('a credential does what its kind allows, until it is rotated or revoked', async () => {
   const { agent_id } = await newAgent('keyed');
   const key = await json('credential create --kind agent --agent keyed');

@@ -1,46 +1,20 @@
 import {
-  REGISTRATION_PROTOCOL,
+  minimalEnvelope,
   type HubuRefusal,
-  type IdentityPayload,
   type RegisterAgentInput,
   type RegistrationEnvelope,
-  type VersionPayload,
 } from '@hubu/contracts/hubu';
-import { fingerprint } from '../books/fingerprint';
+import { fingerprint } from '@hubu/json/fingerprint';
 import { refuse } from '../books/refusals';
-
-/** What `{name, version}` leaves unsaid. Changing `agent_kind` would change who those agents are. */
-export const MINIMAL_ENVELOPE = {
-  agent_kind: 'agent',
-  runtime: { provider: 'unspecified', environment: 'development' },
-  hubu_client: { name: 'hubu-api', version: '1' },
-} as const;
 
 /** The envelope that a registration sent, once checked, or the one that it stands for. */
 export function envelopeOf(
   input: RegisterAgentInput,
   ownerId: string,
 ): RegistrationEnvelope | HubuRefusal {
-  if ('identity' in input) return findFlaw(input, ownerId) ?? input;
-
-  const identity = sealed<IdentityPayload>({
-    protocol_version: REGISTRATION_PROTOCOL,
-    owner: { type: 'hubu_user', pub_id: ownerId },
-    agent_name: input.name,
-    agent_kind: MINIMAL_ENVELOPE.agent_kind,
-  });
-  const version = sealed<VersionPayload>({
-    protocol_version: REGISTRATION_PROTOCOL,
-    identity_fingerprint: identity.fingerprint,
-    version_label: input.version.trim(),
-    runtime: MINIMAL_ENVELOPE.runtime,
-    hubu_client: MINIMAL_ENVELOPE.hubu_client,
-  });
-  return { protocol_version: REGISTRATION_PROTOCOL, identity, version };
-}
-
-export function sealed<Payload>(payload: Payload): { payload: Payload; fingerprint: string } {
-  return { payload, fingerprint: fingerprint(payload) };
+  return 'identity' in input
+    ? (findFlaw(input, ownerId) ?? input)
+    : minimalEnvelope(input, ownerId, fingerprint);
 }
 
 function findFlaw(envelope: RegistrationEnvelope, ownerId: string): HubuRefusal | undefined {

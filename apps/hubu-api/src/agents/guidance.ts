@@ -1,11 +1,11 @@
 import {
   identityPayload,
+  MINIMAL_ENVELOPE,
   REGISTRATION_PROTOCOL,
   versionPayload,
   type RegistrationGuidance,
 } from '@hubu/contracts/hubu';
 import type { z } from 'zod';
-import { MINIMAL_ENVELOPE } from './envelope';
 
 export const REGISTRATION_GUIDANCE: RegistrationGuidance = {
   protocol_version: REGISTRATION_PROTOCOL,

@@ -5,10 +5,10 @@ import type {
   RenameAgentInput,
   RenamedAgent,
 } from '@hubu/contracts/hubu';
+import { fingerprint } from '@hubu/json/fingerprint';
 import { command, type Command } from '../books/command';
 import { refuse } from '../books/refusals';
 import { tables, type Agent } from '../generated';
-import { sealed } from './envelope';
 import { revisionView } from './history';
 import {
   existingAgent,
@@ -31,7 +31,8 @@ export function renameAgent(input: RenameAgentInput, actor: string): Command<Ren
       const previous = await loadCurrentRevision(books, agent);
       await books.documents.load([previous.documentId]);
       const payload = books.documents.get<IdentityPayload>(previous.documentId);
-      const identity = sealed({ ...payload, agent_name: name });
+      const renamed = { ...payload, agent_name: name };
+      const identity = { payload: renamed, fingerprint: fingerprint(renamed) };
       const [holder, twin] = await Promise.all([
         loadNameHolder(books, name),
         loadFingerprintHolder(books, identity.fingerprint),

@@ -10,7 +10,10 @@ import { openBudget } from './versions';
 import { budgetView } from './views';
 import { overlaps, requestedWindow } from './window';
 
-export function createBudget(caller: Caller, input: CreateBudgetInput): Command<BudgetView> {
+export function createBudget(
+  caller: Caller,
+  input: CreateBudgetInput,
+): Command<{ budget: BudgetView }> {
   return command({
     lane: 'administer',
     async load(books) {
@@ -34,7 +37,7 @@ export function createBudget(caller: Caller, input: CreateBudgetInput): Command<
 
       const holder = { agentId: agent.id, poolName: null, ancestorIds: null };
       const funds = openBudget(books, caller, input, { ...holder, ...window, currency });
-      return budgetView(funds, books.now);
+      return { budget: budgetView(funds, books.now) };
     },
   });
 }

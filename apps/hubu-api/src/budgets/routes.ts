@@ -1,5 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import type { Budget, TargetWarning } from '@hubu/contracts/hubu';
+import type { Books } from '../books/books';
+import type { Command } from '../books/command';
 import type { HandlersFor, Hubu } from '../hubu';
 import { createBudget } from './create-budget';
 import { listPeriods } from './list-periods';
@@ -9,7 +11,8 @@ import { topUp } from './top-up';
 import { updateBudget } from './update-budget';
 
 /** The advisory targets that the owner's budgets exceed, within this budget's window. */
-export type WarnOfTargets = (ownerId: string, budget: Budget) => Promise<TargetWarning[]>;
+type Warn = (changed: Budget) => TargetWarning[];
+export type WarnOfTargets = (books: Books) => Promise<Warn>;
 
 export function budgetHandlers(
   hubu: Hubu,
@@ -24,18 +27,35 @@ export function budgetHandlers(
   | 'listBudgetPeriods'
 > {
   const { writer } = hubu;
+
+  /** In the same transaction, so that nothing can fail once the change is durable. */
+  const warned = <Result>(
+    change: Command<Result>,
+    budgetOf: (result: Result) => Budget,
+  ): Command<Result & { spending_target_warnings: TargetWarning[] }> => ({
+    lane: change.lane,
+    async load(books) {
+      const loaded = await change.load(books);
+      return loaded instanceof Refusal ? loaded : { loaded, warn: await warnOfTargets(books) };
+    },
+    decide(books, { loaded, warn }: { loaded: unknown; warn: Warn }) {
+      const result = change.decide(books, loaded);
+      if (result instanceof Refusal) return result;
+      return { ...result, spending_target_warnings: warn(budgetOf(result)) };
+    },
+  });
+
   return {
-    async createBudget(input, caller) {
-      const budget = await writer.run(caller, createBudget(caller, input));
-      if (budget instanceof Refusal) return budget;
-      return { budget, spending_target_warnings: await warnOfTargets(caller.ownerId, budget) };
-    },
-    async updateBudget(input, caller) {
-      const updated = await writer.run(caller, updateBudget(caller, input));
-      if (updated instanceof Refusal) return updated;
-      const warnings = await warnOfTargets(caller.ownerId, updated.current_budget);
-      return { ...updated, spending_target_warnings: warnings };
-    },
+    createBudget: (input, caller) =>
+      writer.run(
+        caller,
+        warned(createBudget(caller, input), ({ budget }) => budget),
+      ),
+    updateBudget: (input, caller) =>
+      writer.run(
+        caller,
+        warned(updateBudget(caller, input), ({ current_budget }) => current_budget),
+      ),
     revokeBudget: (input, caller) => writer.run(caller, revokeBudget(caller, input.budget_id)),
     topUpBudget: (input, caller) => writer.run(caller, topUp(caller, input)),
     listBudgetPeriods: (input, caller) => listPeriods(hubu, caller, input),

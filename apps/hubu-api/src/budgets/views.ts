@@ -4,7 +4,7 @@ import {
   type BudgetPeriod,
   type BudgetVersion as VersionView,
 } from '@hubu/contracts/hubu';
-import { fingerprint } from '../books/fingerprint';
+import { fingerprint } from '@hubu/json/fingerprint';
 import { present } from '../books/present';
 import type { BudgetVersion, Currency } from '../generated';
 import { budgetStatus, limitOf, remainingUnits, type Funds } from './funds';

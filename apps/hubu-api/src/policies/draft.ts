@@ -5,9 +5,10 @@ import {
   type HubuRefusal,
   type Warning,
 } from '@hubu/contracts/hubu';
-import { parsePolicy, type Policy as PolicyText } from '@hubu/policy';
-import { fingerprint } from '../books/fingerprint';
+import { fingerprint } from '@hubu/json/fingerprint';
+import type { Policy as PolicyText } from '@hubu/policy';
 import { refuse } from '../books/refusals';
+import { readPolicyYaml } from './policy-yaml';
 
 /** A policy that was sent and is valid. It is prepared before the writer's turn, as parsing is slow. */
 export interface Draft {
@@ -17,8 +18,8 @@ export interface Draft {
   warnings: Warning[];
 }
 
-export function readDraft(input: ApplyPolicyInput): Draft | HubuRefusal {
-  const parsed = parsePolicy(input.policy_yaml);
+export async function readDraft(input: ApplyPolicyInput): Promise<Draft | HubuRefusal> {
+  const parsed = await readPolicyYaml(input.policy_yaml);
   if (parsed instanceof Refusal) return parsed;
 
   const key = input.declarative_key ?? parsed.policy.id;

@@ -20,6 +20,17 @@ describe.each(engines)('policies on %s', (engine) => {
   const apply = (policy_yaml: string, options = {}) =>
     owner.call('applyPolicy', { policy_yaml, ...options });
 
+  it('reads, refuses and exports a long policy as it does a short one', async () => {
+    const rules = Array.from(
+      { length: 200 },
+      (_, n) => `\n- {id: r${n}, effect: deny, reason: no, when: {op: exists, field: model}}`,
+    ).join('');
+    const { payload_hash } = await apply(yaml('long', 'allow', rules));
+    const { policy_yaml } = await owner.call('exportPolicy');
+    expect(await apply(policy_yaml)).toMatchObject({ changed: false, payload_hash });
+    await expect(apply(yaml('long', 'allow', `${rules}\n- oops`))).rejects.toThrow('line 205,');
+  });
+
   it('appends a revision for changed content only', async () => {
     expect(await owner.outcome('showPolicy')).toBe('409 policy_not_assigned');
     const canonical = '{"default_effect":"allow","id":"p","rules":[],"version":"v1"}';

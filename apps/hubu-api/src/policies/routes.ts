@@ -1,11 +1,11 @@
 import { Refusal } from '@hubu/contracts';
-import { policyToYaml } from '@hubu/policy';
 import type { HandlersFor, Hubu } from '../hubu';
 import { applyPolicy } from './apply-policy';
 import { diffPolicy } from './diff';
 import { readDraft } from './draft';
 import { readPolicyHistory } from './history';
 import { listPolicies } from './list-policies';
+import { writePolicyYaml } from './policy-yaml';
 import { readSelected } from './select-policy';
 import { showPolicy } from './show';
 import { unassignPolicy } from './unassign-policy';
@@ -21,8 +21,8 @@ type PolicyRoute =
 
 export function policyHandlers(hubu: Hubu): HandlersFor<PolicyRoute> {
   return {
-    applyPolicy(input, caller) {
-      const draft = readDraft(input);
+    async applyPolicy(input, caller) {
+      const draft = await readDraft(input);
       if (draft instanceof Refusal) return draft;
       return hubu.writer.run(caller, applyPolicy(draft, input, caller.actor));
     },
@@ -33,7 +33,7 @@ export function policyHandlers(hubu: Hubu): HandlersFor<PolicyRoute> {
     async exportPolicy(input, caller) {
       const shown = await readSelected(hubu, caller, input, showPolicy);
       if (shown instanceof Refusal) return shown;
-      return { ...shown, policy_yaml: policyToYaml(shown.policy) };
+      return { ...shown, policy_yaml: await writePolicyYaml(shown.policy) };
     },
     getPolicyHistory: (input, caller) =>
       readSelected(hubu, caller, input, (selection) =>

@@ -30,10 +30,14 @@ export function peakAllocation(window: Window, budgets: readonly Allocation[]): 
 
 export function targetView(
   target: SpendingTarget,
-  budgets: readonly Allocation[],
+  budgets: readonly Budget[],
   now: Date,
 ): ShownTarget {
-  const allocated = peakAllocation(target, budgets);
+  // A pool only limits what the agents' budgets already allocate.
+  const allocated = peakAllocation(
+    target,
+    budgets.filter(({ poolName }) => !poolName),
+  );
   const excess = allocated > target.amountUnits ? allocated - target.amountUnits : 0n;
   return {
     target_id: target.id,

@@ -10,14 +10,13 @@ export function loadTargets(books: Books): Promise<SpendingTarget[]> {
   return books.findAll(targetsOfOwner, books.owner.id);
 }
 
-/** Without pools, which only limit what the agents' budgets already allocate. */
-export async function loadOwnerBudgets(books: Books): Promise<Budget[]> {
-  const budgets = await books.findAll(budgetsOfOwner, books.owner.id);
-  return budgets.filter(({ poolName }) => !poolName);
+/** A live list, so it gains a budget that the command goes on to create. */
+export function loadOwnerBudgets(books: Books): Promise<Budget[]> {
+  return books.findAll(budgetsOfOwner, books.owner.id);
 }
 
 export function readOwnerBudgets(prisma: PrismaClient, ownerId: string): Promise<Budget[]> {
-  return prisma.budget.findMany({ where: { ownerId, poolName: null, revokedAt: null } });
+  return prisma.budget.findMany({ where: { ownerId, revokedAt: null } });
 }
 
 /** Neither revoked nor expired. */

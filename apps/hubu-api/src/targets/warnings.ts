@@ -1,30 +1,31 @@
-import type { Budget, TargetWarning } from '@hubu/contracts/hubu';
-import { overlaps } from '../budgets/window';
-import type { Hubu } from '../hubu';
+import type { Budget as BudgetView, TargetWarning } from '@hubu/contracts/hubu';
+import type { WarnOfTargets } from '../budgets/routes';
+import { overlaps, windowStatus } from '../budgets/window';
+import type { Budget, SpendingTarget } from '../generated';
 import { TARGET_CURRENCY, targetView } from './allocation';
-import { liveAt, readOwnerBudgets } from './store';
+import { loadOwnerBudgets, loadTargets } from './store';
 
-/** The present and future targets that a budget overlaps, and that the owner's budgets exceed. */
-export async function readTargetWarnings(
-  { database: { prisma }, sources }: Hubu,
-  ownerId: string,
-  budget: Budget,
-): Promise<TargetWarning[]> {
-  if (budget.currency !== TARGET_CURRENCY) return [];
-  const now = new Date(sources.nowMs());
+/** Warns of the present and future targets that a budget overlaps, if the owner's exceed them. */
+export const warnOfTargets: WarnOfTargets = async (books) => {
+  const live = (await loadTargets(books))
+    .filter((target) => ['active', 'scheduled'].includes(windowStatus(target, books.now)))
+    .sort((left, right) => left.startingAt.getTime() - right.startingAt.getTime());
+  const budgets = live.length > 0 ? await loadOwnerBudgets(books) : [];
+  return (changed) => exceeded(targetsOver(changed, live), budgets, books.now);
+};
+
+function targetsOver(budget: BudgetView, targets: SpendingTarget[]): SpendingTarget[] {
   const window = {
     startingAt: new Date(budget.starting_at),
     endingBefore: budget.ending_before ? new Date(budget.ending_before) : null,
     revokedAt: null,
   };
-  const live = await prisma.spendingTarget.findMany({
-    where: { ownerId, ...liveAt(now) },
-    orderBy: { startingAt: 'asc' },
-  });
-  const targets = live.filter((target) => overlaps(target, window));
-  if (targets.length === 0) return [];
+  return targets.filter(
+    (target) => budget.currency === TARGET_CURRENCY && overlaps(target, window),
+  );
+}
 
-  const budgets = await readOwnerBudgets(prisma, ownerId);
+function exceeded(targets: SpendingTarget[], budgets: Budget[], now: Date): TargetWarning[] {
   return targets
     .map((target) => targetView(target, budgets, now))
     .filter((target) => target.is_exceeded)

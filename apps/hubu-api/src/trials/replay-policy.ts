@@ -40,7 +40,7 @@ export async function replayPolicy(
   caller: Caller,
   input: ReplayPolicyInput,
 ): Promise<PolicyReplay | HubuRefusal> {
-  const draft = readDraft(input);
+  const draft = await readDraft(input);
   if (draft instanceof Refusal) return draft;
   const only = input.agent_id ? await readAgent(prisma, caller, input.agent_id) : undefined;
   if (only instanceof Refusal) return only;

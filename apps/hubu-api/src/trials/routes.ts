@@ -7,8 +7,8 @@ import { testPolicy } from './test-policy';
 
 export function trialHandlers(hubu: Hubu): HandlersFor<'testPolicy' | 'replayPolicy'> {
   return {
-    testPolicy({ policy_yaml, ...input }, caller) {
-      const draft = policy_yaml === undefined ? undefined : readDraft({ policy_yaml });
+    async testPolicy({ policy_yaml, ...input }, caller) {
+      const draft = policy_yaml === undefined ? undefined : await readDraft({ policy_yaml });
       if (draft instanceof Refusal) return draft;
       return hubu.writer.run(caller, testPolicy(input, draft && compilePolicy(draft.text)));
     },

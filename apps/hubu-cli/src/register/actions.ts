@@ -1,4 +1,6 @@
 import { basename } from 'node:path';
+import { minimalEnvelope } from '@hubu/contracts/hubu';
+import { fingerprint } from '@hubu/json/fingerprint';
 import type { Cli } from '../frame/cli';
 import { hubuOf } from '../frame/services';
 import { printSelected } from '../users/actions';
@@ -27,11 +29,13 @@ export async function registerAgent(
   };
   if (options.dryRun) {
     const { user_id, display_name } = await hubu.getUser({});
-    return cli.out.result({ ...agent, user_id, dry_run: true }, () =>
+    const envelope = minimalEnvelope(agent, user_id, fingerprint);
+    return cli.out.result(envelope, () => {
       cli.out.line(
-        `Would register ${agent.name}, version ${agent.version}, for ${display_name} (${user_id}).`,
-      ),
-    );
+        `Would register ${agent.name}, version ${agent.version}, for ${display_name} (${user_id}), as:`,
+      );
+      cli.out.json(envelope);
+    });
   }
 
   const registration = await hubu.registerAgent(agent);

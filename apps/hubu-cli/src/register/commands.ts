@@ -17,7 +17,7 @@ export function declareRegister(program: Command): void {
     .description('register an identity alone ("hubu agent add" also gives a budget and a token)')
     .option('--name <name>', "the agent's name (default: this folder's)")
     .option('--version <label>', 'the version of the agent', 'dev')
-    .option('--dry-run', 'show what would be registered, and for whom')
+    .option('--dry-run', 'show the fingerprinted envelope, and register nothing')
     .action(run('registerAgent'));
   register
     .command('guidance')

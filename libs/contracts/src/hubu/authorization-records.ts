@@ -26,7 +26,6 @@ export const listAuthorizationsInput = z.strictObject({
   status: authorizationStatus.optional(),
   ...pageQuery,
 });
-export type ListAuthorizationsInput = z.output<typeof listAuthorizationsInput>;
 
 export const authorizationId = id.describe("The decision's public decision_id.");
 
@@ -46,7 +45,6 @@ export const getAuthorizationInput = z
           : undefined),
     ),
   );
-export type GetAuthorizationInput = z.output<typeof getAuthorizationInput>;
 
 const recordedHold = z.object({
   id: z.string(),

@@ -44,7 +44,7 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-export const timeZoneInput = z
+const timeZoneInput = z
   .string()
   .trim()
   .refine(isTimeZone, 'must be an IANA time zone, such as Europe/Paris or UTC');
@@ -132,7 +132,6 @@ export const listTargetsInput = z.strictObject({ all, ...pageQuery });
 export const targetIdInput = z.strictObject({ target_id: id.describe('The target (tgt_…).') });
 
 const budgetStatus = z.enum(['revoked', 'scheduled', 'expired', 'exhausted', 'active']);
-export type BudgetStatus = z.output<typeof budgetStatus>;
 
 const window = { currency, starting_at: time, ending_before: time.nullable() };
 

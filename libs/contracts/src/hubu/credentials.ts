@@ -4,7 +4,7 @@ import { rule } from '../rules';
 import { CALLER_KINDS, CAPABILITIES } from './access';
 import { scopeName } from './scopes';
 
-export const credentialKind = z.enum([...CALLER_KINDS, ...CAPABILITIES]);
+const credentialKind = z.enum([...CALLER_KINDS, ...CAPABILITIES]);
 export type CredentialKind = z.output<typeof credentialKind>;
 
 /** The one kind that each option is for. */

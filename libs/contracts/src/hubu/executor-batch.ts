@@ -5,7 +5,7 @@ import { isInt64Text } from './money';
 import { receiptInput } from './receipts';
 import { limitReached, reasonText } from './spend';
 
-export const MAX_BATCH_COMMANDS = 256;
+const MAX_BATCH_COMMANDS = 256;
 
 /** A model call, at its worst cost. Hubu derives the scope with `modelScope`. */
 const callFields = {
@@ -88,13 +88,7 @@ const failed = z.object({
   error: z.string(),
 });
 
-export const batchResult = z.discriminatedUnion('outcome', [
-  admitted,
-  fits,
-  declined,
-  finalized,
-  failed,
-]);
+const batchResult = z.discriminatedUnion('outcome', [admitted, fits, declined, finalized, failed]);
 export type BatchResult = z.output<typeof batchResult>;
 
 export const batchOutput = z.object({

@@ -70,7 +70,6 @@ const finalizeFields = {
 
 /** `provider_reference` and `evidence` come together or not at all. */
 export const releaseInput = checkedFirst(finalizeViolation, z.strictObject(finalizeFields));
-export type ReleaseInput = z.output<typeof releaseInput>;
 
 export const settleInput = checkedFirst(
   finalizeViolation,
@@ -98,7 +97,6 @@ export const claimStatus = z.enum(['claimed', 'settled', 'released']);
 export type ClaimStatus = z.output<typeof claimStatus>;
 
 export const reconciliationOutcome = z.enum(['vendor_billed', 'vendor_did_not_bill']);
-export type ReconciliationOutcome = z.output<typeof reconciliationOutcome>;
 
 export const spend = z
   .object({

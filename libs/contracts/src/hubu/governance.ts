@@ -34,10 +34,9 @@ export const GOVERNANCE_OUTCOMES = {
 } as const;
 
 export type GovernanceCategory = keyof typeof GOVERNANCE_OUTCOMES;
-export const governanceCategory = z.enum(Object.keys(GOVERNANCE_OUTCOMES) as GovernanceCategory[]);
+const governanceCategory = z.enum(Object.keys(GOVERNANCE_OUTCOMES) as GovernanceCategory[]);
 
-export const governanceOutcome = z.enum(Object.values(GOVERNANCE_OUTCOMES).flat());
-export type GovernanceOutcome = z.output<typeof governanceOutcome>;
+const governanceOutcome = z.enum(Object.values(GOVERNANCE_OUTCOMES).flat());
 
 export const governanceQuery = z
   .strictObject({

@@ -10,6 +10,7 @@ export * from './executor';
 export * from './executor-batch';
 export * from './governance';
 export * from './ledger';
+export * from './minimal-envelope';
 export * from './money';
 export * from './openapi';
 export * from './owners';

@@ -39,7 +39,6 @@ export const listLedgerInput = z
         : undefined,
     ),
   );
-export type ListLedgerInput = z.output<typeof listLedgerInput>;
 
 const link = z.string().nullable();
 const entry = { id: z.string(), account_id: z.string(), direction: z.enum(['debit', 'credit']) };
@@ -153,7 +152,6 @@ export const ledgerSummary = z.object({
   }),
   unpriced_chain_count: count,
 });
-export type LedgerSummary = z.output<typeof ledgerSummary>;
 
 export const listWalletLedgerInput = z.strictObject(pageQuery);
 

@@ -94,7 +94,6 @@ export const wireCost = z
   .strictObject({ amount: int64, ...costFields })
   .check(chargeFits)
   .meta({ title: 'Cost' });
-export type WireCost = z.output<typeof wireCost>;
 
 /** A cost that a person sends, with its amount as text. Read it with `toCost`. */
 export const exactInput = z

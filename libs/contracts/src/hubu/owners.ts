@@ -32,7 +32,6 @@ const listedUser = user.extend({
   current: z.boolean().describe('Whether this request acted as this owner.'),
   created_at: time,
 });
-export type ListedUser = z.output<typeof listedUser>;
 
 export const listUsersInput = z.strictObject(pageQuery);
 export const userList = z.object({ users: z.array(listedUser), ...pageEnd });

@@ -61,7 +61,6 @@ export const diffPolicyInput = policySelector.extend({
 });
 
 export const policyEffect = z.enum(['allow', 'deny', 'needs_approval']);
-export type PolicyEffect = z.output<typeof policyEffect>;
 
 const policyDocument = z
   .object({
@@ -78,7 +77,6 @@ const policyDocument = z
     ),
   })
   .meta({ title: 'Policy' });
-export type PolicyDocument = z.output<typeof policyDocument>;
 
 const assignedScope = z.enum(['user_default', 'agent_override']);
 

@@ -1,6 +1,6 @@
 export const EXECUTOR_CONTRACT = 'hubu-spend-executor-v4.5';
 /** The earlier contract, whose executors state amounts in whole cents. */
-export const CENTS_EXECUTOR_CONTRACT = 'hubu-spend-executor-v4.4';
+const CENTS_EXECUTOR_CONTRACT = 'hubu-spend-executor-v4.4';
 export const EXECUTOR_CONTRACTS = [EXECUTOR_CONTRACT, CENTS_EXECUTOR_CONTRACT] as const;
 
 export const REGISTRATION_PROTOCOL = 'hubu-agent-registration-v1';

@@ -13,7 +13,6 @@ export const costBasis = z.enum([
   'estimate',
   'legacy_unspecified',
 ]);
-export type CostBasis = z.output<typeof costBasis>;
 
 /** Not `z.record`, which would copy an object that has to be kept exactly as it was sent. */
 const anyObject = z

@@ -41,7 +41,7 @@ export const versionPayload = z.strictObject({
 });
 export type VersionPayload = z.output<typeof versionPayload>;
 
-export const registrationEnvelope = z.strictObject({
+const registrationEnvelope = z.strictObject({
   protocol_version: protocolVersion,
   identity: z.strictObject({ payload: identityPayload, fingerprint: fingerprintInput }),
   version: z.strictObject({ payload: versionPayload, fingerprint: fingerprintInput }),

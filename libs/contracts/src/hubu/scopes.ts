@@ -78,7 +78,7 @@ export const registerScopeInput = z.strictObject({
 });
 export type RegisterScopeInput = z.output<typeof registerScopeInput>;
 
-export const catalogScope = z
+const catalogScope = z
   .object({ schema_version: z.literal(1), ...eachScopePart(scopePart), built_in: z.boolean() })
   .meta({ title: 'CatalogScope' });
 export type CatalogScope = z.output<typeof catalogScope>;

@@ -112,7 +112,6 @@ export const policyDecision = z.object({
     }),
   ),
 });
-export type PolicyDecision = z.output<typeof policyDecision>;
 
 const scopeInput = z
   .object({

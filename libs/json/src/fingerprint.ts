@@ -1,5 +1,6 @@
+// Not in the index, which browsers load too.
 import { hash } from 'node:crypto';
-import { canonicalJson } from '@hubu/json';
+import { canonicalJson } from './canonical';
 
 /** The same for equal JSON values, whatever their key order, and simple for a client to recompute. */
 export function fingerprint(value: unknown): string {

@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { Refusal } from '@hubu/contracts';
+import { OverloadedError } from '@hubu/database';
+import { parsePolicy, policyToYaml, type ParsedPolicy, type Policy } from '@hubu/policy';
+import { Piscina } from 'piscina';
+
+// YAML is slow, so a long policy goes to a thread, where it holds up no authorization.
+
+/** Up to here the work takes a few milliseconds, far less than starting the thread. */
+const SHORT_CHARACTERS = 4096;
+const MAX_WAITING = 32;
+const IDLE_MS = 1000;
+/** Parsing makes much garbage, which would otherwise be given tens of megabytes to pile up in. */
+const YOUNG_HEAP_MEGABYTES = 4;
+
+type Mistake = Refusal<'invalid_policy'>;
+
+/** A refusal loses its class on the way between threads. */
+export type ParseAnswer = ParsedPolicy | { refused: Mistake };
+
+let thread: Piscina | undefined;
+
+export async function readPolicyYaml(yaml: string): Promise<ParsedPolicy | Mistake> {
+  // Anchors let a short text stand for a long policy.
+  if (yaml.length <= SHORT_CHARACTERS && !yaml.includes('&')) return parsePolicy(yaml);
+  const answer = await runApart<ParseAnswer>('parse', yaml);
+  if (!('refused' in answer)) return answer;
+  const { code, message, details } = answer.refused;
+  return new Refusal(code, message, details);
+}
+
+export async function writePolicyYaml(policy: Policy): Promise<string> {
+  const isShort = JSON.stringify(policy).length <= SHORT_CHARACTERS;
+  return isShort ? policyToYaml(policy) : runApart('print', policy);
+}
+
+function runApart<Answer>(name: 'parse' | 'print', input: unknown): Promise<Answer> {
+  thread ??= new Piscina({
+    filename: join(__dirname, 'policy-yaml.js'),
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: IDLE_MS,
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MEGABYTES },
+  });
+  if (thread.queueSize >= MAX_WAITING) throw new OverloadedError();
+  return thread.run(input, { name });
+}
