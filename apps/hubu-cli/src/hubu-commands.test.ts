@@ -142,7 +142,7 @@ test('a policy is revised under compare-and-set, compared, exported and assigned
   expect(diff).toMatch(/^- rule deny_large_spend.* 100\.00.*\n\+ rule deny_large_spend.* 50\.00/m);
   expect(history).toMatch(/^2 [^]*applied/m);
   expect(shown).toMatch(/Governs +ruled/);
-  expect(list).toMatch(/own +2 +2 .* ruled$/m);
+  expect(list).toMatch(/own +2 +3 .* ruled$/m);
   writeFileSync(join(home, 'own.yaml'), exported ?? '');
   expect(await json(apply)).toMatchObject({ changed: false, revision: 2 });
   await text('policy unassign --agent ruled');
