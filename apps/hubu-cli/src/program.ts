@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { declareAgent } from './agents/commands';
 import { declareArtifact } from './artifacts/commands';
+import { declareAudit } from './audit/commands';
 import { declareBudget } from './budgets/commands';
 import { declareConnect } from './connect/commands';
 import { declareCredential } from './credentials/commands';
@@ -9,7 +10,10 @@ import { createRootCommand } from './frame/root-command';
 import { declareGates } from './gates/commands';
 import { declareFreeze } from './freezes/commands';
 import { declareGovernance } from './governance/commands';
+import { declareGroup } from './groups/commands';
+import { declareHub } from './hubs/commands';
 import { declareLedger } from './ledger/commands';
+import { declareMember } from './members/commands';
 import { declarePolicy } from './policies/commands';
 import { declarePool } from './pools/commands';
 import { declareProvider } from './providers/commands';
@@ -19,6 +23,7 @@ import { declareSpend } from './spend/commands';
 import { declareStack } from './stack/commands';
 import { declareSupport } from './support/commands';
 import { declareToken } from './tokens/commands';
+import { declareTool } from './tools/commands';
 import { declareUser } from './users/commands';
 import { declareWatch } from './watch/commands';
 import { declareWebhook } from './webhooks/commands';
@@ -39,6 +44,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareUser,
   ],
   'Decide what waits for you:': [declareGates],
+  'Hubs and their people:': [declareHub, declareMember, declareGroup, declareTool, declareAudit],
   'Rules and money:': [
     declarePolicy,
     declareBudget,

@@ -32,6 +32,7 @@ import { createParts, type Surroundings } from './parts';
 import { setupHandlers } from './setup/routes';
 import { createSpending } from './spending';
 import { startSweeping } from './sweep';
+import { listTools } from './toggles/routes';
 import { tokenHandlers } from './tokens/routes';
 import { serveMcp } from './transport/serve-mcp';
 
@@ -73,6 +74,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ...setupHandlers(parts),
     whoAmI: whoAmI(parts),
     ...tokenHandlers(parts, roster),
+    listTools: listTools(parts, catalog),
     callTool: callTool(dispatch),
     ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
     ...sessionHandlers(parts, openSession),

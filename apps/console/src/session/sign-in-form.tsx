@@ -1,18 +1,10 @@
-import {
-  Button,
-  Code,
-  Container,
-  Divider,
-  Paper,
-  Stack,
-  Text,
-  TextInput,
-  Title,
-} from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import { Button, Code, Divider, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { callHub, HubError } from '../api/hub';
 import { Failure } from '../display/failure';
-import { Brand } from '../shell/brand';
-import { useSignIn } from './use-sign-in';
+import { Form } from '../display/form';
+import { Entrance } from './entrance';
+import { useNewSession, useSignIn } from './use-sign-in';
 
 interface Props {
   earlierError?: Error | null;
@@ -20,51 +12,68 @@ interface Props {
 }
 
 export function SignInForm({ earlierError, onSignedIn }: Props): ReactNode {
-  const [link, setLink] = useState('');
   const signIn = useSignIn();
   const error = signIn.isIdle ? earlierError : signIn.error;
 
   return (
-    <Container component="main" size={440} pt="12vh" pb="xl">
-      <title>Sign in · Hubu</title>
-      <Brand />
-      <Paper withBorder p="lg" mt="lg">
-        <form
-          onSubmit={(event) => {
-            event.preventDefault();
-            signIn.mutate(link.slice(link.indexOf('#') + 1), { onSuccess: onSignedIn });
-          }}
-        >
-          <Stack>
-            <Title order={1}>Sign in</Title>
-            {error && <Failure title="You are not signed in" error={error} />}
-            <Text>
-              Run <Code fz="sm">hubu open</Code> in your own terminal. It signs this browser in with
-              a one-time link.
-            </Text>
-            <Divider label="On another device" />
-            <TextInput
-              label="Sign-in link"
-              description={
-                <>
-                  Paste the link from <Code>hubu open --print</Code>
-                </>
-              }
-              size="md"
-              autoComplete="off"
-              autoCapitalize="off"
-              spellCheck={false}
-              required
-              withAsterisk={false}
-              value={link}
-              onChange={(event) => setLink(event.currentTarget.value)}
-            />
-            <Button type="submit" size="md" loading={signIn.isPending}>
-              Sign in
-            </Button>
-          </Stack>
-        </form>
-      </Paper>
-    </Container>
+    <Entrance title="Sign in">
+      {error && <Failure title="You are not signed in" error={error} />}
+      <PasswordForm onSignedIn={onSignedIn} />
+      <Divider label="Or with a one-time link" />
+      <Form<'link'>
+        onSubmit={({ link = '' }) =>
+          signIn.mutate(link.slice(link.indexOf('#') + 1), { onSuccess: onSignedIn })
+        }
+      >
+        <TextInput
+          name="link"
+          label="Sign-in link"
+          description={
+            <>
+              Run <Code>hubu open</Code> in your own terminal, or paste the link from{' '}
+              <Code>hubu open --print</Code>
+            </>
+          }
+          size="md"
+          autoComplete="off"
+          autoCapitalize="off"
+          spellCheck={false}
+          required
+          withAsterisk={false}
+        />
+        <Button type="submit" size="md" variant="default" loading={signIn.isPending}>
+          Use the link
+        </Button>
+      </Form>
+    </Entrance>
+  );
+}
+
+type Fields = Partial<Record<'email' | 'password' | 'hub', string>>;
+
+function PasswordForm({ onSignedIn }: Props): ReactNode {
+  const signIn = useNewSession(({ email = '', password = '', hub }: Fields) =>
+    callHub('signInWithPassword', { email, password, hub }),
+  );
+  const { error, variables } = signIn;
+  const asksHub = variables?.hub || (error instanceof HubError && error.code === 'hub_ambiguous');
+  const field = { size: 'md', required: true, withAsterisk: false };
+
+  return (
+    <Form onSubmit={(fields: Fields) => signIn.mutate(fields, { onSuccess: onSignedIn })}>
+      {error && <Failure title="You are not signed in" error={error} />}
+      <TextInput {...field} name="email" label="Email" type="email" autoComplete="username" />
+      <TextInput
+        {...field}
+        name="password"
+        label="Password"
+        type="password"
+        autoComplete="current-password"
+      />
+      {asksHub && <TextInput {...field} name="hub" label="Hub" autoCapitalize="off" />}
+      <Button type="submit" size="md" loading={signIn.isPending}>
+        Sign in
+      </Button>
+    </Form>
   );
 }

@@ -1,14 +1,20 @@
 import { useMutation, useQueryClient, type UseMutationResult } from '@tanstack/react-query';
 import { callHub, PROOF_KEY } from '../api/hub';
 
-/** Trades a link's secret for a session, and forgets what was read before it. */
-export function useSignIn(): UseMutationResult<void, Error, string> {
+/** Keeps the session that `open` gets, and forgets what was read before it. */
+export function useNewSession<Input>(
+  open: (input: Input) => Promise<{ proof: string }>,
+): UseMutationResult<void, Error, Input> {
   const queries = useQueryClient();
   return useMutation({
-    async mutationFn(link_secret: string) {
-      const { proof } = await callHub('openSession', { link_secret });
-      localStorage.setItem(PROOF_KEY, proof);
+    async mutationFn(input: Input) {
+      localStorage.setItem(PROOF_KEY, (await open(input)).proof);
     },
     onSuccess: () => void queries.resetQueries(),
   });
+}
+
+/** Trades a link's secret for a session. */
+export function useSignIn(): UseMutationResult<void, Error, string> {
+  return useNewSession((link_secret: string) => callHub('openSession', { link_secret }));
 }

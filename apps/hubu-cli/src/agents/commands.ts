@@ -3,9 +3,12 @@ import { lazy } from '../frame/lazy';
 import { agentOption, withRecurrence } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
+const handOver = lazy(() => import('./hand-over'));
 
 export function declareAgent(program: Command): void {
-  const agent = program.command('agent').description('add, list and rename agents');
+  const agent = program
+    .command('agent')
+    .description('add, list, rename, transfer and remove agents');
   withRecurrence(agent.command('add <name>'))
     .description('create an agent with a budget, an API key and an MCP token; safe to repeat')
     .requiredOption(
@@ -30,4 +33,13 @@ export function declareAgent(program: Command): void {
     .description("show an agent's renames")
     .addOption(agentOption('the agent').makeOptionMandatory())
     .action(run('showAgentHistory'));
+  agent
+    .command('transfer <agent>')
+    .description('hand an agent, by name or id, to another member; its tokens keep working')
+    .requiredOption('--to <email>', 'the member')
+    .action(handOver('transferAgent'));
+  agent
+    .command('remove <agent>')
+    .description("revoke an agent's tokens and keys; its budgets and history stay")
+    .action(handOver('removeAgent'));
 }

@@ -11,6 +11,7 @@ interface CreateOptions {
   name?: string;
   agentId?: string;
   trustClientApproval?: boolean;
+  rateLimit?: number;
 }
 
 export async function createToken(cli: Cli, options: CreateOptions): Promise<void> {
@@ -32,16 +33,17 @@ export async function createToken(cli: Cli, options: CreateOptions): Promise<voi
 
 async function issue(
   cli: Cli,
-  { name, role, agentId, trustClientApproval }: CreateOptions,
+  { name, role, agentId, trustClientApproval, rateLimit }: CreateOptions,
 ): Promise<IssuedToken> {
+  const wanted = { name, role, requests_per_minute: rateLimit };
   if (agentId === undefined) {
-    return hubOf(cli).createToken({ name, role, trust_client_approval: trustClientApproval });
+    return hubOf(cli).createToken({ ...wanted, trust_client_approval: trustClientApproval });
   }
   if (trustClientApproval) {
     throw usageError("--trust-client-approval is for a person's own token.", 'Leave out --agent.');
   }
   const agent = await findAgent(hubuOf(cli), agentId);
-  return (await issueAgentToken(cli, agent, { name, role })).token;
+  return (await issueAgentToken(cli, agent, wanted)).token;
 }
 
 export async function listTokens(cli: Cli, options: { agentId?: string }): Promise<void> {
@@ -56,6 +58,7 @@ export async function listTokens(cli: Cli, options: { agentId?: string }): Promi
       ROLE: (token) => token.role,
       AGENT: (token) => nameOf?.(token.agent_id) ?? token.agent_id,
       GATES: (token) => (token.trust_client_approval ? toned('warn', 'client') : 'hub'),
+      VIA: (token) => (token.oauth ? 'OAuth' : null),
       CREATED: (token) => time(token.created_at),
       NAME: (token) => token.name,
     },

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { lazy } from '../frame/lazy';
-import { agentOption } from '../frame/options';
+import { agentOption, wholeNumber } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
 
@@ -11,6 +11,11 @@ export function declareToken(program: Command): void {
     .description('create a token for the MCP endpoint, shown once')
     .option('--role <role>', 'reader, user, admin or owner', 'user')
     .option('--name <name>', 'a label to tell it by')
+    .option(
+      '--rate-limit <count>',
+      'the most requests that it may send in a minute',
+      wholeNumber(1),
+    )
     .addOption(agentOption('bind it to this agent'))
     .option(
       '--trust-client-approval',

@@ -1,8 +1,8 @@
 import { Refusal } from '@hubu/contracts';
 import { hasRole } from '@hubu/contracts/hub';
-import { firstObstacle, ownerOf, type Conditions } from '@hubu/routing';
+import { firstObstacle, type Conditions } from '@hubu/routing';
 import type { Caller } from '../access/caller';
-import type { Toggles } from '../toggles/toggles';
+import { isToggleable, type Toggles } from '../toggles/toggles';
 import type { Tool } from './tool';
 
 /** The tools that a hub's connections bring. Neither method waits on an upstream. */
@@ -40,7 +40,7 @@ export class Catalog {
 
   /** Like `findFor`, with a refusal for a tool that the hub has switched off. */
   async findEnabled(caller: Caller, name: string): Promise<Tool | Refusal | undefined> {
-    if (ownerOf(name)) return this.find(name);
+    if (!isToggleable(name)) return this.find(name);
     // Asked together, these share one read of the hub's revision.
     const [tool, disabled] = await Promise.all([
       this.findFor(caller, name),

@@ -1,6 +1,14 @@
+import { ownerOf } from '@hubu/routing';
 import type { Caller } from '../access/caller';
 import type { HubDatabase } from '../database';
 import type { HubChanges } from '../dispatch/hub-changes';
+
+/** Without these two, nothing could be switched on again. */
+const ALWAYS_ON = ['synapse_toggle_tool', 'synapse_list_tool_toggles'];
+
+export function isToggleable(name: string): boolean {
+  return !ownerOf(name) && !ALWAYS_ON.includes(name);
+}
 
 export interface Toggles {
   /** The full names of the tools that the caller's hub has switched off. */

@@ -1,6 +1,5 @@
 import { id, noInput, Refusal } from '@hubu/contracts';
 import type { ToolToggleView } from '@hubu/contracts/hub';
-import { ownerOf } from '@hubu/routing';
 import { z } from 'zod';
 import type { Caller } from '../access/caller';
 import type { Catalog } from '../dispatch/catalog';
@@ -8,14 +7,12 @@ import type { Tool } from '../dispatch/tool';
 import type { ToolToggle } from '../generated';
 import { administrationTool } from '../members/administration-tool';
 import type { Parts } from '../parts';
-
-/** Without these two, nothing could be switched on again. */
-const ALWAYS_ON = ['synapse_toggle_tool', 'synapse_list_tool_toggles'];
+import { isToggleable } from './toggles';
 
 export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): Tool[] {
   /** A toggle outlives its tool, so that a connection mounted again does not switch it on. */
   async function fullName(caller: Caller, sent: string): Promise<string | Refusal> {
-    if (ownerOf(sent) || ALWAYS_ON.includes(sent)) {
+    if (!isToggleable(sent)) {
       return new Refusal('tool_not_toggleable', `${sent} is part of Hubu itself, and is always on`);
     }
     if (await database.prisma.toolToggle.count({ where: { hubId: caller.hubId, tool: sent } })) {

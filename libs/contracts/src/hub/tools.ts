@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { role } from './access';
 
 /** What a failed tool call gives as its structured result. */
 export const toolFailure = z.object({
@@ -16,6 +17,24 @@ export const toolFailure = z.object({
 export type ToolFailure = z.output<typeof toolFailure>;
 
 export const toolRoutes = {
+  listTools: {
+    method: 'GET',
+    path: '/api/tools',
+    summary: 'List the tools by name, with those that are switched off',
+    access: 'person',
+    input: z.strictObject({}),
+    output: z.object({
+      tools: z.array(
+        z.object({
+          name: z.string(),
+          /** The least role that may call it. Null while it is off. */
+          role: role.nullable(),
+          enabled: z.boolean(),
+          toggleable: z.boolean(),
+        }),
+      ),
+    }),
+  },
   callTool: {
     method: 'POST',
     path: '/api/tools/:tool/call',

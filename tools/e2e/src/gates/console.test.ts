@@ -144,7 +144,7 @@ if (executablePath) {
       const page = await newPage(PHONE);
       await page.goto(stack.hub.url);
       await page.getByLabel('Sign-in link').fill(` ${await newLink()} `);
-      await press(page, 'Sign in');
+      await press(page, 'Use the link');
       await page.getByText('1,250.00 USD').waitFor();
       await inspect(page, 'phone-inbox');
 

@@ -1,0 +1,13 @@
+import type { AdministrationResults, ToolFailure } from '@hubu/contracts/hub';
+import { callHub, HubError } from './hub';
+
+/** Calls the same tool that an agent would, as the signed-in member. */
+export async function administer<Name extends keyof AdministrationResults>(
+  tool: Name,
+  args: Record<string, unknown> = {},
+): Promise<AdministrationResults[Name]> {
+  const { is_error, result } = await callHub('callTool', { tool, arguments: args });
+  if (!is_error) return result as AdministrationResults[Name];
+  const { error_code, error } = result as ToolFailure;
+  throw new HubError(error_code, error);
+}

@@ -1,0 +1,53 @@
+import { harmless } from '@hubu/json';
+import { Button, Text, TextInput } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Navigate, useLocation } from 'react-router';
+import { callHub } from '../api/hub';
+import { Failure } from '../display/failure';
+import { Form } from '../display/form';
+import { Loading } from '../display/loading';
+import { Entrance } from '../session/entrance';
+import { useNewSession } from '../session/use-sign-in';
+import { NewPassword } from './new-password';
+
+type Fields = Partial<Record<'name' | 'password', string>>;
+
+/** The page behind an invitation's link. Opening it uses nothing up. */
+export default function JoinPage(): ReactNode {
+  const link_secret = useLocation().hash.slice(1) || 'missing';
+  const join = useNewSession(({ name, password }: Fields) =>
+    callHub('acceptInvitation', { link_secret, name, password }),
+  );
+  const { data, error } = useQuery({
+    queryKey: ['invitation', link_secret],
+    queryFn: () => callHub('readInvitation', { link_secret }),
+    enabled: join.isIdle,
+  });
+
+  if (join.isSuccess) return <Navigate to="/" replace />;
+  if (error) {
+    return (
+      <Entrance title="Join">
+        <Failure title="This link does not work" error={error} />
+      </Entrance>
+    );
+  }
+  if (!data) return <Loading />;
+  return (
+    <Entrance title={`Join ${harmless(data.hub)}`}>
+      <Text>
+        {harmless(data.invited_by)} invited you, with the role <b>{data.role}</b>.
+      </Text>
+      <Form onSubmit={(fields: Fields) => join.mutate(fields)}>
+        {join.error && <Failure title="You have not joined" error={join.error} />}
+        <TextInput label="Email" value={data.email} readOnly autoComplete="username" size="md" />
+        <TextInput name="name" label="Your name" autoComplete="name" maxLength={128} size="md" />
+        <NewPassword />
+        <Button type="submit" size="md" loading={join.isPending}>
+          Join
+        </Button>
+      </Form>
+    </Entrance>
+  );
+}

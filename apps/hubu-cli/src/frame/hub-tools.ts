@@ -1,0 +1,40 @@
+import type { AdministrationResults, ToolFailure } from '@hubu/contracts/hub';
+import type { Cli } from './cli';
+import { CliError, type CliErrorOptions } from './cli-error';
+import { hubOf } from './services';
+
+/** A tool's own next step is for a model, and names other tools. */
+const NEXT_STEPS: Record<string, string> = {
+  agent_has_no_token: 'Create one with "hubu token create --agent NAME".',
+  group_not_found: 'See the groups with "hubu group list".',
+  invitation_conflict: 'Run "hubu member uninvite EMAIL".',
+  member_not_found: 'See the members with "hubu member list".',
+  owner_required: 'The owner runs "hubu hub transfer EMAIL".',
+};
+
+/** Calls a tool as the signed-in person. A failure ends the command. */
+export async function callHubTool<Result>(
+  cli: Cli,
+  tool: string,
+  args: Record<string, unknown> = {},
+): Promise<Result> {
+  const { is_error, result } = await hubOf(cli).callTool({ tool, arguments: args });
+  if (!is_error) return result as Result;
+  const failure = result as ToolFailure;
+  const { error, error_code: code, details } = failure;
+  throw new CliError(error, NEXT_STEPS[code], { exit: exitFor(failure), code, details });
+}
+
+export function administer<Name extends keyof AdministrationResults>(
+  cli: Cli,
+  tool: Name,
+  args?: Record<string, unknown>,
+): Promise<AdministrationResults[Name]> {
+  return callHubTool(cli, tool, args);
+}
+
+function exitFor({ error_code, retryable }: ToolFailure): CliErrorOptions['exit'] {
+  if (error_code === 'invalid_arguments') return 'usage';
+  if (error_code === 'permission_denied') return 'credential';
+  return retryable ? 'unavailable' : 'failed';
+}

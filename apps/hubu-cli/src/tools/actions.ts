@@ -1,0 +1,34 @@
+import type { Cli } from '../frame/cli';
+import { administer } from '../frame/hub-tools';
+import { hubOf } from '../frame/services';
+import { toned } from '../terminal/cell';
+
+export async function listTools(cli: Cli, { disabled }: { disabled?: boolean }): Promise<void> {
+  const all = await hubOf(cli).listTools({});
+  const tools = all.tools.filter(({ enabled }) => !disabled || !enabled);
+  cli.out.result({ tools }, () =>
+    cli.out.table(
+      tools,
+      {
+        TOOL: ({ name }) => name,
+        STATE: ({ enabled, toggleable }) =>
+          enabled ? (toggleable ? 'on' : toned('dim', 'always on')) : toned('warn', 'off'),
+        ROLE: ({ role }) => role,
+      },
+      'No tool is switched off.',
+    ),
+  );
+}
+
+export function enableTool(cli: Cli, _: object, tool: string): Promise<void> {
+  return toggle(cli, tool, true);
+}
+
+export function disableTool(cli: Cli, _: object, tool: string): Promise<void> {
+  return toggle(cli, tool, false);
+}
+
+async function toggle(cli: Cli, tool: string, enabled: boolean): Promise<void> {
+  const done = await administer(cli, 'synapse_toggle_tool', { tool, enabled });
+  cli.out.result(done, () => cli.out.line(`${done.tool} is ${enabled ? 'on' : 'off'}.`));
+}

@@ -1,0 +1,22 @@
+import type { Catalog } from '../dispatch/catalog';
+import type { HubHandlers } from '../http';
+import type { Parts } from '../parts';
+import { isToggleable } from './toggles';
+
+/** Unlike an MCP client's list, this one shows what is switched off, so that it can be switched on. */
+export function listTools(
+  { availability, toggles }: Parts,
+  catalog: Catalog,
+): HubHandlers['listTools'] {
+  return async (_, caller) => {
+    const shown = await catalog.listFor(caller, availability.conditions);
+    const on = shown.map(({ listing: { name }, role }) => ({ name, role, enabled: true }));
+    const off = [...(await toggles.disabledIn(caller))].map((name) => ({
+      name,
+      role: null,
+      enabled: false,
+    }));
+    const tools = [...on, ...off].map((tool) => ({ ...tool, toggleable: isToggleable(tool.name) }));
+    return { tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)) };
+  };
+}
