@@ -1,3 +1,5 @@
+import type { InlineBytes } from './inline-bytes';
+
 /** What a service supplies to be an MCP server. Nothing here depends on the SDK or a revision. */
 export interface ToolServer<Caller> {
   readonly info: { name: string; version: string };
@@ -25,7 +27,7 @@ export interface ListedTool {
 }
 
 export type ContentBlock =
-  { type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string };
+  { type: 'text'; text: string } | { type: 'image'; data: string | InlineBytes; mimeType: string };
 
 export interface ToolReply {
   content: readonly ContentBlock[];

@@ -1,5 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import sharp from 'sharp';
 import { spool, TooLargeError } from '../calls/spool';
 import { drawPicture } from '../sandbox/picture';
@@ -66,12 +67,16 @@ test('a download link works for its own artifact, until it expires', () => {
   expect([opens(60_000, 'a'), opens(60_000, 'b'), opens(-1000, 'a')]).toEqual([true, false, false]);
 });
 
-test('answers that overflow memory arrive whole, and one past the limit is refused', async () => {
-  const chunks = Array.from({ length: 12 }, () => randomBytes(MIB));
-  const digest = (bytes: Buffer) => hash('sha1', bytes);
-  const received = await Promise.all(
-    [1, 2, 3].map(() => spool(Readable.from(chunks), 12 * MIB, digest)),
-  );
-  expect(new Set(received)).toEqual(new Set([digest(Buffer.concat(chunks))]));
-  await expect(spool(Readable.from(chunks), 12 * MIB - 1, digest)).rejects.toThrow(TooLargeError);
+test('answers that arrive together stay apart, and one past the limit is refused', async () => {
+  const answers = [3, 1, 2].map((count) => [
+    randomBytes(100),
+    ...Array.from({ length: count }, () => randomBytes(MIB)),
+  ]);
+  const slowDigest = (bytes: Buffer) => setImmediate().then(() => hash('sha1', bytes));
+  expect(
+    await Promise.all(answers.map((chunks) => spool(Readable.from(chunks), slowDigest))),
+  ).toEqual(answers.map((chunks) => hash('sha1', Buffer.concat(chunks))));
+
+  const tooLarge = Readable.from(Array(41).fill(Buffer.alloc(MIB)));
+  await expect(spool(tooLarge, slowDigest)).rejects.toThrow(TooLargeError);
 });

@@ -1,12 +1,8 @@
 import { Agent, request, type Dispatcher } from 'undici';
 import type { z } from 'zod';
-import { MAX_IMAGE_BYTES } from '../artifacts/inspect-image';
 import { faultForSubmit, ProviderFault } from './faults';
 import { parseAroundImages } from './inline-images';
 import { spool, TooLargeError } from './spool';
-
-/** Room for the largest image as base64, and the drafts and text that come beside it. */
-const MAX_ANSWER_BYTES = 2 * MAX_IMAGE_BYTES;
 
 /** Follows no redirect and resends nothing. The call's deadline is the only time limit. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
@@ -88,7 +84,7 @@ async function exchange(
     }
   }
   const read: Answer['read'] = (use) =>
-    spool(chunks(), MAX_ANSWER_BYTES, use).catch((error: unknown) => {
+    spool(chunks(), use).catch((error: unknown) => {
       throw error instanceof TooLargeError ? new ProviderFault('artifact_invalid') : error;
     });
   return { status, answer: { ok, header: (name) => headers[name]?.toString(), read } };

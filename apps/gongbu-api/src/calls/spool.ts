@@ -3,17 +3,30 @@ import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
-import { noteGarbage } from './garbage';
+import { MAX_IMAGE_BYTES } from '../artifacts/inspect-image';
 
-/** Answers that are arriving may hold this much memory between them; the rest wait on disk. */
-const MEMORY_BYTES = 8 * 1024 * 1024;
 /** Reading an answer this small costs too little to make it wait its turn. */
 const SMALL_BYTES = 64 * 1024;
+/** Room for the largest image as base64, and the drafts and text that come beside it. */
+const MAX_ANSWER_BYTES = 2 * MAX_IMAGE_BYTES;
+
+/*
+ * Large answers use these two buffers again and again. One for each would be dead within
+ * milliseconds, yet stay until a full garbage collection. Pages never written to take no memory.
+ */
+const landing = { bytes: Buffer.allocUnsafeSlow(MAX_ANSWER_BYTES), isFree: true };
+const readBack = Buffer.allocUnsafeSlow(MAX_ANSWER_BYTES);
 
 const largeAnswers = new PQueue({ concurrency: 1 });
-let bytesInMemory = 0;
 
 export class TooLargeError extends Error {}
+
+/** Where a large answer waits for its turn. */
+interface Place {
+  append(chunk: Buffer, at: number): Promise<unknown> | number;
+  view(size: number): Promise<Buffer> | Buffer;
+  leave(): Promise<void> | void;
+}
 
 /**
  * Receives a body at its sender's pace, then lends it whole to `use`, one large body at a time.
@@ -21,40 +34,46 @@ export class TooLargeError extends Error {}
  */
 export async function spool<Result>(
   body: AsyncIterable<Buffer>,
-  limitBytes: number,
   use: (bytes: Buffer) => Promise<Result> | Result,
 ): Promise<Result> {
   const head: Buffer[] = [];
-  let headBytes = 0;
   let size = 0;
-  let tail: FileHandle | undefined;
-
-  async function lend(): Promise<Result> {
-    const bytes = Buffer.concat(head.splice(0), size);
-    await tail?.read(bytes, headBytes, size - headBytes, 0);
-    return use(bytes);
-  }
-
+  let place: Place | undefined;
   try {
     for await (const chunk of body) {
-      size += chunk.length;
-      if (size > limitBytes) throw new TooLargeError();
-      if (tail || (size > SMALL_BYTES && bytesInMemory + chunk.length > MEMORY_BYTES)) {
-        tail ??= await openNamelessFile();
-        await tail.appendFile(chunk);
-        noteGarbage(chunk.length / 2);
-      } else {
-        head.push(chunk);
-        headBytes += chunk.length;
-        bytesInMemory += chunk.length;
+      if (size + chunk.length > MAX_ANSWER_BYTES) throw new TooLargeError();
+      if (!place && size + chunk.length > SMALL_BYTES) {
+        place = landing.isFree ? inMemory() : await onDisk();
+        await place.append(Buffer.concat(head.splice(0)), 0);
       }
+      if (place) await place.append(chunk, size);
+      else head.push(chunk);
+      size += chunk.length;
     }
-    return await (size > SMALL_BYTES ? largeAnswers.add(lend, { throwOnTimeout: true }) : lend());
+    if (!place) return await use(Buffer.concat(head));
+    const { view } = place;
+    return await largeAnswers.add(async () => use(await view(size)), { throwOnTimeout: true });
   } finally {
-    bytesInMemory -= headBytes;
-    noteGarbage(size);
-    await tail?.close();
+    await place?.leave();
   }
+}
+
+function inMemory(): Place {
+  landing.isFree = false;
+  return {
+    append: (chunk, at) => chunk.copy(landing.bytes, at),
+    view: (size) => landing.bytes.subarray(0, size),
+    leave: () => void (landing.isFree = true),
+  };
+}
+
+async function onDisk(): Promise<Place> {
+  const file = await openNamelessFile();
+  return {
+    append: (chunk) => file.appendFile(chunk),
+    view: async (size) => readBack.subarray(0, (await file.read(readBack, 0, size, 0)).bytesRead),
+    leave: () => file.close(),
+  };
 }
 
 /** With no name, the file goes when it is closed, even by a crash. */

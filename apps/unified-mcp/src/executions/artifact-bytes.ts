@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { isFailure, type Outcome } from '@hubu/client';
-import type { ContentBlock } from '@hubu/mcp';
+import { InlineBytes, type ContentBlock } from '@hubu/mcp';
 import type { GongbuClient } from '../backends/clients';
 
 export interface FetchedArtifact {
@@ -22,5 +22,5 @@ export async function fetchArtifact(
 }
 
 export function imageBlock({ bytes, mediaType }: FetchedArtifact): ContentBlock {
-  return { type: 'image', data: bytes.toString('base64'), mimeType: mediaType };
+  return { type: 'image', data: new InlineBytes(bytes), mimeType: mediaType };
 }

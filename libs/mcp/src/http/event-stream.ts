@@ -4,8 +4,17 @@ import { stringifyJson } from '@hubu/json';
 /** A client that has stopped reading is cut off before it can fill our memory. */
 const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 
+const EVENT_START = 'event: message\ndata: ';
+const EVENT_END = '\n\n';
+
 export function sendEvent(response: ServerResponse, message: object): void {
-  write(response, `event: message\ndata: ${stringifyJson(message)}\n\n`);
+  write(response, EVENT_START + stringifyJson(message) + EVENT_END);
+}
+
+export function* eventOf(pieces: Iterable<string>): Generator<string> {
+  yield EVENT_START;
+  yield* pieces;
+  yield EVENT_END;
 }
 
 /** Opens the stream, keeps proxies from closing it, and shows whether the client is still there. */

@@ -1,6 +1,8 @@
 import type { ServerResponse } from 'node:http';
-import { sendJson } from '@hubu/service';
-import { sendEvent, sendHeartbeat } from './event-stream';
+import { pipeline } from 'node:stream/promises';
+import { sendJson, writeJsonHead } from '@hubu/service';
+import { printAroundBytes, type Printed } from '../inline-bytes';
+import { eventOf, sendEvent, sendHeartbeat } from './event-stream';
 
 /**
  * The reply to one POST. It is plain JSON, which is the cheapest for both sides, and becomes an
@@ -33,11 +35,21 @@ export class Exchange<Caller> {
     if (answer) answers.push(answer);
     if (--this.awaited > 0) return;
 
-    if (response.headersSent) {
+    const printed = answer && !this.form.batch ? printAroundBytes(answer) : undefined;
+    if (printed) this.sendInPieces(printed);
+    else if (response.headersSent) {
       for (const message of answers) sendEvent(response, message);
       response.end();
     } else if (answers.length === 0) response.writeHead(202).end();
     else sendJson(response, 200, this.form.batch ? answers : answers[0]);
+  }
+
+  private sendInPieces({ byteLength, pieces }: Printed): void {
+    const { response } = this;
+    const body = response.headersSent ? eventOf(pieces) : pieces;
+    if (!response.headersSent) writeJsonHead(response, 200, byteLength);
+    // A client that leaves early is no fault.
+    pipeline(body, response).catch(() => undefined);
   }
 
   private get canStream(): boolean {

@@ -9,16 +9,20 @@ export type RenderRefusal = (
   request: IncomingMessage,
 ) => { status: number; body: unknown };
 
-/** Always states the length: some executors cannot read a chunked reply. */
 export function sendJson(response: ServerResponse, status: number, body: unknown): void {
   const text = stringifyJson(body);
+  writeJsonHead(response, status, Buffer.byteLength(text));
+  response.end(text);
+}
+
+/** Always states the length: some executors cannot read a chunked reply. */
+export function writeJsonHead(response: ServerResponse, status: number, byteLength: number): void {
   if (status === 503) response.setHeader('retry-after', '1');
   response.writeHead(status, {
     'content-type': 'application/json',
-    'content-length': Buffer.byteLength(text),
+    'content-length': byteLength,
     'cache-control': 'no-store',
   });
-  response.end(text);
 }
 
 /** What a caller is told of a thrown error. Its text stays in the log. */

@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto';
+import { stringifyJson } from '@hubu/json';
+
+/** A multiple of three, so that the pieces join as one base64 text. */
+const PIECE_BYTES = 48 * 1024;
+
+/**
+ * A content block's `data`, which is encoded piece by piece as it is sent. As one string, every
+ * image would be copied three times more, and each copy would wait for a full garbage collection.
+ */
+export class InlineBytes {
+  constructor(readonly bytes: Buffer) {}
+
+  toJSON(): string {
+    return this.bytes.toString('base64');
+  }
+}
+
+export interface Printed {
+  byteLength: number;
+  pieces: Iterable<string>;
+}
+
+/** Gives an answer's JSON in pieces, or nothing if it has no `InlineBytes`. */
+export function printAroundBytes(answer: object): Printed | undefined {
+  const { result } = answer as { result?: { content?: { data?: unknown }[] } };
+  if (!result?.content?.some(({ data }) => data instanceof InlineBytes)) return undefined;
+
+  const mark = randomUUID();
+  const inlined: Buffer[] = [];
+  const content = result.content.map((block) => {
+    if (!(block.data instanceof InlineBytes)) return block;
+    inlined.push(block.data.bytes);
+    return { ...block, data: mark };
+  });
+  const texts = stringifyJson({ ...answer, result: { ...result, content } }).split(mark);
+
+  function* pieces(): Generator<string> {
+    for (const text of texts) {
+      yield text;
+      const bytes = inlined.shift();
+      for (let at = 0; bytes && at < bytes.length; at += PIECE_BYTES) {
+        yield bytes.toString('base64', at, at + PIECE_BYTES);
+      }
+    }
+  }
+  const encodedLength = inlined.reduce((sum, { length }) => sum + 4 * Math.ceil(length / 3), 0);
+  return { byteLength: Buffer.byteLength(texts.join('')) + encodedLength, pieces: pieces() };
+}
