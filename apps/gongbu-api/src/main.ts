@@ -9,6 +9,8 @@ serveHttp({
   prefix: 'GONGBU',
   settings,
   schema,
+  // A call that is with a provider may take three minutes, and cutting it off would make doubt.
+  stopDeadlineMs: 195_000,
   renderRefusal,
   async createApp({ config, database, logger, publicUrl }) {
     const gongbu = await assemble(config, database, logger, publicUrl);

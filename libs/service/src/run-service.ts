@@ -14,7 +14,11 @@ const STOP_DEADLINE_MS = 15_000;
  * A service's whole life as a process. A parent that forked it is sent `{ url }` once it listens,
  * and the service stops when that parent is gone.
  */
-export function runService(name: string, start: () => Promise<RunningService>): void {
+export function runService(
+  name: string,
+  start: () => Promise<RunningService>,
+  stopDeadlineMs = STOP_DEADLINE_MS,
+): void {
   const logger = createLogger(name, 'info');
   const crash = (err: unknown): never => {
     logger.fatal({ err }, 'stopped by an unexpected error');
@@ -32,7 +36,7 @@ export function runService(name: string, start: () => Promise<RunningService>): 
   let stopping: Promise<never> | undefined;
   const stop = (): void => {
     // Whatever was acknowledged is already durable, so giving up loses nothing.
-    setTimeout(() => crash(new Error('took too long to stop')), STOP_DEADLINE_MS);
+    setTimeout(() => crash(new Error('took too long to stop')), stopDeadlineMs);
     stopping ??= started.then((service) => service.stop()).then(() => process.exit(0));
   };
   process.on('SIGTERM', stop).on('SIGINT', stop).on('disconnect', stop);

@@ -5,7 +5,7 @@ import { readConfig, type BindAddress } from './config';
 import type { RenderRefusal } from './http/reply';
 import { listen } from './http/server';
 import { createLogger, type Logger } from './logger';
-import { runService } from './run-service';
+import { runService, type RunningService } from './run-service';
 
 export interface HttpService<Settings extends z.ZodObject, Client> {
   name: string;
@@ -14,6 +14,8 @@ export interface HttpService<Settings extends z.ZodObject, Client> {
   settings: Settings;
   schema: Schema<Client>;
   databaseOptions?: OpenOptions;
+  /** How long it may take to stop, if the usual few seconds are too few. */
+  stopDeadlineMs?: number;
   renderRefusal: RenderRefusal;
   createApp(footing: Footing<z.output<Settings>, Client>): Promise<HttpApp>;
 }
@@ -39,7 +41,9 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
   service: HttpService<Settings, Client>,
 ): void {
   const { name, prefix, settings, schema, databaseOptions, renderRefusal } = service;
-  runService(name, async () => {
+  runService(name, start, service.stopDeadlineMs);
+
+  async function start(): Promise<RunningService> {
     const bindName = `${prefix}_BIND_ADDR`;
     const env = { ...process.env, [bindName]: process.argv[2] ?? process.env[bindName] };
     const config = readConfig(settings, env);
@@ -68,5 +72,5 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
         await database.close();
       },
     };
-  });
+  }
 }

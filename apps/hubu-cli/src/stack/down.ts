@@ -3,8 +3,8 @@ import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { findSupervisor } from './home-lock';
 
-/** Longer than the supervisor takes even if it has to kill every service. */
-const STOP_DEADLINE_MS = 100_000;
+/** Longer than all the services together give themselves to stop. */
+const STOP_DEADLINE_MS = 270_000;
 
 export async function down({ home, out }: Cli): Promise<void> {
   const pid = findSupervisor(home);

@@ -22,8 +22,9 @@ const LONGEST_PAUSE_MS = 30_000;
 /** A service that lasted this long was not in a crash loop. */
 const STEADY_MS = 10_000;
 const START_DEADLINE_MS = 120_000;
-/** A little longer than a service gives itself to stop. */
-const STOP_DEADLINE_MS = 20_000;
+/** A little longer than any service gives itself to stop. Gongbu waits for its providers. */
+const STOP_DEADLINE_MS = 200_000;
+const SLOW_STOP_MS = 3000;
 const MAX_REASON_LENGTH = 2000;
 
 /**
@@ -57,7 +58,9 @@ export function supervise(program: Program, notify: (message: string) => void): 
     started: first.listening.then((listens) => (listens ? undefined : first.ended)),
     stop() {
       stopping.abort();
-      return running;
+      const explain = (): void => notify(`${program.name} is finishing work that is under way.`);
+      const slow = setTimeout(explain, SLOW_STOP_MS);
+      return running.finally(() => clearTimeout(slow));
     },
   };
 }

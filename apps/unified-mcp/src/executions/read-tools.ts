@@ -1,9 +1,9 @@
 import { unwrap } from '@hubu/client';
-import { Refusal } from '@hubu/contracts';
 import { publicId } from '@hubu/contracts/gongbu';
 import { isStorageFault } from '@hubu/database';
 import { z } from 'zod';
 import type { GongbuClient } from '../backends/clients';
+import { AdvisedRefusal } from '../dispatch/failure';
 import {
   defineTool,
   ResultWithBlocks,
@@ -17,6 +17,12 @@ import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
 import { executingAccounts } from './accounts';
 import { fetchArtifact, imageBlock } from './artifact-bytes';
+
+const NO_ACCOUNT = new AdvisedRefusal(
+  'account_required',
+  'an execution shows only to its own account, and you are bound to no agent and have run none',
+  { next_step: 'Use a token bound to the agent that ran it.', retryable: false },
+);
 
 const oneExecution = z.strictObject({
   execution_id: publicId.describe("The execution_id in an operation's status."),
@@ -45,9 +51,7 @@ export function executionReadTools(
   ): Promise<Outcome> {
     if (caller.agent) return read(gongbu);
     const accounts = await executingAccounts(database, callerIdOf(caller));
-    return accounts.length > 0
-      ? read(backends.gongbu(accounts.join()))
-      : new Refusal('account_required', 'you are bound to no agent, and have run no execution');
+    return accounts.length > 0 ? read(backends.gongbu(accounts.join())) : NO_ACCOUNT;
   }
 
   async function knownHandle({ caller }: CallContext, id: string): Promise<string | undefined> {

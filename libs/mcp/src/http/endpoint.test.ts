@@ -42,7 +42,11 @@ const TOOLS: Record<string, (sent: object, channel: CallChannel) => Promise<obje
 };
 
 const IMAGES = [100_001, 0, 5].map((size) => randomBytes(size));
-const BLOCKS = IMAGES.map((bytes) => ({ type: 'image' as const, data: new InlineBytes(bytes), mimeType: 'image/png' }));
+const BLOCKS = IMAGES.map((bytes) => ({
+  type: 'image' as const,
+  data: new InlineBytes(bytes),
+  mimeType: 'image/png',
+}));
 
 /** A server whose callers are whatever they put in `Authorization`. */
 async function serve(
@@ -55,7 +59,10 @@ async function serve(
       listTools: async () =>
         Object.keys(TOOLS).map((name) => ({ name, inputSchema: { type: 'object' } })),
       callTool: async (_, name, sent, channel) =>
-        TOOLS[name] && structuredReply(await TOOLS[name](sent, channel), { blocks: 'images' in sent ? BLOCKS : [] }),
+        TOOLS[name] &&
+        structuredReply(await TOOLS[name](sent, channel), {
+          blocks: 'images' in sent ? BLOCKS : [],
+        }),
     },
     credentialOf: (caller) => caller,
     limits: { idleMs: 60_000, maxSessions: 100, maxPerCredential: 100, ...limits },
@@ -124,12 +131,18 @@ describe('with the official client', () => {
     expect(reply.structuredContent).toEqual({ items: ['done'] });
   });
 
-  it.each(['echo', 'count'])('delivers bytes whole after %s, as JSON or as events', async (name) => {
-    const client = await (await serve()).connect();
-    const call = { name, arguments: { images: 'é' } };
-    const { content } = await client.callTool(call, undefined, { onprogress() {} });
-    expect(content).toMatchObject([{ type: 'text' }, ...IMAGES.map((bytes) => ({ data: bytes.toString('base64') }))]);
-  });
+  it.each(['echo', 'count'])(
+    'delivers bytes whole after %s, as JSON or as events',
+    async (name) => {
+      const client = await (await serve()).connect();
+      const call = { name, arguments: { images: 'é' } };
+      const { content } = await client.callTool(call, undefined, { onprogress() {} });
+      expect(content).toMatchObject([
+        { type: 'text' },
+        ...IMAGES.map((bytes) => ({ data: bytes.toString('base64') })),
+      ]);
+    },
+  );
 
   it('asks only a client that offers elicitation', async () => {
     const { connect } = await serve();
