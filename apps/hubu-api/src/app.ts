@@ -11,6 +11,7 @@ import type { Config } from './config';
 import { credentialHandlers } from './credentials/routes';
 import { discoveryHandlers } from './discovery/routes';
 import { historyHandlers } from './history/routes';
+import { financeHandlers } from './finance/routes';
 import { freezeHandlers } from './freezes/routes';
 import { poolHandlers } from './pools/routes';
 import type { HandlersFor, Hubu } from './hubu';
@@ -34,6 +35,7 @@ export function createApi(
     ...batchHandlers(hubu, access),
     ...budgetHandlers(hubu, warnOfTargets),
     ...historyHandlers(hubu),
+    ...financeHandlers(hubu),
     ...targetHandlers(hubu),
     ...policyHandlers(hubu),
     ...trialHandlers(hubu),

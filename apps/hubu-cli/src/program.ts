@@ -6,6 +6,7 @@ import { declareBudget } from './budgets/commands';
 import { declareConnect } from './connect/commands';
 import { declareCredential } from './credentials/commands';
 import { declareExecution } from './executions/commands';
+import { declareReport } from './finance/commands';
 import { createRootCommand } from './frame/root-command';
 import { declareGates } from './gates/commands';
 import { declareFreeze } from './freezes/commands';
@@ -54,7 +55,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareSpend,
     declareScope,
   ],
-  'History:': [declareWatch, declareLedger, declareGovernance],
+  'History:': [declareWatch, declareReport, declareLedger, declareGovernance],
   'Providers and artifacts:': [declareProvider, declareExecution, declareArtifact],
   'Support:': [declareSupport],
 };

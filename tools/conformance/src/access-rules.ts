@@ -117,6 +117,15 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   listWebhooks: [{ allowed: READERS }],
   testWebhook: changes((estate) => estate.webhook()),
   removeWebhook: changes((estate) => estate.webhook()),
+  reportSpend: [{ allowed: READERS, input: () => ({ by: 'agent' }) }],
+  exportLedger: [{ allowed: READERS, input: () => ({ format: 'csv' }) }],
+  verifyLedger: [{ allowed: READERS }],
+  closeMonth: [
+    { allowed: ADMINS, capability: 'reconciliation', input: () => ({ month: '2020-01' }) },
+  ],
+  reopenMonth: [
+    { allowed: ADMINS, capability: 'reconciliation', input: () => ({ month: '2020-02' }) },
+  ],
   listScopes: [{ allowed: EVERY_BEARER }],
 
   createBudget: [

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startStack, type Stack } from '@hubu/testing';
 
@@ -49,6 +49,25 @@ test('a team runs on recurring budgets, pools and a freeze switch', async () => 
     changes: [{ from: 'allow', to: 'deny', amount: { display: '6.01' } }],
   });
   expect(await printed('policy test --agent scout --amount 6')).toMatch(/needs_approval/);
+});
+
+test('finance reports, exports, closes and verifies', async () => {
+  await printed('agent add clerk --budget 5');
+  await printed('spend --agent clerk --operation-key a --amount 1.50 --reason paper');
+
+  expect(await printed('report --by agent --since 2020-01-01')).toMatch(/clerk +mock +1.50 usd/);
+  await printed('ledger export --output books/all.jsonl');
+  const lines = readFileSync(join(stack.home, 'books/all.jsonl'), 'utf8');
+  expect(JSON.parse(lines)).toMatchObject({ agent: 'clerk', class: 'mock', amount: '1.50' });
+  expect((await hubu('ledger export --output books/all.jsonl')).stderr).toContain('--force');
+  expect(await printed('ledger export')).toMatch(/^\uFEFFposted_at,.*\r\n.*,mock,.*paper.*\r\n$/);
+
+  expect(await printed('ledger close 2020-01 --invoice openai=$0.0035')).toMatch(
+    /OpenAI API +0.00 usd +0.0035 usd +0.0035 usd/,
+  );
+  const { head } = JSON.parse(await printed('ledger verify --json'));
+  expect(await printed(`ledger verify --head ${head}`)).toContain('intact: 1 postings');
+  expect((await hubu('ledger verify --head 1:other')).code).toBe(1);
 });
 
 test.each([

@@ -26,6 +26,8 @@ export class Books {
   /** Read after the lock was taken, and never before the owner's last change. */
   readonly now: Date;
   readonly documents: Documents;
+  /** For a load that only looks. What it reads is no part of the working set. */
+  readonly reader: Reader;
 
   constructor(
     readonly owner: Owner,
@@ -33,6 +35,7 @@ export class Books {
   ) {
     this.now = new Date(Math.max(batch.sources.nowMs(), owner.changedAt.getTime()));
     this.documents = batch.documents;
+    this.reader = batch.reader;
   }
 
   /** One row by a unique key. Another owner's is as absent as one that does not exist. */

@@ -12,6 +12,10 @@ const ID_LENGTH = 32;
 
 const digests = new WeakMap<object, Document>();
 
+export function documentId(json: string): string {
+  return hash('sha256', json, 'base64url').slice(0, ID_LENGTH);
+}
+
 export function createDocumentCache(): DocumentCache {
   return new LRUCache({ max: 20_000, maxSize: CACHE_CHARACTERS });
 }
@@ -21,7 +25,7 @@ export function documentOf(value: object): Document {
   let document = digests.get(value);
   if (!document) {
     const json = stringifyJson(value);
-    document = { id: hash('sha256', json, 'base64url').slice(0, ID_LENGTH), json };
+    document = { id: documentId(json), json };
     digests.set(value, document);
   }
   return document;

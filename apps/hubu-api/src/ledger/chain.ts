@@ -44,3 +44,8 @@ export function postingHash(previousHash: string, posting: Omit<Posting, 'hash'>
   ];
   return hash('sha256', JSON.stringify(covered), 'base64url');
 }
+
+/** Names one posting, and with it all that came before. */
+export function formatHead(position: bigint | number, hash: string): string {
+  return `${position}:${hash}`;
+}

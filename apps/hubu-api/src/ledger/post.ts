@@ -48,6 +48,12 @@ export function costOf({ costAmount, costScale, currency }: Posting): Cost {
   return { amount: costAmount, scale: costScale, currency };
 }
 
+/** The posting's signed change to the expense, at scale 18. */
+export function expenseOf(posting: Pick<Posting, 'debitAccount' | 'amountAtto'>): bigint {
+  const size = BigInt(posting.amountAtto);
+  return posting.debitAccount === 'AgentSpendExpense' ? size : -size;
+}
+
 /** Appends to the owner's ledger. The caller moves the balances by its `chargeUnits`. */
 export function post(
   books: Books,

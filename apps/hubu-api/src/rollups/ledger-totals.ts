@@ -1,5 +1,6 @@
 import type { Reader, Transaction } from '@hubu/database';
 import { tables, type Currency, type LedgerAccount, type LedgerRollup } from '../generated';
+import { expenseOf } from '../ledger/post';
 import { isLegacyId } from '../scopes/resolve-scope';
 import { letOthersRun, SLICE_ROWS, type Stream } from './stream';
 import { Tally } from './tally';
@@ -78,8 +79,7 @@ function readSlice(reader: Reader, stream: Stream, after: bigint): Promise<Summe
 function addPostings(tally: LedgerTally, postings: readonly Summed[]): void {
   for (const posting of postings) {
     const { currency, billingMerchantId, originalAt } = posting;
-    const size = BigInt(posting.amountAtto);
-    const expense = posting.debitAccount === 'AgentSpendExpense' ? size : -size;
+    const expense = expenseOf(posting);
     const chains = originalAt === null ? 1 : 0;
     // An agent can make up any number of bare merchants, so they share one row.
     const merchant = billingMerchantId && !isLegacyId(billingMerchantId) ? billingMerchantId : null;

@@ -11,6 +11,8 @@ export interface Stream {
 
 /** The most rows that one statement may pass over. It takes a few milliseconds. */
 export const SLICE_ROWS = 2048;
+/** The same for whole rows, or rows that each take some work. */
+export const WIDE_SLICE_ROWS = 512;
 
 export function streamOf(scope: { ownerId: string; agentId: string | null }): Stream {
   return scope.agentId

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { Reader } from '@hubu/database';
 import { tables } from '../generated';
 import { EMPTY_LEDGER_HEAD, postingHash } from '../ledger/chain';
+import { expenseOf } from '../ledger/post';
 import type { Model } from './model';
 import type { World } from './world';
 
@@ -30,8 +31,7 @@ export async function audit(
   let expenseAtto = 0n;
   for (const posting of await reader.select(tables.posting, inOrder, [ownerId])) {
     assert.equal(posting.hash, (head = postingHash(head, posting)), 'the chain is broken');
-    const sign = posting.debitAccount === 'AgentSpendExpense' ? 1n : -1n;
-    expenseAtto += sign * BigInt(posting.amountAtto);
+    expenseAtto += expenseOf(posting);
   }
   const billNanos = [...model.attempts.values()].reduce((sum, { bill }) => sum + bill, 0n);
   assert.equal(expenseAtto, billNanos * 10n ** 9n, 'the ledger differs from the bill');

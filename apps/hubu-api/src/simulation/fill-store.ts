@@ -5,6 +5,7 @@ import { systemSources } from '../books/ids';
 import { present } from '../books/present';
 import { claim } from '../claims/claim';
 import { settle } from '../claims/finalize';
+import { storeCheckpoints } from '../finance/checkpoints';
 import { openHubu } from '../open-hubu';
 import { createFolding } from '../rollups/fold';
 import { authorize } from '../spend/authorize';
@@ -50,6 +51,7 @@ async function fillStore(databaseUrl: string, operations: number): Promise<void>
   };
   await Promise.all(Array.from({ length: CLIENTS }, buy));
   await createFolding(database)();
+  await storeCheckpoints(database);
   await database.close();
 }
 

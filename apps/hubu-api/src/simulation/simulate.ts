@@ -13,11 +13,12 @@ import { openHubu } from '../open-hubu';
 import { lapseWhatIsDue } from '../spend/lapse';
 import { sweep } from '../spend/sweep';
 import { audit } from './audit';
+import { callHandler } from './call-handler';
 import { chooseStep, pick, type Dice } from './choose-step';
 import { Model } from './model';
 import { APPROVAL_SECONDS, HOLD_SECONDS, LEASE_SECONDS, type Step } from './steps';
 import { FailedWrite, LostCommit, unreliable } from './unreliable-database';
-import { NO_HTTP, World } from './world';
+import { World } from './world';
 import { NO_WEBHOOKS } from './no-webhooks';
 
 export const COMMANDS_PER_EPISODE = 1000;
@@ -125,7 +126,7 @@ async function newWorld(hubu: Hubu): Promise<{ world: World; ownerId: string }> 
     const [row] = await hubu.database.reader.find(tables.credential, ['id'], [[INSTALLATION]]);
     return new Caller(present(row));
   };
-  await handlers.initOwner({}, await installation(), ...NO_HTTP);
+  await callHandler(handlers, await installation(), 'initOwner', {});
   const caller = await installation();
   const world = new World(handlers, caller);
   await world.setUp();

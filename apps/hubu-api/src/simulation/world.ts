@@ -1,6 +1,5 @@
 import { Refusal } from '@hubu/contracts';
 import {
-  hubuRoutes,
   type Decision,
   type HubuOutput,
   type HubuRequest,
@@ -11,6 +10,7 @@ import { claimRequest, receiptFor } from '@hubu/testing';
 import { Caller } from '../access/caller';
 import { present } from '../books/present';
 import type { HandlersFor } from '../hubu';
+import { callHandler } from './call-handler';
 import { AGENTS, ALLOWED_UNITS, ASKED_UNITS, askId, POOLS, type Ask, type Step } from './steps';
 
 /** What replies have told of an attempt. A reply that was lost has told nothing. */
@@ -20,9 +20,6 @@ export interface Known {
   claimId?: string;
   postingId?: string;
 }
-
-/** None of the handlers used here looks at its request or response. */
-export const NO_HTTP = [undefined, undefined] as [never, never];
 
 const EVIDENCE = { provider_reference: 'invoice', evidence: 'its line' };
 
@@ -172,16 +169,12 @@ export class World {
     return decision.decision;
   }
 
-  /** Throws a refusal. */
-  private async call<Name extends HubuRouteName>(
+  private call<Name extends HubuRouteName>(
     name: Name,
     request: HubuRequest<Name>,
   ): Promise<HubuOutput<Name>> {
-    const input = hubuRoutes[name].input.parse(request);
     const caller = name.endsWith('Late') ? this.managed : this.caller;
-    const answer = await this.handlers[name](input as never, caller, ...NO_HTTP);
-    if (answer instanceof Refusal) throw answer;
-    return answer as HubuOutput<Name>;
+    return callHandler(this.handlers, caller, name, request);
   }
 }
 

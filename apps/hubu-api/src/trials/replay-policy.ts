@@ -9,6 +9,7 @@ import {
 import { compilePolicy, type CompiledPolicy, type Effect } from '@hubu/policy';
 import type { Caller } from '../access/caller';
 import { readAgent } from '../agents/store';
+import { lastBefore } from '../books/bisect';
 import { Documents } from '../books/documents';
 import type { Currency } from '../generated';
 import type { Hubu } from '../hubu';
@@ -16,12 +17,7 @@ import { readDraft } from '../policies/draft';
 import { letOthersRun } from '../rollups/stream';
 import { factsOf } from '../spend/admit';
 import { rulingOf, scopeOf } from '../spend/terms';
-import {
-  readOtherwiseGoverned,
-  readPastRequests,
-  readSequenceBefore,
-  type PastRequest,
-} from './store';
+import { readOtherwiseGoverned, readPastRequests, type PastRequest } from './store';
 
 /** Sequences read at a time: a few milliseconds' worth. */
 const SLICE = 1000;
@@ -49,9 +45,11 @@ export async function replayPolicy(
   const filters = { draft: draft.payloadHash, since: input.since, agent: only?.id };
   const binding = { owner: owner.id, kind: 'policy-replay', filters };
   const last = Number(owner.sequence);
+  const firstSequence = (): Promise<number> =>
+    lastBefore(reader, 'Transition', { ownerId: owner.id, last }, Date.parse(input.since));
   const position: Position | HubuRefusal = input.cursor
     ? cursors.read<Position>(binding, input.cursor)
-    : { first: await readSequenceBefore(reader, owner, new Date(input.since)), next: last, last };
+    : { first: await firstSequence(), next: last, last };
   if (position instanceof Refusal) return position;
 
   const exempt = only ? new Set() : await readOtherwiseGoverned(reader, owner.id, draft.key);

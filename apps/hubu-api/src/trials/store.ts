@@ -33,26 +33,6 @@ export function readPastRequests(
   return reader.query(FIRST_STEPS, [ownerId, afterSequence, throughSequence]);
 }
 
-/** The last sequence recorded before a time. An owner's times never fall, so this can bisect. */
-export async function readSequenceBefore(
-  reader: Reader,
-  owner: { id: string; sequence: bigint },
-  time: Date,
-): Promise<number> {
-  let [low, high] = [0, Number(owner.sequence)];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    const [next] = await reader.query<{ recordedAt: Date | bigint }>(
-      `SELECT "recordedAt" FROM "Transition" WHERE "ownerId" = ? AND "sequence" >= ?
-       ORDER BY "sequence" LIMIT 1`,
-      [owner.id, middle],
-    );
-    if (next && Number(next.recordedAt) < time.getTime()) low = middle;
-    else high = middle - 1;
-  }
-  return low;
-}
-
 /** The agents that have a policy of their own, other than the one with this key. */
 export async function readOtherwiseGoverned(
   reader: Reader,

@@ -1,5 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { createWriteStream, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { CliError } from './cli-error';
 
 /** Writes a file that the user named, never over another unless they gave `--force`. */
@@ -16,5 +17,23 @@ export function writeNewFile(path: string, content: string | Uint8Array, force =
         code: 'file_exists',
       },
     );
+  }
+}
+
+/** The same for content that arrives in parts. If they stop short, no part of the file is left. */
+export async function streamToNewFile(
+  path: string,
+  parts: AsyncIterable<string>,
+  force = false,
+): Promise<void> {
+  const draft = `${path}.${process.pid}.part`;
+  if (!force) writeNewFile(path, '');
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    await pipeline(parts, createWriteStream(draft));
+    renameSync(draft, path);
+  } catch (error) {
+    for (const file of force ? [draft] : [draft, path]) rmSync(file, { force: true });
+    throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { recurrenceFields, type Interval } from '@hubu/contracts/hubu';
+import { recurrenceFields, timeZoneInput, type Interval } from '@hubu/contracts/hubu';
 import { timeInput } from '@hubu/contracts';
 import { usageError } from './cli-error';
 import type { RecurrenceOptions, WindowOptions } from './options';
@@ -32,7 +32,6 @@ export function typedSince(text: string, option: string): string {
   );
 }
 
-/** The zone is this machine's unless given, because the service's may be another. */
 export function typedRecurrence(options: RecurrenceOptions): {
   every?: Interval;
   timezone?: string;
@@ -48,9 +47,13 @@ export function typedRecurrence(options: RecurrenceOptions): {
       'Give hour, day, week or month.',
     );
   }
-  const typed = options.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const timezone = recurrenceFields.timezone.safeParse(typed).data;
-  if (timezone) return { every, timezone };
+  return { every, timezone: typedZone(options.timezone) };
+}
+
+/** This machine's unless given, because the service's may be another. */
+export function typedZone(typed = new Intl.DateTimeFormat().resolvedOptions().timeZone): string {
+  const zone = timeZoneInput.safeParse(typed).data;
+  if (zone) return zone;
   throw usageError(
     `"${typed}" is not a time zone.`,
     'Give --timezone, such as Europe/Paris or UTC.',

@@ -1,11 +1,14 @@
 import type { Command } from 'commander';
+import { declareBooks } from '../finance/commands';
 import { lazy } from '../frame/lazy';
 import { wholeNumber, withAccountFilters, withPaging } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
 
 export function declareLedger(program: Command): void {
-  const ledger = program.command('ledger').description('read and correct what was spent');
+  const ledger = program
+    .command('ledger')
+    .description('read, correct, export, close and verify the books');
   withPaging(withAccountFilters(ledger.command('list')))
     .description('list postings, newest first, as hubu-history-v1 JSON')
     .option('--budget-id <id>', 'only this budget, with its coverage (needs --agent)')
@@ -25,4 +28,5 @@ export function declareLedger(program: Command): void {
     .option('--currency <code>', "the posting's currency", 'usd')
     .option('--correction-key <key>', 'repeating a key posts nothing more (default: a new one)')
     .action(run('correctLedger'));
+  declareBooks(ledger);
 }

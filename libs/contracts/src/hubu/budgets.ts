@@ -44,7 +44,7 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-const timeZoneInput = z
+export const timeZoneInput = z
   .string()
   .trim()
   .refine(isTimeZone, 'must be an IANA time zone, such as Europe/Paris or UTC');

@@ -64,6 +64,7 @@ export const hubuErrorStatus = {
   correction_conflict: 409,
   credential_revoked: 409,
   display_name_conflict: 409,
+  month_closed: 409,
   operation_conflict: 409,
   policy_not_assigned: 409,
   policy_revision_conflict: 409,

@@ -8,6 +8,7 @@ export * from './discovery';
 export * from './errors';
 export * from './executor';
 export * from './executor-batch';
+export * from './finance';
 export * from './governance';
 export * from './ledger';
 export * from './minimal-envelope';

@@ -1,6 +1,7 @@
 import type { Scenario } from '../figure';
 import { cliStart } from './cli-start';
 import { cycles } from './cycles';
+import { largeBooks } from './large-books';
 import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
 import { pools } from './pools';
@@ -12,6 +13,7 @@ export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
   'cycles-postgresql': cycles('postgresql'),
   'large-writes': largeWrites,
+  'large-books': largeBooks,
   pools,
   'large-reads': largeReads('sqlite'),
   'large-reads-postgresql': largeReads('postgresql'),

@@ -480,6 +480,33 @@ CREATE TABLE "Notification" (
     CONSTRAINT "Notification_pkey" PRIMARY KEY ("id")
 );
 
+-- CreateTable
+CREATE TABLE "SpendCheckpoint" (
+    "ownerId" TEXT NOT NULL,
+    "position" BIGINT NOT NULL,
+    "nextPosition" BIGINT NOT NULL,
+    "agent" TEXT NOT NULL,
+    "scope" TEXT NOT NULL,
+    "pool" TEXT NOT NULL,
+
+    CONSTRAINT "SpendCheckpoint_pkey" PRIMARY KEY ("ownerId","position")
+);
+
+-- CreateTable
+CREATE TABLE "MonthClosing" (
+    "ownerId" TEXT NOT NULL,
+    "month" TEXT NOT NULL,
+    "timeZone" TEXT NOT NULL,
+    "after" BIGINT NOT NULL,
+    "through" BIGINT NOT NULL,
+    "invoices" TEXT NOT NULL,
+    "closedAt" TIMESTAMP(3) NOT NULL,
+    "closedBy" TEXT NOT NULL,
+    "reopenedAt" TIMESTAMP(3),
+
+    CONSTRAINT "MonthClosing_pkey" PRIMARY KEY ("ownerId","month")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Owner_username_key" ON "Owner"("username");
 

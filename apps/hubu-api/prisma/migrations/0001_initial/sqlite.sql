@@ -404,6 +404,33 @@ CREATE TABLE "Notification" (
     "dueAt" DATETIME NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "SpendCheckpoint" (
+    "ownerId" TEXT NOT NULL,
+    "position" BIGINT NOT NULL,
+    "nextPosition" BIGINT NOT NULL,
+    "agent" TEXT NOT NULL,
+    "scope" TEXT NOT NULL,
+    "pool" TEXT NOT NULL,
+
+    PRIMARY KEY ("ownerId", "position")
+);
+
+-- CreateTable
+CREATE TABLE "MonthClosing" (
+    "ownerId" TEXT NOT NULL,
+    "month" TEXT NOT NULL,
+    "timeZone" TEXT NOT NULL,
+    "after" BIGINT NOT NULL,
+    "through" BIGINT NOT NULL,
+    "invoices" TEXT NOT NULL,
+    "closedAt" DATETIME NOT NULL,
+    "closedBy" TEXT NOT NULL,
+    "reopenedAt" DATETIME,
+
+    PRIMARY KEY ("ownerId", "month")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Owner_username_key" ON "Owner"("username");
 

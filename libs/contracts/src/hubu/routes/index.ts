@@ -1,6 +1,7 @@
 import type { InputOf, OutputOf, RequestOf } from '../../route';
 import { budgetRoutes } from './budget';
 import { discoveryRoutes } from './discovery';
+import { financeRoutes } from './finance';
 import { historyRoutes } from './history';
 import { identityRoutes } from './identity';
 import { policyRoutes } from './policy';
@@ -17,6 +18,7 @@ export const hubuRoutes = {
   ...identityRoutes,
   ...webhookRoutes,
   ...historyRoutes,
+  ...financeRoutes,
   ...discoveryRoutes,
 };
 

@@ -1,0 +1,128 @@
+import type { SpendClass, TokenCounts } from '@hubu/contracts/hubu';
+import type { Driver, Reader } from '@hubu/database';
+import { splitIds } from '../books/id-lists';
+import { budgetIdOf } from '../budgets/funds';
+import { tables, type Currency, type Posting } from '../generated';
+import { expenseOf } from '../ledger/post';
+import { tokensOf } from '../ledger/tokens';
+import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
+import { Tally } from '../rollups/tally';
+import { classOf } from './classify';
+
+const DIMENSIONS = ['agent', 'scope', 'pool'] as const;
+export type Dimension = (typeof DIMENSIONS)[number];
+
+export type Measure = 'purchase' | 'correction' | keyof TokenCounts;
+export type SpendTally = Tally<[value: string | null, SpendClass, Currency, Measure]>;
+
+/** About how many postings a report has to read at each of its boundaries, at most. */
+const STRIDE = 2048;
+
+type Summed = Posting & { scopeDocumentId: string | null };
+
+const VALUES: Record<Dimension, (posting: Summed) => (string | null)[]> = {
+  agent: ({ agentId }) => [agentId],
+  scope: ({ scopeDocumentId }) => [scopeDocumentId],
+  pool({ balanceIds }) {
+    const pools = splitIds(balanceIds).slice(1).map(budgetIdOf);
+    return pools.length > 0 ? pools : [null];
+  },
+};
+
+const SLICE = `
+  SELECT "kind", "providerId", "debitAccount", "amountAtto", posting."agentId", posting."currency",
+    posting."balanceIds", "inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens",
+    "reasoningTokens", asked."scopeDocumentId"
+  FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
+  WHERE posting."ownerId" = ? AND "position" > ? AND "position" <= ?`;
+
+/** The sums of an owner's postings up to a position. Any range is the difference of two. */
+export async function readSumsThrough(
+  reader: Reader,
+  ownerId: string,
+  dimension: Dimension,
+  position: number,
+): Promise<SpendTally> {
+  const [stored] = await reader.query<{ position: bigint; sums: string }>(
+    `SELECT "position", "${dimension}" AS "sums" FROM "SpendCheckpoint"
+     WHERE "ownerId" = ? AND "position" <= ? ORDER BY "position" DESC LIMIT 1`,
+    [ownerId, position],
+  );
+  const tally: SpendTally = new Tally(stored?.sums);
+  await addPostings(
+    reader,
+    ownerId,
+    [Number(stored?.position ?? 0), position],
+    [[dimension, tally]],
+  );
+  return tally;
+}
+
+/** Stores each checkpoint that has fallen due. Replicas compute the same ones, so any may. */
+export async function storeCheckpoints(
+  database: Driver,
+  signal?: AbortSignal,
+  stride = STRIDE,
+): Promise<void> {
+  const { reader } = database;
+  const behind = await reader.query<{ id: string; postingCount: bigint }>(
+    `SELECT "id", "postingCount" FROM "Owner" WHERE "postingCount" >= COALESCE(
+       (SELECT "nextPosition" FROM "SpendCheckpoint" WHERE "ownerId" = "Owner"."id"
+        ORDER BY "position" DESC LIMIT 1), ?)`,
+    [stride],
+  );
+  for (const { id: ownerId, postingCount } of behind) {
+    const latest = 'WHERE "ownerId" = ? ORDER BY "position" DESC LIMIT 1';
+    const [stored] = await reader.select(tables.spendCheckpoint, latest, [ownerId]);
+    const tallies = DIMENSIONS.map((name): [Dimension, SpendTally] => [
+      name,
+      new Tally(stored?.[name]),
+    ]);
+    let [position, next] = [Number(stored?.position ?? 0), Number(stored?.nextPosition ?? stride)];
+
+    while (next <= postingCount && !signal?.aborted) {
+      await addPostings(reader, ownerId, [position, next], tallies);
+      const [agent = '', scope = '', pool = ''] = tallies.map(([, tally]) => tally.toStored());
+      position = next;
+      // Larger checkpoints come more rarely, so they never add more than 20 bytes to a posting.
+      next += Math.max(stride, Math.ceil((agent.length + scope.length + pool.length) / 20));
+      const row = {
+        ownerId,
+        position: BigInt(position),
+        nextPosition: BigInt(next),
+        agent,
+        scope,
+        pool,
+      };
+      await database.transact((transaction) =>
+        transaction.insert(tables.spendCheckpoint, [row], { skipExisting: true }),
+      );
+    }
+  }
+}
+
+async function addPostings(
+  reader: Reader,
+  ownerId: string,
+  [after, through]: [number, number],
+  tallies: readonly [Dimension, SpendTally][],
+): Promise<void> {
+  for (let from = after; from < through; from += WIDE_SLICE_ROWS) {
+    const slice = [ownerId, from, Math.min(from + WIDE_SLICE_ROWS, through)];
+    for (const posting of await reader.query<Summed>(SLICE, slice)) {
+      for (const [dimension, tally] of tallies) {
+        for (const value of VALUES[dimension](posting)) add(tally, value, posting);
+      }
+    }
+    await letOthersRun();
+  }
+}
+
+function add(tally: SpendTally, value: string | null, posting: Summed): void {
+  const group = [value, classOf(posting), posting.currency] as const;
+  const measure = posting.kind === 'adjustment' ? 'correction' : 'purchase';
+  tally.add([...group, measure], 1, expenseOf(posting));
+  for (const [name, tokens] of Object.entries(tokensOf(posting) ?? {})) {
+    if (tokens > 0) tally.add([...group, name as keyof TokenCounts], 1, BigInt(tokens));
+  }
+}

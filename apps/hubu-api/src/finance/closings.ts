@@ -1,0 +1,77 @@
+import type { HubuRefusal } from '@hubu/contracts/hubu';
+import type { Caller } from '../access/caller';
+import { command, type Command } from '../books/command';
+import { lookup } from '../books/lookup';
+import { refuse } from '../books/refusals';
+import { tables, type MonthClosing } from '../generated';
+import type { Invoice } from './invoices';
+import { isSameZone, localDate, readClosings, readRange, type Range } from './range';
+
+const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
+
+/** Fixes which postings are the month's. Under the owner's lock, none of them is still on its way. */
+export function pinMonth(
+  caller: Caller,
+  { month, timezone }: { month: string; timezone: string },
+  invoices: readonly Invoice[],
+): Command<Range> {
+  return command({
+    lane: 'administer',
+    async load(books) {
+      const { reader, owner, now } = books;
+      const refusal = refuseOtherZone(await readClosings(reader, owner.id), timezone);
+      if (refusal) return refusal;
+      const range = await readRange(reader, owner, { month, timezone }, now);
+      return { range, stored: await books.findOwn(closingOfMonth, owner.id, month) };
+    },
+    decide(books, { range, stored }) {
+      if (range.startMs > books.now.getTime()) {
+        return refuse('invalid_request', `month: ${month} has not begun; name an earlier one`);
+      }
+      const pinned: MonthClosing = range.closing ?? {
+        ownerId: books.owner.id,
+        month,
+        timeZone: timezone,
+        after: BigInt(range.after),
+        through: BigInt(range.through),
+        closedAt: books.now,
+        closedBy: caller.actor,
+        reopenedAt: null,
+        invoices: '',
+      };
+      const closing = { ...pinned, invoices: JSON.stringify(invoices) };
+      const { ownerId, month: same, ...changes } = closing;
+      if (stored) books.update(tables.monthClosing, stored, changes);
+      else books.insert(tables.monthClosing, closing);
+      return { ...range, closing, view: { ...range.view, closed: true } };
+    },
+  });
+}
+
+/** Closing early can be a slip. Once the month is over, its closing is final. */
+export function reopenMonth(month: string): Command<{ month: string }> {
+  return command({
+    lane: 'administer',
+    load: async (books) => ({ stored: await books.findOwn(closingOfMonth, books.owner.id, month) }),
+    decide(books, { stored }) {
+      if (!stored || stored.reopenedAt) return { month };
+      if (!localDate(books.now.getTime(), stored.timeZone).startsWith(month)) {
+        return refuse('month_closed', `${month} is over and closed; post corrections instead`);
+      }
+      books.update(tables.monthClosing, stored, { reopenedAt: books.now });
+      return { month };
+    },
+  });
+}
+
+/** Months of two zones would overlap, or leave postings in none. */
+function refuseOtherZone(closings: MonthClosing[], timezone: string): HubuRefusal | undefined {
+  const other = closings.find(({ timeZone }) => !isSameZone(timeZone, timezone));
+  return (
+    other &&
+    refuse(
+      'month_closed',
+      `timezone: ${other.month} was closed in ${other.timeZone}; use that zone`,
+    )
+  );
+}

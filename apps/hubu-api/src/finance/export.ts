@@ -1,0 +1,150 @@
+import { Refusal } from '@hubu/contracts';
+import type { ExportLedgerInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
+import { CSV_BYTE_ORDER_MARK, csvLines } from '@hubu/csv';
+import { ATTO_SCALE, formatCost, formatUnits } from '@hubu/money';
+import { Documents } from '../books/documents';
+import { splitIds } from '../books/id-lists';
+import { budgetIdOf } from '../budgets/funds';
+import type { Authorization, Owner, Posting } from '../generated';
+import type { Hubu } from '../hubu';
+import { expenseOf } from '../ledger/post';
+import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
+import { scopeOf } from '../spend/terms';
+import { classOf, sellerOf } from './classify';
+import { readNames } from './labels';
+import { readRange, type Range } from './range';
+
+/** A part is about this long, so that neither side ever holds much of the file. */
+const PART_CHARACTERS = 1_000_000;
+const MAX_SLICES = 100;
+
+type Exported = Posting & Pick<Authorization, 'scopeDocumentId' | 'category' | 'taskId' | 'reason'>;
+
+const SLICE = `
+  SELECT posting."id", posting."createdAt", "kind", posting."agentId", posting."balanceIds",
+    "authorizationId", "providerId", posting."currency", "debitAccount", "amountAtto",
+    "chargeUnits", "costBasis", "providerRequestId", "originalId", "inputTokens",
+    "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens",
+    "scopeDocumentId", "category", "taskId", "reason"
+  FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
+  WHERE posting."ownerId" = ? AND "position" > ? AND "position" <= ? ORDER BY "position"`;
+
+const COLUMNS = [
+  'posted_at',
+  'class',
+  'kind',
+  'amount',
+  'currency',
+  'budget_charge',
+  'agent',
+  'agent_id',
+  'pools',
+  'provider',
+  'provider_id',
+  'model',
+  'input_tokens',
+  'cache_read_tokens',
+  'cache_write_tokens',
+  'output_tokens',
+  'reasoning_tokens',
+  'cost_basis',
+  'category',
+  'task_id',
+  'reason',
+  'provider_request_id',
+  'transaction_id',
+  'corrects_transaction_id',
+  'authorization_id',
+] as const;
+
+type Line = Record<(typeof COLUMNS)[number], string | number | null>;
+
+/** The first part fixes the range, so later postings never get into a file under way. */
+type Position = Pick<Range, 'view' | 'after' | 'through'> & { next: number };
+
+export async function exportLedger(
+  hubu: Hubu,
+  owner: Owner,
+  { cursor, ...filters }: ExportLedgerInput,
+): Promise<HubuOutput<'exportLedger'> | HubuRefusal> {
+  const { reader } = hubu.database;
+  const binding = { owner: owner.id, kind: 'export', filters };
+  const start = async (): Promise<Position> => {
+    const now = new Date(hubu.sources.nowMs());
+    const { view, after, through } = await readRange(reader, owner, filters, now);
+    return { view, after, through, next: after };
+  };
+  const position = cursor ? hubu.cursors.read<Position>(binding, cursor) : await start();
+  if (position instanceof Refusal) return position;
+
+  const documents = new Documents(reader, hubu.documentCache);
+  const agents = await readNames(reader, owner.id, 'agent');
+  const pools = await readNames(reader, owner.id, 'pool');
+  const isCsv = filters.format === 'csv';
+  let text = isCsv && !cursor ? CSV_BYTE_ORDER_MARK + csvLines([COLUMNS]) : '';
+  let rows = 0;
+  for (let slices = 0; slices < MAX_SLICES && text.length < PART_CHARACTERS; slices++) {
+    if (position.next === position.through) break;
+    const last = Math.min(position.next + WIDE_SLICE_ROWS, position.through);
+    const postings = await reader.query<Exported>(SLICE, [owner.id, position.next, last]);
+    await documents.load(postings.map(({ scopeDocumentId }) => scopeDocumentId));
+    const lines = postings
+      .filter((posting) => !filters.class || classOf(posting) === filters.class)
+      .map((posting) => lineOf(posting, documents, agents, pools));
+    text += isCsv
+      ? csvLines(lines.map((line) => COLUMNS.map((column) => line[column])))
+      : lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+    rows += lines.length;
+    position.next = last;
+    await letOthersRun();
+  }
+
+  const { view, after, through, next } = position;
+  return {
+    range: view,
+    text,
+    rows,
+    progress: next < through ? (next - after) / (through - after) : 1,
+    next_cursor: next < through ? hubu.cursors.issue(binding, position) : null,
+  };
+}
+
+function lineOf(
+  posting: Exported,
+  documents: Documents,
+  agents: ReadonlyMap<string | null, string>,
+  pools: ReadonlyMap<string | null, string>,
+): Line {
+  const scope = scopeOf(documents, posting);
+  const seller = sellerOf(scope);
+  const poolIds = splitIds(posting.balanceIds).slice(1).map(budgetIdOf);
+  const tokens = (count: bigint | null): number | null => (count === null ? null : Number(count));
+  return {
+    posted_at: new Date(Number(posting.createdAt)).toISOString(),
+    class: classOf(posting),
+    kind: posting.kind,
+    // A correction shows only the difference that it made, so the column adds up to the bill.
+    amount: formatCost({ amount: expenseOf(posting), scale: ATTO_SCALE }),
+    currency: posting.currency,
+    budget_charge: formatUnits(posting.chargeUnits),
+    agent: agents.get(posting.agentId) ?? null,
+    agent_id: posting.agentId,
+    pools: poolIds.map((id) => pools.get(id)).join(', ') || null,
+    provider: seller?.display_name ?? null,
+    provider_id: seller?.id ?? null,
+    model: scope?.model ?? null,
+    input_tokens: tokens(posting.inputTokens),
+    cache_read_tokens: tokens(posting.cacheReadTokens),
+    cache_write_tokens: tokens(posting.cacheWriteTokens),
+    output_tokens: tokens(posting.outputTokens),
+    reasoning_tokens: tokens(posting.reasoningTokens),
+    cost_basis: posting.costBasis,
+    category: posting.category,
+    task_id: posting.taskId,
+    reason: posting.reason,
+    provider_request_id: posting.providerRequestId,
+    transaction_id: posting.id,
+    corrects_transaction_id: posting.originalId,
+    authorization_id: posting.authorizationId,
+  };
+}

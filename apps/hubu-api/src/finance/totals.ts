@@ -1,0 +1,56 @@
+import type { SpendClass, SpendTotal } from '@hubu/contracts/hubu';
+import type { Currency } from '../generated';
+import type { SpendTally } from './checkpoints';
+import { sumView } from './classify';
+
+export interface Label {
+  key: string | null;
+  name: string | null;
+}
+
+export const NO_LABEL: Label = { key: null, name: null };
+
+interface Group extends Label, Omit<SpendTotal, 'amount'> {
+  class: SpendClass;
+  currency: Currency;
+  atto: bigint;
+}
+
+/** One row for each label, class and currency: real spend first, and the largest first in each. */
+export function totalsBy(
+  tally: SpendTally,
+  labelOf: (value: string | null) => Label,
+): (Label & SpendTotal)[] {
+  const groups = new Map<string, Group>();
+  for (const [[value, spendClass, currency, measure], { count, amount }] of tally.entries()) {
+    const label = labelOf(value);
+    const id = `${label.key} ${spendClass} ${currency}`;
+    const group = groups.get(id) ?? emptyGroup(label, spendClass, currency);
+    groups.set(id, group);
+    if (measure === 'purchase' || measure === 'correction') {
+      group[`${measure}s`] += count;
+      group.atto += amount;
+    } else {
+      group.tokens[measure] += Number(amount);
+    }
+  }
+  const rank = (group: Group): number => ['real', 'sandbox', 'mock'].indexOf(group.class);
+  return [...groups.values()]
+    .sort((left, right) => rank(left) - rank(right) || Number(right.atto - left.atto))
+    .map(({ atto, currency, ...group }) => ({ ...group, amount: sumView(atto, currency) }));
+}
+
+export function grandTotals(tally: SpendTally): SpendTotal[] {
+  return totalsBy(tally, () => NO_LABEL).map(({ key, name, ...total }) => total);
+}
+
+function emptyGroup(label: Label, spendClass: SpendClass, currency: Currency): Group {
+  const tokens = {
+    input_tokens: 0,
+    cache_read_tokens: 0,
+    cache_write_tokens: 0,
+    output_tokens: 0,
+    reasoning_tokens: 0,
+  };
+  return { ...label, class: spendClass, currency, atto: 0n, purchases: 0, corrections: 0, tokens };
+}

@@ -1,0 +1,20 @@
+import { repeat, type Logger } from '@hubu/service';
+import { storeCheckpoints } from './finance/checkpoints';
+import type { Hubu } from './hubu';
+import { deliverDue, DELIVERY_PAUSE_MS } from './notifications/deliver';
+import { createFolding, FOLD_PAUSE_MS } from './rollups/fold';
+import { sweep, SWEEP_PAUSE_MS } from './spend/sweep';
+
+type Job = [name: string, pauseMs: number, run: (signal: AbortSignal) => Promise<void>];
+
+/** Starts the background work, and gives the function that stops it. No answer depends on it. */
+export function startJobs(hubu: Hubu, logger: Logger): () => Promise<unknown> {
+  const jobs: Job[] = [
+    ['sweep', SWEEP_PAUSE_MS, (signal) => sweep(hubu, signal)],
+    ['fold', FOLD_PAUSE_MS, createFolding(hubu.database)],
+    ['checkpoint', FOLD_PAUSE_MS, (signal) => storeCheckpoints(hubu.database, signal)],
+    ['deliver', DELIVERY_PAUSE_MS, (signal) => deliverDue(hubu, logger, signal)],
+  ];
+  const stops = jobs.map(([name, pauseMs, run]) => repeat({ name, pauseMs, logger }, run));
+  return () => Promise.all([...stops.map((stop) => stop()), hubu.sender.close()]);
+}

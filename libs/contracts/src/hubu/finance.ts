@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import {
+  count,
+  optional,
+  pageEnd,
+  pageQuery,
+  queryFlag,
+  time,
+  timeInput,
+  trimmedText,
+} from '../fields';
+import { inOrder, isGiven, rule, type Sent, type Violation } from '../rules';
+import { timeZoneInput } from './budgets';
+import { currency, exact, exactInput, moneyFields } from './money';
+import { tokenCounts } from './receipts';
+
+const month = z
+  .string()
+  .trim()
+  .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, 'must be a month, such as 2030-01');
+
+/** Only `real` spend is on any provider's bill. */
+export const spendClass = z.enum(['real', 'sandbox', 'mock']);
+export type SpendClass = z.output<typeof spendClass>;
+
+const rangeFields = {
+  month: month.optional().describe('The present one, unless from or before is given.'),
+  timezone: timeZoneInput.optional().describe('Of months and days; UTC unless given.'),
+  from: timeInput.optional(),
+  before: timeInput.optional(),
+};
+export type RangeInput = z.output<z.ZodObject<typeof rangeFields>>;
+
+function rangeViolation(input: Sent): Violation | undefined {
+  return isGiven(input['month']) && (isGiven(input['from']) || isGiven(input['before']))
+    ? { field: 'month', message: 'give it, or from and before, but not both' }
+    : inOrder(input, 'from', 'before');
+}
+
+const range = z.object({
+  month: z.string().nullable(),
+  timezone: z.string(),
+  from: time.nullable(),
+  before: time.nullable(),
+  closed: z.boolean(),
+});
+export type RangeView = z.output<typeof range>;
+
+const sum = exact.extend({ display: z.string() });
+export type ExactSum = z.output<typeof sum>;
+const progress = z.number().describe('From 0 to 1.');
+
+export const reportSpendInput = z
+  .strictObject({
+    by: z.enum(['agent', 'pool', 'provider', 'model', 'day']),
+    daily: queryFlag.optional().describe('Split each row by day too.'),
+    ...rangeFields,
+  })
+  .check(rule(rangeViolation));
+export type ReportSpendInput = z.output<typeof reportSpendInput>;
+
+const spendTotal = z.object({
+  class: spendClass,
+  amount: sum.describe('Corrections included, each as the difference that it made.'),
+  purchases: count,
+  corrections: count,
+  tokens: tokenCounts,
+});
+export type SpendTotal = z.output<typeof spendTotal>;
+
+export const spendReport = z
+  .object({
+    range,
+    rows: z.array(
+      spendTotal.extend({
+        key: z.string().nullable().describe('Null for spend that has no pool, provider or model.'),
+        name: z.string().nullable(),
+        date: z.string().optional(),
+      }),
+    ),
+    totals: z.array(spendTotal).describe('By class and currency. Rows of nested pools overlap.'),
+  })
+  .meta({ title: 'SpendReport' });
+export type SpendReport = z.output<typeof spendReport>;
+
+export const exportLedgerInput = z
+  .strictObject({
+    format: z.enum(['csv', 'jsonl']),
+    class: spendClass.optional(),
+    ...rangeFields,
+    cursor: pageQuery.cursor,
+  })
+  .check(rule(rangeViolation));
+export type ExportLedgerInput = z.output<typeof exportLedgerInput>;
+
+export const exportPart = z.object({
+  range,
+  text: z.string().describe('The next part of the file. Join the parts as they are.'),
+  rows: count,
+  progress,
+  ...pageEnd,
+});
+
+const invoice = z.strictObject({
+  provider: trimmedText(256).describe('Its id or name, or the short name of one part of its id.'),
+  amount: exactInput,
+});
+
+export const closeMonthInput = z.strictObject({
+  month,
+  timezone: optional(timeZoneInput).describe('UTC unless given; the same for every month.'),
+  invoices: optional(z.array(invoice).max(100)),
+  dry_run: optional(z.boolean()).describe('Compares, and pins nothing.'),
+});
+export type CloseMonthInput = z.output<typeof closeMonthInput>;
+
+export const reopenMonthInput = z.strictObject({ month });
+
+export const monthStatement = z
+  .object({
+    range,
+    closed_at: time.nullable(),
+    closed_by: z.string().nullable(),
+    head: z.string().describe("The chain's head at the month's last posting."),
+    providers: z.array(
+      z.object({
+        key: z.string().nullable(),
+        name: z.string().nullable(),
+        ledger: sum,
+        invoice: sum.nullable(),
+        difference: sum.nullable().describe('The invoice less the ledger.'),
+      }),
+    ),
+    totals: z.array(spendTotal),
+    open_claims: z
+      .array(
+        z.object({
+          claim_id: z.string(),
+          provider: z.string().nullable(),
+          claimed_at: time,
+          reconciliation_required: z.boolean(),
+          currency,
+          ...moneyFields('amount'),
+        }),
+      )
+      .describe('Claimed before the month ended and still open, so perhaps billed. At most 1000.'),
+  })
+  .meta({ title: 'MonthStatement' });
+export type MonthStatement = z.output<typeof monthStatement>;
+
+export const verifyLedgerInput = z.strictObject({
+  head: trimmedText(128).optional().describe('One that an earlier check gave.'),
+  cursor: pageQuery.cursor,
+});
+export type VerifyLedgerInput = z.output<typeof verifyLedgerInput>;
+
+const ledgerFault = z.object({
+  kind: z.enum(['altered', 'missing', 'reordered', 'wrong_balance', 'unknown_head']),
+  position: z.int().nullable(),
+  transaction_id: z.string().nullable(),
+  message: z.string(),
+});
+export type LedgerFault = z.output<typeof ledgerFault>;
+
+export const verification = z.object({
+  status: z.enum(['checking', 'intact', 'broken']),
+  postings: count.describe('Found sound so far.'),
+  balances: count,
+  head: z.string().describe('Keep it elsewhere: it vouches for every posting up to it.'),
+  fault: ledgerFault.nullable(),
+  progress,
+  ...pageEnd,
+});
+export type Verification = z.output<typeof verification>;

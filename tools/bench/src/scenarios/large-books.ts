@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { createReadStream, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { parseAmount } from '@hubu/money';
+import { runCli, scratchFolder, typicalPurchase } from '@hubu/testing';
+import { round, type Scenario } from '../figure';
+import { openFilledMarket } from '../load/filled-market';
+import { authorize, INSTALLATION_TOKEN, type Buyer } from '../load/purchases';
+import { drive, percentile, residentMegabytes, timeMs } from '../load/timing';
+
+const ALL_TIME = '--from 2020-01-01';
+
+const COMMANDS = {
+  export: `ledger export ${ALL_TIME} --output ledger.csv`,
+  verify: 'ledger verify',
+  replay: `policy replay draft.yaml --since 30d`,
+  report: `report --by agent --daily ${ALL_TIME}`,
+};
+
+export const largeBooks: Scenario = {
+  summary: 'export, verify, replay and report on a large SQLite store, while an agent spends',
+  async run(run) {
+    const market = await openFilledMarket(run, 'sqlite', run.operations);
+    const home = scratchFolder();
+    writeFileSync(
+      join(home, 'draft.yaml'),
+      '{id: a, version: "1", default_effect: deny, rules: []}',
+    );
+    const env = { HUBU_URL: market.service.url, HUBU_AUTH_TOKEN: INSTALLATION_TOKEN };
+    const ask = (): Promise<unknown> => authorize(market.http, market.buyers[0] as Buyer);
+    await ask();
+
+    let megabytes = 0;
+    for (const [name, line] of Object.entries(COMMANDS)) {
+      const waits: number[] = [];
+      let isRunning = true;
+      const running = timeMs(async () => {
+        const { code, stderr } = await runCli(home, line.split(' '), { env });
+        isRunning = false;
+        assert.equal(code, 0, stderr);
+      });
+      const spend = async (): Promise<void> => {
+        waits.push(await timeMs(ask));
+        await new Promise((resolve) => setTimeout(resolve, 20));
+      };
+      const [ms] = await Promise.all([running, drive(spend, 1, () => isRunning)]);
+      megabytes = Math.max(megabytes, residentMegabytes(market.service.pid));
+      run.report({ name: `hubu ${name}`, value: ms / 1000, unit: 's', atMost: 30 });
+      run.report({
+        name: '  slowest authorization meanwhile',
+        value: percentile(waits, 1),
+        unit: 'ms',
+        atMost: 50,
+        basis: `median ${round(percentile(waits, 0.5))} ms`,
+      });
+    }
+    run.report({ name: 'memory of hubu-api', value: megabytes, unit: 'MB', atMost: 250 });
+
+    let exportedUnits = 0n;
+    for await (const row of createInterface(createReadStream(join(home, 'ledger.csv')))) {
+      exportedUnits += parseAmount(row.split(',', 4)[3] ?? '') ?? 0n;
+    }
+    const purchases = market.buyers.reduce((sum, { settled }) => sum + settled, 0);
+    assert.equal(exportedUnits, BigInt(purchases) * typicalPurchase.costUnits, 'the export is off');
+  },
+};
