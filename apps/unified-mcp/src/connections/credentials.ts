@@ -1,29 +1,55 @@
 import type { Vault } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
-import type { PrismaClient, UpstreamCredential } from '../generated';
+import type { Connection, PrismaClient, UpstreamAuthorization, UpstreamCredential } from '../generated';
+import type { Command } from '../upstreams/mcp/stdio';
+import type { OAuthClient, PendingAuthorization, Renewal } from '../upstreams/oauth';
 
 /** What a credential row holds, sealed. */
 export interface Secret {
   token: string;
+  /** Present if the token came from OAuth, and can be refreshed. */
+  renewal?: Renewal;
 }
 
-type Slot = Pick<UpstreamCredential, 'connectionId' | 'holderId'>;
+export type Slot = Pick<UpstreamCredential, 'connectionId' | 'holderId'>;
 
-/** Seals each credential to its connection and holder, so that no other row can open it. */
+/**
+ * Seals each secret of a connection to its place, so that no other row can open it. Opening gives
+ * `undefined` for what was sealed under another vault key.
+ */
 export class Credentials {
   constructor(private readonly vault: Vault) {}
 
   seal(secret: Secret, slot: Slot): string {
-    return this.vault.seal(JSON.stringify(secret), contextOf(slot));
+    return this.sealAs(secret, 'credential', slot.connectionId, slot.holderId);
   }
 
-  /** Gives `undefined` for one that was sealed under another vault key. */
-  open(credential: UpstreamCredential): Secret | undefined {
-    try {
-      return JSON.parse(this.vault.open(credential.sealed, contextOf(credential)));
-    } catch {
-      return undefined;
-    }
+  open({ sealed, connectionId, holderId }: UpstreamCredential): Secret | undefined {
+    return this.openAs(sealed, 'credential', connectionId, holderId);
+  }
+
+  sealCommand(command: Command, connectionId: string): string {
+    return this.sealAs(command, 'command', connectionId);
+  }
+
+  openCommand({ sealedCommand, id }: Connection): Command | undefined {
+    return this.openAs(sealedCommand, 'command', id);
+  }
+
+  sealClient(client: OAuthClient, connectionId: string): string {
+    return this.sealAs(client, 'client', connectionId);
+  }
+
+  openClient({ sealedOAuthClient, id }: Connection): OAuthClient | undefined {
+    return this.openAs(sealedOAuthClient, 'client', id);
+  }
+
+  sealAuthorization(pending: PendingAuthorization, slot: Slot): string {
+    return this.sealAs(pending, 'authorization', slot.connectionId, slot.holderId);
+  }
+
+  openAuthorization(row: UpstreamAuthorization): PendingAuthorization | undefined {
+    return this.openAs(row.sealed, 'authorization', row.connectionId, row.holderId);
   }
 
   async put(prisma: PrismaClient, slot: Slot, secret: Secret, givenByAdmin = false): Promise<void> {
@@ -33,10 +59,18 @@ export class Credentials {
       data: { id: uuid(), ...slot, sealed, givenByAdmin, createdAt: new Date() },
     });
   }
-}
 
-function contextOf({ connectionId, holderId }: Slot): string {
-  return `upstream:${connectionId}:${holderId}`;
+  private sealAs(value: object, ...place: string[]): string {
+    return this.vault.seal(JSON.stringify(value), `upstream:${place.join(':')}`);
+  }
+
+  private openAs<Value>(sealed: string | null, ...place: string[]): Value | undefined {
+    try {
+      return sealed ? JSON.parse(this.vault.open(sealed, `upstream:${place.join(':')}`)) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
 }
 
 /** For a member or an agent that leaves. Run it inside `hubChanges.write`, to end their sessions. */

@@ -129,3 +129,8 @@ export function usableTools({ toolSet, limit }: Mount): readonly UpstreamTool[] 
 export function lacksCredential({ connection, credential }: Mount): boolean {
   return connection.authType !== 'none' && !credential;
 }
+
+/** The list that was learned with this caller's own credential, or with none. */
+export function ownListId({ connection, credential }: Mount): string | null {
+  return credential ? credential.toolListId : connection.toolListId;
+}

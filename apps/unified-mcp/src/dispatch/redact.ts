@@ -1,7 +1,7 @@
-const MARK = '[redacted]';
+export const MARK = '[redacted]';
 
 /** A shorter secret is one that an operator chose, and may well be an ordinary word. */
-const MIN_SECRET_LENGTH = 16;
+export const MIN_SECRET_LENGTH = 16;
 
 const PRIVATE_FIELD = 'operation_key';
 const PRIVATE_TEXT = /hubu:operation:v1:[^\s"\\]*|(?:syn|hubu_signin|hubu_link)_[\w-]{43}/g;
@@ -45,7 +45,7 @@ export class Redactor {
 }
 
 /** Dates and exact numbers print themselves. */
-function isPlainObject(value: unknown): value is Record<string, unknown> {
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
   return (
     typeof value === 'object' &&
     value !== null &&

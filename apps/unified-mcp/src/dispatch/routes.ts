@@ -9,6 +9,6 @@ export function callTool(dispatch: Dispatch): Handler<typeof hubRoutes.callTool,
   return async ({ tool, arguments: sent }, caller) => {
     const reply = await dispatch(caller, tool, sent);
     if (!reply) return new Refusal('tool_not_found', `there is no tool ${tool.slice(0, 100)}`);
-    return { is_error: reply.isError ?? false, result: reply.structuredContent };
+    return { is_error: reply.isError ?? false, result: reply.structuredContent ?? { content: reply.content } };
   };
 }

@@ -43,6 +43,11 @@ export type FaultKind =
   | 'blocked'
   /** The upstream no longer knows the session. A new one may be sent the same call. */
   | 'session_lost'
+  /** The stored credential cannot be opened. */
+  | 'credential_unreadable'
+  /** The hub holds all the sessions or calls that it allows this upstream. */
+  | 'overloaded'
+  | 'timeout'
   | 'unreachable'
   | 'too_large';
 
