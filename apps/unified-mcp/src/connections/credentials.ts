@@ -2,7 +2,8 @@ import type { Vault } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
 import type { Connection, PrismaClient, UpstreamAuthorization, UpstreamCredential } from '../generated';
 import type { Command } from '../upstreams/mcp/stdio';
-import type { OAuthClient, PendingAuthorization, Renewal } from '../upstreams/oauth';
+import type { CodeRequest, OAuthClient, Renewal } from '../upstreams/oauth';
+import type { Identity } from './mounts';
 
 /** What a credential row holds, sealed. */
 export interface Secret {
@@ -12,6 +13,21 @@ export interface Secret {
 }
 
 export type Slot = Pick<UpstreamCredential, 'connectionId' | 'holderId'>;
+
+/** An agent's token saves the agent's own credential, and never touches its member's. */
+export function slotOf(connection: Connection, { agent, memberId }: Identity): Slot {
+  return { connectionId: connection.id, holderId: agent?.agentId ?? memberId };
+}
+
+/** An OAuth sign-in that has begun. */
+export interface PendingAuthorization extends CodeRequest {
+  identity: Identity;
+  /** Who will hold the credential, in words for the person who consents. */
+  holderName: string;
+  givenByAdmin: boolean;
+  /** The connection's, when it began. */
+  revision: number;
+}
 
 /**
  * Seals each secret of a connection to its place, so that no other row can open it. Opening gives
@@ -54,6 +70,8 @@ export class Credentials {
 
   async put(prisma: PrismaClient, slot: Slot, secret: Secret, givenByAdmin = false): Promise<void> {
     await prisma.upstreamCredential.deleteMany({ where: slot });
+    // A sign-in that began earlier must not replace this one later.
+    await prisma.upstreamAuthorization.deleteMany({ where: slot });
     const sealed = this.seal(secret, slot);
     await prisma.upstreamCredential.create({
       data: { id: uuid(), ...slot, sealed, givenByAdmin, createdAt: new Date() },

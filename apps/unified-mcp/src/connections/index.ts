@@ -1,30 +1,86 @@
-import type { MountedTools } from '../dispatch/catalog';
-import type { Transport } from '../generated';
+import { repeat } from '@hubu/service';
+import type { Dispatch } from '../dispatch/dispatch';
 import type { Parts } from '../parts';
 import { Network } from '../upstreams/network';
-import type { OpenUpstream } from '../upstreams/upstream';
+import { OAuth } from '../upstreams/oauth';
+import { mcpAdapters, type Adapters } from './adapters';
+import { connectionAdminTools } from './admin-tools';
+import { Authorizations } from './authorizations';
+import { Browser } from './browse';
 import { BuiltIns } from './built-in';
+import { createCallUpstream } from './call-upstream';
+import { ConnectionAdmin } from './connection-admin';
+import type { Connections } from './connections';
+import { credentialTools } from './credential-tools';
 import { Credentials } from './credentials';
+import { Holdings } from './holdings';
+import { Listings } from './listings';
+import { createMountedTools } from './mounted-tools';
 import { Mounts } from './mounts';
+import { noSuchConnection } from './refusals';
+import { serveCallback } from './serve-callback';
+import { Sessions } from './sessions';
+import { Status } from './status';
+import { Tokens } from './tokens';
 
-export interface Connections {
-  mountedTools: MountedTools;
-  mounts: Mounts;
-  builtIns: BuiltIns;
-  network: Network;
-  stop(): Promise<void>;
-}
+export type { Connections };
 
-export function createConnections(
-  parts: Parts,
-  _adapters: Partial<Record<Transport, OpenUpstream>>,
-): Connections {
-  const network = new Network(parts.config.UNIFIED_MCP_ALLOW_HOSTS);
-  return {
-    mountedTools: { find: async () => undefined, list: async () => [] },
-    mounts: new Mounts(parts.database, parts.hubChanges),
-    builtIns: new BuiltIns(parts.hubChanges, new Credentials(parts.vault)),
+const SWEEP_MS = 10_000;
+
+/** `otherAdapters` open the upstreams that are no MCP servers. */
+export function createConnections(parts: Parts, otherAdapters: Adapters, dispatch: Dispatch): Connections {
+  const { config, database, hubChanges, logger } = parts;
+  const idleMs = config.UNIFIED_MCP_UPSTREAM_IDLE_MS;
+  const network = new Network(config.UNIFIED_MCP_ALLOW_HOSTS);
+  const oauth = new OAuth(network.fetch);
+  const credentials = new Credentials(parts.vault);
+  const mounts = new Mounts(database, hubChanges);
+  const tokens = new Tokens(database, credentials, oauth);
+  const adapters = { ...mcpAdapters(credentials, logger), ...otherAdapters };
+  const sessions = new Sessions({ adapters, network, mounts, tokens, idleMs });
+  const listings = new Listings({ ...parts, mounts, sessions });
+  const status = new Status({ mounts, sessions, listings });
+  const browser = new Browser(parts.toggles, dispatch);
+  const authorizations = new Authorizations({ ...parts, credentials, oauth });
+  const callUpstream = createCallUpstream(sessions, config.UNIFIED_MCP_UPSTREAM_TIMEOUT_MS);
+
+  hubChanges.onChange((hubId) => sessions.sweep(hubId));
+  const schedule = { name: 'ending idle upstream sessions', pauseMs: Math.min(SWEEP_MS, idleMs), logger };
+  const stopSweeping = repeat(schedule, () => sessions.sweep());
+
+  const connections: Connections = {
+    mountedTools: createMountedTools({ mounts, listings, browser, callUpstream }),
+    mounts,
+    status,
+    browser,
     network,
-    stop: () => network.close(),
+    builtIns: new BuiltIns(hubChanges, credentials),
+    tools: () => [
+      ...credentialTools(connections, new Holdings({ ...parts, credentials, authorizations })),
+      ...connectionAdminTools(connections, new ConnectionAdmin({ hubChanges, network, oauth, credentials })),
+    ],
+    onMount: (run) => async (args, context) => {
+      const mount = await mounts.find(context.caller, args.namespace);
+      if (!mount) return noSuchConnection(args.namespace);
+      context.audit.about(args.namespace);
+      return run(mount, args, context);
+    },
+    async welcome(caller, namespace) {
+      const mount = await mounts.find(caller, namespace);
+      if (!mount) return noSuchConnection(namespace);
+      const usesOAuth = mount.connection.authType === 'oauth_discovery';
+      return { ...(await status.welcome(mount)), redirect_uri: usesOAuth ? authorizations.redirectUri : undefined };
+    },
+    serve: (router) =>
+      serveCallback(router, authorizations, async ({ connection, pending }) => {
+        const mount = await mounts.find(pending.identity, connection.namespace);
+        return mount && status.prove(mount);
+      }),
+    async stop() {
+      await stopSweeping();
+      await Promise.all([listings.stop(), sessions.stop()]);
+      await network.close();
+    },
   };
+  return connections;
 }

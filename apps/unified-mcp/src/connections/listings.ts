@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '@hubu/contracts';
+import type { Refusal } from '@hubu/contracts';
 import { stringifyJson } from '@hubu/json';
 import type { Logger } from '@hubu/service';
 import { LRUCache } from 'lru-cache';
@@ -12,7 +12,8 @@ import { asFault, UpstreamFault } from '../upstreams/upstream';
 import { checkTools, MAX_TOOLS } from './check-tools';
 import { hideToken } from './hide-token';
 import { lacksCredential, ownListId, type Mount, type Mounts } from './mounts';
-import { within } from './session';
+import { changedMeanwhile } from './refusals';
+import { untilAborted, within } from './session';
 import { sessionKey, type Sessions } from './sessions';
 
 const LIST_TIMEOUT_MS = 150_000;
@@ -46,6 +47,8 @@ export class Listings {
 
   /** Lists the upstream as that holder, or joins the listing under way. It never rejects. */
   refresh(mount: Mount, failures = 0): Listing {
+    // An imported API's tools are stored by the import.
+    if (mount.connection.transport === 'openapi') return Promise.resolve(undefined);
     const key = sessionKey(mount);
     let listing = this.running.get(key);
     if (listing) return listing;
@@ -63,6 +66,11 @@ export class Listings {
       });
     this.running.set(key, listing);
     return listing;
+  }
+
+  /** Like `refresh`, but gives up waiting after `waitMs`. The listing itself goes on. */
+  refreshWithin(mount: Mount, waitMs: number): Listing {
+    return within(waitMs, async (signal) => (await untilAborted(this.refresh(mount), signal)) ?? signal.reason);
   }
 
   /** Refreshes in the background what may be out of date. No process is started just to look. */
@@ -135,11 +143,11 @@ function freshnessKey({ connection, credential }: Mount): string {
 
 async function storeList(
   prisma: PrismaClient,
-  { connection: { id: connectionId, revision }, credential }: Mount,
+  { connection: { id: connectionId, namespace, revision }, credential }: Mount,
   list: { id: string; content: string },
 ): Promise<Refusal | undefined> {
   const connection = await prisma.connection.findFirst({ where: { id: connectionId, revision } });
-  if (!connection) return new Refusal('connection_changed', 'it changed while it was listed');
+  if (!connection) return changedMeanwhile(namespace);
   const data = { toolListId: list.id };
   await prisma.toolList.upsert({ where: { id: list.id }, create: { ...list, connectionId }, update: {}, select: { id: true } });
   if (credential) await prisma.upstreamCredential.updateMany({ where: { id: credential.id }, data });

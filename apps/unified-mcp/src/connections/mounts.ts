@@ -22,6 +22,7 @@ export interface CheckedTools {
 }
 
 export interface ToolSet extends CheckedTools {
+  id: string;
   /** By full name. */
   byName: ReadonlyMap<string, UpstreamTool>;
 }
@@ -68,7 +69,7 @@ export class Mounts {
         if (!row) return undefined;
         options.size = row.content.length;
         const checked = parseJson(row.content) as CheckedTools;
-        return { ...checked, byName: new Map(checked.tools.map((t) => [t.listing.name, t])) };
+        return { ...checked, id, byName: new Map(checked.tools.map((t) => [t.listing.name, t])) };
       },
     });
   }
@@ -132,5 +133,5 @@ export function lacksCredential({ connection, credential }: Mount): boolean {
 
 /** The list that was learned with this caller's own credential, or with none. */
 export function ownListId({ connection, credential }: Mount): string | null {
-  return credential ? credential.toolListId : connection.toolListId;
+  return (credential && connection.transport !== 'openapi' ? credential : connection).toolListId;
 }

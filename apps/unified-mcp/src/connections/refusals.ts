@@ -26,6 +26,18 @@ export function noSuchTool(namespace: string, tool: string): Refusal {
   );
 }
 
+export function changedMeanwhile(namespace: string): Refusal {
+  return new Refusal('connection_changed', `'${namespace}' was changed meanwhile; look at it, then call again`);
+}
+
+export function builtInIsFixed(namespace: string): Refusal {
+  return advised(
+    'connection_built_in',
+    `the installation mounts '${namespace}' and keeps its credentials`,
+    'Leave it as it is, or have an admin switch it off with synapse__toggle_connection.',
+  );
+}
+
 export function isUnconfigured({ needsOAuthClient, sealedOAuthClient }: Connection): boolean {
   return needsOAuthClient && !sealedOAuthClient;
 }
@@ -49,17 +61,17 @@ export function obstacleTo(mount: Mount, fullName: string): Refusal | undefined 
     return new Refusal('permission_denied', `an admin limited this agent to other tools of '${namespace}'`);
   }
   if (!lacksCredential(mount)) return undefined;
-  const code = isUnconfigured(connection) ? 'not_configured' : 'needs_credential';
-  return advised(code, notConnected(namespace), howToConnect(connection));
+  return isUnconfigured(connection)
+    ? advised('not_configured', notConnected(namespace), HOW_TO_CONFIGURE)
+    : advised('needs_credential', notConnected(namespace), howToConnect(connection));
 }
 
 function notConnected(namespace: string): string {
   return `You haven't connected your credentials for '${namespace}'`;
 }
 
-function howToConnect(connection: Connection): string {
-  if (isUnconfigured(connection)) return HOW_TO_CONFIGURE;
-  return connection.authType === 'oauth_discovery'
+function howToConnect({ authType }: Pick<Connection, 'authType'>): string {
+  return authType === 'oauth_discovery'
     ? 'Call synapse__save_credential with only the namespace, and give its authorization_url to your user.'
     : 'Save your token for it with synapse__save_credential, then call again.';
 }
@@ -80,7 +92,7 @@ export function describeFault({ namespace }: Pick<Connection, 'namespace'>, faul
 }
 
 /** For a fault that came before any tool call was sent, or that proves it did not run. */
-export function refusalOfFault(connection: Connection, fault: UpstreamFault): Refusal {
+export function refusalOfFault(connection: Pick<Connection, 'namespace' | 'authType'>, fault: UpstreamFault): Refusal {
   const [code, problem] = [CODES[fault.kind], describeFault(connection, fault)];
   if (fault.kind === 'blocked') return advised(code, problem, 'Tell the operator, who alone can allow it.');
   if (fault.kind === 'credential_unreadable') return advised(code, problem, howToConnect(connection));

@@ -47,7 +47,8 @@ export class Session {
       headers: () => credentialHeader(connection, this.token),
     });
     try {
-      const link = { connection, fetch, token: this.token, signal, onToolsChange, onClose };
+      const token = (): string | undefined => this.token;
+      const link = { connection, fetch, signal, onToolsChange, onClose, get token() { return token(); } };
       return (this.upstream = await open(link));
     } catch (error) {
       const { kind, message } = asFault(signal.aborted ? signal.reason : error);
@@ -63,8 +64,9 @@ export function silence(ms: number): UpstreamFault {
 }
 
 /** In `Authorization`, a token is a bearer unless it names its own scheme. */
-function credentialHeader({ tokenCarrier }: Connection, token?: string): Record<string, string> {
-  if (!token) return {};
+function credentialHeader({ tokenCarrier, transport }: Connection, token?: string): Record<string, string> {
+  // An imported API's own document says where its token goes.
+  if (!token || transport === 'openapi') return {};
   const name = tokenCarrier?.toLowerCase() ?? 'authorization';
   return { [name]: name === 'authorization' && !token.includes(' ') ? `Bearer ${token}` : token };
 }
@@ -75,3 +77,13 @@ export async function within<Result>(ms: number, work: (signal: AbortSignal) => 
   const timer = setTimeout(() => controller.abort(silence(ms)), ms);
   return work(controller.signal).finally(() => clearTimeout(timer));
 }
+
+/** Gives `undefined` if the signal comes first. The work goes on, for others who wait. */
+export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value | undefined> {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) resolve(undefined);
+    signal.addEventListener('abort', () => resolve(undefined), { once: true });
+    work.then(resolve, reject);
+  });
+}
+

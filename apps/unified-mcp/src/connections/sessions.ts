@@ -3,7 +3,7 @@ import type { Network } from '../upstreams/network';
 import { asFault, UpstreamFault, type Upstream } from '../upstreams/upstream';
 import type { Adapters } from './adapters';
 import type { Mount, Mounts } from './mounts';
-import { Session } from './session';
+import { Session, untilAborted } from './session';
 import type { Tokens } from './tokens';
 
 /** For each connection, so that none can use up what the others need. */
@@ -31,6 +31,8 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
   /** Given no more work, and closed once their calls have ended. */
   private readonly retired = new Set<Session>();
   private readonly closing = new Set<Promise<void>>();
+  /** The ids of the connections whose latest session could not be opened. */
+  private readonly failing = new Set<string>();
   private stopped = false;
 
   constructor(private readonly parts: SessionsParts) {
@@ -39,6 +41,10 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
 
   isOpen(mount: Mount): boolean {
     return this.byKey.get(sessionKey(mount))?.upstream !== undefined;
+  }
+
+  failedToOpen({ connection }: Mount): boolean {
+    return this.failing.has(connection.id);
   }
 
   /**
@@ -139,8 +145,14 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
     });
     this.byKey.set(sessionKey(mount), session);
     session.opening.then(
-      () => this.emit('open', mount),
-      () => this.retire(session),
+      () => {
+ this.failing.delete(id);
+ this.emit('open', mount);
+ },
+      () => {
+ this.failing.add(id);
+ this.retire(session);
+ },
     );
     return session;
   }
@@ -162,15 +174,6 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
     if (this.byKey.get(key) === session) this.byKey.delete(key);
     this.retired.delete(session);
   }
-}
-
-/** Gives `undefined` if the signal comes first. The work goes on, for others who wait. */
-function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value | undefined> {
-  return new Promise((resolve, reject) => {
-    if (signal.aborted) resolve(undefined);
-    signal.addEventListener('abort', () => resolve(undefined), { once: true });
-    work.then(resolve, reject);
-  });
 }
 
 function notRun(error: unknown): UpstreamFault {

@@ -39,14 +39,11 @@ export interface OAuthClient {
   registeredFor?: string;
 }
 
-export interface PendingAuthorization {
+export interface CodeRequest {
   authority: Authority;
   client: OAuthClient;
   codeVerifier: string;
   redirectUri: string;
-  /** Who will hold the credential, in words for the person who consents. */
-  holderName: string;
-  givenByAdmin: boolean;
 }
 
 export interface Renewal {
@@ -111,7 +108,7 @@ export class OAuth {
     );
   }
 
-  exchange(pending: PendingAuthorization, authorizationCode: string): Promise<Grant> {
+  exchange(pending: CodeRequest, authorizationCode: string): Promise<Grant> {
     const { authority, client, codeVerifier, redirectUri } = pending;
     return attempt('code exchange', async () => {
       const request = { ...authority, clientInformation: client, fetchFn: this.fetchFn };

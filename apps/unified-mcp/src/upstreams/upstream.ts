@@ -27,7 +27,7 @@ export interface UpstreamLink {
   readonly connection: Connection;
   /** Guarded, and adds the holder's credential on the connection's own origin alone. */
   readonly fetch: Fetch;
-  /** For an upstream that takes it elsewhere than in a header. */
+  /** For an upstream that takes it elsewhere than in a header. A refresh changes it. */
   readonly token: string | undefined;
   /** Aborts if opening takes too long, or the session is no longer wanted. */
   readonly signal: AbortSignal;

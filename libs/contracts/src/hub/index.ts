@@ -13,6 +13,7 @@ import { toolRoutes } from './tools';
 export * from './access';
 export type { Confirmation, Fact } from './confirmations';
 export * from './roles';
+export * from './connections';
 export * from './session';
 export type * from './administration';
 export * from './audit';

@@ -1,0 +1,32 @@
+import type { Refusal } from '@hubu/contracts';
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import type { Router } from 'express';
+import type { Caller } from '../access/caller';
+import type { MountedTools } from '../dispatch/catalog';
+import type { CallContext, Outcome, Tool } from '../dispatch/tool';
+import type { Network } from '../upstreams/network';
+import type { Browser } from './browse';
+import type { BuiltIns } from './built-in';
+import type { Mount, Mounts } from './mounts';
+import type { Status } from './status';
+
+/** What the rest of the hub has of its connections. */
+export interface Connections {
+  mountedTools: MountedTools;
+  mounts: Mounts;
+  status: Status;
+  browser: Browser;
+  builtIns: BuiltIns;
+  network: Network;
+  /** The tools that manage connections and credentials. */
+  tools(): Tool[];
+  /** Makes the `run` of a tool that acts on the mounted connection which its arguments name. */
+  onMount<Args extends { namespace: string }>(
+    this: void,
+    run: (mount: Mount, args: Args, context: CallContext) => Promise<Outcome>,
+  ): (args: Args, context: CallContext) => Promise<Outcome>;
+  /** Learns the tools of a connection that was just mounted or changed, and gives its row. */
+  welcome(this: void, caller: Caller, namespace: string): Promise<ConnectionRow | Refusal>;
+  serve(router: Router): void;
+  stop(): Promise<void>;
+}

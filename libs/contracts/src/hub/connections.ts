@@ -1,0 +1,40 @@
+import { z } from 'zod';
+
+export const namespace = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(32)
+  .regex(/^[a-z\d]+(-[a-z\d]+)*$/, 'must be letters and digits with single hyphens between, such as my-crm')
+  .describe("The connection's name, and the prefix of its tools.");
+
+export const authType = z.enum(['none', 'token', 'oauth_discovery']);
+
+/** A connection, as one caller has it. */
+export interface ConnectionRow {
+  namespace: string;
+  display_name: string;
+  auth_type: z.output<typeof authType>;
+  transport: 'streamable_http' | 'sse' | 'stdio' | 'openapi';
+  /** Absent until the upstream has been listed. */
+  tool_count?: number;
+  compact?: boolean;
+  mounted: boolean;
+  mount_enabled: boolean;
+  ready: boolean;
+  auth_status:
+    | 'ready'
+    | 'mount_disabled'
+    | 'needs_credential'
+    | 'upstream_unreachable'
+    | 'not_configured'
+    | 'unknown';
+  /** What the upstream did, when that is the obstacle. */
+  problem?: string;
+  /** Tools that no client could take, and why. */
+  skipped_tools?: { tool: string; reason: string }[];
+  /** Where a person signs in at the upstream, after a call that began that. */
+  authorization_url?: string;
+  /** To give the upstream when an OAuth app is made there by hand. */
+  redirect_uri?: string;
+}
