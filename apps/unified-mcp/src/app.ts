@@ -9,9 +9,12 @@ import { passwordHandlers } from './console/password-routes';
 import { servePages } from './console/serve-pages';
 import { sessionHandlers } from './console/sessions';
 import { capabilitiesTool } from './discovery/capabilities';
+import { connectionListTools } from './discovery/connection-lists';
 import { feedbackTools } from './discovery/feedback';
+import { routerTools } from './discovery/router-tools';
+import { startHereTool } from './discovery/start-here';
 import { Catalog } from './dispatch/catalog';
-import { createDispatch } from './dispatch/dispatch';
+import { createDispatch, type Dispatch } from './dispatch/dispatch';
 import { callTool } from './dispatch/routes';
 import { createGate } from './gates/gate';
 import { ParkedCalls } from './gates/parked-calls';
@@ -49,19 +52,27 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   const parts = createParts(surroundings, () => operationStore.probe());
   const { config, database, authenticator, availability, publicUrl } = parts;
 
-  const connections = createConnections(parts, {});
+  const connections = createConnections(parts, {}, (...call) => dispatch(...call));
   const catalog = new Catalog(connections.mountedTools, parts.toggles);
   const parked = new ParkedCalls(database);
-  const dispatch = createDispatch({ ...parts, catalog, gate: createGate(parked, publicUrl) });
+  const dispatch: Dispatch = createDispatch({
+    ...parts,
+    catalog,
+    gate: createGate(parked, publicUrl),
+  });
   const spending = createSpending(parts, operationStore, {
     otherStatus: parkedStatusReader(parked, publicUrl),
   });
   const roster = new Roster(parts, () => mcp.endRevokedSessions());
   catalog.add([
+    startHereTool(database),
     capabilitiesTool(catalog, availability),
     ...feedbackTools(config.UNIFIED_MCP_FEEDBACK_URL),
     ...hubuTools,
     ...spending.tools,
+    ...connectionListTools(connections),
+    ...routerTools(connections),
+    ...connections.tools(),
     ...administrationTools(parts, roster, catalog),
   ]);
 
@@ -75,7 +86,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     whoAmI: whoAmI(parts),
     ...tokenHandlers(parts, roster),
     listTools: listTools(parts, catalog),
-    callTool: callTool(dispatch),
+    callTool: callTool(dispatch, authenticator),
     ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
     ...sessionHandlers(parts, openSession),
     ...passwordHandlers(database, openSession),
@@ -86,6 +97,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   mountHubRoutes(router, authenticator, handlers);
   serveAuditExport(router, parts);
   serveOauth(router, createProvider(parts, grants), publicUrl);
+  connections.serve(router);
   servePages(router);
   await availability.probe();
   spending.worker.start();

@@ -10,6 +10,7 @@ export const MCP_TOKEN_PREFIX = 'syn';
 /** One check for each kind of access that a route can ask for. */
 export interface Authenticator {
   operator(request: IncomingMessage): Refusal | undefined;
+  isOperatorToken(secret: string): boolean;
   person(request: IncomingMessage): Promise<Caller | Refusal>;
   token(request: IncomingMessage, atHub?: string): Promise<TokenCaller | Refusal>;
   member(request: IncomingMessage): Promise<Caller | Refusal>;
@@ -32,8 +33,9 @@ export function createAuthenticator(callers: Callers, operatorToken: string): Au
     operator(request) {
       const secret = bearerToken(request);
       if (!secret) return MISSING;
-      return isSameSecret(secret, operatorToken) ? undefined : NOT_OPERATOR;
+      return authenticator.isOperatorToken(secret) ? undefined : NOT_OPERATOR;
     },
+    isOperatorToken: (secret) => isSameSecret(secret, operatorToken),
     async person(request) {
       const secret = bearerToken(request) ?? sessionSecret(request);
       if (!secret) return MISSING;

@@ -15,6 +15,8 @@ export interface Caller {
   };
   /** For one call, in which a person has shown the installation's own credential. */
   readonly isOperator?: boolean;
+  /** For one call, in which a person has shown the hub's operator token. */
+  readonly operatesHub?: boolean;
   readonly agent?: { readonly agentId: string; readonly accountId: string };
   /** An agent's key if the token is bound to one, and then never the member's credential. */
   readonly hubuCredential?: HubuCredential;

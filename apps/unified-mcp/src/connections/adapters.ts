@@ -20,11 +20,17 @@ export function mcpAdapters(credentials: Credentials, logger: Logger): Adapters 
       const { namespace, tokenCarrier } = connection;
       const command = credentials.openCommand(connection);
       if (!command) {
-        throw new UpstreamFault('unreachable', 'has a command sealed under another vault key', 'not_run');
+        throw new UpstreamFault(
+          'unreachable',
+          'has a command sealed under another vault key',
+          'not_run',
+        );
       }
       const env = { ...command.env, ...(tokenCarrier && token && { [tokenCarrier]: token }) };
       const transport = new StdioTransport({ ...command, env }, (errorOutput) => {
-        const stderr = new Redactor(Object.values(env)).redact(errorOutput.replaceAll(token ?? '\0', MARK));
+        const stderr = new Redactor(Object.values(env)).redact(
+          errorOutput.replaceAll(token ?? '\0', MARK),
+        );
         logger.warn({ namespace, stderr }, 'a stdio upstream exited');
       });
       return openMcpUpstream(transport, link);

@@ -8,7 +8,10 @@ import type { Connections } from './connections';
 
 const ADMINISTERS = { class: 'administer', role: 'admin', needs: [] } as const;
 
-export function connectionAdminTools({ onMount, welcome }: Connections, admin: ConnectionAdmin): Tool[] {
+export function connectionAdminTools(
+  { onMount, welcome }: Connections,
+  admin: ConnectionAdmin,
+): Tool[] {
   const withSettings = z.strictObject({ namespace, ...connectionSettings.shape });
   return [
     defineTool({
@@ -56,7 +59,10 @@ export function connectionAdminTools({ onMount, welcome }: Connections, admin: C
         "Unmount a connection, end its sessions and delete every member's credential for it. To " +
         'keep those, switch it off with synapse__toggle_connection instead.',
       arguments: z.strictObject({ namespace }),
-      run: onMount(async ({ connection }, { namespace }) => (await admin.remove(connection)) ?? { namespace, removed: true }),
+      run: onMount(
+        async ({ connection }, { namespace }) =>
+          (await admin.remove(connection)) ?? { namespace, removed: true },
+      ),
     }),
   ];
 }

@@ -12,7 +12,10 @@ import { changedMeanwhile, isUnconfigured, notConfigured, refusalOfFault } from 
 export const CALLBACK_PATH = '/api/connections/oauth/callback';
 const LIFE_MS = 15 * 60_000;
 
-const OVER = new Refusal('authorization_over', 'this link is unknown, used or expired; ask for a new one');
+const OVER = new Refusal(
+  'authorization_over',
+  'this link is unknown, used or expired; ask for a new one',
+);
 
 export interface AuthorizationsParts {
   database: HubDatabase;
@@ -37,7 +40,11 @@ export class Authorizations {
   }
 
   /** Gives the link. It replaces any that the same holder was given before. */
-  async begin(connection: Connection, identity: Identity, givenByAdmin: boolean): Promise<string | Refusal> {
+  async begin(
+    connection: Connection,
+    identity: Identity,
+    givenByAdmin: boolean,
+  ): Promise<string | Refusal> {
     if (isUnconfigured(connection)) return notConfigured(connection.namespace);
     const { database, credentials, oauth } = this.parts;
     const { redirectUri } = this;
@@ -46,14 +53,36 @@ export class Authorizations {
       const client = await this.clientAt(authority, connection);
       if (client instanceof Refusal) return client;
       const state = newToken('state');
-      const { authorizationUrl, codeVerifier } = await oauth.begin(authority, client, redirectUri, state);
+      const { authorizationUrl, codeVerifier } = await oauth.begin(
+        authority,
+        client,
+        redirectUri,
+        state,
+      );
 
       const slot = slotOf(connection, identity);
       const holderName = await this.nameOf(identity);
-      const pending = { authority, client, codeVerifier, redirectUri, identity: { hubId: identity.hubId, memberId: identity.memberId, agent: identity.agent }, holderName, givenByAdmin, revision: connection.revision };
-      const data = { stateHash: hashToken(state), sealed: credentials.sealAuthorization(pending, slot), expiresAt: new Date(Date.now() + LIFE_MS) };
+      const pending = {
+        authority,
+        client,
+        codeVerifier,
+        redirectUri,
+        identity: { hubId: identity.hubId, memberId: identity.memberId, agent: identity.agent },
+        holderName,
+        givenByAdmin,
+        revision: connection.revision,
+      };
+      const data = {
+        stateHash: hashToken(state),
+        sealed: credentials.sealAuthorization(pending, slot),
+        expiresAt: new Date(Date.now() + LIFE_MS),
+      };
       await database.write((prisma) =>
-        prisma.upstreamAuthorization.upsert({ where: { connectionId_holderId: slot }, create: { ...slot, ...data }, update: data }),
+        prisma.upstreamAuthorization.upsert({
+          where: { connectionId_holderId: slot },
+          create: { ...slot, ...data },
+          update: data,
+        }),
       );
       return authorizationUrl.href;
     } catch (error) {
@@ -68,14 +97,20 @@ export class Authorizations {
       include: { connection: true },
     });
     const pending = row && this.parts.credentials.openAuthorization(row);
-    return row && pending?.revision === row.connection.revision ? { row, connection: row.connection, pending } : OVER;
+    return row && pending?.revision === row.connection.revision
+      ? { row, connection: row.connection, pending }
+      : OVER;
   }
 
   /** The row is deleted with the storing, so a link works once, and not for a holder who has left. */
-  async finish({ row, connection, pending }: OpenAuthorization, code: string): Promise<Refusal | undefined> {
+  async finish(
+    { row, connection, pending }: OpenAuthorization,
+    code: string,
+  ): Promise<Refusal | undefined> {
     const { hubChanges, credentials, oauth } = this.parts;
     const grant = await oauth.exchange(pending, code).catch((fault: UpstreamFault) => fault);
-    if (grant instanceof UpstreamFault) return new Refusal('exchange_failed', `the upstream ${grant.message}; ask for a new link`);
+    if (grant instanceof UpstreamFault)
+      return new Refusal('exchange_failed', `the upstream ${grant.message}; ask for a new link`);
     const { stateHash, connectionId, holderId } = row;
     return hubChanges.write(connection.hubId, async (prisma) => {
       const { count } = await prisma.upstreamAuthorization.deleteMany({ where: { stateHash } });
@@ -86,23 +121,39 @@ export class Authorizations {
   }
 
   /** The admin's client, bound to the first authorization server that sees it, or one of our own. */
-  private async clientAt(authority: Authority, connection: Connection): Promise<OAuthClient | Refusal> {
+  private async clientAt(
+    authority: Authority,
+    connection: Connection,
+  ): Promise<OAuthClient | Refusal> {
     const { credentials, oauth } = this.parts;
     const stored = credentials.openClient(connection);
     const isAdmins = stored && !stored.registeredFor;
-    if (stored?.issuer === authority.url && (isAdmins || stored.registeredFor === this.redirectUri)) return stored;
+    if (stored?.issuer === authority.url && (isAdmins || stored.registeredFor === this.redirectUri))
+      return stored;
     if (isAdmins && stored.issuer) {
-      return new Refusal('not_configured', `'${connection.namespace}' now names another authorization server; an admin must give its client_id again`);
+      return new Refusal(
+        'not_configured',
+        `'${connection.namespace}' now names another authorization server; an admin must give its client_id again`,
+      );
     }
     if (!isAdmins && !authority.metadata.registration_endpoint) {
       await this.update(connection, { needsOAuthClient: true, sealedOAuthClient: null });
       return notConfigured(connection.namespace);
     }
-    const client = isAdmins ? { ...stored, issuer: authority.url } : await oauth.register(authority, this.redirectUri);
-    return (await this.update(connection, { sealedOAuthClient: credentials.sealClient(client, connection.id) })) ?? client;
+    const client = isAdmins
+      ? { ...stored, issuer: authority.url }
+      : await oauth.register(authority, this.redirectUri);
+    return (
+      (await this.update(connection, {
+        sealedOAuthClient: credentials.sealClient(client, connection.id),
+      })) ?? client
+    );
   }
 
-  private update({ id, hubId, namespace, revision }: Connection, data: Partial<Connection>): Promise<Refusal | undefined> {
+  private update(
+    { id, hubId, namespace, revision }: Connection,
+    data: Partial<Connection>,
+  ): Promise<Refusal | undefined> {
     return this.parts.hubChanges.write(hubId, async (prisma) => {
       const { count } = await prisma.connection.updateMany({ where: { id, revision }, data });
       return count === 0 ? changedMeanwhile(namespace) : undefined;

@@ -16,8 +16,15 @@ export const searchArguments = {
   limit: z.int().min(1).max(50).default(10),
 };
 
-export const toolArgument = z.string().min(1).max(1000).describe("The tool's name, with or without its namespace.");
-export const forwardedArguments = z.record(z.string(), z.unknown()).default({}).describe("The tool's own arguments.");
+export const toolArgument = z
+  .string()
+  .min(1)
+  .max(1000)
+  .describe("The tool's name, with or without its namespace.");
+export const forwardedArguments = z
+  .record(z.string(), z.unknown())
+  .default({})
+  .describe("The tool's own arguments.");
 
 /** Finding, describing and calling upstream tools without having them in one's list. */
 export class Browser {
@@ -32,11 +39,17 @@ export class Browser {
   async toolsOf(mounts: readonly Mount[], caller: Caller): Promise<UpstreamTool[][]> {
     const disabled = await this.toggles.disabledIn(caller);
     return mounts.map((mount) =>
-      mount.connection.enabled ? usableTools(mount).filter(({ listing }) => !disabled.has(listing.name)) : [],
+      mount.connection.enabled
+        ? usableTools(mount).filter(({ listing }) => !disabled.has(listing.name))
+        : [],
     );
   }
 
-  async search(mounts: readonly Mount[], caller: Caller, { query, limit }: { query: string; limit: number }): Promise<object> {
+  async search(
+    mounts: readonly Mount[],
+    caller: Caller,
+    { query, limit }: { query: string; limit: number },
+  ): Promise<object> {
     const tools = (await this.toolsOf(mounts, caller)).flat();
     const byName = new Map(tools.map((tool) => [tool.listing.name, tool]));
     const hits = (await this.index.rank(mounts, query)).flatMap(({ name, score }) => {
@@ -56,7 +69,12 @@ export class Browser {
   }
 
   /** Goes through dispatch again under the tool's own name, so that no check is passed by. */
-  async call(mount: Mount, tool: string, sent: Record<string, unknown>, context: CallContext): Promise<Outcome> {
+  async call(
+    mount: Mount,
+    tool: string,
+    sent: Record<string, unknown>,
+    context: CallContext,
+  ): Promise<Outcome> {
     const reply = await this.dispatch(context.caller, resolveName(mount, tool), sent, context);
     return reply ? new Relayed(reply) : noSuchTool(mount.connection.namespace, tool);
   }

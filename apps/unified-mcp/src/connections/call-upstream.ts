@@ -7,7 +7,11 @@ import { outcomeOfFault } from './refusals';
 import { silence } from './session';
 import type { Sessions } from './sessions';
 
-const CANCELLED = new UpstreamFault('unreachable', 'was told that the call is cancelled', 'unknown');
+const CANCELLED = new UpstreamFault(
+  'unreachable',
+  'was told that the call is cancelled',
+  'unknown',
+);
 
 export type CallUpstream = (
   mount: Mount,
@@ -56,7 +60,9 @@ export function createCallUpstream(sessions: Sessions, timeoutMs: number): CallU
       const reply = await sessions.use(mount, signal, async (upstream, token) =>
         hideToken(await upstream.callTool(tool, sent, channelFor(token)), token),
       );
-      return reply instanceof UpstreamFault ? outcomeOfFault(mount.connection, reply) : new Relayed(reply);
+      return reply instanceof UpstreamFault
+        ? outcomeOfFault(mount.connection, reply)
+        : new Relayed(reply);
     } finally {
       clearTimeout(timer);
       client.signal.removeEventListener('abort', cancel);

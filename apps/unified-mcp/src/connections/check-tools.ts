@@ -39,7 +39,10 @@ const definition = z.object({
 });
 
 /** Keeps the tools that every client can take, under their full names, without holding up others. */
-export async function checkTools(namespace: string, listed: readonly unknown[]): Promise<CheckedTools> {
+export async function checkTools(
+  namespace: string,
+  listed: readonly unknown[],
+): Promise<CheckedTools> {
   const checked: CheckedTools = { tools: [], skipped: [] };
   const taken = new Set<string>();
   let turnEndsAt = performance.now() + TURN_MS;
@@ -53,7 +56,8 @@ export async function checkTools(namespace: string, listed: readonly unknown[]):
     } else if (checked.skipped.length < MAX_SKIPPED_NAMED) {
       checked.skipped.push({ tool: name.slice(0, 100), reason: listing });
     }
-    if (performance.now() > turnEndsAt) turnEndsAt = await yieldToOthers().then(() => performance.now() + TURN_MS);
+    if (performance.now() > turnEndsAt)
+      turnEndsAt = await yieldToOthers().then(() => performance.now() + TURN_MS);
   }
   return checked;
 }

@@ -25,7 +25,8 @@ export class ConnectionAdmin {
   async add(caller: Caller, namespace: string, sent: Settings): Promise<Connection | Refusal> {
     const isCustom = sent.url ?? sent.command ?? (sent.transport === 'stdio' || undefined);
     const entry = isCustom ? undefined : CATALOGUE.find((known) => known.namespace === namespace);
-    if (!isCustom && !entry) return invalid(`url: is required, since '${namespace}' is not in the catalogue`);
+    if (!isCustom && !entry)
+      return invalid(`url: is required, since '${namespace}' is not in the catalogue`);
     const url = sent.url ?? entry?.url ?? null;
     const tokenCarrier = sent.token_header ?? sent.token_env ?? null;
     const wanted = {
@@ -40,11 +41,14 @@ export class ConnectionAdmin {
     };
     const refusal = refuseMisfit(sent, wanted, caller) ?? (await this.refuseAddress(wanted, sent));
     if (refusal) return refusal;
-    if (wanted.transport === 'stdio' && !sent.command) return invalid('command: is required for stdio');
+    if (wanted.transport === 'stdio' && !sent.command)
+      return invalid('command: is required for stdio');
 
     const needsOAuthClient = await this.needsClient(wanted, sent);
     const connection = { ...wanted, needsOAuthClient, ...this.seal(wanted.id, sent) };
-    return this.parts.hubChanges.write(caller.hubId, (prisma) => insertConnection(prisma, caller.hubId, connection));
+    return this.parts.hubChanges.write(caller.hubId, (prisma) =>
+      insertConnection(prisma, caller.hubId, connection),
+    );
   }
 
   async edit(caller: Caller, before: Connection, sent: Settings): Promise<Connection | Refusal> {
@@ -53,17 +57,24 @@ export class ConnectionAdmin {
     if (Object.keys(sent).length === 0) return invalid('give at least one setting to change');
     if (before.builtIn) return builtInIsFixed(namespace);
     const transport = sent.transport ?? before.transport;
-    if (transport !== before.transport && [transport, before.transport].some((kind) => kind === 'stdio' || kind === 'openapi')) {
-      return invalid(`transport: ${before.transport} cannot become ${transport}; remove the connection and add it again`);
+    if (
+      transport !== before.transport &&
+      [transport, before.transport].some((kind) => kind === 'stdio' || kind === 'openapi')
+    ) {
+      return invalid(
+        `transport: ${before.transport} cannot become ${transport}; remove the connection and add it again`,
+      );
     }
     const authType = sent.auth_type ?? before.authType;
-    const tokenCarrier = authType === 'token' ? (sent.token_header ?? sent.token_env ?? before.tokenCarrier) : null;
+    const tokenCarrier =
+      authType === 'token' ? (sent.token_header ?? sent.token_env ?? before.tokenCarrier) : null;
     const after = { namespace, transport, authType, tokenCarrier, url: sent.url ?? before.url };
     const refusal = refuseMisfit(sent, after, caller) ?? (await this.refuseAddress(after, sent));
     if (refusal) return refusal;
 
     const command = this.parts.credentials.openCommand(before);
-    if (transport === 'stdio' && !command && !sent.command) return invalid('command: the stored one cannot be decrypted; give it again');
+    if (transport === 'stdio' && !command && !sent.command)
+      return invalid('command: the stored one cannot be decrypted; give it again');
     const isOtherProgram =
       (sent.command ?? command?.command) !== command?.command ||
       JSON.stringify(sent.args ?? command?.args) !== JSON.stringify(command?.args);
@@ -75,7 +86,10 @@ export class ConnectionAdmin {
       compact,
       revision: revision + (Object.keys(route).length > 0 ? 1 : 0),
       ...(isOtherParty && transport !== 'openapi' && { toolListId: null }),
-      ...(dropsCredentials && { sealedOAuthClient: null, needsOAuthClient: await this.needsClient(after, sent) }),
+      ...(dropsCredentials && {
+        sealedOAuthClient: null,
+        needsOAuthClient: await this.needsClient(after, sent),
+      }),
       ...this.seal(id, { ...command, ...sent }),
     };
     return this.parts.hubChanges.write(hubId, async (prisma) => {
@@ -96,18 +110,26 @@ export class ConnectionAdmin {
   /** Its credentials, limits and tool lists go with it. */
   async remove({ id, hubId, namespace, builtIn }: Connection): Promise<Refusal | undefined> {
     if (builtIn) return builtInIsFixed(namespace);
-    await this.parts.hubChanges.write(hubId, (prisma) => prisma.connection.deleteMany({ where: { id } }));
+    await this.parts.hubChanges.write(hubId, (prisma) =>
+      prisma.connection.deleteMany({ where: { id } }),
+    );
     return undefined;
   }
 
   /** An early answer for the admin. What protects is the check as each socket opens. */
-  private async refuseAddress(connection: Pick<Connection, 'namespace' | 'authType'>, { url }: Settings): Promise<Refusal | undefined> {
+  private async refuseAddress(
+    connection: Pick<Connection, 'namespace' | 'authType'>,
+    { url }: Settings,
+  ): Promise<Refusal | undefined> {
     const objection = url && (await this.parts.network.objectionTo(url));
     return objection ? refusalOfFault(connection, objection) : undefined;
   }
 
   /** An upstream that cannot be asked now is asked again when the first member signs in. */
-  private async needsClient({ url, authType }: Pick<Connection, 'url' | 'authType'>, sent: Settings): Promise<boolean> {
+  private async needsClient(
+    { url, authType }: Pick<Connection, 'url' | 'authType'>,
+    sent: Settings,
+  ): Promise<boolean> {
     if (authType !== 'oauth_discovery' || !url || sent.client_id) return false;
     const entry = CATALOGUE.find((known) => known.url === url);
     if (entry) return entry.needsOAuthClient ?? false;
@@ -120,7 +142,9 @@ export class ConnectionAdmin {
     const { command, args, env, cwd, client_id, client_secret } = settings;
     return {
       ...(command && { sealedCommand: credentials.sealCommand({ command, args, env, cwd }, id) }),
-      ...(client_id && { sealedOAuthClient: credentials.sealClient({ client_id, client_secret }, id) }),
+      ...(client_id && {
+        sealedOAuthClient: credentials.sealClient({ client_id, client_secret }, id),
+      }),
     };
   }
 }

@@ -9,7 +9,9 @@ import type { Connection } from '../generated';
 const FRAMING_HEADER =
   /^(accept(-encoding)?|connection|content-.*|expect|host|keep-alive|last-event-id|mcp-.*|te|trailer|transfer-encoding|upgrade)$/i;
 
-const variableName = z.string().regex(/^[A-Za-z_]\w{0,127}$/, 'must be the name of a variable, such as API_KEY');
+const variableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w{0,127}$/, 'must be the name of a variable, such as API_KEY');
 const line = (max: number): z.ZodString => z.string().trim().min(1).max(max);
 
 export const upstreamUrl = z
@@ -34,7 +36,10 @@ export const connectionSettings = z
     auth_type: authType,
     transport: z
       .preprocess(
-        (name) => (typeof name === 'string' ? name.toLowerCase().replace(/^(streamable.?)?http$/, 'streamable_http') : name),
+        (name) =>
+          typeof name === 'string'
+            ? name.toLowerCase().replace(/^(streamable.?)?http$/, 'streamable_http')
+            : name,
         z.enum(['streamable_http', 'sse', 'stdio']),
       )
       .describe('By default sse for a url that ends in /sse, and otherwise streamable_http.'),
@@ -74,19 +79,28 @@ export function refuseMisfit(
 ): Refusal | undefined {
   const isStdio = result.transport === 'stdio';
   // The variable counts too: a token in one such as NODE_OPTIONS would be code.
-  const touchesProcess = STDIO_FIELDS.some((field) => sent[field] !== undefined) || (isStdio && (sent.auth_type ?? sent.transport));
+  const touchesProcess =
+    STDIO_FIELDS.some((field) => sent[field] !== undefined) ||
+    (isStdio && (sent.auth_type ?? sent.transport));
   if (touchesProcess && !caller.operatesHub) return OPERATOR_ONLY;
 
-  const misplaced = (isStdio ? HTTP_FIELDS : STDIO_FIELDS).find((field) => sent[field] !== undefined);
-  if (misplaced) return invalid(`${misplaced}: does not apply to the transport ${result.transport}; leave it out`);
-  if (isStdio && result.authType === 'oauth_discovery') return invalid('auth_type: a stdio command takes none or token');
+  const misplaced = (isStdio ? HTTP_FIELDS : STDIO_FIELDS).find(
+    (field) => sent[field] !== undefined,
+  );
+  if (misplaced)
+    return invalid(
+      `${misplaced}: does not apply to the transport ${result.transport}; leave it out`,
+    );
+  if (isStdio && result.authType === 'oauth_discovery')
+    return invalid('auth_type: a stdio command takes none or token');
   if (isStdio && result.authType === 'token' && !result.tokenCarrier) {
     return invalid('token_env: name the variable that carries the token');
   }
   if ((sent.token_header ?? sent.token_env) && result.authType !== 'token') {
     return invalid('auth_type: must be token, for a header or variable to carry one');
   }
-  if (sent.client_secret && !sent.client_id) return invalid('client_id: give it with the client_secret');
+  if (sent.client_secret && !sent.client_id)
+    return invalid('client_id: give it with the client_secret');
   if (sent.client_id && result.authType !== 'oauth_discovery') {
     return invalid('auth_type: must be oauth_discovery, for a client_id to be used');
   }

@@ -8,9 +8,17 @@ import type { Holdings } from './holdings';
 /** A reader too needs a credential, for the tools that only read. */
 const OWN_AFFAIR = { class: 'administer', role: 'reader', needs: [] } as const;
 
-const agent_id = z.string().min(1).max(200).optional().describe('For an admin: act for this agent, not for yourself.');
+const agent_id = z
+  .string()
+  .min(1)
+  .max(200)
+  .optional()
+  .describe('For an admin: act for this agent, not for yourself.');
 
-export function credentialTools({ onMount, status, mounts }: Connections, holdings: Holdings): Tool[] {
+export function credentialTools(
+  { onMount, status, mounts }: Connections,
+  holdings: Holdings,
+): Tool[] {
   return [
     defineTool({
       ...OWN_AFFAIR,
@@ -24,14 +32,23 @@ export function credentialTools({ onMount, status, mounts }: Connections, holdin
         namespace,
         token: z.string().trim().min(1).max(16_000).optional(),
         agent_id,
-        tools: z.array(z.string().min(1).max(1000)).max(5000).optional().describe('With agent_id: the only tools that it may call.'),
+        tools: z
+          .array(z.string().min(1).max(1000))
+          .max(5000)
+          .optional()
+          .describe('With agent_id: the only tools that it may call.'),
       }),
       run: onMount(async (mount, sent, { caller }) => {
         const saved = await holdings.save(caller, mount, sent);
         if (saved instanceof Refusal) return saved;
         const now = await mounts.find(saved.identity, sent.namespace);
         const row = await status.prove(now ?? mount);
-        return { ...row, saved: saved.isStored, agent_id: sent.agent_id, authorization_url: saved.authorizationUrl };
+        return {
+          ...row,
+          saved: saved.isStored,
+          agent_id: sent.agent_id,
+          authorization_url: saved.authorizationUrl,
+        };
       }),
     }),
     defineTool({

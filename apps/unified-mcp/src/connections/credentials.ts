@@ -1,6 +1,11 @@
 import type { Vault } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
-import type { Connection, PrismaClient, UpstreamAuthorization, UpstreamCredential } from '../generated';
+import type {
+  Connection,
+  PrismaClient,
+  UpstreamAuthorization,
+  UpstreamCredential,
+} from '../generated';
 import type { Command } from '../upstreams/mcp/stdio';
 import type { CodeRequest, OAuthClient, Renewal } from '../upstreams/oauth';
 import type { Identity } from './mounts';
@@ -84,7 +89,9 @@ export class Credentials {
 
   private openAs<Value>(sealed: string | null, ...place: string[]): Value | undefined {
     try {
-      return sealed ? JSON.parse(this.vault.open(sealed, `upstream:${place.join(':')}`)) : undefined;
+      return sealed
+        ? JSON.parse(this.vault.open(sealed, `upstream:${place.join(':')}`))
+        : undefined;
     } catch {
       return undefined;
     }

@@ -47,13 +47,16 @@ export class Holdings {
     if (!givenByAdmin && mount.credential?.givenByAdmin) return GIVEN;
     if (token === undefined && !limit) {
       const authorizationUrl = await authorizations.begin(connection, identity, givenByAdmin);
-      return authorizationUrl instanceof Refusal ? authorizationUrl : { identity, isStored: false, authorizationUrl };
+      return authorizationUrl instanceof Refusal
+        ? authorizationUrl
+        : { identity, isStored: false, authorizationUrl };
     }
 
     return hubChanges.write(caller.hubId, async (prisma) => {
       // A token that was meant for one address is never stored for another.
       const { id, revision } = connection;
-      if (!(await prisma.connection.count({ where: { id, revision } }))) return changedMeanwhile(connection.namespace);
+      if (!(await prisma.connection.count({ where: { id, revision } })))
+        return changedMeanwhile(connection.namespace);
       if (!givenByAdmin && (await isGiven(prisma, slot))) return GIVEN;
       if (token) await credentials.put(prisma, slot, { token }, givenByAdmin);
       if (limit && agentId) {
@@ -66,7 +69,11 @@ export class Holdings {
   }
 
   /** Gives whether there was anything to remove. */
-  async remove(caller: Caller, connection: Connection, agentId: string | undefined): Promise<boolean | Refusal> {
+  async remove(
+    caller: Caller,
+    connection: Connection,
+    agentId: string | undefined,
+  ): Promise<boolean | Refusal> {
     const identity = await this.identityOf(caller, agentId);
     if (identity instanceof Refusal) return identity;
     if (connection.builtIn && !agentId) return builtInIsFixed(connection.namespace);
@@ -75,42 +82,65 @@ export class Holdings {
       if (!agentId && (await isGiven(prisma, slot))) return GIVEN;
       await prisma.upstreamAuthorization.deleteMany({ where: slot });
       const { count } = await prisma.upstreamCredential.deleteMany({ where: slot });
-      const limits = agentId ? await prisma.agentToolLimit.deleteMany({ where: { connectionId: connection.id, agentId } }) : undefined;
+      const limits = agentId
+        ? await prisma.agentToolLimit.deleteMany({
+            where: { connectionId: connection.id, agentId },
+          })
+        : undefined;
       return count > 0 || Boolean(limits?.count);
     });
   }
 
   /** The caller, or the agent that an admin acts for. */
-  private async identityOf(caller: Caller, agentId: string | undefined): Promise<Identity | Refusal> {
+  private async identityOf(
+    caller: Caller,
+    agentId: string | undefined,
+  ): Promise<Identity | Refusal> {
     if (agentId === undefined) return caller;
     const { hubId } = caller;
     const forbidden = refuseBelow('admin', caller, "setting an agent's credential");
     if (forbidden) return forbidden;
     if (caller.agent?.agentId === agentId) {
-      return new Refusal('permission_denied', 'an agent cannot be its own admin; leave out agent_id');
+      return new Refusal(
+        'permission_denied',
+        'an agent cannot be its own admin; leave out agent_id',
+      );
     }
     const token = await this.parts.database.prisma.token.findFirst({
       where: { agentId, member: { hubId }, revokedAt: null },
       orderBy: { id: 'desc' },
     });
     if (token) return { hubId, memberId: token.memberId, agent: { agentId } };
-    return new Refusal('agent_not_found', 'agent_id: no agent with this id has a token on this hub');
+    return new Refusal(
+      'agent_not_found',
+      'agent_id: no agent with this id has a token on this hub',
+    );
   }
 }
 
 /** Without its own, an agent would fall back on its member's, which may reach further. */
-const GIVEN = new Refusal('permission_denied', 'an admin gave this agent its credential, so only an admin can change it');
+const GIVEN = new Refusal(
+  'permission_denied',
+  'an admin gave this agent its credential, so only an admin can change it',
+);
 
 async function isGiven(prisma: PrismaClient, slot: Slot): Promise<boolean> {
   return (await prisma.upstreamCredential.count({ where: { ...slot, givenByAdmin: true } })) > 0;
 }
 
-function refuseToken({ namespace, authType, transport, builtIn }: Connection, token: string | undefined): Refusal | undefined {
+function refuseToken(
+  { namespace, authType, transport, builtIn }: Connection,
+  token: string | undefined,
+): Refusal | undefined {
   if (builtIn) return builtInIsFixed(namespace);
-  if (authType === 'none') return invalid(`'${namespace}' takes no credential; its tools can be called as they are`);
-  if (token === undefined) return authType === 'token' ? invalid(`token: is required for '${namespace}'`) : undefined;
+  if (authType === 'none')
+    return invalid(`'${namespace}' takes no credential; its tools can be called as they are`);
+  if (token === undefined)
+    return authType === 'token' ? invalid(`token: is required for '${namespace}'`) : undefined;
   const fitsHeader = transport === 'stdio' || /^[ -~]+$/.test(token);
-  return fitsHeader ? undefined : invalid('token: holds a line break or a character outside ASCII; copy it again');
+  return fitsHeader
+    ? undefined
+    : invalid('token: holds a line break or a character outside ASCII; copy it again');
 }
 
 /** A mistyped name would silently leave the agent without the tool that was meant. */
@@ -118,5 +148,9 @@ function limitOf(mount: Mount, tools: string[]): string[] | Refusal {
   const { connection, toolSet } = mount;
   const names = tools.map((tool) => resolveToolName(connection.namespace, tool, toolSet?.byName));
   const unknown = toolSet && tools.find((_, index) => !toolSet.byName.has(names[index] ?? ''));
-  return unknown ? invalid(`tools: '${connection.namespace}' has no tool ${unknown.slice(0, 100)}; router_list_tools shows its tools`) : names;
+  return unknown
+    ? invalid(
+        `tools: '${connection.namespace}' has no tool ${unknown.slice(0, 100)}; router_list_tools shows its tools`,
+      )
+    : names;
 }

@@ -28,7 +28,11 @@ export type { Connections };
 const SWEEP_MS = 10_000;
 
 /** `otherAdapters` open the upstreams that are no MCP servers. */
-export function createConnections(parts: Parts, otherAdapters: Adapters, dispatch: Dispatch): Connections {
+export function createConnections(
+  parts: Parts,
+  otherAdapters: Adapters,
+  dispatch: Dispatch,
+): Connections {
   const { config, database, hubChanges, logger } = parts;
   const idleMs = config.UNIFIED_MCP_UPSTREAM_IDLE_MS;
   const network = new Network(config.UNIFIED_MCP_ALLOW_HOSTS);
@@ -45,7 +49,11 @@ export function createConnections(parts: Parts, otherAdapters: Adapters, dispatc
   const callUpstream = createCallUpstream(sessions, config.UNIFIED_MCP_UPSTREAM_TIMEOUT_MS);
 
   hubChanges.onChange((hubId) => sessions.sweep(hubId));
-  const schedule = { name: 'ending idle upstream sessions', pauseMs: Math.min(SWEEP_MS, idleMs), logger };
+  const schedule = {
+    name: 'ending idle upstream sessions',
+    pauseMs: Math.min(SWEEP_MS, idleMs),
+    logger,
+  };
   const stopSweeping = repeat(schedule, () => sessions.sweep());
 
   const connections: Connections = {
@@ -57,7 +65,10 @@ export function createConnections(parts: Parts, otherAdapters: Adapters, dispatc
     builtIns: new BuiltIns(hubChanges, credentials),
     tools: () => [
       ...credentialTools(connections, new Holdings({ ...parts, credentials, authorizations })),
-      ...connectionAdminTools(connections, new ConnectionAdmin({ hubChanges, network, oauth, credentials })),
+      ...connectionAdminTools(
+        connections,
+        new ConnectionAdmin({ hubChanges, network, oauth, credentials }),
+      ),
     ],
     onMount: (run) => async (args, context) => {
       const mount = await mounts.find(context.caller, args.namespace);
@@ -69,7 +80,10 @@ export function createConnections(parts: Parts, otherAdapters: Adapters, dispatc
       const mount = await mounts.find(caller, namespace);
       if (!mount) return noSuchConnection(namespace);
       const usesOAuth = mount.connection.authType === 'oauth_discovery';
-      return { ...(await status.welcome(mount)), redirect_uri: usesOAuth ? authorizations.redirectUri : undefined };
+      return {
+        ...(await status.welcome(mount)),
+        redirect_uri: usesOAuth ? authorizations.redirectUri : undefined,
+      };
     },
     serve: (router) =>
       serveCallback(router, authorizations, async ({ connection, pending }) => {

@@ -61,7 +61,8 @@ export class Listings {
       .then((fault) => {
         this.running.delete(key);
         const mayPass = fault?.kind === 'unreachable' || fault?.kind === 'timeout';
-        if (mayPass && !lacksCredential(mount) && !ownListId(mount)) this.retry(mount, failures + 1);
+        if (mayPass && !lacksCredential(mount) && !ownListId(mount))
+          this.retry(mount, failures + 1);
         return fault;
       });
     this.running.set(key, listing);
@@ -70,7 +71,10 @@ export class Listings {
 
   /** Like `refresh`, but gives up waiting after `waitMs`. The listing itself goes on. */
   refreshWithin(mount: Mount, waitMs: number): Listing {
-    return within(waitMs, async (signal) => (await untilAborted(this.refresh(mount), signal)) ?? signal.reason);
+    return within(
+      waitMs,
+      async (signal) => (await untilAborted(this.refresh(mount), signal)) ?? signal.reason,
+    );
   }
 
   /** Refreshes in the background what may be out of date. No process is started just to look. */
@@ -118,14 +122,19 @@ export class Listings {
     const { database, hubChanges, sessions } = this.parts;
     const { id: connectionId, hubId, namespace } = mount.connection;
     const listed = await within(LIST_TIMEOUT_MS, (signal) =>
-      sessions.use(mount, signal, async (upstream, token) => hideToken(await upstream.listTools(signal), token)),
+      sessions.use(mount, signal, async (upstream, token) =>
+        hideToken(await upstream.listTools(signal), token),
+      ),
     );
     if (listed instanceof UpstreamFault) return listed;
     if (listed.length > MAX_TOOLS) {
       return new UpstreamFault('too_large', `lists more than ${MAX_TOOLS} tools`, 'not_run');
     }
 
-    const id = createHash('sha256').update(connectionId).update(stringifyJson(listed)).digest('hex');
+    const id = createHash('sha256')
+      .update(connectionId)
+      .update(stringifyJson(listed))
+      .digest('hex');
     const now = await this.present(mount);
     if (!now || ownListId(now) === id) return undefined;
     const content =
@@ -149,15 +158,28 @@ async function storeList(
   const connection = await prisma.connection.findFirst({ where: { id: connectionId, revision } });
   if (!connection) return changedMeanwhile(namespace);
   const data = { toolListId: list.id };
-  await prisma.toolList.upsert({ where: { id: list.id }, create: { ...list, connectionId }, update: {}, select: { id: true } });
-  if (credential) await prisma.upstreamCredential.updateMany({ where: { id: credential.id }, data });
+  await prisma.toolList.upsert({
+    where: { id: list.id },
+    create: { ...list, connectionId },
+    update: {},
+    select: { id: true },
+  });
+  if (credential)
+    await prisma.upstreamCredential.updateMany({ where: { id: credential.id }, data });
 
   // Those with no credential see the first list that was learned, and follow its changes.
   const isShared = !credential || [null, credential.toolListId].includes(connection.toolListId);
   if (isShared) await prisma.connection.update({ where: { id: connectionId }, data });
 
-  const held = await prisma.upstreamCredential.groupBy({ by: ['toolListId'], where: { connectionId } });
-  const inUse = [list.id, !isShared && connection.toolListId, ...held.map(({ toolListId }) => toolListId)];
+  const held = await prisma.upstreamCredential.groupBy({
+    by: ['toolListId'],
+    where: { connectionId },
+  });
+  const inUse = [
+    list.id,
+    !isShared && connection.toolListId,
+    ...held.map(({ toolListId }) => toolListId),
+  ];
   const notIn = inUse.filter((id) => typeof id === 'string');
   await prisma.toolList.deleteMany({ where: { connectionId, id: { notIn } } });
   return undefined;

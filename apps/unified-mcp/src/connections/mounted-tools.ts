@@ -21,7 +21,12 @@ export interface MountedToolsParts {
 }
 
 /** Upstreams' tools as ordinary tools of the catalog. */
-export function createMountedTools({ mounts, listings, browser, callUpstream }: MountedToolsParts): MountedTools {
+export function createMountedTools({
+  mounts,
+  listings,
+  browser,
+  callUpstream,
+}: MountedToolsParts): MountedTools {
   const compactByMount = new WeakMap<Mount, Tool[]>();
 
   function compactOf(mount: Mount): Tool[] {
@@ -46,14 +51,19 @@ export function createMountedTools({ mounts, listings, browser, callUpstream }: 
     };
   }
 
-  async function find(caller: Caller, name: string, mayList: boolean): Promise<Tool | Refusal | undefined> {
+  async function find(
+    caller: Caller,
+    name: string,
+    mayList: boolean,
+  ): Promise<Tool | Refusal | undefined> {
     const namespace = namespaceOf(name);
     const mount = namespace ? await mounts.find(caller, namespace) : undefined;
     if (!mount) return undefined;
     const known = mount.toolSet?.byName.get(name);
     if (known) return toolOf(mount, known);
 
-    const found = compactOf(mount).find(({ listing }) => listing.name === name) ?? obstacleTo(mount, name);
+    const found =
+      compactOf(mount).find(({ listing }) => listing.name === name) ?? obstacleTo(mount, name);
     if (found || ownListId(mount) || !mayList) return found;
     const fault = await listings.refreshWithin(mount, FIRST_LISTING_WAIT_MS);
     return fault ? refusalOfFault(mount.connection, fault) : find(caller, name, false);
@@ -62,10 +72,14 @@ export function createMountedTools({ mounts, listings, browser, callUpstream }: 
   return {
     find: (caller, name) => find(caller, name, true),
     async list(caller) {
-      const enabled = [...(await mounts.of(caller)).values()].filter(({ connection }) => connection.enabled);
+      const enabled = [...(await mounts.of(caller)).values()].filter(
+        ({ connection }) => connection.enabled,
+      );
       setImmediate(() => enabled.forEach((mount) => listings.freshen(mount)));
       return enabled.flatMap((mount) =>
-        mount.connection.compact ? compactOf(mount) : usableTools(mount).map((tool) => toolOf(mount, tool)),
+        mount.connection.compact
+          ? compactOf(mount)
+          : usableTools(mount).map((tool) => toolOf(mount, tool)),
       );
     },
   };

@@ -4,7 +4,8 @@ import type { Connection } from '../generated';
 import type { FaultKind, UpstreamFault } from '../upstreams/upstream';
 import { lacksCredential, type Mount } from './mounts';
 
-const HOW_TO_CONFIGURE = 'Ask an admin to give the connection a client_id and client_secret, or save a token of your own with synapse__save_credential.';
+const HOW_TO_CONFIGURE =
+  'Ask an admin to give the connection a client_id and client_secret, or save a token of your own with synapse__save_credential.';
 
 function advised(code: string, message: string, next_step: string, retryable = false): Refusal {
   return new AdvisedRefusal(code, message, { next_step, retryable });
@@ -27,7 +28,10 @@ export function noSuchTool(namespace: string, tool: string): Refusal {
 }
 
 export function changedMeanwhile(namespace: string): Refusal {
-  return new Refusal('connection_changed', `'${namespace}' was changed meanwhile; look at it, then call again`);
+  return new Refusal(
+    'connection_changed',
+    `'${namespace}' was changed meanwhile; look at it, then call again`,
+  );
 }
 
 export function builtInIsFixed(namespace: string): Refusal {
@@ -55,10 +59,17 @@ export function obstacleTo(mount: Mount, fullName: string): Refusal | undefined 
   const { connection, limit } = mount;
   const { namespace } = connection;
   if (!connection.enabled) {
-    return advised('mount_disabled', `the connection '${namespace}' is switched off`, 'Ask an admin of this hub to switch it on.');
+    return advised(
+      'mount_disabled',
+      `the connection '${namespace}' is switched off`,
+      'Ask an admin of this hub to switch it on.',
+    );
   }
   if (limit && !limit.has(fullName)) {
-    return new Refusal('permission_denied', `an admin limited this agent to other tools of '${namespace}'`);
+    return new Refusal(
+      'permission_denied',
+      `an admin limited this agent to other tools of '${namespace}'`,
+    );
   }
   if (!lacksCredential(mount)) return undefined;
   return isUnconfigured(connection)
@@ -87,24 +98,51 @@ const CODES: Record<FaultKind, string> = {
   too_large: 'upstream_reply_too_large',
 };
 
-export function describeFault({ namespace }: Pick<Connection, 'namespace'>, fault: UpstreamFault): string {
+export function describeFault(
+  { namespace }: Pick<Connection, 'namespace'>,
+  fault: UpstreamFault,
+): string {
   return `the upstream '${namespace}' ${fault.message}`;
 }
 
 /** For a fault that came before any tool call was sent, or that proves it did not run. */
-export function refusalOfFault(connection: Pick<Connection, 'namespace' | 'authType'>, fault: UpstreamFault): Refusal {
+export function refusalOfFault(
+  connection: Pick<Connection, 'namespace' | 'authType'>,
+  fault: UpstreamFault,
+): Refusal {
   const [code, problem] = [CODES[fault.kind], describeFault(connection, fault)];
-  if (fault.kind === 'blocked') return advised(code, problem, 'Tell the operator, who alone can allow it.');
-  if (fault.kind === 'credential_unreadable') return advised(code, problem, howToConnect(connection));
+  if (fault.kind === 'blocked')
+    return advised(code, problem, 'Tell the operator, who alone can allow it.');
+  if (fault.kind === 'credential_unreadable')
+    return advised(code, problem, howToConnect(connection));
   if (fault.kind !== 'unauthorized') {
-    return advised(code, `${problem}; nothing was done`, 'Wait, then call again. If it lasts, tell an admin of this hub.', true);
+    return advised(
+      code,
+      `${problem}; nothing was done`,
+      'Wait, then call again. If it lasts, tell an admin of this hub.',
+      true,
+    );
   }
   return connection.authType === 'none'
-    ? advised(code, `the upstream '${connection.namespace}' wants a credential`, "Ask an admin to change the connection's auth_type.")
-    : advised(code, `${notConnected(connection.namespace)} in a way that works: it ${fault.message}`, howToConnect(connection));
+    ? advised(
+        code,
+        `the upstream '${connection.namespace}' wants a credential`,
+        "Ask an admin to change the connection's auth_type.",
+      )
+    : advised(
+        code,
+        `${notConnected(connection.namespace)} in a way that works: it ${fault.message}`,
+        howToConnect(connection),
+      );
 }
 
-export function outcomeOfFault(connection: Connection, fault: UpstreamFault): Refusal | UpstreamDoubt {
+export function outcomeOfFault(
+  connection: Connection,
+  fault: UpstreamFault,
+): Refusal | UpstreamDoubt {
   if (fault.effect === 'not_run') return refusalOfFault(connection, fault);
-  return new UpstreamDoubt(CODES[fault.kind], `${describeFault(connection, fault)}, so the call may or may not have run`);
+  return new UpstreamDoubt(
+    CODES[fault.kind],
+    `${describeFault(connection, fault)}, so the call may or may not have run`,
+  );
 }

@@ -6,20 +6,35 @@ import helmet from 'helmet';
 import { z } from 'zod';
 import { CALLBACK_PATH, type Authorizations, type OpenAuthorization } from './authorizations';
 
-const answer = z.object({ state: z.string().max(200), code: z.string().max(8000), iss: z.string().optional() });
+const answer = z.object({
+  state: z.string().max(200),
+  code: z.string().max(8000),
+  iss: z.string().optional(),
+});
 
 const secureHeaders = helmet({
   contentSecurityPolicy: {
     useDefaults: false,
-    directives: { defaultSrc: "'none'", styleSrc: "'unsafe-inline'", formAction: "'self'", frameAncestors: "'none'" },
+    directives: {
+      defaultSrc: "'none'",
+      styleSrc: "'unsafe-inline'",
+      formAction: "'self'",
+      frameAncestors: "'none'",
+    },
   },
   // With no referrer at all, a browser posts the form with `Origin: null`.
   referrerPolicy: { policy: 'same-origin' },
   strictTransportSecurity: false,
 });
 
-const NOT_GRANTED = new Refusal('not_granted', 'the upstream granted no access; ask for a new link to try again');
-const WRONG_ISSUER = new Refusal('wrong_issuer', 'the answer came from another authorization server than the one asked');
+const NOT_GRANTED = new Refusal(
+  'not_granted',
+  'the upstream granted no access; ask for a new link to try again',
+);
+const WRONG_ISSUER = new Refusal(
+  'wrong_issuer',
+  'the answer came from another authorization server than the one asked',
+);
 
 /**
  * Where an upstream sends a person back. A link can be passed on, to trick someone into connecting
@@ -30,12 +45,16 @@ export function serveCallback(
   authorizations: Authorizations,
   onConnected: (authorization: OpenAuthorization) => Promise<unknown>,
 ): void {
-  async function read(sent: unknown): Promise<(OpenAuthorization & z.output<typeof answer>) | Refusal> {
+  async function read(
+    sent: unknown,
+  ): Promise<(OpenAuthorization & z.output<typeof answer>) | Refusal> {
     const { data } = answer.safeParse(sent);
     if (!data) return NOT_GRANTED;
     const found = await authorizations.find(data.state);
     if (found instanceof Refusal) return found;
-    return data.iss && data.iss !== found.pending.authority.metadata.issuer ? WRONG_ISSUER : { ...found, ...data };
+    return data.iss && data.iss !== found.pending.authority.metadata.issuer
+      ? WRONG_ISSUER
+      : { ...found, ...data };
   }
 
   router.get(CALLBACK_PATH, secureHeaders, async (request, response) => {
@@ -55,14 +74,24 @@ export function serveCallback(
     );
   });
 
-  router.post(CALLBACK_PATH, secureHeaders, urlencoded({ limit: '32kb' }), async (request, response) => {
-    const found = await read(request.body);
-    if (found instanceof Refusal) return sendRefusal(response, found);
-    const refusal = await authorizations.finish(found, found.code);
-    if (refusal) return sendRefusal(response, refusal);
-    await onConnected(found);
-    sendPage(response, 200, `${found.connection.displayName} is connected`, '<p>You can close this page.</p>');
-  });
+  router.post(
+    CALLBACK_PATH,
+    secureHeaders,
+    urlencoded({ limit: '32kb' }),
+    async (request, response) => {
+      const found = await read(request.body);
+      if (found instanceof Refusal) return sendRefusal(response, found);
+      const refusal = await authorizations.finish(found, found.code);
+      if (refusal) return sendRefusal(response, refusal);
+      await onConnected(found);
+      sendPage(
+        response,
+        200,
+        `${found.connection.displayName} is connected`,
+        '<p>You can close this page.</p>',
+      );
+    },
+  );
 }
 
 function sendRefusal(response: ServerResponse, { message }: Refusal): void {
@@ -70,7 +99,10 @@ function sendRefusal(response: ServerResponse, { message }: Refusal): void {
 }
 
 function sendPage(response: ServerResponse, status: number, title: string, html: string): void {
-  response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', 'cache-control': 'no-store' });
+  response.writeHead(status, {
+    'content-type': 'text/html; charset=utf-8',
+    'cache-control': 'no-store',
+  });
   response.end(`<!doctype html>
 <html lang="en">
 <meta name="viewport" content="width=device-width">

@@ -32,7 +32,9 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    this.abandon.abort(new UpstreamFault('unreachable', 'had its session closed by the hub', 'not_run'));
+    this.abandon.abort(
+      new UpstreamFault('unreachable', 'had its session closed by the hub', 'not_run'),
+    );
     await this.opening.then((upstream) => upstream.close()).catch(() => undefined);
   }
 
@@ -48,7 +50,16 @@ export class Session {
     });
     try {
       const token = (): string | undefined => this.token;
-      const link = { connection, fetch, signal, onToolsChange, onClose, get token() { return token(); } };
+      const link = {
+        connection,
+        fetch,
+        signal,
+        onToolsChange,
+        onClose,
+        get token() {
+          return token();
+        },
+      };
       return (this.upstream = await open(link));
     } catch (error) {
       const { kind, message } = asFault(signal.aborted ? signal.reason : error);
@@ -64,7 +75,10 @@ export function silence(ms: number): UpstreamFault {
 }
 
 /** In `Authorization`, a token is a bearer unless it names its own scheme. */
-function credentialHeader({ tokenCarrier, transport }: Connection, token?: string): Record<string, string> {
+function credentialHeader(
+  { tokenCarrier, transport }: Connection,
+  token?: string,
+): Record<string, string> {
   // An imported API's own document says where its token goes.
   if (!token || transport === 'openapi') return {};
   const name = tokenCarrier?.toLowerCase() ?? 'authorization';
@@ -72,18 +86,23 @@ function credentialHeader({ tokenCarrier, transport }: Connection, token?: strin
 }
 
 /** Gives `work` a signal that aborts, with the fault of a silent upstream, if it takes longer. */
-export async function within<Result>(ms: number, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+export async function within<Result>(
+  ms: number,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(silence(ms)), ms);
   return work(controller.signal).finally(() => clearTimeout(timer));
 }
 
 /** Gives `undefined` if the signal comes first. The work goes on, for others who wait. */
-export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value | undefined> {
+export function untilAborted<Value>(
+  work: Promise<Value>,
+  signal: AbortSignal,
+): Promise<Value | undefined> {
   return new Promise((resolve, reject) => {
     if (signal.aborted) resolve(undefined);
     signal.addEventListener('abort', () => resolve(undefined), { once: true });
     work.then(resolve, reject);
   });
 }
-

@@ -51,10 +51,14 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
    * Runs `work` on the holder's session. It is tried again only where the upstream certainly did
    * not run it: once on a new session, and once with a refreshed token.
    */
-  async use<Result>(mount: Mount, signal: AbortSignal, work: Work<Result>): Promise<Result | UpstreamFault> {
+  async use<Result>(
+    mount: Mount,
+    signal: AbortSignal,
+    work: Work<Result>,
+  ): Promise<Result | UpstreamFault> {
     const { tokens } = this.parts;
     let token = await tokens.current(mount).catch(notRun);
-    for (const tried = new Set<string>(); !(token instanceof UpstreamFault); ) {
+    for (const tried = new Set<string>(); !(token instanceof UpstreamFault);) {
       const result = await this.attempt(mount, token, signal, work);
       if (!(result instanceof UpstreamFault)) return result;
       if (result.effect !== 'not_run' || tried.has(result.kind)) return result;
@@ -77,7 +81,8 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
       sessions.map(async (session) => {
         const { identity, connection } = session.mount;
         const now = await this.parts.mounts.find(identity, connection.namespace);
-        const isIdle = session.callsUnderWay === 0 && performance.now() - session.usedAt > this.parts.idleMs;
+        const isIdle =
+          session.callsUnderWay === 0 && performance.now() - session.usedAt > this.parts.idleMs;
         if (now?.connection.id !== connection.id || !now.connection.enabled) this.close(session);
         else if (isIdle || sessionKey(now) !== sessionKey(session.mount)) this.retire(session);
       }),
@@ -132,7 +137,9 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
 
     const others = [...this.byKey.values()].filter((other) => other.mount.connection.id === id);
     if (others.length >= MAX_SESSIONS[transport === 'stdio' ? 'stdio' : 'other']) {
-      const [stalest] = others.filter((other) => other.callsUnderWay === 0).sort((a, b) => a.usedAt - b.usedAt);
+      const [stalest] = others
+        .filter((other) => other.callsUnderWay === 0)
+        .sort((a, b) => a.usedAt - b.usedAt);
       if (!stalest) return overloaded(`is busy in all of its ${others.length} sessions`);
       this.close(stalest);
     }
@@ -146,13 +153,13 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
     this.byKey.set(sessionKey(mount), session);
     session.opening.then(
       () => {
- this.failing.delete(id);
- this.emit('open', mount);
- },
+        this.failing.delete(id);
+        this.emit('open', mount);
+      },
       () => {
- this.failing.add(id);
- this.retire(session);
- },
+        this.failing.add(id);
+        this.retire(session);
+      },
     );
     return session;
   }

@@ -26,7 +26,10 @@ export class Status {
     if (!isWorthTrying(mount)) return rowOf(mount);
     const { sessions } = this.parts;
     if (!ownListId(mount)) return this.describe(mount, await this.list(mount, WAIT_MS.glance));
-    const isAsleep = mount.connection.transport === 'stdio' && !sessions.isOpen(mount) && !sessions.failedToOpen(mount);
+    const isAsleep =
+      mount.connection.transport === 'stdio' &&
+      !sessions.isOpen(mount) &&
+      !sessions.failedToOpen(mount);
     return rowOf(mount, isAsleep ? undefined : await this.ping(mount, WAIT_MS.glance));
   }
 
@@ -35,7 +38,10 @@ export class Status {
     if (!isWorthTrying(mount)) return rowOf(mount);
     const waitMs = proofWaitMs(mount);
     const isImported = mount.connection.transport === 'openapi';
-    return this.describe(mount, await (isImported ? this.ping(mount, waitMs) : this.list(mount, waitMs)));
+    return this.describe(
+      mount,
+      await (isImported ? this.ping(mount, waitMs) : this.list(mount, waitMs)),
+    );
   }
 
   /** For a new or changed connection. Many list their tools to a caller who has no token yet. */
@@ -53,7 +59,9 @@ export class Status {
 
   private async ping(mount: Mount, waitMs: number): Finding {
     const { sessions } = this.parts;
-    const found = await within(waitMs, (signal) => sessions.use(mount, signal, (upstream) => upstream.ping(signal)));
+    const found = await within(waitMs, (signal) =>
+      sessions.use(mount, signal, (upstream) => upstream.ping(signal)),
+    );
     return found instanceof UpstreamFault ? found : undefined;
   }
 
@@ -94,7 +102,8 @@ function rowOf(mount: Mount, fault?: UpstreamFault): ConnectionRow {
 /** The first obstacle. */
 function statusOf(mount: Mount, fault: UpstreamFault | undefined): ConnectionRow['auth_status'] {
   if (!mount.connection.enabled) return 'mount_disabled';
-  if (lacksCredential(mount)) return isUnconfigured(mount.connection) ? 'not_configured' : 'needs_credential';
+  if (lacksCredential(mount))
+    return isUnconfigured(mount.connection) ? 'not_configured' : 'needs_credential';
   if (fault?.kind === 'credential_unreadable') return 'unknown';
   if (fault?.kind === 'unauthorized') return 'needs_credential';
   return fault ? 'upstream_unreachable' : 'ready';

@@ -39,7 +39,9 @@ export class Tokens {
 
     let refreshed = this.refreshing.get(credential.id);
     if (!refreshed) {
-      refreshed = this.refresh(connection, credential.id, secret).finally(() => this.refreshing.delete(credential.id));
+      refreshed = this.refresh(connection, credential.id, secret).finally(() =>
+        this.refreshing.delete(credential.id),
+      );
       this.refreshing.set(credential.id, refreshed);
     }
     return (await refreshed).token;
@@ -54,7 +56,7 @@ export class Tokens {
 
   private async refresh(connection: Connection, id: string, stale: Secret): Promise<Secret> {
     const { database } = this;
-    for (const deadline = Date.now() + 2 * LEASE_MS; Date.now() < deadline; ) {
+    for (const deadline = Date.now() + 2 * LEASE_MS; Date.now() < deadline;) {
       const row = await database.prisma.upstreamCredential.findUnique({ where: { id } });
       if (!row) throw unauthorized();
       const stored = this.remember(row);
@@ -88,10 +90,16 @@ export class Tokens {
 
     const isFault = answer instanceof UpstreamFault;
     // A refresh token that was refused is never tried again.
-    const next = !isFault ? answer : answer.kind === 'unauthorized' ? { token: stored.token } : stored;
+    const next = !isFault
+      ? answer
+      : answer.kind === 'unauthorized'
+        ? { token: stored.token }
+        : stored;
     this.opened.set(row.id, next);
     const data = { sealed: this.credentials.seal(next, row), refreshingUntil: null };
-    await this.database.write((prisma) => prisma.upstreamCredential.updateMany({ where: { id: row.id }, data }));
+    await this.database.write((prisma) =>
+      prisma.upstreamCredential.updateMany({ where: { id: row.id }, data }),
+    );
     if (isFault) throw answer;
     return next;
   }

@@ -23,12 +23,22 @@ export function namespaceOf(fullName: string): string {
 /** The tools of a compact mount. No upstream's tool is ever given one of these names. */
 export function compactNames(namespace: string): Record<'search' | 'describe' | 'call', string> {
   const prefix = namespace + SEPARATOR;
-  return { search: `${prefix}search_tools`, describe: `${prefix}describe_tool`, call: `${prefix}call_tool` };
+  return {
+    search: `${prefix}search_tools`,
+    describe: `${prefix}describe_tool`,
+    call: `${prefix}call_tool`,
+  };
 }
 
 /** The full name for `tool`, which is either the upstream's own name or already the full one. */
-export function resolveToolName(namespace: string, tool: string, known?: ReadonlyMap<string, unknown>): string {
+export function resolveToolName(
+  namespace: string,
+  tool: string,
+  known?: ReadonlyMap<string, unknown>,
+): string {
   const name = fullToolName(namespace, tool);
-  const isFull = known ? known.has(tool) && !known.has(name) : namespaceOf(tool) === namespace && !Object.values(compactNames(namespace)).includes(tool);
+  const isFull = known
+    ? known.has(tool) && !known.has(name)
+    : namespaceOf(tool) === namespace && !Object.values(compactNames(namespace)).includes(tool);
   return isFull ? tool : name;
 }

@@ -18,7 +18,8 @@ const dialects = [new Ajv2020(OPTIONS), new Ajv(OPTIONS)];
  * of a root combiner give their properties; the upstream still judges each call by its own rules.
  */
 export function plainObjectSchema(schema: unknown): Schema | undefined {
-  if (!isSentObject(schema) || ![schema['type'] ?? 'object'].flat().includes('object')) return undefined;
+  if (!isSentObject(schema) || ![schema['type'] ?? 'object'].flat().includes('object'))
+    return undefined;
   const { allOf, anyOf, oneOf, ...root } = schema;
   const branchesOf = (list: unknown): Schema[] =>
     (Array.isArray(list) ? list : [])
@@ -29,11 +30,15 @@ export function plainObjectSchema(schema: unknown): Schema | undefined {
   for (const part of [root, ...COMBINERS.flatMap((key) => branchesOf(schema[key]))]) {
     if (!isSentObject(part['properties'] ?? {})) return undefined;
     for (const [key, value] of Object.entries(part['properties'] ?? {})) {
-      if (value !== false) properties.set(key, [...(properties.get(key) ?? []), value === true ? {} : value]);
+      if (value !== false)
+        properties.set(key, [...(properties.get(key) ?? []), value === true ? {} : value]);
     }
   }
   const required = [root, ...branchesOf(allOf)].flatMap((part) => part['required'] ?? []);
-  const merged = [...properties].map(([key, all]) => [key, all.length > 1 ? { anyOf: all } : all[0]]);
+  const merged = [...properties].map(([key, all]) => [
+    key,
+    all.length > 1 ? { anyOf: all } : all[0],
+  ]);
   return {
     ...root,
     type: 'object',

@@ -3,7 +3,9 @@ import MiniSearch from 'minisearch';
 import type { Mount } from './mounts';
 
 const INDEXED_DESCRIPTION_LENGTH = 2000;
-const STOP_WORDS = new Set('a an and are by for from how i in is it me my of on or that the this to with'.split(' '));
+const STOP_WORDS = new Set(
+  'a an and are by for from how i in is it me my of on or that the this to with'.split(' '),
+);
 
 interface Entry {
   id: string;
@@ -52,10 +54,12 @@ async function buildIndex(mounts: readonly Mount[]): Promise<MiniSearch<Entry>> 
 
 /** A camel-case word counts whole and in parts. Han characters count singly, having no spaces. */
 function wordsOf(text: string): string[] {
-  return (text.match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{M}\p{N}])+/gu) ?? []).flatMap((word) => {
-    const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
-    return parts.length > 1 ? [word, ...parts] : parts;
-  });
+  return (text.match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{M}\p{N}])+/gu) ?? []).flatMap(
+    (word) => {
+      const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
+      return parts.length > 1 ? [word, ...parts] : parts;
+    },
+  );
 }
 
 /** Takes off English endings, so that "creating issues" finds `create_issue`. */

@@ -32,7 +32,9 @@ export function connectionListTools({ mounts, status }: Connections): Tool[] {
       arguments: z.strictObject({}),
       async run(_, { caller }) {
         const mounted = await rowsFor(caller);
-        const others = CATALOGUE.filter((entry) => !mounted.some(({ namespace }) => namespace === entry.namespace));
+        const others = CATALOGUE.filter(
+          (entry) => !mounted.some(({ namespace }) => namespace === entry.namespace),
+        );
         return [...mounted, ...others.map(unmountedRow)];
       },
     }),

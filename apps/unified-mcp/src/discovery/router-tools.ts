@@ -1,7 +1,12 @@
 import { namespace } from '@hubu/contracts/hub';
 import { z } from 'zod';
 import type { Caller } from '../access/caller';
-import { forwardedArguments, searchArguments, summaryOf, toolArgument } from '../connections/browse';
+import {
+  forwardedArguments,
+  searchArguments,
+  summaryOf,
+  toolArgument,
+} from '../connections/browse';
 import { invalid } from '../connections/connection-settings';
 import type { Connections } from '../connections/connections';
 import { noSuchConnection } from '../connections/refusals';
@@ -9,7 +14,9 @@ import { defineTool, type Tool } from '../dispatch/tool';
 
 export function routerTools({ mounts, browser, status, onMount }: Connections): Tool[] {
   async function listNamespaces(caller: Caller): Promise<object> {
-    const rows = await Promise.all([...(await mounts.of(caller)).values()].map((mount) => status.glance(mount)));
+    const rows = await Promise.all(
+      [...(await mounts.of(caller)).values()].map((mount) => status.glance(mount)),
+    );
     const ready = new Set(rows.filter((row) => row.ready).map((row) => row.namespace));
     const all = [...(await mounts.of(caller)).values()];
     const tools = await browser.toolsOf(all, caller);
@@ -33,7 +40,8 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
         "gives its tools, and a namespace with a tool gives that tool's full schema.",
       arguments: z.strictObject({ namespace: namespace.optional(), tool: toolArgument.optional() }),
       async run({ namespace, tool }, { caller }) {
-        if (!namespace) return tool ? invalid('namespace: is required with tool') : listNamespaces(caller);
+        if (!namespace)
+          return tool ? invalid('namespace: is required with tool') : listNamespaces(caller);
         const mount = await mounts.find(caller, namespace);
         if (!mount) return noSuchConnection(namespace);
         if (tool) return browser.describe(mount, caller, tool);
@@ -50,7 +58,8 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
         'Find a tool by what it does, across every connection, best match first. Then read its ' +
         'schema with router_list_tools.',
       arguments: z.strictObject(searchArguments),
-      run: async (args, { caller }) => browser.search([...(await mounts.of(caller)).values()], caller, args),
+      run: async (args, { caller }) =>
+        browser.search([...(await mounts.of(caller)).values()], caller, args),
     }),
     defineTool({
       name: 'router_call_tool',
@@ -61,7 +70,9 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
         "Call any upstream's tool by namespace and name, as yourself, even if it is not in your " +
         "list. It is checked and audited like a direct call, and the result is that tool's own.",
       arguments: z.strictObject({ namespace, tool: toolArgument, arguments: forwardedArguments }),
-      run: onMount((mount, args, context) => browser.call(mount, args.tool, args.arguments, context)),
+      run: onMount((mount, args, context) =>
+        browser.call(mount, args.tool, args.arguments, context),
+      ),
     }),
   ];
 }

@@ -47,10 +47,12 @@ export class Catalog {
       this.toggles.disabledIn(caller),
     ]);
     if (!tool || tool instanceof Refusal || !disabled.has(tool.listing.name)) return tool;
-    return new Refusal(
+    const refusal = new Refusal(
       'tool_disabled',
       `an admin has switched ${tool.listing.name} off on this hub`,
     );
+    // Dispatch needs the listing, to refuse in a form that passes the client's schema check.
+    return tool.listing.outputSchema ? { ...tool, parse: () => refusal } : refusal;
   }
 
   callable(conditions: Conditions): Tool[] {

@@ -1,14 +1,23 @@
 import { Refusal } from '@hubu/contracts';
 import type { hubRoutes } from '@hubu/contracts/hub';
 import type { Handler } from '@hubu/service';
+import type { Authenticator } from '../access/authenticate';
 import type { Caller } from '../access/caller';
 import type { Dispatch } from './dispatch';
 
 /** Lets the CLI and the console call the same tools as agents do. */
-export function callTool(dispatch: Dispatch): Handler<typeof hubRoutes.callTool, Caller> {
-  return async ({ tool, arguments: sent }, caller) => {
-    const reply = await dispatch(caller, tool, sent);
+export function callTool(
+  dispatch: Dispatch,
+  authenticator: Authenticator,
+): Handler<typeof hubRoutes.callTool, Caller> {
+  return async ({ tool, arguments: sent, operator_token }, caller) => {
+    const operatesHub =
+      operator_token !== undefined && authenticator.isOperatorToken(operator_token);
+    const reply = await dispatch({ ...caller, operatesHub }, tool, sent);
     if (!reply) return new Refusal('tool_not_found', `there is no tool ${tool.slice(0, 100)}`);
-    return { is_error: reply.isError ?? false, result: reply.structuredContent ?? { content: reply.content } };
+    return {
+      is_error: reply.isError ?? false,
+      result: reply.structuredContent ?? { content: reply.content },
+    };
   };
 }

@@ -29,6 +29,8 @@ export const TOOL_CLASSES = {
   continue: { gated: false, annotations: { ...ADDS, idempotentHint: true, ...RESOLVED } },
   /** Changes the hub itself, within the caller's role. */
   administer: { gated: false, annotations: { ...CHANGES, idempotentHint: true } },
+  /** Runs another tool, which may do anything. */
+  forward: { gated: false, annotations: { ...CHANGES, idempotentHint: false } },
   gated: { gated: true, annotations: { ...CHANGES, idempotentHint: false, ...BY_A_PERSON } },
   gated_idempotent: {
     gated: true,

@@ -40,7 +40,7 @@ export function boundTo({ agent_id, account_id, token }: TestAgent): TokenReques
 
 /** The built router, with no CLI involved. */
 export async function startRouter(env: NodeJS.ProcessEnv = {}): Promise<TestRouter> {
-  const operatorToken = randomUUID();
+  const operatorToken = env['UNIFIED_MCP_OPERATOR_TOKEN'] ?? randomUUID();
   const settings = { UNIFIED_MCP_OPERATOR_TOKEN: operatorToken, ...env };
   const service = await startService('unified-mcp', settings);
   const clients: Client[] = [];

@@ -13,7 +13,10 @@ import {
   TooManyRequestsError,
 } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import { checkResourceAllowed } from '@modelcontextprotocol/sdk/shared/auth-utils.js';
-import type { AuthorizationServerMetadata, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
+import type {
+  AuthorizationServerMetadata,
+  OAuthTokens,
+} from '@modelcontextprotocol/sdk/shared/auth.js';
 import { readBody } from './network';
 import { UpstreamFault, type Fetch } from './upstream';
 
@@ -66,16 +69,27 @@ export class OAuth {
   discover(serverUrl: string): Promise<Authority> {
     return attempt('discovery', async () => {
       const { resourceMetadataUrl, scope } = await this.challengeOf(serverUrl);
-      const found = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn: this.fetchFn });
+      const found = await discoverOAuthServerInfo(serverUrl, {
+        resourceMetadataUrl,
+        fetchFn: this.fetchFn,
+      });
       const { resource, scopes_supported } = found.resourceMetadata ?? {};
       const metadata = found.authorizationServerMetadata;
       if (!metadata) throw failed('publishes no OAuth metadata');
       // Otherwise one upstream could have tokens that are meant for another sent to it.
-      if (resource && !checkResourceAllowed({ requestedResource: serverUrl, configuredResource: resource })) {
+      if (
+        resource &&
+        !checkResourceAllowed({ requestedResource: serverUrl, configuredResource: resource })
+      ) {
         throw failed('names another resource than itself in its OAuth metadata');
       }
       const url = found.authorizationServerUrl;
-      return { url, metadata, resource, scope: scope ?? (scopes_supported?.join(' ') || undefined) };
+      return {
+        url,
+        metadata,
+        resource,
+        scope: scope ?? (scopes_supported?.join(' ') || undefined),
+      };
     });
   }
 
@@ -93,7 +107,13 @@ export class OAuth {
         scope,
         fetchFn: this.fetchFn,
       });
-      return { client_id, client_secret, token_endpoint_auth_method, issuer: url, registeredFor: redirectUri };
+      return {
+        client_id,
+        client_secret,
+        token_endpoint_auth_method,
+        issuer: url,
+        registeredFor: redirectUri,
+      };
     });
   }
 
@@ -104,7 +124,12 @@ export class OAuth {
     state: string,
   ): Promise<{ authorizationUrl: URL; codeVerifier: string }> {
     return attempt('code flow with PKCE', () =>
-      startAuthorization(authority.url, { ...authority, clientInformation: client, redirectUrl, state }),
+      startAuthorization(authority.url, {
+        ...authority,
+        clientInformation: client,
+        redirectUrl,
+        state,
+      }),
     );
   }
 
@@ -112,7 +137,12 @@ export class OAuth {
     const { authority, client, codeVerifier, redirectUri } = pending;
     return attempt('code exchange', async () => {
       const request = { ...authority, clientInformation: client, fetchFn: this.fetchFn };
-      const tokens = await exchangeAuthorization(authority.url, { ...request, authorizationCode, codeVerifier, redirectUri });
+      const tokens = await exchangeAuthorization(authority.url, {
+        ...request,
+        authorizationCode,
+        codeVerifier,
+        redirectUri,
+      });
       return grantOf(tokens, authority, client);
     });
   }
@@ -127,7 +157,10 @@ export class OAuth {
 
   /** A 401 may say where the metadata is. An upstream of the older transport has no POST. */
   private async challengeOf(url: string): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
-    const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+    const headers = {
+      'content-type': 'application/json',
+      accept: 'application/json, text/event-stream',
+    };
     for (const init of [{ method: 'POST', body: '{"jsonrpc":"2.0","id":0,"method":"ping"}' }, {}]) {
       const signal = AbortSignal.timeout(OAUTH_TIMEOUT_MS);
       const response = await this.guardedFetch(url, { ...init, headers, signal });
@@ -162,9 +195,14 @@ async function attempt<Result>(step: string, work: () => Promise<Result>): Promi
   try {
     return await work();
   } catch (error) {
-    if (error instanceof UpstreamFault) throw new UpstreamFault(error.kind, error.message, 'not_run');
+    if (error instanceof UpstreamFault)
+      throw new UpstreamFault(error.kind, error.message, 'not_run');
     if (error instanceof OAuthError && !PASSING_ERRORS.some((kind) => error instanceof kind)) {
-      throw new UpstreamFault('unauthorized', `refused the OAuth ${step} (${error.errorCode})`, 'not_run');
+      throw new UpstreamFault(
+        'unauthorized',
+        `refused the OAuth ${step} (${error.errorCode})`,
+        'not_run',
+      );
     }
     throw failed(`failed at OAuth ${step}`);
   }

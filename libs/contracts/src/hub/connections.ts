@@ -5,7 +5,10 @@ export const namespace = z
   .trim()
   .toLowerCase()
   .max(32)
-  .regex(/^[a-z\d]+(-[a-z\d]+)*$/, 'must be letters and digits with single hyphens between, such as my-crm')
+  .regex(
+    /^[a-z\d]+(-[a-z\d]+)*$/,
+    'must be letters and digits with single hyphens between, such as my-crm',
+  )
   .describe("The connection's name, and the prefix of its tools.");
 
 export const authType = z.enum(['none', 'token', 'oauth_discovery']);

@@ -43,6 +43,8 @@ export const toolRoutes = {
     input: z.strictObject({
       tool: z.string(),
       arguments: z.record(z.string(), z.unknown()).default({}),
+      /** For what only the installation's operator may do, such as mounting a stdio command. */
+      operator_token: z.string().optional(),
     }),
     /** When `is_error`, `result` is a `ToolFailure`. */
     output: z.object({ is_error: z.boolean(), result: z.unknown() }),

@@ -30,7 +30,12 @@ export async function faultOfReply(response: Response, inSession: boolean): Prom
   if (status === 401) return unauthorized();
   // The protocol says 404, but servers that follow the SDK's examples say 400.
   const isLost = status === 404 || (status === 400 && /session|not initialized/i.test(text));
-  if (inSession && isLost) return new UpstreamFault('session_lost', 'forgot the session', 'not_run');
+  if (inSession && isLost)
+    return new UpstreamFault('session_lost', 'forgot the session', 'not_run');
   const wasRefused = status >= 400 && status < 500 && status !== 408;
-  return new UpstreamFault('unreachable', `answered HTTP ${status}`, wasRefused ? 'not_run' : 'unknown');
+  return new UpstreamFault(
+    'unreachable',
+    `answered HTTP ${status}`,
+    wasRefused ? 'not_run' : 'unknown',
+  );
 }

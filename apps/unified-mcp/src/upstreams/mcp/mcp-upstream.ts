@@ -13,7 +13,14 @@ import {
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { z } from 'zod';
 import { isNestedPast } from '../nesting';
-import { asFault, MAX_MESSAGE_BYTES, tooLarge, UpstreamFault, type Upstream, type UpstreamLink } from '../upstream';
+import {
+  asFault,
+  MAX_MESSAGE_BYTES,
+  tooLarge,
+  UpstreamFault,
+  type Upstream,
+  type UpstreamLink,
+} from '../upstream';
 import type { UpstreamTransport } from './transport';
 
 const CLIENT = { name: 'hubu-unified-mcp', version: PRODUCT_VERSION };
@@ -27,7 +34,10 @@ const unchanged = z.custom<Result>();
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
-export async function openMcpUpstream(transport: UpstreamTransport, link: UpstreamLink): Promise<Upstream> {
+export async function openMcpUpstream(
+  transport: UpstreamTransport,
+  link: UpstreamLink,
+): Promise<Upstream> {
   const upstream = new McpUpstream(transport, link);
   await upstream.connect();
   return upstream;
@@ -73,7 +83,10 @@ class McpUpstream implements Upstream {
     const pages: unknown[][] = [];
     let [cursor, size]: [string | undefined, number] = [undefined, 0];
     while (pages.length < MAX_PAGES) {
-      const answer = await this.request({ method: 'tools/list', params: { cursor } }, AbortSignal.any([signal]));
+      const answer = await this.request(
+        { method: 'tools/list', params: { cursor } },
+        AbortSignal.any([signal]),
+      );
       const page = toolPage.safeParse(answer).data;
       if (!page) throw new UpstreamFault('unreachable', 'gave no list of tools', 'unknown');
       if ((size += stringifyJson(page).length) > MAX_MESSAGE_BYTES) throw tooLarge();
@@ -84,7 +97,11 @@ class McpUpstream implements Upstream {
     throw new UpstreamFault('too_large', `lists its tools on over ${MAX_PAGES} pages`, 'unknown');
   }
 
-  async callTool(name: string, sent: Record<string, unknown>, channel: CallChannel): Promise<ToolReply> {
+  async callTool(
+    name: string,
+    sent: Record<string, unknown>,
+    channel: CallChannel,
+  ): Promise<ToolReply> {
     const callId = ++this.lastCallId;
     const params = { name, arguments: sent, _meta: { ...channel.meta, progressToken: callId } };
     this.calls.set(callId, channel);
@@ -108,16 +125,27 @@ class McpUpstream implements Upstream {
   }
 
   /** Gives the upstream's answer, be it a result or an error of its own. */
-  private async request(request: Request, signal: AbortSignal, callId?: number): Promise<Result | McpError> {
-    if (this.transport.ending) throw new UpstreamFault('session_lost', this.transport.ending.message, 'not_run');
+  private async request(
+    request: Request,
+    signal: AbortSignal,
+    callId?: number,
+  ): Promise<Result | McpError> {
+    if (this.transport.ending)
+      throw new UpstreamFault('session_lost', this.transport.ending.message, 'not_run');
     const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: callId };
-    const answer = await this.client.request(request, unchanged, options).catch((error: unknown) => {
-      const fault = signal.aborted ? asFault(signal.reason) : this.faultOf(error);
-      if (fault) throw fault;
-      return error as McpError;
-    });
+    const answer = await this.client
+      .request(request, unchanged, options)
+      .catch((error: unknown) => {
+        const fault = signal.aborted ? asFault(signal.reason) : this.faultOf(error);
+        if (fault) throw fault;
+        return error as McpError;
+      });
     if (!isNestedPast(answer, MAX_NESTING)) return answer;
-    throw new UpstreamFault('too_large', `nested its answer over ${MAX_NESTING} levels deep`, 'unknown');
+    throw new UpstreamFault(
+      'too_large',
+      `nested its answer over ${MAX_NESTING} levels deep`,
+      'unknown',
+    );
   }
 
   /** Gives nothing for an error that the upstream itself sent. */
@@ -135,7 +163,8 @@ class McpUpstream implements Upstream {
 
   private async answer(request: JSONRPCRequest): Promise<Answer> {
     const { method, params } = request;
-    if (method !== 'elicitation/create') throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+    if (method !== 'elicitation/create')
+      throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
     // Only Streamable HTTP says which call asks. Otherwise it is most likely the holder's latest.
     const callId = this.transport.callOf.get(request) ?? [...this.calls.keys()].at(-1);
     const channel = this.calls.get(callId);

@@ -18,9 +18,13 @@ export class SseTransport extends UpstreamTransport {
 
   async start(): Promise<void> {
     const { signal } = this.lifetime;
-    const response = await this.fetch(this.url, { headers: { accept: 'text/event-stream' }, signal });
+    const response = await this.fetch(this.url, {
+      headers: { accept: 'text/event-stream' },
+      signal,
+    });
     if (!response.ok) throw await faultOfReply(response, false);
-    if (!isEventStream(response)) throw new UpstreamFault('unreachable', 'sent no event stream', 'not_run');
+    if (!isEventStream(response))
+      throw new UpstreamFault('unreachable', 'sent no event stream', 'not_run');
 
     const named = await new Promise<string>((resolve, reject) => {
       void readEvents(response, {

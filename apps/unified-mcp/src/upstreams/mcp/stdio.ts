@@ -97,7 +97,8 @@ export class StdioTransport extends UpstreamTransport {
       for (const line of lines.split('\n')) if (line.includes('{')) this.deliver(line);
     }
     this.partial.push(chunk.subarray(complete));
-    if ((this.partialBytes += chunk.length - complete) > MAX_MESSAGE_BYTES) void this.end(tooLarge());
+    if ((this.partialBytes += chunk.length - complete) > MAX_MESSAGE_BYTES)
+      void this.end(tooLarge());
   }
 }
 

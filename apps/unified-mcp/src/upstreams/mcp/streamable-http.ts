@@ -59,7 +59,10 @@ export class StreamableHttpTransport extends UpstreamTransport {
       .catch(() => undefined));
   }
 
-  private async exchange(key: RequestId | symbol, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  private async exchange(
+    key: RequestId | symbol,
+    work: (signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
     const controller = new AbortController();
     this.exchanges.set(key, controller);
     await work(controller.signal).finally(() => this.exchanges.delete(key));
@@ -78,10 +81,14 @@ export class StreamableHttpTransport extends UpstreamTransport {
   }
 
   /** A stream that ends early is resumed if its events had ids. The request is never sent again. */
-  private async awaitAnswer(first: Response, { requestId, callId }: Outgoing, signal: AbortSignal): Promise<void> {
+  private async awaitAnswer(
+    first: Response,
+    { requestId, callId }: Outgoing,
+    signal: AbortSignal,
+  ): Promise<void> {
     const position: Position = { pauseMs: PAUSE_MS.usual };
     let isAnswered = false;
-    for (let response = first; response.ok; ) {
+    for (let response = first; response.ok;) {
       await this.follow(response, position, (data) => {
         if (this.deliver(data, callId) === requestId) isAnswered = true;
       });
@@ -109,7 +116,10 @@ export class StreamableHttpTransport extends UpstreamTransport {
   }
 
   private async openStream({ lastEventId }: Position, signal: AbortSignal): Promise<Response> {
-    const headers = { accept: 'text/event-stream', ...(lastEventId && { 'last-event-id': lastEventId }) };
+    const headers = {
+      accept: 'text/event-stream',
+      ...(lastEventId && { 'last-event-id': lastEventId }),
+    };
     const response = await this.request({ headers, signal });
     if (response.ok && isEventStream(response)) return response;
     await response.body?.cancel();
@@ -117,7 +127,11 @@ export class StreamableHttpTransport extends UpstreamTransport {
   }
 
   /** A cut counts as an end. */
-  private async follow(response: Response, position: Position, onData: (data: string) => void): Promise<void> {
+  private async follow(
+    response: Response,
+    position: Position,
+    onData: (data: string) => void,
+  ): Promise<void> {
     await readEvents(response, {
       onEvent({ id, data }) {
         position.lastEventId = id ?? position.lastEventId;

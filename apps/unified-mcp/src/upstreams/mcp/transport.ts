@@ -1,5 +1,8 @@
 import { parseJson, stringifyJson } from '@hubu/json';
-import type { Transport, TransportSendOptions } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type {
+  Transport,
+  TransportSendOptions,
+} from '@modelcontextprotocol/sdk/shared/transport.js';
 import { ErrorCode, type JSONRPCMessage, type RequestId } from '@modelcontextprotocol/sdk/types.js';
 import { asFault, UpstreamFault } from '../upstream';
 
@@ -45,7 +48,9 @@ export abstract class UpstreamTransport implements Transport {
   }
 
   close(): Promise<void> {
-    return this.end(new UpstreamFault('unreachable', 'had its session closed by the hub', 'unknown'));
+    return this.end(
+      new UpstreamFault('unreachable', 'had its session closed by the hub', 'unknown'),
+    );
   }
 
   protected end(fault: UpstreamFault): Promise<void> {
