@@ -4,6 +4,7 @@ import { declareArtifact } from './artifacts/commands';
 import { declareAudit } from './audit/commands';
 import { declareBudget } from './budgets/commands';
 import { declareConnect } from './connect/commands';
+import { declareConnection } from './connections/commands';
 import { declareCredential } from './credentials/commands';
 import { declareExecution } from './executions/commands';
 import { declareReport } from './finance/commands';
@@ -45,7 +46,14 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareUser,
   ],
   'Decide what waits for you:': [declareGates],
-  'Hubs and their people:': [declareHub, declareMember, declareGroup, declareTool, declareAudit],
+  'Hubs and their people:': [
+    declareHub,
+    declareMember,
+    declareGroup,
+    declareConnection,
+    declareTool,
+    declareAudit,
+  ],
   'Rules and money:': [
     declarePolicy,
     declareBudget,

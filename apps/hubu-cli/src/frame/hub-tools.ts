@@ -6,6 +6,10 @@ import { hubOf } from './services';
 /** A tool's own next step is for a model, and names other tools. */
 const NEXT_STEPS: Record<string, string> = {
   agent_has_no_token: 'Create one with "hubu token create --agent NAME".',
+  address_not_allowed: 'Add the host to that variable, and restart the hub.',
+  connection_not_found: 'See the connections with "hubu connection list".',
+  not_configured:
+    'Make an OAuth app there, then run "hubu connection edit NAMESPACE --client-id ID".',
   group_not_found: 'See the groups with "hubu group list".',
   invitation_conflict: 'Run "hubu member uninvite EMAIL".',
   member_not_found: 'See the members with "hubu member list".',
@@ -17,8 +21,9 @@ export async function callHubTool<Result>(
   cli: Cli,
   tool: string,
   args: Record<string, unknown> = {},
+  operator_token?: string,
 ): Promise<Result> {
-  const { is_error, result } = await hubOf(cli).callTool({ tool, arguments: args });
+  const { is_error, result } = await hubOf(cli).callTool({ tool, arguments: args, operator_token });
   if (!is_error) return result as Result;
   const failure = result as ToolFailure;
   const { error, error_code: code, details } = failure;

@@ -29,34 +29,52 @@ function answering(client: Client) {
 
 async function connectDirectly(args: string[], env = {}) {
   const client = answering(new Client({ name: 'direct', version: '1' }, { capabilities }));
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }),
+  );
   return client;
 }
 
 async function mount(settings: object) {
-  const call = { tool: 'synapse__add_connection', arguments: { ...settings }, operator_token: OPERATOR };
+  const call = {
+    tool: 'synapse__add_connection',
+    arguments: { ...settings },
+    operator_token: OPERATOR,
+  };
   const { result } = await hub.person.callTool(call);
   expect(result).toMatchObject({ mounted: true });
 }
 
 async function expectSameTools(direct: Client, namespace: string) {
   await eventually(async () => {
-    const own = (await direct.listTools()).tools.filter((tool) => tool.execution?.taskSupport !== 'required');
-    const listed = (await proxied.listTools()).tools.filter(({ name }) => name.startsWith(`${namespace}__`));
+    const own = (await direct.listTools()).tools.filter(
+      (tool) => tool.execution?.taskSupport !== 'required',
+    );
+    const listed = (await proxied.listTools()).tools.filter(({ name }) =>
+      name.startsWith(`${namespace}__`),
+    );
     expect(own.length).toBeGreaterThan(5);
-    expect(listed).toEqual(own.map(({ execution, name, ...tool }) => ({ ...tool, name: `${namespace}__${name}` })));
+    expect(listed).toEqual(
+      own.map(({ execution, name, ...tool }) => ({ ...tool, name: `${namespace}__${name}` })),
+    );
   });
 }
 
 async function expectSameResults(direct: Client, namespace: string, calls: [string, object][]) {
   for (const [name, args] of calls) {
     const expected = await direct.callTool({ name, arguments: { ...args } });
-    expect(await proxied.callTool({ name: `${namespace}__${name}`, arguments: { ...args } })).toEqual(expected);
+    expect(
+      await proxied.callTool({ name: `${namespace}__${name}`, arguments: { ...args } }),
+    ).toEqual(expected);
   }
 }
 
 beforeAll(async () => {
-  router = await startRouter({ UNIFIED_MCP_OPERATOR_TOKEN: OPERATOR, UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1', HUB_ONLY: 'a secret' });
+  router = await startRouter({
+    UNIFIED_MCP_OPERATOR_TOKEN: OPERATOR,
+    UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1',
+    HUB_ONLY: 'a secret',
+  });
   hub = await router.newHub();
   proxied = answering(await connectMcp(await hub.newToken(), { capabilities }));
 });
@@ -71,7 +89,12 @@ describe('server-everything', () => {
 
   async function listening(mode: string, path: string) {
     const port = await freePort();
-    servers.push(spawn(process.execPath, [program('everything'), mode], { env: { PORT: `${port}` }, stdio: 'ignore' }));
+    servers.push(
+      spawn(process.execPath, [program('everything'), mode], {
+        env: { PORT: `${port}` },
+        stdio: 'ignore',
+      }),
+    );
     await eventually(() => fetch(`http://127.0.0.1:${port}/`));
     return `http://127.0.0.1:${port}${path}`;
   }
@@ -79,7 +102,12 @@ describe('server-everything', () => {
   beforeAll(async () => {
     [direct] = await Promise.all([
       connectDirectly([program('everything')]),
-      mount({ namespace: 'stdio', command: 'node', args: [program('everything')], env: { GIVEN: 'yes' } }),
+      mount({
+        namespace: 'stdio',
+        command: 'node',
+        args: [program('everything')],
+        env: { GIVEN: 'yes' },
+      }),
       listening('streamableHttp', '/mcp').then((url) => mount({ namespace: 'http', url })),
       listening('sse', '/sse').then((url) => mount({ namespace: 'sse', url })),
     ]);
@@ -101,7 +129,10 @@ describe('server-everything', () => {
 
     it('passes on every step of progress', async () => {
       const steps: unknown[] = [];
-      const call = { name: `${namespace}__trigger-long-running-operation`, arguments: { duration: 0.15, steps: 3 } };
+      const call = {
+        name: `${namespace}__trigger-long-running-operation`,
+        arguments: { duration: 0.15, steps: 3 },
+      };
       await proxied.callTool(call, undefined, { onprogress: (step) => steps.push(step) });
       expect(steps).toEqual([1, 2, 3].map((progress) => ({ progress, total: 3 })));
     });
@@ -109,13 +140,19 @@ describe('server-everything', () => {
     it('passes on an elicitation and its answer', async () => {
       asked.length = 0;
       await expectSameResults(direct, namespace, [['trigger-elicitation-request', {}]]);
-      expect(asked).toEqual([expect.objectContaining({ requestedSchema: expect.anything() }), asked[0]]);
+      expect(asked).toEqual([
+        expect.objectContaining({ requestedSchema: expect.anything() }),
+        asked[0],
+      ]);
     });
   });
 
   it("gives a stdio command none of the hub's environment", async () => {
     const { content } = await proxied.callTool({ name: 'stdio__get-env' });
-    expect(JSON.parse(content[0].text)).toEqual({ GIVEN: 'yes', PATH: expect.stringContaining('/usr/bin') });
+    expect(JSON.parse(content[0].text)).toEqual({
+      GIVEN: 'yes',
+      PATH: expect.stringContaining('/usr/bin'),
+    });
   });
 });
 
@@ -124,7 +161,10 @@ it('answers for server-filesystem as it does directly', async () => {
   const path = join(folder, 'large.txt');
   writeFileSync(path, 'ünïcödé 行\r\n'.repeat(50_000));
   const args = [program('filesystem'), folder];
-  const [direct] = await Promise.all([connectDirectly(args), mount({ namespace: 'files', command: 'node', args })]);
+  const [direct] = await Promise.all([
+    connectDirectly(args),
+    mount({ namespace: 'files', command: 'node', args }),
+  ]);
   await expectSameTools(direct, 'files');
   await expectSameResults(direct, 'files', [
     ['write_file', { path: join(folder, 'note.md'), content: '# A note' }],
@@ -135,18 +175,26 @@ it('answers for server-filesystem as it does directly', async () => {
 });
 
 it('answers for server-memory as it does directly', async () => {
-  const [args, ownFile] = [[program('memory')], () => ({ MEMORY_FILE_PATH: join(scratchFolder(), 'graph.jsonl') })];
+  const [args, ownFile] = [
+    [program('memory')],
+    () => ({ MEMORY_FILE_PATH: join(scratchFolder(), 'graph.jsonl') }),
+  ];
   const [direct] = await Promise.all([
     connectDirectly(args, ownFile()),
     mount({ namespace: 'memory', command: 'node', args, env: ownFile() }),
   ]);
   await expectSameTools(direct, 'memory');
   await expectSameResults(direct, 'memory', [
-    ['create_entities', { entities: [{ name: 'Hubu', entityType: 'project', observations: ['keeps a ledger'] }] }],
+    [
+      'create_entities',
+      { entities: [{ name: 'Hubu', entityType: 'project', observations: ['keeps a ledger'] }] },
+    ],
     ['search_nodes', { query: 'ledger' }],
     ['add_observations', { observations: [{ entityName: 'nobody', contents: ['x'] }] }],
     ['read_graph', {}],
   ]);
-  const { results } = await callTool(await hub.connect({ role: 'admin' }), 'router_search_tools', { query: 'deleting an entity' });
+  const { results } = await callTool(await hub.connect({ role: 'admin' }), 'router_search_tools', {
+    query: 'deleting an entity',
+  });
   expect(results[0].name).toBe('memory__delete_entities');
 });

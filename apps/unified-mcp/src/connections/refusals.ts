@@ -66,9 +66,10 @@ export function obstacleTo(mount: Mount, fullName: string): Refusal | undefined 
     );
   }
   if (limit && !limit.has(fullName)) {
-    return new Refusal(
-      'permission_denied',
+    return advised(
+      'tool_not_allowed',
       `an admin limited this agent to other tools of '${namespace}'`,
+      'Use a tool from your list, or ask an admin of this hub to widen the limit.',
     );
   }
   if (!lacksCredential(mount)) return undefined;

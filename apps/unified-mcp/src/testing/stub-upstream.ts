@@ -1,6 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import {
+  createServer,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type ServerResponse,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
@@ -35,10 +40,15 @@ export function stubTool(name: string, more: object = {}): object {
   return { name, description: `Does ${name}.`, inputSchema: { type: 'object' }, ...more };
 }
 
-export async function startStubUpstream(behaviour: Partial<StubUpstream> = {}): Promise<StubUpstream> {
+export async function startStubUpstream(
+  behaviour: Partial<StubUpstream> = {},
+): Promise<StubUpstream> {
   const streams = new Set<ServerResponse>();
   const server = createServer((request, response) => {
-    void text(request).then((body) => serve(stub, streams, request, response, body), () => undefined);
+    void text(request).then(
+      (body) => serve(stub, streams, request, response, body),
+      () => undefined,
+    );
   });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -51,7 +61,10 @@ export async function startStubUpstream(behaviour: Partial<StubUpstream> = {}): 
     received: [],
     calls: () => stub.received.filter(({ method }) => method === 'tools/call'),
     admits: () => true,
-    onCall: ({ params }) => ({ content: [], structuredContent: { tool: params.name, ...params.arguments } }),
+    onCall: ({ params }) => ({
+      content: [],
+      structuredContent: { tool: params.name, ...params.arguments },
+    }),
     intercept: () => false,
     announceToolsChange() {
       for (const stream of streams) {
@@ -80,10 +93,12 @@ function serve(
   if (!stub.admits(headers)) return response.writeHead(401, { 'www-authenticate': 'Bearer' }).end();
 
   const message: Received = { params: {}, ...JSON.parse(body || '{}'), headers, body };
-  const session = message.method === 'initialize' ? randomUUID() : String(headers['mcp-session-id']);
+  const session =
+    message.method === 'initialize' ? randomUUID() : String(headers['mcp-session-id']);
   if (message.method === 'initialize') stub.sessions.add(session);
   if (!stub.sessions.has(session)) return response.writeHead(404).end();
-  if (request.method === 'DELETE') return response.writeHead(stub.sessions.delete(session) ? 204 : 404).end();
+  if (request.method === 'DELETE')
+    return response.writeHead(stub.sessions.delete(session) ? 204 : 404).end();
   if (request.method === 'GET') {
     streams.add(response.once('close', () => streams.delete(response)));
     return response.writeHead(200, { 'content-type': 'text/event-stream' }).write(':\n\n');
@@ -97,10 +112,18 @@ function serve(
   return response.end(JSON.stringify({ jsonrpc: '2.0', id: message.id, result }));
 }
 
-function resultOf(stub: StubUpstream, message: Received, response: ServerResponse): object | undefined {
+function resultOf(
+  stub: StubUpstream,
+  message: Received,
+  response: ServerResponse,
+): object | undefined {
   if (message.method === 'tools/call') return stub.onCall(message, response);
   if (message.method === 'tools/list') return { tools: stub.tools };
   if (message.method !== 'initialize') return {};
   const serverInfo = { name: 'stub', version: '1' };
-  return { protocolVersion: '2025-11-25', capabilities: { tools: { listChanged: true } }, serverInfo };
+  return {
+    protocolVersion: '2025-11-25',
+    capabilities: { tools: { listChanged: true } },
+    serverInfo,
+  };
 }

@@ -1,0 +1,146 @@
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import { agentFilter } from '../agents/find-agent';
+import type { Cli } from '../frame/cli';
+import { exitCodes } from '../frame/cli-error';
+import { callHubTool } from '../frame/hub-tools';
+import { readSecret } from '../frame/read-secret';
+import { hubuOf } from '../frame/services';
+import { findSecret } from '../frame/settings';
+import { printConnection, statusCell } from './print-connection';
+import { typedSettings, type SettingOptions } from './typed-settings';
+
+interface AgentOptions {
+  agentId?: string;
+}
+
+export function listConnections(cli: Cli): Promise<void> {
+  return printRows(cli, 'synapse__list_hub_connections');
+}
+
+export function listCatalogue(cli: Cli): Promise<void> {
+  return printRows(cli, 'synapse__list_connections_catalogue');
+}
+
+async function printRows(cli: Cli, tool: string): Promise<void> {
+  const { items } = await callHubTool<{ items: ConnectionRow[] }>(cli, tool);
+  if (cli.globals.json) return cli.out.json({ connections: items });
+  cli.out.table(
+    items,
+    {
+      NAMESPACE: (row) => row.namespace,
+      STATUS: statusCell,
+      TOOLS: (row) => row.tool_count,
+      TRANSPORT: (row) => row.transport,
+      AUTH: (row) => row.auth_type,
+      NAME: (row) => row.display_name,
+    },
+    'No connections. Mount one with: hubu connection add NAMESPACE URL',
+  );
+}
+
+export function addConnection(
+  cli: Cli,
+  options: SettingOptions,
+  namespace: string,
+  target: string[],
+): Promise<void> {
+  return configure(cli, 'synapse__add_connection', options, namespace, target);
+}
+
+export function editConnection(
+  cli: Cli,
+  options: SettingOptions,
+  namespace: string,
+  target: string[],
+): Promise<void> {
+  return configure(cli, 'synapse__edit_connection', options, namespace, target);
+}
+
+async function configure(
+  cli: Cli,
+  tool: string,
+  options: SettingOptions,
+  namespace: string,
+  target: string[],
+): Promise<void> {
+  const args = { namespace, ...(await typedSettings(cli, options, target)) };
+  show(cli, await callHubTool(cli, tool, args, findSecret(cli, 'hub_operator_token')));
+}
+
+export async function enableConnection(cli: Cli, _: object, namespace: string): Promise<void> {
+  show(cli, await callHubTool(cli, 'synapse__toggle_connection', { namespace, enabled: true }));
+}
+
+export async function disableConnection(cli: Cli, _: object, namespace: string): Promise<void> {
+  show(cli, await callHubTool(cli, 'synapse__toggle_connection', { namespace, enabled: false }));
+}
+
+export async function removeConnection(cli: Cli, _: object, namespace: string): Promise<void> {
+  const removed = await callHubTool(cli, 'synapse__remove_connection', { namespace });
+  cli.out.result(removed, () => cli.out.line(`Removed ${namespace}, with its credentials.`));
+}
+
+export async function listTools(cli: Cli, _: object, namespace: string): Promise<void> {
+  const list = await callHubTool<{ tools: { name: string; description?: string }[] }>(
+    cli,
+    'router_list_tools',
+    { namespace },
+  );
+  if (cli.globals.json) return cli.out.json(list);
+  cli.out.table(
+    list.tools,
+    {
+      TOOL: (tool) => tool.name,
+      DESCRIPTION: (tool) => tool.description?.split(/(?<=\.)\s|\n/)[0],
+    },
+    `No tools are known. See why with: hubu connection verify ${namespace}`,
+  );
+}
+
+export async function verifyConnection(cli: Cli, _: object, namespace: string): Promise<void> {
+  const row = await callHubTool<ConnectionRow>(cli, 'synapse__verify_connection', { namespace });
+  show(cli, row);
+  if (!row.ready) process.exitCode = exitCodes.failed;
+}
+
+export async function saveToken(cli: Cli, options: AgentOptions, namespace: string): Promise<void> {
+  const holder = await agentFilter(hubuOf(cli), options);
+  const token = await readSecret(
+    `token for ${namespace}`,
+    `Type it at the prompt, or run: hubu connection save-token ${namespace} < token.txt`,
+  );
+  show(cli, await callHubTool(cli, 'synapse__save_credential', { namespace, token, ...holder }));
+}
+
+export async function logIn(cli: Cli, options: AgentOptions, namespace: string): Promise<void> {
+  const args = { namespace, ...(await agentFilter(hubuOf(cli), options)) };
+  const row = await callHubTool<ConnectionRow>(cli, 'synapse__save_credential', args);
+  cli.out.result(row, () => {
+    cli.out.line(row.authorization_url);
+    cli.out.note(`Open it within 15 minutes. Then check with: hubu connection verify ${namespace}`);
+  });
+}
+
+export async function limitAgent(
+  cli: Cli,
+  options: AgentOptions,
+  namespace: string,
+  tools: string[],
+): Promise<void> {
+  const args = { namespace, tools, ...(await agentFilter(hubuOf(cli), options)) };
+  show(cli, await callHubTool(cli, 'synapse__save_credential', args));
+}
+
+export async function logOut(cli: Cli, options: AgentOptions, namespace: string): Promise<void> {
+  const args = { namespace, ...(await agentFilter(hubuOf(cli), options)) };
+  const result = await callHubTool<{ removed: boolean }>(cli, 'synapse__remove_credential', args);
+  cli.out.result(result, () =>
+    cli.out.line(
+      result.removed ? `Disconnected from ${namespace}.` : `Nothing was stored for ${namespace}.`,
+    ),
+  );
+}
+
+function show(cli: Cli, row: ConnectionRow): void {
+  cli.out.result(row, () => printConnection(cli, row));
+}

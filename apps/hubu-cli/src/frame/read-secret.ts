@@ -1,0 +1,11 @@
+import { askHidden } from '../terminal/prompt';
+import { usageError } from './cli-error';
+import { readText } from './text-input';
+
+/** From a hidden prompt or standard input. Every user of the machine can read an argument. */
+export async function readSecret(what: string, howToGive: string): Promise<string> {
+  const typed = process.stdin.isTTY ? askHidden(`The ${what}:`) : readText('-');
+  const secret = (await typed).trim();
+  if (secret) return secret;
+  throw usageError(`No ${what} was given.`, howToGive);
+}
