@@ -29,6 +29,9 @@ import { consentHandlers } from './oauth/consent';
 import { Grants } from './oauth/grants';
 import { createProvider } from './oauth/provider';
 import { serveOauth } from './oauth/serve-oauth';
+import { importApiTool } from './openapi/import-tool';
+import { serveUpload } from './openapi/serve-upload';
+import { openApiUpstream } from './openapi/upstream';
 import { startArchiving } from './operations/archive';
 import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
@@ -52,7 +55,9 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   const parts = createParts(surroundings, () => operationStore.probe());
   const { config, database, authenticator, availability, publicUrl } = parts;
 
-  const connections = createConnections(parts, {}, (...call) => dispatch(...call));
+  const connections = createConnections(parts, { openapi: openApiUpstream(database) }, (...call) =>
+    dispatch(...call),
+  );
   const catalog = new Catalog(connections.mountedTools, parts.toggles);
   const parked = new ParkedCalls(database);
   const dispatch: Dispatch = createDispatch({
@@ -73,6 +78,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ...connectionListTools(connections),
     ...routerTools(connections),
     ...connections.tools(),
+    importApiTool(connections, parts.hubChanges),
     ...administrationTools(parts, roster, catalog),
   ]);
 
@@ -96,6 +102,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   });
   mountHubRoutes(router, authenticator, handlers);
   serveAuditExport(router, parts);
+  serveUpload(router, authenticator, dispatch);
   serveOauth(router, createProvider(parts, grants), publicUrl);
   connections.serve(router);
   servePages(router);

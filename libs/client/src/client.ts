@@ -49,13 +49,13 @@ function createMethods(
     input: Sent = {},
     options: CallOptions = {},
   ): Promise<unknown> {
-    const encoded = encode(route, input);
+    const encoded = encode(route, input, options.upload);
     if (encoded instanceof HttpRefusal) return encoded;
 
     const { method } = route;
     const { path, body } = encoded;
     const headers = {
-      'content-type': body && 'application/json',
+      'content-type': body && (options.upload ? 'application/octet-stream' : 'application/json'),
       ...client.headers,
       ...options.headers,
     };

@@ -9,7 +9,8 @@ const MOVES_THE_PATH = ['', '.', '..'];
 export function encode(
   route: RouteContract,
   input: Sent,
-): { path: string; body?: string } | HttpRefusal {
+  upload?: Uint8Array,
+): { path: string; body?: string | Uint8Array } | HttpRefusal {
   let path = route.path;
   let rest = input;
   for (const [segment, name = ''] of route.path.matchAll(/:(\w+)/g)) {
@@ -22,8 +23,8 @@ export function encode(
     path = path.replace(segment, encodeURIComponent(value));
     rest = others;
   }
-  return route.method === 'GET'
-    ? { path: path + query(rest) }
+  return route.method === 'GET' || upload
+    ? { path: path + query(rest), body: upload }
     : { path, body: stringifyJson(rest) };
 }
 

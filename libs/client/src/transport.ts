@@ -29,6 +29,8 @@ export interface CallOptions {
   headers?: Headers;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** A file to send as the body, for a route that takes its input in the query. */
+  upload?: Uint8Array;
 }
 
 export interface Reply {

@@ -16,5 +16,6 @@ export * from './providers/stand-in';
 export * from './scratch';
 export * from './service-process';
 export * from './stack/connect-mcp';
+export * from './stack/mount-command';
 export * from './stack/run-cli';
 export * from './stack/start-stack';

@@ -28,6 +28,16 @@ export function declareConnection(program: Command): void {
   withSettings(
     forOne('edit', 'change the settings given; a new origin drops all credentials'),
   ).action(run('editConnection'));
+  forOne('import', 'mount an HTTP API from its OpenAPI document')
+    .argument('<document>', 'JSON or YAML: a file, a URL, or - for standard input')
+    .requiredOption('--auth <type>', 'none, token or oauth')
+    .option('--base-url <url>', "where calls go (default: the document's first server)")
+    .option('--token-header <name>', "the header for a token (default: the document's scheme)")
+    .option('--name <name>', "the name to show (default: the document's title)")
+    .option('--compact', 'list three tools in place of all (default: above 100 tools)')
+    .option('--no-compact', 'list every tool')
+    .option('--replace', 'update an earlier import, and keep its credentials')
+    .action(lazy(() => import('./import-api'))('importApi'));
   forOne('enable', 'switch it on for the whole hub').action(run('enableConnection'));
   forOne('disable', 'switch it off, and keep its credentials').action(run('disableConnection'));
   forOne('remove', "unmount it, and delete every member's credential for it").action(

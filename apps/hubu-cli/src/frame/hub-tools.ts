@@ -23,7 +23,16 @@ export async function callHubTool<Result>(
   args: Record<string, unknown> = {},
   operator_token?: string,
 ): Promise<Result> {
-  const { is_error, result } = await hubOf(cli).callTool({ tool, arguments: args, operator_token });
+  return resultOf(await hubOf(cli).callTool({ tool, arguments: args, operator_token }));
+}
+
+export function resultOf<Result>({
+  is_error,
+  result,
+}: {
+  is_error: boolean;
+  result: unknown;
+}): Result {
   if (!is_error) return result as Result;
   const failure = result as ToolFailure;
   const { error, error_code: code, details } = failure;

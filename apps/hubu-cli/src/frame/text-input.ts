@@ -14,21 +14,24 @@ export function readBytes(path: string, maxBytes: number): Buffer {
   return readFileSync(path);
 }
 
-/** The text of a file, or of standard input if `path` is `-`. */
+/** A file, or standard input if `path` is `-`. */
+export async function readInput(path: string, maxBytes: number): Promise<Buffer> {
+  return path === '-' ? readStandardInput(maxBytes) : readBytes(path, maxBytes);
+}
+
 export async function readText(path: string): Promise<string> {
   const name = path === '-' ? 'Standard input' : path;
-  const bytes = path === '-' ? await readStandardInput() : readBytes(path, MAX_TEXT_BYTES);
-  const text = decodeText(bytes);
+  const text = decodeText(await readInput(path, MAX_TEXT_BYTES));
   if (text !== undefined) return text;
   throw new CliError(`${name} is not UTF-8 text.`, 'Save it as UTF-8 and try again.');
 }
 
-async function readStandardInput(): Promise<Buffer> {
+async function readStandardInput(maxBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of process.stdin) {
     size += chunk.length;
-    if (size > MAX_TEXT_BYTES) throw tooLarge('Standard input', MAX_TEXT_BYTES);
+    if (size > maxBytes) throw tooLarge('Standard input', maxBytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

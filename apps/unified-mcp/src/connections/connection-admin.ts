@@ -159,11 +159,11 @@ function impliedAuthType(sent: Settings): Connection['authType'] | undefined {
   return sent.client_id ? 'oauth_discovery' : undefined;
 }
 
-function originOf({ url }: Pick<Connection, 'url'>): string | null {
+export function originOf({ url }: Pick<Connection, 'url'>): string | null {
   return url && new URL(url).origin;
 }
 
-async function dropCredentials(prisma: PrismaClient, connectionId: string): Promise<void> {
+export async function dropCredentials(prisma: PrismaClient, connectionId: string): Promise<void> {
   await prisma.upstreamCredential.deleteMany({ where: { connectionId } });
   await prisma.upstreamAuthorization.deleteMany({ where: { connectionId } });
 }

@@ -46,7 +46,9 @@ export class Status {
 
   /** For a new or changed connection. Many list their tools to a caller who has no token yet. */
   async welcome(mount: Mount): Promise<ConnectionRow> {
-    const { enabled, authType } = mount.connection;
+    const { enabled, authType, transport } = mount.connection;
+    // Its tools are known already, and an import contacts no API.
+    if (transport === 'openapi') return rowOf(mount);
     if (!enabled || authType !== 'token' || mount.credential) return this.prove(mount);
     await this.list(mount, proofWaitMs(mount));
     this.parts.sessions.end(mount);

@@ -23,6 +23,8 @@ const lookUp = (tool: string): Advice => fix(`Find the right id with ${tool}, th
 
 const BY_CODE: Record<string, Advice> = {
   invalid_arguments: CORRECT,
+  invalid_spec: CORRECT,
+  spec_unavailable: fix('Check spec_url, or send the document itself as spec.'),
   permission_denied: ASK_A_PERSON,
   forbidden: ASK_A_PERSON,
   tool_disabled: fix('Do without this tool, or ask an admin of this hub to switch it on.'),

@@ -1,7 +1,5 @@
 /** What an import keeps of a document: plain data, stored as JSON. */
 
-export const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
-
 export const STYLES_BY_PLACE = {
   path: ['simple', 'label', 'matrix'],
   query: ['form', 'spaceDelimited', 'pipeDelimited', 'deepObject'],
@@ -63,6 +61,7 @@ export interface Operation {
 }
 
 export interface ImportSettings {
+  namespace: string;
   baseUrl?: string;
   /** Where the document came from, which its relative server URLs start from. */
   documentUrl?: string;
@@ -74,7 +73,7 @@ export interface ImportedDocument {
   title: string | undefined;
   baseUrl: string;
   toolCount: number;
-  /** JSON: MCP tool definitions. */
+  /** JSON: the content of a `ToolList`. */
   tools: string;
   /** JSON: pairs of a tool's name and its `Operation`. */
   operations: string;

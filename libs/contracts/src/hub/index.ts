@@ -12,6 +12,7 @@ import { toolRoutes } from './tools';
 
 export * from './access';
 export type { Confirmation, Fact } from './confirmations';
+export * from './imports';
 export * from './roles';
 export * from './connections';
 export * from './session';

@@ -11,14 +11,12 @@ const DISCARD_GRACE_MS = 500;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Gives the parsed body, or a `Refusal`. */
-export async function readJsonBody(
+export async function readBodyBytes(
   request: IncomingMessage,
-  limitBytes = MAX_BODY_BYTES,
-): Promise<unknown> {
-  let bytes: Buffer;
+  limitBytes: number,
+): Promise<Buffer | Refusal<EdgeCode>> {
   try {
-    bytes = await getRawBody(request, {
+    return await getRawBody(request, {
       limit: limitBytes,
       length: request.headers['content-length'],
     });
@@ -29,6 +27,15 @@ export async function readJsonBody(
       ? refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`)
       : refuse('invalid_request', 'the body ended early; send it again');
   }
+}
+
+/** Gives the parsed body, or a `Refusal`. */
+export async function readJsonBody(
+  request: IncomingMessage,
+  limitBytes = MAX_BODY_BYTES,
+): Promise<unknown> {
+  const bytes = await readBodyBytes(request, limitBytes);
+  if (bytes instanceof Refusal) return bytes;
 
   if (!/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? '')) {
     return refuse('unsupported_media_type', 'Content-Type: must be application/json');

@@ -2,6 +2,7 @@ import type { Scenario } from '../figure';
 import { cliStart } from './cli-start';
 import { cycles } from './cycles';
 import { largeBooks } from './large-books';
+import { hubCalls, hubImport, hubList, hubSessions } from './hub';
 import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
 import { pools } from './pools';
@@ -23,4 +24,8 @@ export const scenarios: Record<string, Scenario> = {
   'memory-speed': memorySpeed('sqlite'),
   'memory-speed-postgresql': memorySpeed('postgresql'),
   'memory-rival': memoryRival,
+  'hub-calls': hubCalls,
+  'hub-list': hubList,
+  'hub-sessions': hubSessions,
+  'hub-import': hubImport,
 };

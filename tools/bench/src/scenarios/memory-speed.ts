@@ -63,13 +63,11 @@ export const memoryRival: Scenario = {
     );
     run.atEnd(() => theirs.close());
     for (let start = 0; start < notes.length; start += 1000) {
-      const entities = notes
-        .slice(start, start + 1000)
-        .map(({ title, content }) => ({
-          name: title,
-          entityType: 'note',
-          observations: [content],
-        }));
+      const entities = notes.slice(start, start + 1000).map(({ title, content }) => ({
+        name: title,
+        entityType: 'note',
+        observations: [content],
+      }));
       await callTool(theirs, 'create_entities', { entities });
     }
 

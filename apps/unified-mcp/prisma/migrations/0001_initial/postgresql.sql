@@ -315,6 +315,14 @@ CREATE TABLE "Connection" (
 );
 
 -- CreateTable
+CREATE TABLE "ImportedApi" (
+    "connectionId" TEXT NOT NULL,
+    "operations" TEXT NOT NULL,
+
+    CONSTRAINT "ImportedApi_pkey" PRIMARY KEY ("connectionId")
+);
+
+-- CreateTable
 CREATE TABLE "ToolList" (
     "id" TEXT NOT NULL,
     "connectionId" TEXT NOT NULL,
@@ -488,6 +496,9 @@ ALTER TABLE "ParkedCall" ADD CONSTRAINT "ParkedCall_tokenId_fkey" FOREIGN KEY ("
 
 -- AddForeignKey
 ALTER TABLE "Connection" ADD CONSTRAINT "Connection_hubId_fkey" FOREIGN KEY ("hubId") REFERENCES "Hub"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ImportedApi" ADD CONSTRAINT "ImportedApi_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "ToolList" ADD CONSTRAINT "ToolList_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection"("id") ON DELETE CASCADE ON UPDATE CASCADE;

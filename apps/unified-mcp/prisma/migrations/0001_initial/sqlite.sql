@@ -270,6 +270,13 @@ CREATE TABLE "Connection" (
 );
 
 -- CreateTable
+CREATE TABLE "ImportedApi" (
+    "connectionId" TEXT NOT NULL PRIMARY KEY,
+    "operations" TEXT NOT NULL,
+    CONSTRAINT "ImportedApi_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "Connection" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
 CREATE TABLE "ToolList" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "connectionId" TEXT NOT NULL,

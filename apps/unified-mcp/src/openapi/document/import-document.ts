@@ -1,4 +1,5 @@
 import { Refusal } from '@hubu/contracts';
+import { checkTools, MAX_TOOLS } from '../../connections/check-tools';
 import type { ImportedDocument, ImportSettings, Operation } from '../api';
 import { describeOperation, type FoundOperation } from './describe-operation';
 import { shorten } from './keywords';
@@ -10,7 +11,6 @@ import { describeUse, readSecurity } from './security';
 import { basePathOn, serverOf } from './servers';
 import { operationShape, pathShape, rootShape, type Root } from './shapes';
 
-const MAX_OPERATIONS = 5000;
 const MAX_TOOLS_BYTES = 16 * 1024 * 1024;
 const MAX_MESSAGE_LENGTH = 400;
 const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/i;
@@ -19,12 +19,12 @@ const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/i;
 type Attempt = (operation: string, work: () => void) => void;
 
 /** Turns an OpenAPI document into tools. It reads nothing but `bytes`. */
-export function importDocument(
+export async function importDocument(
   bytes: Uint8Array,
   settings: ImportSettings,
-): ImportedDocument | Refusal {
+): Promise<ImportedDocument | Refusal> {
   try {
-    return convert(bytes, settings);
+    return await convert(bytes, settings);
   } catch (error) {
     if (!(error instanceof DocumentMistake || error instanceof RangeError)) throw error;
     const problem = error instanceof RangeError ? 'it is nested too deeply' : error.message;
@@ -33,7 +33,7 @@ export function importDocument(
   }
 }
 
-function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument {
+async function convert(bytes: Uint8Array, settings: ImportSettings): Promise<ImportedDocument> {
   const document = readDocument(bytes);
   const references = new References(document);
   const root = shaped(rootShape, document, 'at its top');
@@ -56,7 +56,7 @@ function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument 
   const base = baseOf(root, found, settings);
   const carriersFor = settings.credentialed ? readSecurity(root, references) : () => [];
   const nameOf = namerFor(found);
-  const tools: string[] = [];
+  const tools: unknown[] = [];
   const operations = new Map<string, Operation>();
   let size = 0;
   for (const each of found) {
@@ -68,7 +68,7 @@ function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument 
       const name = nameOf(each);
       const json = JSON.stringify({ name, ...tool });
       size += json.length;
-      tools.push(json);
+      tools.push(JSON.parse(json));
       operations.set(name, { ...operation, basePath });
     });
     if (size > MAX_TOOLS_BYTES) throw tooMuch(`${MAX_TOOLS_BYTES / 2 ** 20} MiB of tools`);
@@ -79,12 +79,13 @@ function convert(bytes: Uint8Array, settings: ImportSettings): ImportedDocument 
     );
   }
 
+  const checked = await checkTools(settings.namespace, tools);
   const uses = [...operations.values()].filter(({ carriers }) => carriers.length > 0);
   return {
-    title: root.info?.title && shorten(root.info.title, 100),
+    title: shorten(root.info?.title ?? '', 100) || undefined,
     baseUrl: base.href,
-    toolCount: tools.length,
-    tools: `[${tools.join()}]`,
+    toolCount: checked.tools.length,
+    tools: JSON.stringify(checked),
     operations: JSON.stringify([...operations]),
     skipped,
     credentialUses: [...new Set(uses.map(({ carriers }) => describeUse(carriers)))],
@@ -112,7 +113,7 @@ function findOperations(root: Root, references: References, attempt: Attempt): F
         });
       }
     });
-    if (found.length > MAX_OPERATIONS) throw tooMuch(`${MAX_OPERATIONS} operations`);
+    if (found.length > MAX_TOOLS) throw tooMuch(`${MAX_TOOLS} operations`);
   }
   return found;
 }

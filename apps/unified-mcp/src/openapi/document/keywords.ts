@@ -11,6 +11,7 @@ const TYPES = new Set<unknown>([
   'object',
   'null',
 ]);
+const QUOTED_NUMBER = /^-?\d+(\.\d+)?$/;
 const MAX_ENUM_LENGTH = 500;
 const MAX_DESCRIPTION_LENGTH = 1000;
 
@@ -54,7 +55,11 @@ export function ownKeywords(source: Sent): JsonSchema {
     schema['enum'] = [...new Set(source['nullable'] === true ? [...choices, null] : choices)];
   }
   for (const [keyword, isFit] of KEPT) {
-    if (isFit(source[keyword])) schema[keyword] = source[keyword];
+    const value = source[keyword];
+    if (isFit(value)) schema[keyword] = value;
+    else if (typeof value === 'string' && QUOTED_NUMBER.test(value) && isFit(Number(value))) {
+      schema[keyword] = Number(value);
+    }
   }
   if (holdsBytes(source)) schema['format'] = 'binary';
   // In 3.0 these two are flags on the plain bounds.

@@ -13,9 +13,12 @@ const YAML_OPTIONS = {
 /** Unquoted in YAML, 3.0 is the number 3. */
 const SUPPORTED_VERSION = /^3(\.[01](\.[\w.-]+)?)?$/;
 
+/** A model often sends the document as it would show it. */
+const CODE_FENCE = /^\s*```\w*([^]*)```$/;
+
 /** The root of an OpenAPI 3.0 or 3.1 document, in JSON or YAML. */
 export function readDocument(bytes: Uint8Array): Sent {
-  const text = decodeText(bytes)?.trimEnd();
+  const text = decodeText(bytes)?.trimEnd().replace(CODE_FENCE, '$1');
   if (text === undefined) throw new DocumentMistake('it is not UTF-8 text; save it as UTF-8');
   if (text === '') throw new DocumentMistake('it is empty');
   if (/^\s*</.test(text)) {
@@ -58,6 +61,7 @@ function readYaml(text: string): unknown {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const place = error.mark ? ` at line ${error.mark.line + 1}` : '';
-    throw new DocumentMistake(`it is not valid YAML${place} (${error.reason}); correct that`);
+    const advice = /^ *\u00a0|:\u00a0/m.test(text) ? 'replace its no-break spaces' : 'correct that';
+    throw new DocumentMistake(`it is not valid YAML${place} (${error.reason}); ${advice}`);
   }
 }

@@ -16,14 +16,16 @@ export function readSecurity(root: Root, references: References): (own: Security
 
   return (own) => {
     const alternatives = (own ?? root.security)?.map((requirement) => Object.keys(requirement));
-    if (!alternatives) return [assumed];
+    const isUndeclared = (schemes: string[]): boolean => schemes.some((each) => !known.has(each));
+    if (!alternatives || (alternatives.length > 0 && alternatives.every(isUndeclared)))
+      return [assumed];
     const [simplest] = alternatives
       .filter((schemes) => schemes.length > 0 && schemes.every((scheme) => known.get(scheme)))
       .sort((left, right) => left.length - right.length);
     if (simplest) return simplest.flatMap((scheme) => known.get(scheme) ?? []);
     if (alternatives.length === 0 || alternatives.some(({ length }) => length === 0)) return [];
     throw new DocumentMistake(
-      `its security scheme (${alternatives.flat().join(', ')}) is undefined, or none of apiKey, basic, bearer, oauth2 and openIdConnect`,
+      `its security scheme (${alternatives.flat().join(', ')}) is none of apiKey, basic, bearer, oauth2 and openIdConnect`,
     );
   };
 }

@@ -1,0 +1,75 @@
+import { createClient } from '@hubu/client';
+import {
+  IMPORT_TOOL,
+  MAX_DOCUMENT_BYTES,
+  uploadRoutes,
+  type ImportResult,
+} from '@hubu/contracts/hub';
+import { orStop } from '../frame/call-failure';
+import type { Cli } from '../frame/cli';
+import { callHubTool, resultOf } from '../frame/hub-tools';
+import { clientOptions } from '../frame/services';
+import { readInput } from '../frame/text-input';
+import { printConnection } from './print-connection';
+import { typedAuth } from './typed-settings';
+
+/** The hub may be busy with other imports first. */
+const TIMEOUT_MS = 5 * 60_000;
+
+interface ImportOptions {
+  auth?: string;
+  baseUrl?: string;
+  tokenHeader?: string;
+  name?: string;
+  compact?: boolean;
+  replace?: boolean;
+}
+
+export async function importApi(
+  cli: Cli,
+  options: ImportOptions,
+  namespace: string,
+  source: string,
+): Promise<void> {
+  const {
+    baseUrl: base_url,
+    tokenHeader: token_header,
+    name: display_name,
+    compact,
+    replace,
+  } = options;
+  const args = {
+    namespace,
+    auth_type: typedAuth(options.auth),
+    base_url,
+    token_header,
+    display_name,
+    compact,
+    replace,
+  };
+  const imported = /^https?:\/\//i.test(source)
+    ? await callHubTool<ImportResult>(cli, IMPORT_TOOL, { ...args, spec_url: source })
+    : await upload(cli, args, await readInput(source, MAX_DOCUMENT_BYTES));
+
+  const { out } = cli;
+  out.result(imported, () => {
+    printConnection(cli, imported);
+    out.line('Calls go to', imported.base_url);
+    for (const use of imported.credential_sent_as) out.line('The credential is sent as', use);
+    for (const { operation, reason } of imported.skipped)
+      out.warn(`${operation} was skipped: ${reason}`);
+    const unlisted = imported.skipped_count - imported.skipped.length;
+    if (unlisted > 0) out.warn(`${unlisted} more operations were skipped`);
+    for (const reference of imported.unresolved_references)
+      out.warn(`$ref ${reference} is not in the document`);
+  });
+}
+
+async function upload(
+  cli: Cli,
+  args: Record<string, unknown>,
+  document: Buffer,
+): Promise<ImportResult> {
+  const hub = createClient(uploadRoutes, clientOptions(cli, 'hub', 'hub_credential'));
+  return resultOf(await orStop(hub.importApi(args, { upload: document, timeoutMs: TIMEOUT_MS })));
+}

@@ -1,0 +1,142 @@
+import { exactlyOne, Refusal, rule } from '@hubu/contracts';
+import {
+  authType,
+  IMPORT_TOOL,
+  MAX_DOCUMENT_BYTES,
+  namespace,
+  type ImportResult,
+} from '@hubu/contracts/hub';
+import PQueue from 'p-queue';
+import { z } from 'zod';
+import type { Connections } from '../connections';
+import {
+  connectionSettings,
+  invalid,
+  tokenHeader,
+  upstreamUrl,
+} from '../connections/connection-settings';
+import { refusalOfFault } from '../connections/refusals';
+import { within } from '../connections/session';
+import type { HubChanges } from '../dispatch/hub-changes';
+import { defineTool, type Tool } from '../dispatch/tool';
+import { readBody, type Network } from '../upstreams/network';
+import { asFault } from '../upstreams/upstream';
+import type { ImportedDocument } from './api';
+import { importApart } from './import-apart';
+import { storeImport } from './store-import';
+
+const FETCH_TIMEOUT_MS = 20_000;
+const MAX_WAITING = 4;
+const MAX_LISTED = 20;
+
+const importArguments = z
+  .strictObject({
+    namespace,
+    // Bytes come only from an upload, and go to the worker undecoded.
+    spec: z
+      .custom<string | Uint8Array>(
+        (spec) => typeof spec === 'string' || spec instanceof Uint8Array,
+        "must be the document's text, as a string",
+      )
+      .meta({ type: 'string', description: 'The document, as JSON or YAML text.' })
+      .optional(),
+    spec_url: upstreamUrl.describe('Where to fetch the document, instead of spec.').optional(),
+    auth_type: authType,
+    base_url: upstreamUrl
+      .refine((url) => !/[?#]/.test(url), 'must have no query or fragment')
+      .describe("Where calls go. By default the document's first server.")
+      .optional(),
+    token_header: tokenHeader
+      .describe("A header for the token, in place of the document's security scheme.")
+      .optional(),
+    display_name: connectionSettings.shape.display_name,
+    compact: connectionSettings.shape.compact,
+    replace: z.boolean().describe('Update the API that this namespace already holds.').optional(),
+  })
+  .check(rule((sent) => exactlyOne(sent, 'spec', 'spec_url')));
+
+type ImportArguments = z.output<typeof importArguments>;
+
+export function importApiTool({ network, welcome }: Connections, hubChanges: HubChanges): Tool {
+  // Each may take a gigabyte.
+  const queue = new PQueue({ concurrency: 1 });
+  return defineTool({
+    name: IMPORT_TOOL,
+    class: 'administer',
+    role: 'admin',
+    needs: [],
+    description:
+      'Mount an HTTP API from its OpenAPI 3.0 or 3.1 document, with one tool for each operation. ' +
+      "Give spec or spec_url. Each member's own token is sent where the document's security " +
+      'scheme says. Above 100 tools it is mounted compact, unless compact is false.',
+    arguments: importArguments,
+    async run(args, { caller, audit, signal }): Promise<ImportResult | Refusal> {
+      if (args.token_header && args.auth_type !== 'token') {
+        return invalid('auth_type: must be token, for a header to carry one');
+      }
+      if (queue.size >= MAX_WAITING) {
+        return new Refusal('overloaded', 'too many imports are under way; nothing was done');
+      }
+      const imported = await queue.add(() => read(args, network, signal), { throwOnTimeout: true });
+      if (imported instanceof Refusal) return imported;
+      const objection = await network.objectionTo(imported.baseUrl);
+      if (objection) return refusalOfFault({ ...args, authType: args.auth_type }, objection);
+
+      const refusal = await hubChanges.write(caller.hubId, (prisma) =>
+        storeImport(prisma, caller.hubId, args, imported),
+      );
+      if (refusal) return refusal;
+      audit.about(args.namespace);
+      const row = await welcome(caller, args.namespace);
+      if (row instanceof Refusal) return row;
+      return {
+        ...row,
+        base_url: imported.baseUrl,
+        credential_sent_as: args.token_header
+          ? [`header ${args.token_header}`]
+          : imported.credentialUses.slice(0, MAX_LISTED),
+        skipped_count: imported.skipped.length,
+        skipped: imported.skipped.slice(0, MAX_LISTED),
+        unresolved_references: imported.unresolvedReferences.slice(0, MAX_LISTED),
+      };
+    },
+  });
+}
+
+async function read(
+  args: ImportArguments,
+  network: Network,
+  signal: AbortSignal,
+): Promise<ImportedDocument | Refusal> {
+  const { namespace, spec = '', spec_url: url, base_url: baseUrl } = args;
+  const source = url ? await download(url, network) : { document: spec, url };
+  if (source instanceof Refusal) return source;
+  const settings = {
+    namespace,
+    baseUrl,
+    documentUrl: source.url,
+    credentialed: args.auth_type !== 'none',
+  };
+  return importApart(source.document, settings, signal);
+}
+
+function download(
+  url: string,
+  network: Network,
+): Promise<{ document: Buffer; url: string } | Refusal> {
+  const unavailable = (problem: string): Refusal =>
+    new Refusal('spec_unavailable', `spec_url: its server ${problem}`);
+  return within(FETCH_TIMEOUT_MS, async (signal) => {
+    try {
+      const response = await network.fetch(url, { signal });
+      if (response.ok)
+        return { document: await readBody(response, MAX_DOCUMENT_BYTES), url: response.url };
+      await response.body?.cancel();
+      return unavailable(`answered ${response.status}`);
+    } catch (error) {
+      const fault = asFault(signal.aborted ? signal.reason : error);
+      if (fault.kind !== 'blocked') return unavailable(fault.message);
+      return refusalOfFault({ namespace: 'spec_url', authType: 'none' }, fault);
+    }
+  });
+}

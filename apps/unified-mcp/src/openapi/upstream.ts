@@ -1,0 +1,105 @@
+import { Refusal } from '@hubu/contracts';
+import { structuredReply, type ToolReply } from '@hubu/mcp';
+import { LRUCache } from 'lru-cache';
+import type { HubDatabase } from '../database';
+import { failureOf } from '../dispatch/failure';
+import {
+  UpstreamFault,
+  type OpenUpstream,
+  type Upstream,
+  type UpstreamLink,
+} from '../upstreams/upstream';
+import type { Carrier, Operation } from './api';
+import { ArgumentMistake } from './call/argument-mistake';
+import { buildRequest } from './call/build-request';
+import { placeSecrets, type PlacedSecret } from './call/credential';
+import { readReply } from './call/read-reply';
+import { send } from './call/send';
+
+const MAX_CACHED_BYTES = 32 * 1024 * 1024;
+
+/** Some APIs answer a GET by ending the session. */
+const ACTING_PATH = /(log|sign)[-_]?(in|out|off)|revoke|delete|reset|refresh/i;
+
+type Operations = ReadonlyMap<string, Operation>;
+
+/** An imported API as an upstream. It has no session, and its tools come from the import. */
+export function openApiUpstream({ prisma }: HubDatabase): OpenUpstream {
+  // Every member's link to one connection shares its operations.
+  const cache = new LRUCache<string, Operations, string>({
+    maxSize: MAX_CACHED_BYTES,
+    ignoreFetchAbort: true,
+    async fetchMethod(_, __, { context: connectionId, options }) {
+      const { operations } = await prisma.importedApi.findUniqueOrThrow({
+        where: { connectionId },
+        select: { operations: true },
+      });
+      options.size = operations.length;
+      return new Map(JSON.parse(operations));
+    },
+  });
+
+  return async (link): Promise<Upstream> => {
+    const { id: connectionId, revision } = link.connection;
+    const operations = await cache.forceFetch(`${connectionId} ${revision}`, {
+      context: connectionId,
+    });
+    return {
+      // The import stored them, so the hub never asks.
+      listTools: async () => [],
+      async callTool(name, sent, { signal }) {
+        const operation = operations.get(name);
+        if (operation) return call(link, operation, sent, signal);
+        throw new UpstreamFault('unreachable', 'no longer has that operation', 'not_run');
+      },
+      async ping(signal) {
+        const operation = probeOf(operations);
+        const request = buildRequest(
+          link.connection.url ?? '',
+          operation,
+          {},
+          secretsOf(link, operation),
+        );
+        await (await send(link.fetch, request, signal)).body?.cancel();
+      },
+      close: async () => undefined,
+    };
+  };
+}
+
+async function call(
+  link: UpstreamLink,
+  operation: Operation,
+  sent: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<ToolReply> {
+  const secrets = secretsOf(link, operation);
+  try {
+    const request = buildRequest(link.connection.url ?? '', operation, sent, secrets);
+    return await readReply(await send(link.fetch, request, signal), operation.method, secrets);
+  } catch (error) {
+    if (!(error instanceof ArgumentMistake)) throw error;
+    const failure = failureOf(new Refusal('invalid_arguments', error.message));
+    return structuredReply(failure, { isError: true });
+  }
+}
+
+/** A header that an admin named wins over the document. */
+function secretsOf({ connection, token }: UpstreamLink, { carriers }: Operation): PlacedSecret[] {
+  const { tokenCarrier: name } = connection;
+  const named: Carrier[] | undefined = name ? [{ scheme: name, in: 'header', name }] : undefined;
+  return placeSecrets(named ?? carriers, token);
+}
+
+/** The plainest read that takes the credential, or else the API's root. */
+function probeOf(operations: Operations): Operation {
+  const all = [...operations.values()];
+  const guarded = all.filter(({ carriers }) => carriers.length > 0);
+  const [plainest] = guarded
+    .filter(({ method, path }) => method === 'GET' && !ACTING_PATH.test(path))
+    .filter(({ parameters }) => !parameters.some(({ required }) => required))
+    .sort((left, right) => left.path.length - right.path.length);
+  return (
+    plainest ?? { method: 'GET', path: '/', parameters: [], carriers: guarded[0]?.carriers ?? [] }
+  );
+}

@@ -1,0 +1,175 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { eventually, freePort, mountCommand, startStack, type Stack } from '@hubu/testing';
+import { round, type Run, type Scenario } from '../figure';
+import { lightSessions, type LightSession, type McpAddress } from '../load/mcp';
+import {
+  compareRates,
+  compareTimes,
+  drive,
+  percentile,
+  residentMegabytes,
+  timeMs,
+  type Work,
+} from '../load/timing';
+
+const CLIENTS = 64;
+const UPSTREAMS = 50;
+const TOOLS_EACH = 40;
+const IDLE_SESSIONS = 1000;
+const MESSAGE = 'hello';
+
+const echoCommand = (tools: number): string[] => [
+  process.execPath,
+  join(__dirname, '../load/echo-upstream.mjs'),
+  String(tools),
+];
+
+export const hubCalls: Scenario = {
+  summary: 'tools/call through the hub, with auth and audit, beside mcp-proxy, which has neither',
+  async run(run) {
+    const { stack, agent } = await startHub(run);
+    await mountCommand(stack, 'echo', echoCommand(1));
+    const works = {
+      hub: await echoing(run, agent, 'echo__echo'),
+      proxy: await echoing(run, await startMcpProxy(run), 'echo'),
+    };
+    for (const clients of [CLIENTS, 1]) {
+      const { hub, proxy } = await compareRates(works, clients, run.roundSeconds);
+      run.report({
+        name: `calls against mcp-proxy's, ${clients} at a time`,
+        value: hub / proxy,
+        unit: 'x',
+        atLeast: clients === CLIENTS ? 0.7 : undefined,
+        basis: `${round(hub)} and ${round(proxy)} a second`,
+      });
+    }
+  },
+};
+
+export const hubList: Scenario = {
+  summary: `tools/list with ${UPSTREAMS} upstreams of ${TOOLS_EACH} tools each`,
+  async run(run) {
+    const { stack, agent } = await startHub(run);
+    for (let index = 0; index < UPSTREAMS; index++) {
+      await mountCommand(stack, `echo-${index}`, echoCommand(TOOLS_EACH));
+    }
+    const session = await lightSessions(run, agent)();
+    const list = (): Promise<string> => session.ask('tools/list');
+    const json = await eventually(async () => {
+      const answer = await list();
+      const count = answer.match(/"name":"echo-/g)?.length;
+      if (count !== UPSTREAMS * TOOLS_EACH) throw new Error(`only ${count} tools are listed`);
+      return answer;
+    });
+    run.report({
+      name: 'one list, until its last byte',
+      value: (await compareTimes({ list })).list,
+      unit: 'ms',
+      atMost: 20,
+      basis: `${round(json.length / 1000)} KB`,
+    });
+  },
+};
+
+export const hubSessions: Scenario = {
+  summary: `${IDLE_SESSIONS} sessions that have listed and called a tool, and now only listen`,
+  async run(run) {
+    const { stack, agent } = await startHub(run);
+    await mountCommand(stack, 'echo', echoCommand(TOOLS_EACH));
+    const before = residentMegabytes(stack.hub.pid);
+    const open = lightSessions(run, agent);
+    for (let opened = 0; opened < IDLE_SESSIONS; opened++) {
+      const session = await open();
+      await session.listen();
+      await session.ask('tools/list');
+      await echo(session, 'echo__echo');
+    }
+    run.report({
+      name: 'memory of the hub',
+      value: residentMegabytes(stack.hub.pid),
+      unit: 'MB',
+      atMost: 300,
+      basis: `${round(before)} MB with none`,
+    });
+  },
+};
+
+export const hubImport: Scenario = {
+  summary: "importing GitHub's OpenAPI document with the hubu command, while another client calls",
+  async run(run) {
+    const { stack, agent } = await startHub(run);
+    await mountCommand(stack, 'echo', echoCommand(1));
+    const session = await lightSessions(run, agent)();
+    const call = (): Promise<void> => echo(session, 'echo__echo');
+    const { usual } = await compareTimes({ usual: call });
+    const before = residentMegabytes(stack.hub.pid);
+
+    const file = require.resolve('@octokit/openapi/generated/api.github.com.json');
+    const nowhere = `http://127.0.0.1:${await freePort()}`;
+    const args = ['connection', 'import', 'github', file, '--auth', 'token', '--base-url', nowhere];
+    const waits: number[] = [];
+    let isImporting = true;
+    let tools = 0;
+    const [tookMs] = await Promise.all([
+      timeMs(
+        async () => ({ tool_count: tools } = await stack.cliJson<{ tool_count: number }>(args)),
+      ).finally(() => (isImporting = false)),
+      drive(
+        async () => waits.push(await timeMs(call)),
+        1,
+        () => isImporting,
+      ),
+    ]);
+
+    run.report({
+      name: 'the import',
+      value: tookMs / 1000,
+      unit: 's',
+      atMost: 10,
+      basis: `${tools} tools`,
+    });
+    run.report({
+      name: 'the slowest other call meanwhile',
+      value: percentile(waits, 1),
+      unit: 'ms',
+      atMost: 250,
+      basis: `of ${waits.length}; 99% within ${round(percentile(waits, 0.99))} ms, usually ${round(usual)} ms`,
+    });
+    run.report({
+      name: 'memory of the hub straight afterwards',
+      value: residentMegabytes(stack.hub.pid),
+      unit: 'MB',
+      atMost: 300,
+      basis: `${round(before)} MB before`,
+    });
+  },
+};
+
+async function startHub(run: Run): Promise<{ stack: Stack; agent: McpAddress }> {
+  const stack = await startStack({ env: { hub: { UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' } } });
+  run.atEnd(() => stack.stop());
+  return { stack, agent: await stack.addAgent('bench') };
+}
+
+/** With its defaults, but for the address. */
+async function startMcpProxy(run: Run): Promise<McpAddress> {
+  const port = String(await freePort());
+  const program = join(__dirname, '../../../../node_modules/.bin/mcp-proxy');
+  const args = [program, '--host', '127.0.0.1', '--port', port, '--', ...echoCommand(1)];
+  const proxy = spawn(process.execPath, args, { stdio: 'ignore' });
+  run.atEnd(() => proxy.kill('SIGKILL'));
+  await eventually(() => fetch(`http://127.0.0.1:${port}/ping`));
+  return { mcp_url: `http://127.0.0.1:${port}/mcp`, mcp_token: 'none' };
+}
+
+/** Each client has a session of its own. */
+async function echoing(run: Run, address: McpAddress, tool: string): Promise<Work> {
+  const sessions = await Promise.all(Array.from({ length: CLIENTS }, lightSessions(run, address)));
+  return (client) => echo(sessions[client] as LightSession, tool);
+}
+
+async function echo(session: LightSession, tool: string): Promise<void> {
+  const { content } = await session.call(tool, { message: MESSAGE });
+  if ((content as { text: string }[])[0]?.text !== MESSAGE) throw new Error('the echo is wrong');
+}

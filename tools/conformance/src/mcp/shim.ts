@@ -1,0 +1,29 @@
+import { once } from 'node:events';
+import { createServer, request as forward, type Server } from 'node:http';
+import { pipeline } from 'node:stream';
+import { text } from 'node:stream/consumers';
+
+/**
+ * The suite sends no token and calls tools by their bare names. This adds the token and the
+ * namespace, on loopback, and leaves every other header and every answer as it is.
+ */
+export async function startShim(mcpUrl: string, token: string, namespace: string): Promise<Server> {
+  const server = createServer((request, response) => {
+    void text(request).then((sent) => {
+      const body = sent.replace(/"name":"(?=test_)/, `$&${namespace}__`);
+      const headers = {
+        ...request.headers,
+        authorization: `Bearer ${token}`,
+        'content-length': Buffer.byteLength(body),
+      };
+      forward(mcpUrl, { method: request.method, headers }, (answer) => {
+        response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+        pipeline(answer, response, () => undefined);
+      })
+        .on('error', () => response.destroy())
+        .end(body);
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return server;
+}
