@@ -12,11 +12,6 @@ const Invitation = lazy(() => import('./members/invitation-page'));
 const Join = lazy(() => import('./members/join-page'));
 const Consent = lazy(() => import('./oauth/consent-page'));
 
-const NAVIGATION = [
-  { label: 'Inbox', path: '/inbox' },
-  { label: 'Account', path: '/account' },
-];
-
 /** Each page is its own download, so a new one adds nothing to the first load. */
 export function Pages(): ReactNode {
   return (
@@ -33,7 +28,7 @@ export function Pages(): ReactNode {
       <Route
         element={
           <SignedIn>
-            <Shell navigation={NAVIGATION} />
+            <Shell />
           </SignedIn>
         }
       >

@@ -1,8 +1,9 @@
 import type { OutputOf, RequestOf } from '@hubu/contracts';
-import { SESSION_PROOF_HEADER, type hubRoutes } from '@hubu/contracts/hub';
+import { SESSION_PROOF_HEADER, type hubRoutes, type ToolFailure } from '@hubu/contracts/hub';
 import { parseJson, stringifyJson } from '@hubu/json';
 
 type Routes = typeof hubRoutes;
+type Refused = Pick<ToolFailure, 'error' | 'error_code' | 'details'>;
 
 /** The compiler holds these to the contract, whose schemas are too heavy to download. */
 const ROUTES = {
@@ -16,6 +17,11 @@ const ROUTES = {
   readConsent: ['GET', '/api/consents/:id'],
   decideConsent: ['POST', '/api/consents/:id/decide'],
   callTool: ['POST', '/api/tools/:tool/call'],
+  listTools: ['GET', '/api/tools'],
+  callHubu: ['POST', '/api/hubu/:operation'],
+  createToken: ['POST', '/api/tokens'],
+  listTokens: ['GET', '/api/tokens'],
+  revokeToken: ['POST', '/api/tokens/:token_id/revoke'],
   listConfirmations: ['GET', '/api/confirmations'],
   getConfirmation: ['GET', '/api/confirmations/:id'],
   decideConfirmation: ['POST', '/api/confirmations/:id/decide'],
@@ -30,6 +36,7 @@ export class HubError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    readonly details?: Record<string, unknown>,
   ) {
     super(message);
   }
@@ -42,6 +49,7 @@ export class HubError extends Error {
 export async function callHub<Name extends keyof typeof ROUTES>(
   name: Name,
   input: RequestOf<Routes[Name]>,
+  isRead = ROUTES[name][0] === 'GET',
 ): Promise<OutputOf<Routes[Name]>> {
   const [method, pattern] = ROUTES[name];
   const given = new Map<string, unknown>(
@@ -53,28 +61,31 @@ export async function callHub<Name extends keyof typeof ROUTES>(
     return value;
   });
   const query = new URLSearchParams([...given].map(([key, value]) => [key, String(value)]));
-  const { ok, body } = await (method === 'GET'
-    ? exchange(`${path}?${query}`, { method })
-    : exchange(path, { method, body: stringifyJson(Object.fromEntries(given)) }));
-  if (ok) return body as OutputOf<Routes[Name]>;
-  const { error_code, error } = body as Record<'error_code' | 'error', string>;
-  throw new HubError(error_code, error);
+  const text = await (method === 'GET'
+    ? exchange(`${path}?${query}`, { method }, isRead)
+    : exchange(path, { method, body: stringifyJson(Object.fromEntries(given)) }, isRead));
+  return parseJson(text) as OutputOf<Routes[Name]>;
 }
 
-async function exchange(url: string, init: RequestInit): Promise<{ ok: boolean; body: unknown }> {
+/** The body of a successful answer. A refusal, or no answer, is a `HubError`. */
+export async function exchange(url: string, init: RequestInit, isRead: boolean): Promise<string> {
   const headers = {
     'content-type': 'application/json',
     [SESSION_PROOF_HEADER]: localStorage.getItem(PROOF_KEY) ?? '',
   };
+  let refusal: Refused;
   try {
     const response = await fetch(url, {
+      signal: AbortSignal.timeout(TIMEOUT_MS),
       ...init,
       headers,
-      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    return { ok: response.ok, body: parseJson(await response.text()) };
+    const text = await response.text();
+    if (response.ok) return text;
+    refusal = parseJson(text) as Refused;
   } catch {
-    const doubt = init.method === 'GET' ? '' : ', so this may or may not have been done';
+    const doubt = isRead ? '' : ', so this may or may not have been done';
     throw new HubError('no_answer', `the hub did not answer${doubt}`);
   }
+  throw new HubError(refusal.error_code, refusal.error, refusal.details);
 }

@@ -2,12 +2,19 @@ import type { AdministrationResults, ToolFailure } from '@hubu/contracts/hub';
 import { callHub, HubError } from './hub';
 
 /** Calls the same tool that an agent would, as the signed-in member. */
-export async function administer<Name extends keyof AdministrationResults>(
-  tool: Name,
+export async function callTool<Result>(
+  tool: string,
   args: Record<string, unknown> = {},
-): Promise<AdministrationResults[Name]> {
+): Promise<Result> {
   const { is_error, result } = await callHub('callTool', { tool, arguments: args });
-  if (!is_error) return result as AdministrationResults[Name];
-  const { error_code, error } = result as ToolFailure;
-  throw new HubError(error_code, error);
+  if (!is_error) return result as Result;
+  const { error_code, error, details } = result as ToolFailure;
+  throw new HubError(error_code, error, details);
+}
+
+export function administer<Name extends keyof AdministrationResults>(
+  tool: Name,
+  args?: Record<string, unknown>,
+): Promise<AdministrationResults[Name]> {
+  return callTool(tool, args);
 }

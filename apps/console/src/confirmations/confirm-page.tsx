@@ -24,7 +24,7 @@ export default function ConfirmPage(): ReactNode {
   });
 
   return (
-    <Stack>
+    <Stack maw={720}>
       <title>{`${item?.title ?? 'Confirm'} · Hubu`}</title>
       {error && (
         <Failure

@@ -2,8 +2,10 @@ import type { Money } from '@hubu/money';
 
 const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
+export type Shown = Pick<Money, 'display' | 'currency'>;
+
 /** Exact: it never passes through a number. */
-export function formatMoney({ display, currency }: Money): string {
+export function formatMoney({ display, currency }: Shown): string {
   const grouped = display.replace(/\d+/, (whole) => BigInt(whole).toLocaleString('en-US'));
   return `${grouped} ${currency.toUpperCase()}`;
 }

@@ -24,7 +24,7 @@ export default function InvitationPage(): ReactNode {
   if (error) return <Failure title="The invitation could not load" error={error} retry={refetch} />;
   if (!data) return <Loading />;
   return (
-    <Stack>
+    <Stack maw={720}>
       <title>Invitation · Hubu</title>
       <Title order={1}>Send an invitation</Title>
       {data.invitation ? (

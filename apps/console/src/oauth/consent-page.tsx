@@ -36,7 +36,7 @@ export default function ConsentPage(): ReactNode {
   if (error) return <Failure title="There is nothing to allow" error={error} />;
   if (!data) return <Loading />;
   return (
-    <Stack>
+    <Stack maw={720}>
       <title>Connect a client · Hubu</title>
       <Title order={1}>Connect a client</Title>
       {decide.error && <Failure title="That did not go through" error={decide.error} />}

@@ -1,5 +1,5 @@
 import type { OutputOf } from '@hubu/contracts';
-import type { hubRoutes } from '@hubu/contracts/hub';
+import { hasRole, type hubRoutes, type Role } from '@hubu/contracts/hub';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { callHub, HubError, PROOF_KEY } from '../api/hub';
 import { ME_KEY } from '../api/query-client';
@@ -19,4 +19,9 @@ async function readMe(): Promise<Me | null> {
     if (error instanceof HubError && error.isSignedOut) return null;
     throw error;
   }
+}
+
+export function useHasRole(needed: Role): boolean {
+  const { data: me } = useMe();
+  return me ? hasRole(me.role, needed) : false;
 }

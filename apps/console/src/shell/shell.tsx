@@ -1,65 +1,60 @@
-import { Button, Container, Group, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
-import { Suspense, type ReactNode } from 'react';
-import { NavLink, Outlet, useLocation } from 'react-router';
-import { callHub, PROOF_KEY } from '../api/hub';
+import { Burger } from '@mantine/core';
+import { useDisclosure, useHotkeys } from '@mantine/hooks';
+import { Suspense, useEffect, useRef, type ReactNode } from 'react';
+import { matchPath, Outlet, useLocation } from 'react-router';
 import { Loading } from '../display/loading';
-import { useMe } from '../session/use-me';
+import { Page } from '../display/page';
+import { useHasRole } from '../session/use-me';
 import { Brand } from './brand';
+import { Menu } from './menu';
 import { PageBoundary } from './page-boundary';
+import { SECTIONS } from './sections';
 
-export function Shell({
-  navigation,
-}: {
-  navigation: { label: string; path: string }[];
-}): ReactNode {
-  const { data: me } = useMe();
+export function Shell(): ReactNode {
   const { pathname } = useLocation();
-  const signOut = useMutation({
-    mutationFn: () => callHub('endSession', {}),
-    // Without its proof the cookie opens nothing, so this signs out even if the hub is away.
-    onSettled() {
-      localStorage.removeItem(PROOF_KEY);
-      location.assign('/');
-    },
-  });
+  const [isMenuOpen, menu] = useDisclosure();
+  const main = useRef<HTMLElement>(null);
+  const section = SECTIONS.find(({ path }) => matchPath({ path, end: path === '/' }, pathname));
+  const isAllowed = useHasRole(section?.needs ?? 'reader');
+
+  useHotkeys([['Escape', menu.close]]);
+  // A new page starts at its top, for the keyboard as for the eye.
+  useEffect(() => {
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [pathname]);
 
   return (
-    <>
-      <header className="shell-header">
-        <Container size="sm">
-          <Group h={56} wrap="nowrap">
-            <Brand />
-            <Group component="nav" gap={4} flex={1} wrap="nowrap">
-              {navigation.map(({ label, path }) => (
-                <Button
-                  key={path}
-                  component={NavLink}
-                  to={path}
-                  variant="subtle"
-                  color="gray"
-                  px="sm"
-                >
-                  {label}
-                </Button>
-              ))}
-            </Group>
-            <Text size="sm" c="dimmed" truncate visibleFrom="xs">
-              {me?.member.name} · {me?.role}
-            </Text>
-            <Button variant="default" size="xs" flex="none" onClick={() => signOut.mutate()}>
-              Sign out
-            </Button>
-          </Group>
-        </Container>
+    <div className="shell" data-menu-open={isMenuOpen}>
+      <header>
+        <div className="shell-bar">
+          <Brand />
+          <Burger
+            size="sm"
+            hiddenFrom="md"
+            opened={isMenuOpen}
+            onClick={menu.toggle}
+            aria-label="Menu"
+            aria-expanded={isMenuOpen}
+          />
+        </div>
+        <div className="shell-menu">
+          <Menu onChosen={menu.close} />
+        </div>
       </header>
-      <Container component="main" size="sm" py="lg">
+      <main ref={main} tabIndex={-1}>
         <PageBoundary key={pathname}>
           <Suspense fallback={<Loading />}>
-            <Outlet />
+            {isAllowed ? (
+              <Outlet />
+            ) : (
+              <Page title={section?.label ?? ''}>
+                This page needs the role {section?.needs}. An admin of this hub can give it to you.
+              </Page>
+            )}
           </Suspense>
         </PageBoundary>
-      </Container>
-    </>
+      </main>
+    </div>
   );
 }

@@ -3,8 +3,14 @@ import { createTheme, type CSSVariablesResolver } from '@mantine/core';
 export const theme = createTheme({
   primaryColor: 'indigo',
   primaryShade: 8,
-  // An alert's own colour is too faint on its tint.
-  components: { Alert: { styles: { title: { color: 'var(--mantine-color-text)' } } } },
+  components: {
+    // An alert's own colour is too faint on its tint.
+    Alert: { styles: { title: { color: 'var(--mantine-color-text)' } } },
+    InputWrapper: {
+      defaultProps: { inputWrapperOrder: ['label', 'input', 'description', 'error'] },
+    },
+  },
+  respectReducedMotion: true,
   defaultRadius: 'md',
   headings: {
     fontWeight: '650',
@@ -15,10 +21,11 @@ export const theme = createTheme({
 /** The library's own secondary text falls short of WCAG AA contrast. */
 export const legibleColors: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
-  light: { '--mantine-color-dimmed': colors.gray[7] },
+  light: { '--mantine-color-dimmed': colors.gray[7], '--mantine-color-error': colors.red[9] },
   dark: {
     '--mantine-color-dimmed': '#a6a6a6',
     '--mantine-color-text': colors.gray[2],
+    '--mantine-color-error': colors.red[3],
     '--mantine-color-anchor': colors.indigo[3],
   },
 });

@@ -1,26 +1,10 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { unwrap } from '@hubu/client';
 import { SESSION_PROOF_HEADER } from '@hubu/contracts/hub';
-import {
-  connectMcp,
-  eventually,
-  findChromium,
-  startStack,
-  type AddedAgent,
-  type Stack,
-} from '@hubu/testing';
+import { connectMcp, eventually, startStack, type AddedAgent, type Stack } from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import axe from 'axe-core';
-import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
-import { ask, askToSpend, hubAs, statusOf } from './asking';
-
-const executablePath = findChromium();
-const PHONE = {
-  viewport: { width: 375, height: 740 },
-  colorScheme: 'dark',
-  isMobile: true,
-} as const;
+import { ask, askToSpend, statusOf } from '../gates/asking';
+import { inChromium, inspect, PHONE, press, signInLink } from './browser';
 
 let stack: Stack;
 let added: AddedAgent;
@@ -37,11 +21,6 @@ afterAll(async () => {
   await stack.stop();
 });
 
-async function newLink() {
-  return (await unwrap(hubAs(stack.hub.url, stack.profile.hub_credential).createSignInLink({})))
-    .url;
-}
-
 function post(path: string, body: object, headers: Record<string, string> = {}) {
   return fetch(stack.hub.url + path, {
     method: 'POST',
@@ -52,51 +31,9 @@ function post(path: string, body: object, headers: Record<string, string> = {}) 
 
 const redeem = (link: string) => post('/api/session', { link_secret: link.split('#').at(-1) });
 
-if (executablePath) {
-  describe('in Chromium', () => {
-    let browser: Browser;
-    /** Whatever a page logs as broken or blocked, or asks of another host. */
-    let faults: string[];
-
-    beforeAll(async () => (browser = await chromium.launch({ executablePath })));
-    afterAll(() => browser.close());
-    beforeEach(() => void (faults = []));
-    afterEach(() => expect(faults).toEqual([]));
-
-    async function newPage(options?: BrowserContextOptions) {
-      const context = await browser.newContext(options);
-      context.setDefaultTimeout(20_000);
-      context.on('weberror', (error) => faults.push(error.error().message));
-      context.on(
-        'console',
-        (entry) => entry.text().includes('Content Security') && faults.push(entry.text()),
-      );
-      context.on(
-        'request',
-        (request) =>
-          [`${stack.hub.url}/`, 'file:'].some((start) => request.url().startsWith(start)) ||
-          faults.push(request.url()),
-      );
-      return context.newPage();
-    }
-
-    /** Checks accessibility and width. With HUBU_TEST_SCREENSHOTS set, saves a picture there. */
-    async function inspect(page: Page, name: string) {
-      const folder = process.env['HUBU_TEST_SCREENSHOTS'];
-      if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate<axe.AxeResults>('axe.run()');
-      expect(
-        violations.flatMap(({ nodes }) => nodes.map((node) => node.html + node.failureSummary)),
-      ).toEqual([]);
-      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(
-        page.viewportSize()?.width,
-      );
-    }
-
-    const press = (page: Page, name: string) =>
-      page.getByRole('button', { name, exact: true }).click();
-
+inChromium(
+  () => stack,
+  ({ newPage }) => {
     test('a confirm_url lands on its spend after signing in, and only the button approves', async () => {
       const asked = await askToSpend(agent, 'Posters for the launch <img src=x> \u202Edesrever');
       const first = await newPage();
@@ -141,9 +78,9 @@ if (executablePath) {
         expected_revision: 1,
         reason: 'The campaign grew',
       });
-      const page = await newPage(PHONE);
+      const page = await newPage({ viewport: PHONE, isMobile: true });
       await page.goto(stack.hub.url);
-      await page.getByLabel('Sign-in link').fill(` ${await newLink()} `);
+      await page.getByLabel('Sign-in link').fill(` ${await signInLink(stack)} `);
       await press(page, 'Use the link');
       await page.getByText('1,250.00 USD').waitFor();
       await inspect(page, 'phone-inbox');
@@ -186,8 +123,8 @@ if (executablePath) {
       expect(bytes).toBeGreaterThan(50_000);
       expect(bytes).toBeLessThan(200_000);
     });
-  });
-}
+  },
+);
 
 test('pages forbid framing and inline scripts, and the API keeps its own 404', async () => {
   const { headers } = await fetch(`${stack.hub.url}/confirm/any`);
@@ -203,7 +140,7 @@ test('pages forbid framing and inline scripts, and the API keeps its own 404', a
 });
 
 test('a link opens one session, which needs both its halves and reaches Hubu as the member', async () => {
-  const link = await newLink();
+  const link = await signInLink(stack);
   const opened = (await Promise.all([1, 2, 3].map(() => redeem(link)))).filter(({ ok }) => ok);
   expect(opened).toHaveLength(1);
   const setCookie = opened[0].headers.get('set-cookie');

@@ -1,0 +1,34 @@
+import { harmless } from '@hubu/json';
+import { Badge } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { formatMoney, formatTime, type Shown } from './format';
+import classes from './values.module.css';
+
+export function Amount({ of }: { of: Shown }): ReactNode {
+  return <span className={classes['figure']}>{formatMoney(of)}</span>;
+}
+
+export function Time({ at }: { at: string }): ReactNode {
+  return (
+    <time className={classes['figure']} dateTime={at} title={at}>
+      {formatTime(at)}
+    </time>
+  );
+}
+
+export function Status({ color, children }: { color: string; children: ReactNode }): ReactNode {
+  return (
+    <Badge variant="dot" color={color} tt="none" fw={600} fz="xs" miw="max-content">
+      {children}
+    </Badge>
+  );
+}
+
+/** A few words that an agent wrote, within a line. `AgentText` is for whole fields. */
+export function AgentWords({ children }: { children: string }): ReactNode {
+  return (
+    <span className={classes['agent']} title="Written by the agent, not checked">
+      <span className={classes['mark']}>agent</span> <bdi>{harmless(children)}</bdi>
+    </span>
+  );
+}
