@@ -24,7 +24,7 @@ describe.each(engines)('recovery on %s', (engine) => {
   let shop: Workshop;
 
   beforeAll(async () => {
-    shop = await startWorkshop(engine, { GONGBU_ADOPT_AFTER_MS: '3000' });
+    shop = await startWorkshop(engine, { GONGBU_ADOPT_AFTER_MS: '800' });
   });
   afterEach(() => shop.toHubu.heal());
   afterAll(() => shop.stop());

@@ -29,6 +29,7 @@ test('a service gets its own secrets and settings, and nothing else from the she
     HUBU_AUTH_TOKEN_FILE: '/home/secrets/hubu-api/auth-token',
     HUBU_APPROVAL_TOKEN_FILE: '/home/secrets/hubu-api/approval-token',
     HUBU_RECONCILIATION_TOKEN_FILE: '/home/secrets/hubu-api/reconciliation-token',
+    HUBU_VAULT_KEY_FILE: '/home/secrets/hubu-api/vault-key',
   });
   expect(environmentFor(gongbu, shell)).not.toHaveProperty('GONGBU_VAULT_KEY');
 });

@@ -19,6 +19,11 @@ export type SpendArguments = z.output<typeof spend>;
 
 export const governedArguments = z.strictObject({
   authorization: spend
+    .safeExtend({
+      merchant: spend.shape.merchant.describe(
+        'Leave it out: Gongbu cannot run what is authorized for a bare merchant.',
+      ),
+    })
     .check(
       rule(
         (sent) =>

@@ -248,7 +248,7 @@ describe('sessions', () => {
   });
 
   it('end when abandoned, but not while the client listens', async () => {
-    const { url, endpoint, open } = await serve({ idleMs: 700 });
+    const { url, endpoint, open } = await serve({ idleMs: 300 });
     const stream = await fetch(url, { headers: await open('listens') });
     await open('leaves');
     await eventually(() => expect(endpoint.credentials()).toEqual(['listens']));
