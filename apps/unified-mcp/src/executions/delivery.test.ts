@@ -28,7 +28,7 @@ test('inlines what fits, to the byte, and says why each of the rest is missing',
   ];
   const { report, blocks } = await deliver(listed, terms);
 
-  expect(blocks).toEqual(
+  expect(JSON.parse(JSON.stringify(blocks))).toEqual(
     ['first', 'last'].map((id) => ({ type: 'image', mimeType: 'image/png', data: btoa(id) })),
   );
   expect(report).toMatchObject({ status: 'partial', inline_count: 2, inline_bytes: 1000 });
