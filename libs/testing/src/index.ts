@@ -17,5 +17,6 @@ export * from './scratch';
 export * from './service-process';
 export * from './stack/connect-mcp';
 export * from './stack/mount-command';
+export * from './stack/oauth-client';
 export * from './stack/run-cli';
 export * from './stack/start-stack';

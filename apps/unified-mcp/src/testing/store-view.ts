@@ -1,10 +1,7 @@
 import type { Engine } from '@hubu/database';
 import { createTestDatabase, POSTGRES_URL_VARIABLE } from '@hubu/testing';
-import Sqlite from 'better-sqlite3';
-import pg from 'pg';
 import { operationHandle } from '../operations/handle';
-
-type Row = Record<string, unknown>;
+import { runSql, type Row } from './run-sql';
 
 /** A test's own way into the operation store, for what no tool shows or does. */
 export class StoreView {
@@ -48,15 +45,7 @@ export class StoreView {
     );
   }
 
-  private async query(sql: string, url = this.url): Promise<Row[]> {
-    if (this.engine === 'sqlite') {
-      const file = new Sqlite(url);
-      const rows = file.prepare<[], Row>(sql).all();
-      file.close();
-      return rows;
-    }
-    const client = new pg.Client(url);
-    await client.connect();
-    return (await client.query(sql).finally(() => client.end())).rows;
+  private query(sql: string, url = this.url): Promise<Row[]> {
+    return runSql(url, sql);
   }
 }

@@ -1,0 +1,310 @@
+import { unwrap } from '@hubu/client';
+import type { AdministrationResults } from '@hubu/contracts/hub';
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import { callTool, engines, eventually, type TestOwner } from '@hubu/testing';
+import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { administer, secretOf, startOffice, type Office } from '../testing/people';
+import { runSql } from '../testing/run-sql';
+import { boundTo, type TestHub } from '../testing/test-hub';
+
+const ADMINS = ['approval', 'owner, may spend', 'reconciliation'];
+const READS = ['owner, read-only'];
+const PASSWORD = 'a long enough password';
+
+describe.each(engines)('members on %s', (engine) => {
+  let office: Office;
+  let owner: TestOwner;
+  let hub: TestHub;
+
+  beforeAll(async () => {
+    office = await startOffice(engine, { UNIFIED_MCP_OPERATION_TICK_MS: '15' });
+  });
+  beforeEach(async () => {
+    office.proxy.heal();
+    owner = await office.hubu.newOwner();
+    hub = await office.router.newHub(owner);
+  });
+  afterAll(() => office.stop());
+
+  /** What is live at Hubu in this person's name. */
+  async function heldBy(email: string) {
+    const { credentials } = await owner.call('listCredentials');
+    return credentials
+      .filter(({ person }) => person === email)
+      .map(({ kind, read_only, may_spend }) =>
+        [kind, read_only && 'read-only', may_spend && 'may spend'].filter(Boolean).join(', '),
+      )
+      .sort();
+  }
+  const expectHeld = (email: string, held: string[]) =>
+    eventually(async () => expect(await heldBy(email)).toEqual(held));
+  const setRole = (email: string, role: string) =>
+    administer(hub.person, 'synapse_set_member_role', { email, role });
+  const accept = (link: string | undefined, rest = {}) =>
+    office.openSession('/api/invitation/accept', { link_secret: secretOf(link), ...rest });
+
+  it("gives the highest of a member's roles, and their open client follows it", async () => {
+    const admin = await hub.connect({ role: 'admin' });
+    await callTool(admin, 'synapse_create_group', { group: ' Ops ' });
+    const { email, person } = await office.join(hub.person, { group: 'OPS' });
+    await expectHeld(email, READS);
+    await callTool(admin, 'synapse_grant_hub', { group: 'ops', role: 'Admin' });
+    await expectHeld(email, ADMINS);
+
+    const client = await office.router.connect(await unwrap(person.createToken({ role: 'admin' })));
+    await callTool(client, 'synapse_create_group', { group: 'theirs' });
+    expect(await callTool(client, 'synapse_list_hub_grants')).toEqual({
+      grants: [{ group: 'ops', role: 'admin' }],
+    });
+    const demotions = [
+      ['synapse_revoke_hub_grant', {}, 'synapse_grant_hub', { role: 'admin' }],
+      ['synapse_remove_group_member', { email }, 'synapse_add_group_member', { email }],
+      ['synapse_delete_group', {}],
+    ] as const;
+    for (const [demote, args, promote, again] of demotions) {
+      await callTool(admin, demote, { group: 'ops', ...args });
+      await expect(callTool(client, 'synapse_create_group', { group: 'x' })).rejects.toThrow(
+        'permission_denied',
+      );
+      await expectHeld(email, READS);
+      if (promote) await callTool(admin, promote, { group: 'ops', ...again });
+      if (promote) await expectHeld(email, ADMINS);
+    }
+    expect(await callTool(client, 'hubu_list_agents')).toMatchObject({ agents: [] });
+    expect(await callTool(client, 'synapse_list_groups')).toEqual({
+      groups: [{ group: 'theirs', role: null, members: [] }],
+    });
+  });
+
+  it("records a second admin's decision as theirs", async () => {
+    await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+    const { email, person } = await office.join(hub.person, { role: 'admin' });
+    await expectHeld(email, ADMINS);
+    const { decision_id: id } = await (await owner.newAgent()).authorize({ amount: '6' });
+    expect(await person.decideConfirmation({ id, decision: 'confirm' })).toMatchObject({
+      status: 'approved',
+    });
+    expect(JSON.stringify(await owner.call('getApproval', { approval_request_id: id }))).toContain(
+      email,
+    );
+  });
+
+  it('lists admin tools for people but not agents, and refuses both without the role', async () => {
+    const agent = boundTo(await owner.newAgent());
+    const [ofPerson, ofAgent] = [await hub.connect(), await hub.connect(agent)];
+    for (const client of [ofPerson, ofAgent]) {
+      const names = (await client.listTools()).tools.map(({ name }) => name);
+      expect(names.includes('synapse__invite_member')).toBe(client === ofPerson);
+      expect(names).toContain('synapse_list_groups');
+      await expect(callTool(client, 'synapse__invite_member')).rejects.toThrow('permission_denied');
+    }
+    const adminAgent = await hub.connect({ ...agent, role: 'admin' });
+    await expect(
+      callTool(adminAgent, 'synapse__invite_member', { email: 'a@example.com' }),
+    ).rejects.toThrow("an agent's token never carries");
+  });
+
+  it('shows an invitation link to a signed-in admin only, and lets it work once', async () => {
+    const terms = { email: ' New@Example.com ', role: 'admin' };
+    for (const trust_client_approval of [false, true]) {
+      const model = await hub.connect({ role: 'owner', trust_client_approval });
+      const told = await callTool(model, 'synapse__invite_member', terms);
+      expect(told).toMatchObject({ email: 'new@example.com', created: !trust_client_approval });
+      const listed = await callTool(model, 'synapse_list_invitations');
+      expect(JSON.stringify([told, listed])).not.toMatch(/hubu_invite|"link"/);
+    }
+    await expect(
+      administer(hub.person, 'synapse__invite_member', { ...terms, role: 'user' }),
+    ).rejects.toThrow('invitation_conflict');
+    const { link } = await administer(hub.person, 'synapse__invite_member', terms);
+    expect((await administer(hub.person, 'synapse__invite_member', terms)).link).toBe(link);
+
+    const tries = await Promise.all([accept(link), accept(link)]);
+    expect(tries.map(({ status }) => status).sort()).toEqual([200, 401]);
+    expect((await administer(hub.person, 'synapse_list_members')).members).toHaveLength(2);
+    await expect(administer(hub.person, 'synapse__invite_member', terms)).rejects.toThrow(
+      'already_a_member',
+    );
+  });
+
+  it('ends an invitation that expires, or whose link a former admin has seen', async () => {
+    const invite = (email: string, person = hub.person) =>
+      administer(person, 'synapse__invite_member', { email, role: 'admin' });
+    const leaver = await office.join(hub.person, { role: 'admin' });
+    const [seen, old] = [await invite('seen@example.com'), await invite('old@example.com')];
+    await invite('seen@example.com', leaver.person);
+    await setRole(leaver.email, 'user');
+    expect((await accept(seen.link)).status).toBe(401);
+
+    const longAgo = engine === 'sqlite' ? 0 : "'2000-01-01'";
+    await runSql(office.databaseUrl, `UPDATE "Invitation" SET "expiresAt" = ${longAgo}`);
+    expect((await accept(old.link)).status).toBe(401);
+  });
+
+  it('keeps exactly one owner', async () => {
+    const { email, person } = await office.join(hub.person, { role: 'admin' });
+    const first = hub.setUp.member.member_id;
+    await expect(setRole(email, 'owner')).rejects.toThrow('can only be transferred');
+    await expect(administer(person, 'synapse_remove_member', { email: first })).rejects.toThrow(
+      'owner_required',
+    );
+    await expect(administer(person, 'synapse_transfer_hub_ownership', { email })).rejects.toThrow(
+      'permission_denied',
+    );
+
+    const other = await office.join(hub.person);
+    const client = await hub.connect({ role: 'owner' });
+    const transfers = await Promise.allSettled(
+      [email, other.email].map((heir) =>
+        callTool(client, 'synapse_transfer_hub_ownership', { email: heir }),
+      ),
+    );
+    expect(transfers.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+    const { members } = await administer(hub.person, 'synapse_list_members');
+    expect(members.filter(({ role }) => role === 'owner')).toHaveLength(1);
+    expect(members[0]).toMatchObject({ member_id: first, role: 'admin' });
+    await expectHeld('Owner', ADMINS);
+  });
+
+  it('ends all of a removed member at once, but not an agent that was handed on', async () => {
+    const { email, person } = await office.join(hub.person, { role: 'admin' });
+    const [kept, lost] = [await owner.newAgent(), await owner.newAgent()];
+    const keptClient = await office.router.connect(await unwrap(person.createToken(boundTo(kept))));
+    const { mcp_url, mcp_token } = await unwrap(person.createToken(boundTo(lost)));
+    const { transport } = await office.router.connect({ mcp_url, mcp_token });
+    await transport?.close();
+    const headers = {
+      authorization: `Bearer ${mcp_token}`,
+      accept: 'text/event-stream',
+      'mcp-session-id': transport?.sessionId ?? '',
+    };
+    const stream = await fetch(mcp_url, { headers });
+    expect(stream.status).toBe(200);
+
+    const heir = hub.setUp.member.member_id;
+    await administer(hub.person, 'synapse_transfer_agent', {
+      agent_id: kept.agent_id,
+      email: heir,
+    });
+    expect(await administer(hub.person, 'synapse_remove_member', { email })).toMatchObject({
+      revoked_tokens: 1,
+      revocations_pending: 0,
+    });
+    await stream.text();
+    expect(await (await fetch(mcp_url, { headers })).json()).toEqual({ code: 'invalid_token' });
+    expect(await person.whoAmI({})).toMatchObject({ status: 401 });
+    expect(await heldBy(email)).toEqual([]);
+    expect(await lost.outcome('listBudgets')).toBe('401 unauthorized');
+    await callTool(keptClient, 'hubu_list_budgets');
+
+    await administer(hub.person, 'synapse_remove_agent', { agent_id: kept.agent_id });
+    await expect(callTool(keptClient, 'hubu_list_budgets')).rejects.toThrow('invalid_token');
+    expect(await kept.outcome('listBudgets')).toBe('401 unauthorized');
+  });
+
+  it('demotes while Hubu is away, and revokes when it is back, across a crash', async () => {
+    const { email, person } = await office.join(hub.person, { role: 'admin' });
+    await expectHeld(email, ADMINS);
+    void office.proxy.inject(/credentials/, { at: 'request', times: Infinity });
+    expect(await setRole(email, 'user')).toMatchObject({ role: 'user', hubu_access: 'pending' });
+    expect(await person.callHubu({ operation: 'listAgents' })).toMatchObject({ status: 401 });
+
+    await office.router.service.restart();
+    expect(await heldBy(email)).toEqual(ADMINS);
+    office.proxy.heal();
+    await expectHeld(email, READS);
+  });
+
+  it('leaves no spare credential if it dies between issuing and storing', async () => {
+    const { email } = await office.join(hub.person);
+    const { service } = office.router;
+    const died = office.proxy.inject(/^POST \/credentials$/, {
+      at: 'reply',
+      meanwhile: () => service.stop('SIGKILL'),
+    });
+    await Promise.allSettled([setRole(email, 'admin'), died]);
+    expect((await heldBy(email)).length).toBeGreaterThan(READS.length);
+
+    await service.restart();
+    await eventually(async () => {
+      expect((await administer(hub.person, 'synapse_list_members')).members[1]?.hubu_access).toBe(
+        'ready',
+      );
+      expect(await runSql(office.databaseUrl, 'SELECT "id" FROM "Revocation"')).toEqual([]);
+    });
+    expect(await heldBy(email)).toEqual(ADMINS);
+  });
+
+  it("keeps hubs apart, and takes only a hub's own tokens at its endpoint", async () => {
+    const { email } = await office.join(hub.person);
+    const other = await office.router.newHub(owner);
+    await expect(administer(other.person, 'synapse_remove_member', { email })).rejects.toThrow(
+      'member_not_found',
+    );
+    const mcp_url = (await unwrap(hub.person.whoAmI({}))).hub_mcp_url;
+    const client = await office.router.connect({ ...(await hub.newToken()), mcp_url });
+    const { members } = await callTool<AdministrationResults['synapse_list_members']>(
+      client,
+      'synapse_list_members',
+    );
+    expect(members).toHaveLength(2);
+    await expect(office.router.connect({ ...(await other.newToken()), mcp_url })).rejects.toThrow(
+      'invalid_token',
+    );
+  });
+
+  it('tells clients of a toggle, in that hub alone, and never switches off a core tool', async () => {
+    const client = await hub.connect({ role: 'admin' });
+    const toggle = (tool: string, enabled: boolean) =>
+      callTool(client, 'synapse_toggle_tool', { tool, enabled });
+    const told = new Promise((resolve) =>
+      client.setNotificationHandler(ToolListChangedNotificationSchema, resolve),
+    );
+    const tool = 'synapse_list_groups';
+    await toggle(tool, false);
+    await told;
+    expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain(tool);
+    await expect(callTool(client, tool)).rejects.toThrow('tool_disabled');
+    await expect(administer(hub.person, tool)).rejects.toThrow('tool_disabled');
+    await administer((await office.router.newHub()).person, tool);
+    expect(await callTool(client, 'synapse_list_tool_toggles')).toMatchObject({
+      toggles: [{ tool, enabled: false }],
+    });
+
+    await toggle(tool, true);
+    await callTool(client, tool);
+    await expect(toggle('hubu_list_agents', false)).rejects.toThrow('tool_not_toggleable');
+    await expect(toggle('synapse_toggle_tool', false)).rejects.toThrow('tool_not_toggleable');
+    await expect(toggle('no_such_tool', false)).rejects.toThrow('tool_not_found');
+  });
+
+  it('signs in by password, with few tries for each email', async () => {
+    const email = 'password@example.com';
+    const signIn = (password: string, hub?: string) =>
+      office.openSession('/api/session/password', { email: email.toUpperCase(), password, hub });
+    const { link } = await administer(hub.person, 'synapse__invite_member', { email });
+    const first = await accept(link, { password: 'the first password' });
+    const { person } = await signIn('the first password');
+    expect(await person.setPassword({ password: 'short' })).toMatchObject({ status: 400 });
+    await unwrap(person.setPassword({ password: PASSWORD }));
+    expect(await first.person.whoAmI({})).toMatchObject({ status: 401 });
+    const { mcp_token } = await unwrap(person.createToken({}));
+    expect(await office.router.as(mcp_token).setPassword({ password: PASSWORD })).toMatchObject({
+      code: 'sign_in_required',
+    });
+
+    const other = await office.router.newHub(owner);
+    await unwrap(other.person.setPassword({ email, password: PASSWORD }));
+    expect((await signIn(PASSWORD)).status).toBe(409);
+    const { slug } = other.setUp.hub;
+    expect(await (await signIn(PASSWORD, slug)).person.whoAmI({})).toMatchObject({ role: 'owner' });
+
+    const guesses = await Promise.all(Array.from({ length: 6 }, () => signIn('wrong', slug)));
+    expect(guesses.map(({ status }) => status).sort()).toEqual([401, 401, 401, 401, 401, 429]);
+    expect((await signIn(PASSWORD, slug)).status).toBe(429);
+    const { url } = await unwrap(office.router.operator.createRecoveryLink({ hub: slug, email }));
+    expect((await office.openSession('/api/session', { link_secret: secretOf(url) })).status).toBe(
+      200,
+    );
+  });
+});
