@@ -1,11 +1,12 @@
 import { unwrap } from '@hubu/client';
-import type { AdministrationResults } from '@hubu/contracts/hub';
+import { MCP_PATH, type AdministrationResults } from '@hubu/contracts/hub';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { callTool, engines, eventually, type TestOwner } from '@hubu/testing';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { administer, secretOf, startOffice, type Office } from '../testing/people';
 import { runSql } from '../testing/run-sql';
-import { boundTo, type TestHub } from '../testing/test-hub';
+import { startStubUpstream } from '../testing/stub-upstream';
+import { boundTo, startRouter, type TestHub } from '../testing/test-hub';
 
 const ADMINS = ['approval', 'owner, may spend', 'reconciliation'];
 const READS = ['owner, read-only'];
@@ -17,7 +18,10 @@ describe.each(engines)('members on %s', (engine) => {
   let hub: TestHub;
 
   beforeAll(async () => {
-    office = await startOffice(engine, { UNIFIED_MCP_OPERATION_TICK_MS: '15' });
+    office = await startOffice(engine, {
+      UNIFIED_MCP_OPERATION_TICK_MS: '15',
+      UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1',
+    });
   });
   beforeEach(async () => {
     office.proxy.heal();
@@ -84,9 +88,11 @@ describe.each(engines)('members on %s', (engine) => {
     expect(await person.decideConfirmation({ id, decision: 'confirm' })).toMatchObject({
       status: 'approved',
     });
-    expect(JSON.stringify(await owner.call('getApproval', { approval_request_id: id }))).toContain(
-      email,
+    const decided = await runSql(
+      office.hubu.databaseUrl,
+      'SELECT "resolvedBy" FROM "Authorization"',
     );
+    expect(decided).toEqual([{ resolvedBy: expect.stringContaining(email) }]);
   });
 
   it('lists admin tools for people but not agents, and refuses both without the role', async () => {
@@ -253,29 +259,70 @@ describe.each(engines)('members on %s', (engine) => {
     );
   });
 
+  it.each([false, true])('lets no route reach a disabled tool (compact: %s)', async (compact) => {
+    const upstream = await startStubUpstream();
+    // On PostgreSQL the toggle is made at one replica, and the calls go to another.
+    const replica =
+      engine === 'postgresql' && !compact ? await startRouter(office.settings) : undefined;
+    const token = await hub.newToken({ role: 'admin' });
+    const mcp_url = replica ? replica.service.url + MCP_PATH : token.mcp_url;
+    const client = await office.router.connect({ ...token, mcp_url });
+    const tool = 'stub__echo';
+    const toggle = (enabled: boolean) =>
+      administer(hub.person, 'synapse_toggle_tool', { tool, enabled });
+    const routes = [
+      () => callTool(client, tool),
+      () => callTool(client, 'router_call_tool', { namespace: 'stub', tool: 'echo' }),
+      () => callTool(client, 'router_call_tool', { namespace: 'stub', tool }),
+      ...(compact ? [() => callTool(client, 'stub__call_tool', { tool: 'echo' })] : []),
+    ];
+    try {
+      await callTool(client, 'synapse__add_connection', {
+        namespace: 'stub',
+        url: upstream.url,
+        auth_type: 'none',
+        compact,
+      });
+      await toggle(false);
+      for (const route of routes)
+        await expect(route()).rejects.toThrow(/tool_disabled|tool_not_found/);
+      expect(await hub.person.callTool({ tool })).toMatchObject({
+        result: { error_code: 'tool_disabled' },
+      });
+      const shown = [
+        await client.listTools(),
+        await callTool(client, 'router_list_tools', { namespace: 'stub' }),
+      ];
+      expect(JSON.stringify(shown)).not.toContain('Does echo');
+      expect(upstream.calls()).toEqual([]);
+
+      await toggle(true);
+      for (const route of routes) await route();
+      expect(upstream.calls()).toHaveLength(routes.length);
+    } finally {
+      await client.close();
+      await Promise.all([upstream.close(), replica?.stop()]);
+    }
+  });
+
   it('tells clients of a toggle, in that hub alone, and never switches off a core tool', async () => {
     const client = await hub.connect({ role: 'admin' });
-    const toggle = (tool: string, enabled: boolean) =>
-      callTool(client, 'synapse_toggle_tool', { tool, enabled });
+    const toggle = (tool: string) =>
+      callTool(client, 'synapse_toggle_tool', { tool, enabled: false });
     const told = new Promise((resolve) =>
       client.setNotificationHandler(ToolListChangedNotificationSchema, resolve),
     );
     const tool = 'synapse_list_groups';
-    await toggle(tool, false);
+    await toggle(tool);
     await told;
-    expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain(tool);
     await expect(callTool(client, tool)).rejects.toThrow('tool_disabled');
-    await expect(administer(hub.person, tool)).rejects.toThrow('tool_disabled');
     await administer((await office.router.newHub()).person, tool);
     expect(await callTool(client, 'synapse_list_tool_toggles')).toMatchObject({
       toggles: [{ tool, enabled: false }],
     });
-
-    await toggle(tool, true);
-    await callTool(client, tool);
-    await expect(toggle('hubu_list_agents', false)).rejects.toThrow('tool_not_toggleable');
-    await expect(toggle('synapse_toggle_tool', false)).rejects.toThrow('tool_not_toggleable');
-    await expect(toggle('no_such_tool', false)).rejects.toThrow('tool_not_found');
+    await expect(toggle('hubu_list_agents')).rejects.toThrow('tool_not_toggleable');
+    await expect(toggle('synapse_toggle_tool')).rejects.toThrow('tool_not_toggleable');
+    await expect(toggle('no_such_tool')).rejects.toThrow('tool_not_found');
   });
 
   it('signs in by password, with few tries for each email', async () => {

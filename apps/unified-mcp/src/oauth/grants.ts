@@ -82,7 +82,11 @@ export class Grants {
     decide: (prisma: PrismaClient, grant: Grant) => Promise<OAuthTokens> | undefined,
   ): Promise<OAuthTokens> {
     const { database, publicUrl } = this.parts;
-    const where = { ...which, expiresAt: { gt: new Date() } };
+    const where = {
+      ...which,
+      expiresAt: { gt: new Date() },
+      token: { member: { removedAt: null } },
+    };
     const hub = (await database.prisma.oauthGrant.findFirst({ where, include }))?.token.member.hub;
     if (!hub) throw invalidGrant();
     if (resource && hubSlugOf(resource, publicUrl()) !== hub.slug) {
