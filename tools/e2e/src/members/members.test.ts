@@ -5,15 +5,13 @@ import type { AdministrationResults as Results } from '@hubu/contracts/hub';
 import {
   callTool,
   connectMcp,
-  findChromium,
   OauthMcpClient,
   startStack,
   type AddedAgent,
   type Stack,
 } from '@hubu/testing';
-import { inspect, PHONE, press, withChromium } from '../browsing';
+import { inChromium, inspect, press } from '../console/browser';
 
-const executablePath = findChromium();
 const PASSWORD = 'a long enough password';
 
 let stack: Stack;
@@ -31,11 +29,11 @@ async function hubu(line: string, input?: string) {
   return stdout;
 }
 
-if (executablePath) {
-  describe('in Chromium', () => {
+inChromium(
+  () => stack,
+  ({ newPage }) => {
     const callbacks = createServer((_, response) => response.end('Back at the client'));
     const callback = () => `http://127.0.0.1:${(callbacks.address() as AddressInfo).port}/`;
-    const newPage = withChromium(executablePath, () => [`${stack.hub.url}/`, callback()]);
     beforeAll(() => once(callbacks.listen(0, '127.0.0.1'), 'listening'));
     afterAll(() => callbacks.close().closeAllConnections());
 
@@ -62,7 +60,7 @@ if (executablePath) {
       const link = await admin.getByLabel('One-time link').inputValue();
       await inspect(admin, 'invitation');
 
-      const guest = await newPage(PHONE);
+      const guest = await newPage();
       await guest.goto(link);
       await guest.getByLabel('Your name').fill('Guest');
       await guest.getByLabel('New password').fill(PASSWORD);
@@ -80,7 +78,7 @@ if (executablePath) {
     test('an OAuth client gets consent after a sign-in link, and spends as the agent picked', async () => {
       const { hub_mcp_url } = await stack.cliJson<{ hub_mcp_url: string }>(['hub', 'show']);
       const app = new OauthMcpClient(hub_mcp_url, callback(), { client_name: '<b>Chat</b>' });
-      const page = await newPage(PHONE);
+      const page = await newPage();
       await page.goto(await app.begin());
       await page.getByLabel('Sign-in link').fill((await hubu('open --print')).trim());
       await press(page, 'Use the link');
@@ -99,8 +97,8 @@ if (executablePath) {
       await client.close();
       expect(await hubu('budget list --agent scout')).toContain('18.75');
     });
-  });
-}
+  },
+);
 
 test('the command line runs a hub from an invitation to a hand-over', async () => {
   const email = 'heir@example.com';
