@@ -22,7 +22,7 @@ WORKDIR /data
 ENTRYPOINT ["node", "/app/main.js"]
 
 FROM app AS cli
-RUN cd /secrets && install -d -o node -g node -m 700 hubu-api gongbu-api unified-mcp \
+RUN cd /secrets && install -d -o node -g node -m 700 hubu-api gongbu-api unified-mcp engram-api \
   && install -d -o node -g node -m 755 postgres
 ENV HUBU_HOME=/data
 USER node

@@ -25,6 +25,7 @@ x-cli: &cli
   environment:
     HUBU_URL: http://hubu-api:8787
     GONGBU_URL: http://gongbu-api:8788
+    ENGRAM_URL: http://engram-api:8790
     UNIFIED_MCP_URL: http://unified-mcp:8789
 
 services:
@@ -39,9 +40,10 @@ services:
       - hubu-secrets:/secrets/hubu-api
       - gongbu-secrets:/secrets/gongbu-api
       - unified-mcp-secrets:/secrets/unified-mcp
+      - engram-secrets:/secrets/engram-api
 
   postgres:
-    image: postgres:17
+    image: pgvector/pgvector:pg17
     restart: unless-stopped
     logging: *bounded-logs
     depends_on:
@@ -90,6 +92,21 @@ services:
       - gongbu-secrets:/secrets:ro
       - gongbu-artifacts:/data
 
+  engram-api:
+    <<: *service
+    build: { context: ., target: service, args: { APP: engram-api, PORT: 8790 } }
+    ports: ['127.0.0.1:8790:8790']
+    environment:
+      ENGRAM_BIND_ADDR: 0.0.0.0:8790
+      ENGRAM_PUBLIC_URL: http://127.0.0.1:8790
+      ENGRAM_DATABASE_URL_FILE: /secrets/database-url
+      ENGRAM_OPERATOR_TOKEN_FILE: /secrets/operator-token
+      ENGRAM_EMBEDDINGS_URL: ${ENGRAM_EMBEDDINGS_URL:-}
+      ENGRAM_EMBEDDINGS_MODEL: ${ENGRAM_EMBEDDINGS_MODEL:-}
+      ENGRAM_EMBEDDINGS_API_KEY: ${ENGRAM_EMBEDDINGS_API_KEY:-}
+    volumes:
+      - engram-secrets:/secrets:ro
+
   unified-mcp:
     <<: *service
     build: { context: ., target: service, args: { APP: unified-mcp, PORT: 8789 } }
@@ -99,6 +116,7 @@ services:
       UNIFIED_MCP_PUBLIC_URL: http://127.0.0.1:8789
       UNIFIED_MCP_HUBU_ENDPOINT: http://hubu-api:8787
       UNIFIED_MCP_GONGBU_ENDPOINT: http://gongbu-api:8788
+      UNIFIED_MCP_ENGRAM_ENDPOINT: http://engram-api:8790
       UNIFIED_MCP_DATABASE_URL_FILE: /secrets/database-url
       UNIFIED_MCP_OPERATOR_TOKEN_FILE: /secrets/operator-token
       UNIFIED_MCP_VAULT_KEY_FILE: /secrets/vault-key
@@ -112,12 +130,14 @@ services:
     depends_on:
       hubu-api: { condition: service_healthy }
       gongbu-api: { condition: service_healthy }
+      engram-api: { condition: service_healthy }
       unified-mcp: { condition: service_healthy }
     volumes:
       - cli-home:/data
 
 volumes:
   cli-home:
+  engram-secrets:
   gongbu-artifacts:
   gongbu-secrets:
   hubu-secrets:

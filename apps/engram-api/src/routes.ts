@@ -1,6 +1,7 @@
 import { PRODUCT_VERSION } from '@hubu/contracts';
 import { ENGRAM_MCP_PATH, type engramRoutes } from '@hubu/contracts/engram';
 import type { Handlers } from '@hubu/service';
+import { actingAs } from './access/reach';
 import { issueHubBearer, issueToken, revokeTokens } from './access/tokens';
 import { readStartHere } from './documents/start-here';
 import type { Engram } from './engram';
@@ -39,8 +40,8 @@ export function routeHandlers(
       endSessions(ended);
       return { revoked: ended.length };
     },
-    readStartHere: async (_, token) => ({
-      text: token ? await readStartHere(engram, token) : null,
+    readStartHere: async (acting, token) => ({
+      text: token ? await readStartHere(engram, actingAs(token, acting)) : null,
     }),
   };
 }

@@ -1,14 +1,16 @@
 import { PRODUCT_VERSION, Refusal, validate } from '@hubu/contracts';
 import {
+  acting,
+  ACTING_META_KEY,
   MEMORY_ROLES,
   memoryAnnotations,
   memoryTools,
   type MemoryTool,
 } from '@hubu/contracts/engram';
-import { hasRole } from '@hubu/contracts/hub';
+import { hasRole, type ToolFailure } from '@hubu/contracts/hub';
 import { inputSchemaOf, structuredReply, type ToolServer } from '@hubu/mcp';
 import { refusalForError } from '@hubu/service';
-import { withReach } from './access/reach';
+import { actingAs, withReach } from './access/reach';
 import { importDocuments } from './documents/import';
 import { listDocuments } from './documents/list';
 import { purgeDocument } from './documents/purge';
@@ -38,6 +40,20 @@ const handlers: ToolHandlers = {
   ...groupHandlers,
 };
 
+/** In the hub's shape. A refusal's message ends with its next step, after a semicolon. */
+function failureOf({ code, message, details }: Refusal): ToolFailure {
+  const split = code === 'invalid_request' ? -1 : message.indexOf('; ');
+  const step = split < 0 ? 'correct the arguments, then call again' : message.slice(split + 2);
+  return {
+    error: split < 0 ? message : message.slice(0, split),
+    error_code: code,
+    next_step: `${step.replace(/^(?!engram_)./, (first) => first.toUpperCase())}.`,
+    retryable: code === 'overloaded',
+    ...((code === 'storage_unavailable' || code === 'internal_error') && { outcome_unknown: true }),
+    details,
+  };
+}
+
 export function createToolServer(engram: Engram): ToolServer<Token> {
   const listings = Object.entries(memoryTools).map(([name, contract]) => ({
     name,
@@ -46,7 +62,10 @@ export function createToolServer(engram: Engram): ToolServer<Token> {
     annotations: memoryAnnotations(contract),
   }));
 
-  async function run(token: Token, name: MemoryTool, sent: unknown): Promise<object> {
+  async function run(held: Token, name: MemoryTool, sent: unknown, actor: unknown): Promise<object> {
+    const narrowing = validate(acting.optional(), actor, 'invalid_request');
+    if (narrowing instanceof Refusal) return narrowing;
+    const token = actingAs(held, narrowing ?? {});
     const { needs, input: schema } = memoryTools[name];
     const role = MEMORY_ROLES[needs];
     if (!hasRole(token.role, role)) {
@@ -62,15 +81,15 @@ export function createToolServer(engram: Engram): ToolServer<Token> {
     info: { name: 'hubu-engram', version: PRODUCT_VERSION },
     instructions: INSTRUCTIONS,
     listTools: async () => listings,
-    async callTool(token, name, sent) {
+    async callTool(token, name, sent, { meta }) {
       if (!Object.hasOwn(memoryTools, name)) return undefined;
-      const result = await run(token, name as MemoryTool, sent).catch((err: unknown) => {
+      const actor = meta[ACTING_META_KEY];
+      const result = await run(token, name as MemoryTool, sent, actor).catch((err: unknown) => {
         engram.logger.error({ err, tool: name }, 'failed');
         return refusalForError(err);
       });
-      if (!(result instanceof Refusal)) return structuredReply(result);
-      const { code, message, details } = result;
-      return structuredReply({ error: { code, message, ...details } }, { isError: true });
+      const isError = result instanceof Refusal;
+      return structuredReply(isError ? failureOf(result) : result, { isError });
     },
   };
 }

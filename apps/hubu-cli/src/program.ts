@@ -16,6 +16,7 @@ import { declareGroup } from './groups/commands';
 import { declareHub } from './hubs/commands';
 import { declareLedger } from './ledger/commands';
 import { declareMember } from './members/commands';
+import { declareMemory } from './memory/commands';
 import { declarePolicy } from './policies/commands';
 import { declarePool } from './pools/commands';
 import { declareProvider } from './providers/commands';
@@ -65,6 +66,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
   ],
   'History:': [declareWatch, declareReport, declareLedger, declareGovernance],
   'Providers and artifacts:': [declareProvider, declareExecution, declareArtifact],
+  'Memory:': [declareMemory],
   'Support:': [declareSupport],
 };
 

@@ -46,6 +46,13 @@ export const settings = z.object({
   UNIFIED_MCP_GONGBU_ENDPOINT: httpUrlSetting
     .optional()
     .describe("Gongbu's address. Without it, Gongbu is `unconfigured`."),
+  UNIFIED_MCP_ENGRAM_ENDPOINT: httpUrlSetting
+    .optional()
+    .describe("Engram's address. Without it, hubs have no memory."),
+  UNIFIED_MCP_ENGRAM_BEARER_TOKEN: z
+    .string()
+    .optional()
+    .describe('Used towards Engram in place of the bearer that `hubu init` stored.'),
   UNIFIED_MCP_GONGBU_BEARER_TOKEN: z
     .string()
     .optional()

@@ -6,7 +6,7 @@ import { createKeyring, type Keyring } from './access/keyring';
 import { AuditTrail } from './audit/trail';
 import { Availability, type Probes } from './backends/availability';
 import { createBackends, type Backends } from './backends/clients';
-import { GongbuBearer } from './backends/gongbu-bearer';
+import { StoredBearer } from './backends/stored-bearer';
 import { probeGongbu, probeHubu } from './backends/probes';
 import type { Config } from './config';
 import type { HubDatabase } from './database';
@@ -28,7 +28,7 @@ export interface Parts extends Surroundings {
   keyring: Keyring;
   callers: Callers;
   authenticator: Authenticator;
-  gongbuBearer: GongbuBearer;
+  gongbuBearer: StoredBearer;
   backends: Backends;
   availability: Availability;
   hubChanges: HubChanges;
@@ -50,7 +50,7 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
   );
   const keyring = createKeyring(vault);
   const callers = createCallers(database, keyring);
-  const gongbuBearer = new GongbuBearer(config.UNIFIED_MCP_GONGBU_BEARER_TOKEN, database, vault);
+  const gongbuBearer = new StoredBearer('gongbu-bearer', config.UNIFIED_MCP_GONGBU_BEARER_TOKEN, database, vault);
 
   const probes: Probes = {
     hubu: () => probeHubu(endpoints.hubu),

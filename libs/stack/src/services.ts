@@ -1,4 +1,4 @@
-export type ServiceName = 'hubu' | 'gongbu' | 'hub';
+export type ServiceName = 'hubu' | 'gongbu' | 'engram' | 'hub';
 
 export interface Service {
   /** Starts its keys in the profile. */
@@ -44,6 +44,16 @@ export const SERVICES: readonly Service[] = [
     calls: ['hubu'],
   },
   {
+    name: 'engram',
+    app: 'engram-api',
+    prefix: 'ENGRAM',
+    portOffset: 3,
+    optional: true,
+    operatorSecrets: ['OPERATOR_TOKEN'],
+    ownSecrets: [],
+    calls: [],
+  },
+  {
     name: 'hub',
     app: 'unified-mcp',
     prefix: 'UNIFIED_MCP',
@@ -51,7 +61,7 @@ export const SERVICES: readonly Service[] = [
     optional: false,
     operatorSecrets: ['OPERATOR_TOKEN'],
     ownSecrets: ['VAULT_KEY'],
-    calls: ['hubu', 'gongbu'],
+    calls: ['hubu', 'gongbu', 'engram'],
   },
 ];
 

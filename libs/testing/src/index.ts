@@ -10,6 +10,7 @@ export * from './hubu/purchase-requests';
 export * from './hubu/start-hubu';
 export * from './hubu/test-caller';
 export * from './hubu/typical-purchase';
+export * from './postgres/find-postgres';
 export * from './postgres/start-postgres';
 export * from './providers/embeddings';
 export * from './providers/stand-in';

@@ -1,5 +1,5 @@
 import { Refusal } from '@hubu/contracts';
-import { SHARED_GROUP, START_HERE_COLLECTION } from '@hubu/contracts/engram';
+import { SHARED_GROUP, START_HERE_COLLECTION, type Acting } from '@hubu/contracts/engram';
 import { hasRole } from '@hubu/contracts/hub';
 import type { Reader } from '@hubu/database';
 import { tables, type Collection, type Group, type Token } from '../generated';
@@ -11,6 +11,12 @@ export interface ReachedGroup extends Group {
 export interface Caller extends Token {
   /** The groups that it may read, by id. To this caller, no other exists. */
   reach: ReadonlyMap<bigint, ReachedGroup>;
+}
+
+/** The token as one call uses it. */
+export function actingAs(token: Token, { role = token.role, agent_id }: Partial<Acting>): Token {
+  const agentId = token.agentId ?? agent_id ?? null;
+  return { ...token, role: hasRole(token.role, role) ? role : token.role, agentId };
 }
 
 /** Read anew for each call, so a change of access counts at once at every replica. */

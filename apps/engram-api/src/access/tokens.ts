@@ -46,7 +46,7 @@ export async function issueToken(
 /** Gives the hashes of the tokens that it ended. */
 export function revokeTokens(
   write: Write,
-  { hub_id: hubId, member_id: memberId, forget }: InputOf<Routes['revokeTokens']>,
+  { hub_id: hubId, member_id: memberId, keep_role, forget }: InputOf<Routes['revokeTokens']>,
 ): Promise<string[]> {
   return write(async ({ transaction }) => {
     const member = [hubId, memberId];
@@ -59,8 +59,9 @@ export function revokeTokens(
       );
     }
     const ended = await transaction.query<{ hash: string }>(
-      'DELETE FROM "Token" WHERE "hubId" = ? AND "memberId" = ? RETURNING "hash"',
-      member,
+      `DELETE FROM "Token" WHERE "hubId" = ? AND "memberId" = ? AND CAST("role" AS TEXT) <> ?
+      RETURNING "hash"`,
+      [...member, keep_role ?? ''],
     );
     return ended.map(({ hash }) => hash);
   });

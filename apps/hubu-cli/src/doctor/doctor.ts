@@ -3,6 +3,7 @@ import { exitCodes } from '../frame/cli-error';
 import { toned } from '../terminal/cell';
 import { runInTurn, type Finding } from './finding';
 import { homeChecks } from './home-checks';
+import { memoryChecks } from './memory-checks';
 import { moneyChecks } from './money-checks';
 import { gongbuChecks, hubChecks, hubuChecks } from './service-checks';
 
@@ -13,7 +14,7 @@ const isProblem = ({ status }: Finding): boolean => status === 'problem';
 export async function doctor(cli: Cli): Promise<void> {
   const findings = await runInTurn(homeChecks(cli));
   if (!findings.some(isProblem)) {
-    const groups = [{ ...hubuChecks(cli), ...moneyChecks(cli) }, gongbuChecks(cli), hubChecks(cli)];
+    const groups = [{ ...hubuChecks(cli), ...moneyChecks(cli) }, gongbuChecks(cli), hubChecks(cli), memoryChecks(cli)];
     findings.push(...(await Promise.all(groups.map(runInTurn))).flat());
   }
   const healthy = !findings.some(isProblem);

@@ -7,9 +7,9 @@ import { logFile } from '../stack/log-stream';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
 import { fixForSilence } from './home-checks';
 
-const RUN_INIT = 'Run "hubu init".';
+export const RUN_INIT = 'Run "hubu init".';
 
-function answers(cli: Cli, service: Service, app: string, ask: () => Promise<unknown>): Check {
+export function answers(cli: Cli, service: Service, app: string, ask: () => Promise<unknown>): Check {
   return async () => {
     try {
       await ask();

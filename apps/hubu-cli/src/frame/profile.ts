@@ -11,6 +11,8 @@ export interface Profile {
   hubu_reconciliation_token?: string;
   gongbu_url?: string;
   gongbu_operator_token?: string;
+  engram_url?: string;
+  engram_operator_token?: string;
   /** The origin of unified-mcp, without `/agent/mcp`. */
   hub_url?: string;
   hub_operator_token?: string;

@@ -6,6 +6,7 @@ import {
   type Failure,
 } from '@hubu/client';
 import type { RouteTable } from '@hubu/contracts';
+import { engramRoutes } from '@hubu/contracts/engram';
 import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import { hubRoutes } from '@hubu/contracts/hub';
 import {
@@ -47,6 +48,10 @@ export function hubuOf(cli: Cli): Hubu {
 
 export function gongbuOf(cli: Cli): Gongbu {
   return strictClient(gongbuRoutes, cli, 'gongbu', 'gongbu_operator_token');
+}
+
+export function engramOf(cli: Cli): Strict<typeof engramRoutes> {
+  return strictClient(engramRoutes, cli, 'engram', 'engram_operator_token');
 }
 
 export function hubOf(

@@ -8,6 +8,7 @@ const addresses = {
   hubu: { variable: 'HUBU_URL', fallback: 'http://127.0.0.1:8787' },
   gongbu: { variable: 'GONGBU_URL', fallback: 'http://127.0.0.1:8788' },
   hub: { variable: 'UNIFIED_MCP_URL', fallback: 'http://127.0.0.1:8789' },
+  engram: { variable: 'ENGRAM_URL', fallback: 'http://127.0.0.1:8790' },
 };
 
 export type Service = keyof typeof addresses;
@@ -36,6 +37,7 @@ const secrets = {
     generatedFile: 'hubu.reconciliation-token',
   },
   gongbu_operator_token: { service: 'gongbu', variable: 'GONGBU_OPERATOR_TOKEN' },
+  engram_operator_token: { service: 'engram', variable: 'ENGRAM_OPERATOR_TOKEN' },
   hub_operator_token: { service: 'hub', variable: 'UNIFIED_MCP_OPERATOR_TOKEN' },
   hub_credential: { service: 'hub', variable: 'HUBU_HUB_CREDENTIAL' },
 } satisfies Record<string, SecretSource>;

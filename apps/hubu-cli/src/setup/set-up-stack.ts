@@ -2,7 +2,7 @@ import { GONGBU_EXECUTOR_ID } from '@hubu/contracts/gongbu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
-import { gongbuOf, hubOf, hubuOf, type Hubu } from '../frame/services';
+import { engramOf, gongbuOf, hubOf, hubuOf, type Hubu } from '../frame/services';
 import { findSecret } from '../frame/settings';
 import { issueCredential } from './issue-credential';
 import { setUpHub } from './set-up-hub';
@@ -47,6 +47,11 @@ export async function setUpStack(cli: Cli): Promise<SetUpResult> {
     const { token } = await gongbu.issueRouterBearer({});
     await hub.storeGongbuBearer({ token });
     changes.push('Gave unified-mcp its Gongbu bearer.');
+  }
+  const lacksEngramBearer = ['missing', 'rejected'].includes(hubSetup.engram_bearer);
+  if (lacksEngramBearer && findSecret(cli, 'engram_operator_token')) {
+    await hub.storeEngramBearer(await engramOf(cli).issueHubBearer({}));
+    changes.push('Gave unified-mcp its Engram bearer.');
   }
   const { hub_id, mcp_url, change } = await setUpHub(cli, owner, hubSetup.hubs);
   if (change) changes.push(change);

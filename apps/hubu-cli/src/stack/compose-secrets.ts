@@ -27,6 +27,8 @@ export function composeSecrets(cli: Cli, _: object, folder: string, postgresAddr
       `REVOKE ALL ON DATABASE ${role} FROM PUBLIC;`,
     ];
   });
+  // Only a superuser may add pgvector to a database.
+  statements.push('\\connect engram', 'CREATE EXTENSION vector;');
   // PostgreSQL's image runs this at its first start, as a user of its own.
   writeFileAtomic.sync(join(postgres, 'databases.sql'), statements.join('\n'), { mode: 0o644 });
   cli.out.line('The secrets are in place.');

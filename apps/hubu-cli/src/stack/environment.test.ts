@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { planStack } from '@hubu/stack';
 import { environmentFor } from './environment';
 
-const [hubu, gongbu, hub] = planStack({ home: '/home', port: 9000, without: [] });
+const [hubu, gongbu, hub] = planStack({ home: '/home', port: 9000, without: ['engram'] });
 const shell = {
   PATH: '/bin',
   https_proxy: 'http://proxy',
@@ -43,6 +43,6 @@ test('only a database that is a file is made absolute', () => {
 });
 
 test('a service that is left out is not configured, whatever the shell says', () => {
-  const alone = planStack({ home: '/home', port: 9000, without: ['gongbu'] })[1];
+  const alone = planStack({ home: '/home', port: 9000, without: ['gongbu', 'engram'] })[1];
   expect(environmentFor(alone, shell)).not.toHaveProperty('UNIFIED_MCP_GONGBU_ENDPOINT');
 });

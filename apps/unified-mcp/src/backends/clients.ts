@@ -11,7 +11,7 @@ import type { RouteTable } from '@hubu/contracts';
 import { ACCOUNT_HEADER, artifactByteRoutes, gongbuRoutes } from '@hubu/contracts/gongbu';
 import type { HubuCredential } from '@hubu/contracts/hub';
 import { hubuRoutes } from '@hubu/contracts/hubu';
-import type { GongbuBearer } from './gongbu-bearer';
+import type { StoredBearer } from './stored-bearer';
 
 export type { HubuClient };
 export type GongbuClient = Client<typeof gongbuRoutes> & ByteClient<typeof artifactByteRoutes>;
@@ -27,7 +27,7 @@ const NO_CREDENTIAL = {};
 
 export function createBackends(
   endpoints: { hubu?: string; gongbu?: string },
-  gongbuBearer: GongbuBearer,
+  gongbuBearer: StoredBearer,
 ): Backends {
   const noHubu = unconfigured<HubuClient>('Hubu', hubuRoutes);
   const noGongbu = unconfigured<GongbuClient>('Gongbu', { ...gongbuRoutes, ...artifactByteRoutes });

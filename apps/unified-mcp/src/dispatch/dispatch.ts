@@ -9,7 +9,7 @@ import { endingOf } from '../audit/tool-ending';
 import { refusedWith, type AuditTrail, type OpenEntry } from '../audit/trail';
 import type { Availability } from '../backends/availability';
 import type { Backends } from '../backends/clients';
-import type { GongbuBearer } from '../backends/gongbu-bearer';
+import type { StoredBearer } from '../backends/stored-bearer';
 import type { Catalog } from './catalog';
 import { failureOf } from './failure';
 import type { Gate } from './gate';
@@ -28,7 +28,7 @@ export interface DispatchParts {
   catalog: Catalog;
   availability: Availability;
   backends: Backends;
-  gongbuBearer: GongbuBearer;
+  gongbuBearer: StoredBearer;
   gate: Gate;
   audit: AuditTrail;
   logger: Logger;

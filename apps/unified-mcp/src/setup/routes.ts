@@ -2,13 +2,15 @@ import { HttpRefusal } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
 import type { hubRoutes } from '@hubu/contracts/hub';
 import type { Handlers } from '@hubu/service';
+import type { Roster } from '../members/roster';
 import { hubView, memberView } from '../members/views';
+import type { Memory } from '../memory';
 import type { Parts } from '../parts';
 import { setUpHub } from './set-up-hub';
 
-type SetupRoutes = Pick<typeof hubRoutes, 'readSetup' | 'setUpHub' | 'storeGongbuBearer'>;
+type SetupRoutes = Pick<typeof hubRoutes, 'readSetup' | 'setUpHub' | 'storeGongbuBearer' | 'storeEngramBearer'>;
 
-export function setupHandlers(parts: Parts): Handlers<SetupRoutes, unknown> {
+export function setupHandlers(parts: Parts, memory: Memory, roster: Roster): Handlers<SetupRoutes, unknown> {
   const { database, keyring, backends, gongbuBearer, availability, mcpUrl } = parts;
   return {
     async readSetup() {
@@ -16,12 +18,12 @@ export function setupHandlers(parts: Parts): Handlers<SetupRoutes, unknown> {
       await availability.probe();
       const answer = await backends.gongbu().listTargets();
       const stored = answer instanceof HttpRefusal && answer.status === 401 ? 'rejected' : 'stored';
-      return { hubs: hubs.map(hubView), gongbu_bearer: gongbuBearer.current ? stored : 'missing' };
+      return { hubs: hubs.map(hubView), gongbu_bearer: gongbuBearer.current ? stored : 'missing', engram_bearer: await memory.bearerState() };
     },
     async setUpHub(input) {
       const done = await database.write((prisma) => setUpHub(prisma, keyring, input));
       if (done instanceof Refusal) return done;
-      await availability.recheck();
+      await Promise.all([availability.recheck(), roster.settle(done.hub.id)]);
       return {
         hub: hubView(done.hub),
         member: memberView(done.owner),
@@ -29,6 +31,10 @@ export function setupHandlers(parts: Parts): Handlers<SetupRoutes, unknown> {
         sign_in_token: done.signIn,
         mcp_url: mcpUrl(),
       };
+    },
+    async storeEngramBearer({ token }) {
+      await memory.storeBearer(token);
+      return { engram_bearer: 'stored' };
     },
     async storeGongbuBearer({ token }) {
       await gongbuBearer.store(token);

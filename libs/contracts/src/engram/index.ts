@@ -1,3 +1,4 @@
+export * from './acting';
 export * from './documents';
 export * from './groups';
 export * from './links';

@@ -78,6 +78,8 @@ export const engramRoutes = {
     input: z.strictObject({
       hub_id: id,
       member_id: id,
+      /** Tokens of this role stay. */
+      keep_role: optional(role),
       /** The member has left, so their access to groups goes too. */
       forget: optional(z.boolean()),
     }),
@@ -88,7 +90,8 @@ export const engramRoutes = {
     path: '/v1/start-here',
     summary: "Give the hub's own start-here document, if its admins wrote one",
     access: 'member',
-    input: noInput,
+    /** `role` lowers the token's. */
+    input: z.strictObject({ role: role.optional() }),
     output: z.object({ text: z.string().nullable() }),
   },
 } as const satisfies RouteTable<EngramAccess>;

@@ -26,6 +26,8 @@ export const setupRoutes = {
       hubs: z.array(hubView),
       /** `rejected` when Gongbu no longer takes the stored bearer. */
       gongbu_bearer: z.enum(['missing', 'stored', 'rejected']),
+      /** `unconfigured` when the router does not know Engram's address. */
+      engram_bearer: z.enum(['unconfigured', 'missing', 'stored', 'rejected']),
     }),
   },
   setUpHub: {
@@ -50,6 +52,14 @@ export const setupRoutes = {
       sign_in_token: z.string(),
       mcp_url: z.string(),
     }),
+  },
+  storeEngramBearer: {
+    method: 'POST',
+    path: '/api/setup/engram',
+    summary: "Store the bearer that mints members' Engram tokens, and mint them all anew",
+    access: 'operator',
+    input: z.strictObject({ token: secret }),
+    output: z.object({ engram_bearer: z.literal('stored') }),
   },
   storeGongbuBearer: {
     method: 'POST',

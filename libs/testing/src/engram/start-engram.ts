@@ -6,7 +6,7 @@ import {
   type MemoryResult,
   type MemoryTool,
 } from '@hubu/contracts/engram';
-import type { Role } from '@hubu/contracts/hub';
+import type { Role, ToolFailure } from '@hubu/contracts/hub';
 import type { Client as McpClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { startService, type ServiceProcess } from '../service-process';
 import { callTool, connectMcp } from '../stack/connect-mcp';
@@ -22,7 +22,7 @@ export interface EngramMember {
     args: MemoryArguments<Name>,
   ): Promise<MemoryResult<Name>>;
   /** The error of a call that has to fail. */
-  refusal(name: MemoryTool, args: object): Promise<{ code: string; message: string }>;
+  refusal(name: MemoryTool, args: object): Promise<ToolFailure>;
 }
 
 export interface TestEngram {
@@ -65,7 +65,7 @@ export async function startEngram(
         async refusal(name, args) {
           const reply = await client.callTool({ name, arguments: { ...args } });
           if (!reply.isError) throw new Error(`${name} was not refused`);
-          return (reply.structuredContent as { error: { code: string; message: string } }).error;
+          return reply.structuredContent as ToolFailure;
         },
       };
     },

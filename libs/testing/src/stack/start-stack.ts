@@ -22,6 +22,8 @@ export interface StackOptions {
   /** The server for the `postgresql` engine, if not the test run's. */
   postgresUrl?: string;
   without?: ServiceName[];
+  /** Engram is left out unless a test asks for it, since each service costs time to start. */
+  engram?: boolean;
   /** False leaves `hubu init` to the test. */
   setUp?: boolean;
   /** Settings over the stack's own. A function sees the addresses, so it can put a proxy between. */
@@ -46,7 +48,7 @@ export interface Stack extends Record<ServiceName, ServiceProcess> {
   profile: Record<
     | `${ServiceName}_url`
     | `hubu_${'auth' | 'approval' | 'reconciliation'}_token`
-    | `${'gongbu' | 'hub'}_operator_token`
+    | `${'gongbu' | 'engram' | 'hub'}_operator_token`
     | 'hub_credential',
     string
   >;
@@ -58,7 +60,8 @@ export interface Stack extends Record<ServiceName, ServiceProcess> {
 
 /** Runs the built services as `hubu up` lays them out, and sets them up with the real `hubu init`. */
 export async function startStack(options: StackOptions = {}): Promise<Stack> {
-  const { engine = 'sqlite', postgresUrl, without = [], setUp = true, env = {} } = options;
+  const { engine = 'sqlite', postgresUrl, setUp = true, env = {} } = options;
+  const without = (options.without ?? []).concat(options.engram ? [] : ['engram']);
   const home = scratchFolder();
   const plan = planStack({ home, port: await freePort(PORT_COUNT), without });
   const profileFile = join(home, 'profile.json');

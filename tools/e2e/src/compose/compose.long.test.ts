@@ -1,10 +1,11 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SERVICES } from '@hubu/stack';
 import {
   connectMcp,
   eventually,
+  findPostgres,
   freePort,
   startPostgres,
   type PostgresServer,
@@ -57,10 +58,10 @@ function stopServices() {
 
 /** What PostgreSQL's image does at its first start. */
 async function initializePostgres() {
+  const input = secret('postgres-secrets', 'databases.sql');
+  execFileSync(join(findPostgres(), 'psql'), ['-v', 'ON_ERROR_STOP=1', postgres.url], { input });
   const client = new pg.Client(postgres.url);
   await client.connect();
-  for (const sql of secret('postgres-secrets', 'databases.sql').split('\n'))
-    await client.query(sql);
   const { rows } = await client.query('SHOW hba_file');
   writeFileSync(
     rows[0].hba_file,

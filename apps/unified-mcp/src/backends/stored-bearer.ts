@@ -2,13 +2,12 @@ import type { Vault } from '@hubu/service';
 import type { HubDatabase } from '../database';
 import { tables } from '../generated';
 
-const NAME = 'gongbu-bearer';
-
-/** The router's credential towards Gongbu: the one in the settings, else the one stored. */
-export class GongbuBearer {
+/** The router's credential towards another service: the one in the settings, else the one stored. */
+export class StoredBearer {
   current: string | undefined;
 
   constructor(
+    private readonly name: string,
     private readonly configured: string | undefined,
     private readonly database: HubDatabase,
     private readonly vault: Vault,
@@ -19,14 +18,15 @@ export class GongbuBearer {
   /** Picks up what another replica stored. The last one read stays if this fails. */
   async reload(): Promise<void> {
     if (this.configured) return;
-    const [row] = await this.database.reader.find(tables.serviceSecret, ['name'], [[NAME]]);
-    this.current = row ? this.vault.open(row.sealed, NAME) : undefined;
+    const [row] = await this.database.reader.find(tables.serviceSecret, ['name'], [[this.name]]);
+    this.current = row ? this.vault.open(row.sealed, this.name) : undefined;
   }
 
   async store(token: string): Promise<void> {
-    const row = { name: NAME, sealed: this.vault.seal(token, NAME) };
+    const { name } = this;
+    const row = { name, sealed: this.vault.seal(token, name) };
     await this.database.write((prisma) =>
-      prisma.serviceSecret.upsert({ where: { name: NAME }, create: row, update: row }),
+      prisma.serviceSecret.upsert({ where: { name }, create: row, update: row }),
     );
     await this.reload();
   }

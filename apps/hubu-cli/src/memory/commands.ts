@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import { lazy } from '../frame/lazy';
+import { wholeNumber } from '../frame/options';
+
+export function declareMemory(program: Command): void {
+  const memory = program.command('memory').description("fill, copy and search the hub's memory");
+
+  memory
+    .command('import')
+    .description('save Markdown and text files; a second run saves only what changed')
+    .argument('<path>', 'a folder, with the folders in it, or one file')
+    .option('--group <name>', 'the group to save in', 'shared')
+    .option('--collection <name>', "the namespace (default: the folder's name)")
+    .option('--overwrite', 'also replace documents that were edited or deleted in memory')
+    .action(lazy(() => import('./import'))('importFiles'));
+
+  memory
+    .command('export')
+    .description('write the newest version of each document as FOLDER/GROUP/NAMESPACE/FILE')
+    .argument('<folder>', 'new or empty')
+    .option('--group <name>', 'only this group')
+    .option('--collection <name>', 'only this namespace')
+    .option('--force', 'write into a folder that holds files, replacing those of the same name')
+    .action(lazy(() => import('./export'))('exportFiles'));
+
+  memory
+    .command('search')
+    .description('search every group that you can reach')
+    .argument('<words...>', 'plain text')
+    .option('--group <name>', 'only this group')
+    .option('--collection <name>', 'only this namespace')
+    .option('--limit <count>', 'how many hits, up to 50 (default: 10)', wholeNumber(1, 50))
+    .option('--vector-weight <share>', 'from 0 for keywords alone to 1 for vectors alone', Number)
+    .action(lazy(() => import('./search'))('search'));
+}

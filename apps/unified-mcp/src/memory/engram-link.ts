@@ -1,0 +1,43 @@
+import { createClient, HttpRefusal, type Client } from '@hubu/client';
+import { engramRoutes } from '@hubu/contracts/engram';
+import { StoredBearer } from '../backends/stored-bearer';
+import type { Parts } from '../parts';
+
+const TIMEOUT_MS = 5000;
+
+type EngramClient = Client<typeof engramRoutes>;
+
+/** Engram's HTTP routes, and the bearer with which this router mints its members' tokens. */
+export class EngramLink {
+  readonly bearer: StoredBearer;
+
+  constructor(private readonly parts: Parts) {
+    const { config, database, vault } = parts;
+    const configured = config.UNIFIED_MCP_ENGRAM_BEARER_TOKEN;
+    this.bearer = new StoredBearer('engram-bearer', configured, database, vault);
+  }
+
+  get endpoint(): string | undefined {
+    return this.parts.config.UNIFIED_MCP_ENGRAM_ENDPOINT;
+  }
+
+  /** Nothing where there is no Engram, or no token. */
+  clientWith(token: string | undefined, timeoutMs = TIMEOUT_MS): EngramClient | undefined {
+    if (!this.endpoint || !token) return undefined;
+    const headers = { authorization: `Bearer ${token}` };
+    return createClient(engramRoutes, { baseUrl: this.endpoint, headers, timeoutMs });
+  }
+
+  async issuer(): Promise<EngramClient | undefined> {
+    if (this.endpoint) await this.bearer.reload();
+    return this.clientWith(this.bearer.current);
+  }
+
+  async bearerState(): Promise<'unconfigured' | 'missing' | 'stored' | 'rejected'> {
+    if (!this.endpoint) return 'unconfigured';
+    const issuer = await this.issuer().catch(() => undefined);
+    if (!issuer) return 'missing';
+    const answer = await issuer.checkIssuer();
+    return answer instanceof HttpRefusal && answer.status === 401 ? 'rejected' : 'stored';
+  }
+}

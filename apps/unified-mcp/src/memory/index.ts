@@ -1,0 +1,60 @@
+import { isFailure } from '@hubu/client';
+import { ENGRAM_NAMESPACE } from '@hubu/contracts/engram';
+import { repeat } from '@hubu/service';
+import type { Caller } from '../access/caller';
+import type { Connections } from '../connections';
+import { Credentials } from '../connections/credentials';
+import type { Catalog, MountedTools } from '../dispatch/catalog';
+import type { Tool } from '../dispatch/tool';
+import type { Roster } from '../members/roster';
+import type { Parts } from '../parts';
+import { EngramLink } from './engram-link';
+import { MemberTokens } from './member-tokens';
+import { baselineTools, governMemory } from './tools';
+
+const REPAIR_PAUSE_MS = 10_000;
+/** A session's first call should not hang on a service that it can do without. */
+const START_HERE_TIMEOUT_MS = 1500;
+
+/** The hub's side of Engram. Where there is none, it adds no tool and mounts nothing. */
+export interface Memory {
+  /** To be used in place of the connections' own. */
+  mountedTools: MountedTools;
+  tools(catalog: Catalog): Tool[];
+  /** The hub's own document; nothing if there is none, or Engram does not answer. */
+  startHere(caller: Caller): Promise<string | undefined>;
+  bearerState: EngramLink['bearerState'];
+  storeBearer(token: string): Promise<void>;
+  /** The function returned stops it. */
+  start(): () => Promise<void>;
+}
+
+export function createMemory(parts: Parts, connections: Connections, roster: Roster): Memory {
+  const link = new EngramLink(parts);
+  const tokens = new MemberTokens(parts, link, connections, roster);
+  const credentials = new Credentials(parts.vault);
+  const { mountedTools, mounts } = connections;
+  roster.onRoleChange((change) => tokens.follow(change));
+
+  return {
+    mountedTools: link.endpoint ? governMemory(mountedTools) : mountedTools,
+    tools: (catalog) => (link.endpoint ? baselineTools(catalog) : []),
+    async startHere(caller) {
+      const { connection, credential } = (await mounts.find(caller, ENGRAM_NAMESPACE)) ?? {};
+      if (!connection?.builtIn || !connection.enabled || !credential) return undefined;
+      const engram = link.clientWith(credentials.open(credential)?.token, START_HERE_TIMEOUT_MS);
+      const answer = await engram?.readStartHere({ role: caller.role });
+      return isFailure(answer) ? undefined : (answer?.text ?? undefined);
+    },
+    bearerState: () => link.bearerState(),
+    async storeBearer(token) {
+      await link.bearer.store(token);
+      // A new bearer may mean a new Engram, which knows none of the tokens.
+      await tokens.repair({ all: true });
+    },
+    start() {
+      const schedule = { name: "minting members' memory tokens", pauseMs: REPAIR_PAUSE_MS };
+      return repeat({ ...schedule, logger: parts.logger }, () => tokens.repair());
+    },
+  };
+}

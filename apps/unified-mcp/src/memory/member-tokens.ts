@@ -1,0 +1,76 @@
+import { unwrap } from '@hubu/client';
+import { ENGRAM_MCP_PATH, ENGRAM_NAMESPACE } from '@hubu/contracts/engram';
+import type { Connections } from '../connections';
+import type { RoleChange, Roster } from '../members/roster';
+import type { Parts } from '../parts';
+import type { EngramLink } from './engram-link';
+
+const OURS = { namespace: ENGRAM_NAMESPACE, builtIn: true };
+
+/** Keeps every hub's Engram connection mounted, and every member's token true to their role. */
+export class MemberTokens {
+  constructor(
+    private readonly parts: Parts,
+    private readonly link: EngramLink,
+    private readonly connections: Connections,
+    private readonly roster: Roster,
+  ) {}
+
+  /** Rejects while Engram is down, so that the roster tries again. */
+  async follow({ hubId, memberId, role }: RoleChange): Promise<void> {
+    const { prisma } = this.parts.database;
+    const { builtIns } = this.connections;
+    const issuer = await this.link.issuer();
+    if (!issuer) {
+      // `repair` mints another once there is an Engram again.
+      const isMounted = await prisma.connection.count({ where: { hubId, ...OURS } });
+      if (isMounted) await builtIns.setCredential(hubId, ENGRAM_NAMESPACE, memberId);
+      return;
+    }
+
+    const member = { hub_id: hubId, member_id: memberId };
+    await unwrap(issuer.revokeTokens({ ...member, keep_role: role, forget: !role }));
+    if (!role) return;
+    const { name, email } = await prisma.member.findUniqueOrThrow({ where: { id: memberId } });
+    const { token } = await unwrap(issuer.issueToken({ ...member, name, email, role }));
+    await this.mount(hubId);
+    await builtIns.setCredential(hubId, ENGRAM_NAMESPACE, memberId, token);
+    await this.connections.welcome({ hubId, memberId }, ENGRAM_NAMESPACE);
+  }
+
+  /** Follows a changed address, and mints what members lack; or, with `all`, every token anew. */
+  async repair({ all = false } = {}): Promise<void> {
+    const { database } = this.parts;
+    if (!(await this.link.issuer())) return;
+    const moved = { ...OURS, url: { not: this.url } };
+    for (const { hubId } of await database.prisma.connection.findMany({ where: moved })) {
+      await this.mount(hubId);
+    }
+
+    const lacking = await database.reader.query<{ id: string; hubId: string }>(
+      `SELECT "id", "hubId" FROM "Member" WHERE "removedAt" IS NULL AND (? OR NOT EXISTS (
+        SELECT 1 FROM "UpstreamCredential" JOIN "Connection" ON "Connection"."id" = "connectionId"
+        WHERE "holderId" = "Member"."id" AND "builtIn" AND "namespace" = ?))`,
+      [all, ENGRAM_NAMESPACE],
+    );
+    if (lacking.length === 0) return;
+    const where = { id: { in: lacking.map(({ id }) => id) } };
+    const data = { isChangeUntold: true };
+    await database.write((prisma) => prisma.member.updateMany({ where, data }));
+    for (const hubId of new Set(lacking.map((member) => member.hubId))) {
+      await this.roster.settle(hubId);
+    }
+  }
+
+  private get url(): string {
+    return `${this.link.endpoint}${ENGRAM_MCP_PATH}`;
+  }
+
+  private async mount(hubId: string): Promise<void> {
+    const { url } = this;
+    // Mounting again would end every member's session.
+    if (await this.parts.database.prisma.connection.count({ where: { hubId, ...OURS, url } })) return;
+    const wanted = { namespace: ENGRAM_NAMESPACE, displayName: 'Engram', url };
+    await this.connections.builtIns.mount(hubId, wanted);
+  }
+}
