@@ -10,8 +10,12 @@ function firstColumn(page: string, pattern: RegExp) {
 }
 
 it('documents every setting and every tool, and no other', () => {
-  expect(firstColumn('operating/engram.md', /^\| `(ENGRAM_\w+)`/gm)).toEqual(Object.keys(settings.shape).sort());
-  expect(firstColumn('reference/memory-tools.md', /^\| `(engram_\w+)`/gm)).toEqual(Object.keys(memoryTools).sort());
+  expect(firstColumn('operating/engram.md', /^\| `(ENGRAM_\w+)`/gm)).toEqual(
+    Object.keys(settings.shape).sort(),
+  );
+  expect(firstColumn('reference/memory-tools.md', /^\| `(engram_\w+)`/gm)).toEqual(
+    Object.keys(memoryTools).sort(),
+  );
 });
 
 it('refuses an endpoint without a model', () => {

@@ -62,7 +62,12 @@ export function createToolServer(engram: Engram): ToolServer<Token> {
     annotations: memoryAnnotations(contract),
   }));
 
-  async function run(held: Token, name: MemoryTool, sent: unknown, actor: unknown): Promise<object> {
+  async function run(
+    held: Token,
+    name: MemoryTool,
+    sent: unknown,
+    actor: unknown,
+  ): Promise<object> {
     const narrowing = validate(acting.optional(), actor, 'invalid_request');
     if (narrowing instanceof Refusal) return narrowing;
     const token = actingAs(held, narrowing ?? {});

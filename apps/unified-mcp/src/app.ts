@@ -25,6 +25,7 @@ import { hubuTools } from './hubu-tools';
 import { invitationHandlers } from './invitations/routes';
 import { Roster } from './members/roster';
 import { whoAmI } from './members/routes';
+import { createMemory } from './memory';
 import { consentHandlers } from './oauth/consent';
 import { Grants } from './oauth/grants';
 import { createProvider } from './oauth/provider';
@@ -58,7 +59,9 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   const connections = createConnections(parts, { openapi: openApiUpstream(database) }, (...call) =>
     dispatch(...call),
   );
-  const catalog = new Catalog(connections.mountedTools, parts.toggles);
+  const roster = new Roster(parts, () => mcp.endRevokedSessions());
+  const memory = createMemory(parts, connections, roster);
+  const catalog = new Catalog(memory.mountedTools, parts.toggles);
   const parked = new ParkedCalls(database);
   const dispatch: Dispatch = createDispatch({
     ...parts,
@@ -68,13 +71,13 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   const spending = createSpending(parts, operationStore, {
     otherStatus: parkedStatusReader(parked, publicUrl),
   });
-  const roster = new Roster(parts, () => mcp.endRevokedSessions());
   catalog.add([
-    startHereTool(database),
+    startHereTool(database, memory.startHere),
     capabilitiesTool(catalog, availability),
     ...feedbackTools(config.UNIFIED_MCP_FEEDBACK_URL),
     ...hubuTools,
     ...spending.tools,
+    ...memory.tools(catalog),
     ...connectionListTools(connections),
     ...routerTools(connections),
     ...connections.tools(),
@@ -88,7 +91,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   const openSession = sessionOpener(parts);
   const handlers = auditRoutes(parts.audit, {
     ready: () => database.reader.query('SELECT 1').then(() => ({ status: 'ready' })),
-    ...setupHandlers(parts),
+    ...setupHandlers(parts, memory, roster),
     whoAmI: whoAmI(parts),
     ...tokenHandlers(parts, roster),
     listTools: listTools(parts, catalog),
@@ -110,6 +113,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   spending.worker.start();
   const stopSweeping = startSweeping(parts, grants);
   const stopFollowingUp = roster.start();
+  const stopMinting = memory.start();
   const stopArchiving = startArchiving(parts, spending.store);
 
   return {
@@ -121,6 +125,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     async close() {
       availability.stop();
       await stopSweeping();
+      await stopMinting();
       await stopFollowingUp();
       await stopArchiving();
       await parts.hubChanges.stop();

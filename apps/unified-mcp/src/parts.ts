@@ -50,7 +50,12 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
   );
   const keyring = createKeyring(vault);
   const callers = createCallers(database, keyring);
-  const gongbuBearer = new StoredBearer('gongbu-bearer', config.UNIFIED_MCP_GONGBU_BEARER_TOKEN, database, vault);
+  const gongbuBearer = new StoredBearer(
+    'gongbu-bearer',
+    config.UNIFIED_MCP_GONGBU_BEARER_TOKEN,
+    database,
+    vault,
+  );
 
   const probes: Probes = {
     hubu: () => probeHubu(endpoints.hubu),

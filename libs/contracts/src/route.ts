@@ -14,6 +14,8 @@ export interface RouteContract<Access = unknown> {
   /** One object: the path's parameters, plus the query of a GET or the body of a POST. */
   readonly input: z.ZodType;
   readonly output: z.ZodType;
+  /** The largest body, if not the service's usual. */
+  readonly maxBodyBytes?: number;
   /** 200 unless given. */
   readonly successStatus?: number;
   /** The code for input that fails the schema, if not `invalid_request` or `invalid_query`. */

@@ -40,7 +40,10 @@ export async function withReach(reader: Reader, token: Token): Promise<Caller> {
 export function groupNamed({ reach }: Caller, name: string): ReachedGroup | Refusal {
   return (
     [...reach.values()].find((group) => group.name === name) ??
-    new Refusal('group_not_found', `you reach no group "${name}"; engram_list_groups names yours`)
+    new Refusal(
+      'memory_group_not_found',
+      `you reach no group "${name}"; engram_list_groups names yours`,
+    )
   );
 }
 

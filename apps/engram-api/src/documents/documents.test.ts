@@ -7,7 +7,10 @@ const group = 'shared';
 /** Everything that the database holds, as text. */
 async function dump(url: string) {
   if (!url.startsWith('postgres')) {
-    return [url, `${url}-wal`].filter(existsSync).map((file) => readFileSync(file, 'latin1')).join();
+    return [url, `${url}-wal`]
+      .filter(existsSync)
+      .map((file) => readFileSync(file, 'latin1'))
+      .join();
   }
   const client = new pg.Client(url);
   await client.connect();
@@ -31,7 +34,9 @@ describe.each(engines)('documents on %s', (engine) => {
     const again = await bob.call('engram_update', { document_id, content: 'use valkey\n' });
     expect(again).toMatchObject({ noop: true, version: 2 });
     expect((await ann.call('engram_search', { query: 'redis' })).results).toEqual([]);
-    expect((await ann.call('engram_diff', { document_id })).diff).toContain('-use redis\n+use valkey');
+    expect((await ann.call('engram_diff', { document_id })).diff).toContain(
+      '-use redis\n+use valkey',
+    );
 
     await ann.call('engram_restore', { document_id, commit_sha: first.commit_sha.slice(0, 8) });
     expect(await bob.call('engram_read', { group, document_id })).toMatchObject({
@@ -41,7 +46,9 @@ describe.each(engines)('documents on %s', (engine) => {
     const page = await ann.call('engram_history', { document_id, limit: 2 });
     const rest = await ann.call('engram_history', { document_id, cursor: page.next_cursor });
     expect(rest.next_cursor).toBeNull();
-    expect([...page.versions, ...rest.versions].map((row) => [row.action, row.author.member_id])).toEqual([
+    expect(
+      [...page.versions, ...rest.versions].map((row) => [row.action, row.author.member_id]),
+    ).toEqual([
       ['restore', ann.id],
       ['update', bob.id],
       ['write', ann.id],
@@ -50,11 +57,19 @@ describe.each(engines)('documents on %s', (engine) => {
 
   it('lets one of many concurrent updates win, and tells the rest', async () => {
     const ann = await engram.join('user');
-    const { document_id, commit_sha } = await ann.call('engram_write', { group, title: 'T', content: 'a' });
+    const { document_id, commit_sha } = await ann.call('engram_write', {
+      group,
+      title: 'T',
+      content: 'a',
+    });
     const race = (expected_commit_sha?: string) =>
       Promise.allSettled(
         Array.from({ length: 10 }, (_, n) =>
-          ann.call('engram_update', { document_id, content: `${expected_commit_sha} ${n}`, expected_commit_sha }),
+          ann.call('engram_update', {
+            document_id,
+            content: `${expected_commit_sha} ${n}`,
+            expected_commit_sha,
+          }),
         ),
       );
     const guarded = await race(commit_sha);
@@ -64,14 +79,19 @@ describe.each(engines)('documents on %s', (engine) => {
     const { versions } = await ann.call('engram_history', { document_id });
     expect(versions).toHaveLength(1 + all.filter(({ status }) => status === 'fulfilled').length);
     for (const outcome of all) {
-      if (outcome.status === 'rejected') expect(outcome.reason.message).toContain('current_commit_sha');
+      if (outcome.status === 'rejected')
+        expect(outcome.reason.message).toContain('current_commit_sha');
       else expect(outcome.value.replaced.version).toBe(outcome.value.version - 1);
     }
   });
 
   it('undoes a delete', async () => {
     const ann = await engram.join('user');
-    const { document_id } = await ann.call('engram_write', { group, title: 'T', content: 'walrus' });
+    const { document_id } = await ann.call('engram_write', {
+      group,
+      title: 'T',
+      content: 'walrus',
+    });
     await ann.call('engram_delete', { document_id });
     expect((await ann.call('engram_search', { query: 'walrus' })).results).toEqual([]);
     expect((await ann.call('engram_list', {})).documents).toEqual([]);
@@ -79,22 +99,39 @@ describe.each(engines)('documents on %s', (engine) => {
     expect((await ann.refusal('engram_read', { document_id })).error_code).toBe('document_deleted');
 
     await ann.call('engram_restore', { document_id });
-    expect((await ann.call('engram_search', { query: 'walrus' })).results).toMatchObject([{ document_id }]);
+    expect((await ann.call('engram_search', { query: 'walrus' })).results).toMatchObject([
+      { document_id },
+    ]);
   });
 
   it('purges every trace, for an admin only', async () => {
     const admin = await engram.join('admin');
     const user = await engram.join('user', { hubId: admin.hubId });
     const kept = await user.call('engram_write', { group, title: 'Kept', content: 'a quokka' });
-    const { document_id } = await user.call('engram_write', { group, title: 'xq7title', content: 'xq7old quokka' });
-    await user.call('engram_update', { document_id, content: `# xq7head\n${'xq7new quokka. '.repeat(500)}` });
-    await user.call('engram_link', { from_id: kept.document_id, to_id: document_id, relation: 'xq7link' });
-    expect((await user.refusal('engram_purge', { document_id })).error_code).toBe('permission_denied');
+    const { document_id } = await user.call('engram_write', {
+      group,
+      title: 'xq7title',
+      content: 'xq7old quokka',
+    });
+    await user.call('engram_update', {
+      document_id,
+      content: `# xq7head\n${'xq7new quokka. '.repeat(500)}`,
+    });
+    await user.call('engram_link', {
+      from_id: kept.document_id,
+      to_id: document_id,
+      relation: 'xq7link',
+    });
+    expect((await user.refusal('engram_purge', { document_id })).error_code).toBe(
+      'permission_denied',
+    );
     expect((await dump(url)).includes('xq7old')).toBe(true);
 
     expect(await admin.call('engram_purge', { document_id })).toMatchObject({ purged_versions: 2 });
     expect((await dump(url)).match(/xq7\w+/g)).toBeNull();
-    expect((await admin.refusal('engram_restore', { document_id })).error_code).toBe('document_not_found');
+    expect((await admin.refusal('engram_restore', { document_id })).error_code).toBe(
+      'document_not_found',
+    );
     expect((await user.call('engram_search', { query: 'quokka' })).results).toMatchObject([
       { document_title: 'Kept' },
     ]);
@@ -125,10 +162,20 @@ describe.each(engines)('documents on %s', (engine) => {
     }
     const page = await ann.call('engram_list', { collection: 'notes', limit: 2 });
     const rest = await ann.call('engram_list', { collection: 'notes', cursor: page.next_cursor });
-    expect([...page.documents, ...rest.documents].map(({ title }) => title)).toEqual(['3', '2', '1']);
+    expect([...page.documents, ...rest.documents].map(({ title }) => title)).toEqual([
+      '3',
+      '2',
+      '1',
+    ]);
     expect(rest.next_cursor).toBeNull();
-    expect((await ann.refusal('engram_list', { collection: 'other' })).error_code).toBe('collection_not_found');
-    const long = await ann.refusal('engram_write', { group, title: 'T', content: 'x'.repeat(500_001) });
+    expect((await ann.refusal('engram_list', { collection: 'other' })).error_code).toBe(
+      'collection_not_found',
+    );
+    const long = await ann.refusal('engram_write', {
+      group,
+      title: 'T',
+      content: 'x'.repeat(500_001),
+    });
     expect(long.error).toBe('content: is over 500000 characters; shorten it');
   });
 
@@ -141,16 +188,23 @@ describe.each(engines)('documents on %s', (engine) => {
     for (const [from, to] of ['ab', 'bc', 'cd', 'da']) {
       await ann.call('engram_link', { from_id: ids[from], to_id: ids[to], relation: 'next' });
     }
-    await ann.call('engram_link', { from_id: ids['d'], to_id: ids['a'], relation: 'next', weight: 2.5 });
+    await ann.call('engram_link', {
+      from_id: ids['d'],
+      to_id: ids['a'],
+      relation: 'next',
+      weight: 2.5,
+    });
     const walk = async (more = {}) =>
       (await ann.call('engram_traverse', { start_id: ids['a'], ...more })).documents
         .map(({ title, depth }) => title + depth)
         .join();
 
-    expect((await ann.call('engram_neighbors', { document_id: ids['a'] })).neighbors).toMatchObject([
-      { title: 'd', weight: 2.5 },
-      { title: 'b', weight: 1 },
-    ]);
+    expect((await ann.call('engram_neighbors', { document_id: ids['a'] })).neighbors).toMatchObject(
+      [
+        { title: 'd', weight: 2.5 },
+        { title: 'b', weight: 1 },
+      ],
+    );
     expect(await walk()).toBe('b1,c2');
     expect(await walk({ max_depth: 5, direction: 'in' })).toBe('d1,c2,b3');
     expect(await walk({ relation: 'other' })).toBe('');

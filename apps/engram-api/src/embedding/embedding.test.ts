@@ -23,7 +23,8 @@ describe.each(engines)('an embeddings endpoint (a stand-in) on %s', (engine) => 
     await standIn.close();
   });
 
-  const write = (content: string) => ann.call('engram_write', { group: 'shared', title: 'Note', content });
+  const write = (content: string) =>
+    ann.call('engram_write', { group: 'shared', title: 'Note', content });
   const search = (query: string) => ann.call('engram_search', { query });
   const finds = async (query: string, content: string) => {
     const found = await search(query);
@@ -75,6 +76,9 @@ describe.each(engines)('an embeddings endpoint (a stand-in) on %s', (engine) => 
     await engram.service.restart();
     ann = await engram.join('user', ann);
     await eventually(() => finds('doctor', 'the physician is in'));
-    expect(await engram.operator.readStatus()).toMatchObject({ chunks_waiting: 0, embedder_fault: null });
+    expect(await engram.operator.readStatus()).toMatchObject({
+      chunks_waiting: 0,
+      embedder_fault: null,
+    });
   });
 });

@@ -1,5 +1,11 @@
 import { unwrap } from '@hubu/client';
-import { createTestDatabase, engines, startEngram, type EngramMember, type TestEngram } from '@hubu/testing';
+import {
+  createTestDatabase,
+  engines,
+  startEngram,
+  type EngramMember,
+  type TestEngram,
+} from '@hubu/testing';
 import fc from 'fast-check';
 import pg from 'pg';
 
@@ -47,33 +53,56 @@ describe.each(engines)('search on %s', (engine) => {
 
   it('gives the best passage with its headings, and names the mode', async () => {
     expect(await ann.call('engram_search', { query: 'backup snapshots' })).toMatchObject({
-      results: [{ group, namespace_name: 'default', heading: 'Manual > Backups', content: 'Snapshots run nightly.' }],
+      results: [
+        {
+          group,
+          namespace_name: 'default',
+          heading: 'Manual > Backups',
+          content: 'Snapshots run nightly.',
+        },
+      ],
       total_results: 1,
       mode: expect.stringMatching(/^hybrid/),
       embedder: 'built-in',
     });
-    expect(await ann.call('engram_search', { query: 'kuberntes', vector_weight: 0 })).toMatchObject({
-      results: [],
-      mode: 'keyword',
-    });
+    expect(await ann.call('engram_search', { query: 'kuberntes', vector_weight: 0 })).toMatchObject(
+      {
+        results: [],
+        mode: 'keyword',
+      },
+    );
     expect(await titles('bicycles', { vector_weight: 1 })).toEqual(['bike']);
   });
 
   it('takes any text as a query', () =>
     fc.assert(
       fc.asyncProperty(fc.string(), fc.string({ unit: 'grapheme' }), async (ascii, other) => {
-        expect(await titles(`${ascii} kubernetes ${other.replaceAll('\0', '')}`)).toContain('cluster');
+        expect(await titles(`${ascii} kubernetes ${other.replaceAll('\0', '')}`)).toContain(
+          'cluster',
+        );
       }),
       { seed: 1, numRuns: 25 },
     ));
 
   it('finds one passage among thousands, and lets no long document crowd out the rest', async () => {
     const bob = await engram.join('user');
-    const sections = Array.from({ length: 1100 }, (_, n) => `# Part ${n}\nledger ledger ${n * 7919}`);
+    const sections = Array.from(
+      { length: 1100 },
+      (_, n) => `# Part ${n}\nledger ledger ${n * 7919}`,
+    );
     for (const title of ['first', 'second']) {
-      await bob.call('engram_write', { group, collection: 'long', title, content: sections.join('\n') });
+      await bob.call('engram_write', {
+        group,
+        collection: 'long',
+        title,
+        content: sections.join('\n'),
+      });
     }
-    await bob.call('engram_write', { group, title: 'short', content: 'reconciliation of one old ledger' });
+    await bob.call('engram_write', {
+      group,
+      title: 'short',
+      content: 'reconciliation of one old ledger',
+    });
 
     expect((await titles('ledger', {}, bob)).sort()).toEqual(['first', 'second', 'short']);
     expect(await titles('ledger', { collection: 'default' }, bob)).toEqual(['short']);
@@ -96,7 +125,9 @@ if (engines.includes('postgresql')) {
     const client = new pg.Client(url.href);
     await client.connect();
     // Only a superuser may add the extension.
-    await client.query(`CREATE ROLE ${name} LOGIN PASSWORD '${name}'; ALTER DATABASE ${name} OWNER TO ${name}`);
+    await client.query(
+      `CREATE ROLE ${name} LOGIN PASSWORD '${name}'; ALTER DATABASE ${name} OWNER TO ${name}`,
+    );
     await client.end();
 
     const engram = await startEngram(Object.assign(url, { username: name, password: name }).href);

@@ -4,7 +4,8 @@ import { queryWordsOf, termsOf } from './terms';
 
 describe('passages', () => {
   it('follow headings, but not those in code', () => {
-    const text = '# Run\r\nintro\n## Build\n```sh\n# not a heading\n```\n## Empty\n\nShip\n====\nlast';
+    const text =
+      '# Run\r\nintro\n## Build\n```sh\n# not a heading\n```\n## Empty\n\nShip\n====\nlast';
     expect(passagesOf(text)).toEqual([
       { heading: 'Run', content: 'intro' },
       { heading: 'Run > Build', content: '```sh\n# not a heading\n```' },
@@ -20,7 +21,9 @@ describe('passages', () => {
         const parts = passagesOf(pieces.join('')).map(({ content }) => content);
         expect(parts.join('').replace(/\s/g, '')).toBe(pieces.join('').replace(/\s/g, ''));
         expect(parts.every((part) => part.isWellFormed())).toBe(true);
-        expect(Math.max(...parts.map((part) => part.length))).toBeLessThanOrEqual(MAX_PASSAGE_LENGTH);
+        expect(Math.max(...parts.map((part) => part.length))).toBeLessThanOrEqual(
+          MAX_PASSAGE_LENGTH,
+        );
       }),
       { seed: 1 },
     );

@@ -14,7 +14,12 @@ const isProblem = ({ status }: Finding): boolean => status === 'problem';
 export async function doctor(cli: Cli): Promise<void> {
   const findings = await runInTurn(homeChecks(cli));
   if (!findings.some(isProblem)) {
-    const groups = [{ ...hubuChecks(cli), ...moneyChecks(cli) }, gongbuChecks(cli), hubChecks(cli), memoryChecks(cli)];
+    const groups = [
+      { ...hubuChecks(cli), ...moneyChecks(cli) },
+      gongbuChecks(cli),
+      hubChecks(cli),
+      memoryChecks(cli),
+    ];
     findings.push(...(await Promise.all(groups.map(runInTurn))).flat());
   }
   const healthy = !findings.some(isProblem);

@@ -1,4 +1,5 @@
 import type { Cli } from '../frame/cli';
+import { CliError, unlessUnavailable } from '../frame/cli-error';
 import { engramOf, hubOf } from '../frame/services';
 import { findSecret } from '../frame/settings';
 import { ok, problem, warning, type Check } from './finding';
@@ -12,7 +13,9 @@ export function memoryChecks(cli: Cli): Record<string, Check> {
   return {
     engram: answers(cli, 'engram', 'engram-api', () => engramOf(cli).ready({})),
     async 'engram set-up'() {
-      const { engram_bearer: state } = await hubOf(cli, 'hub_operator_token').readSetup({});
+      const setup = await unlessUnavailable(hubOf(cli, 'hub_operator_token').readSetup({}));
+      if (setup instanceof CliError) return warning('Not checked.', 'Get the hub to answer first.');
+      const state = setup.engram_bearer;
       if (state === 'stored') return ok("The hub mints its members' tokens.");
       return state === 'unconfigured'
         ? problem('unified-mcp does not know its address.', 'Set UNIFIED_MCP_ENGRAM_ENDPOINT.')

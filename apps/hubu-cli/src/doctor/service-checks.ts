@@ -9,7 +9,12 @@ import { fixForSilence } from './home-checks';
 
 export const RUN_INIT = 'Run "hubu init".';
 
-export function answers(cli: Cli, service: Service, app: string, ask: () => Promise<unknown>): Check {
+export function answers(
+  cli: Cli,
+  service: Service,
+  app: string,
+  ask: () => Promise<unknown>,
+): Check {
   return async () => {
     try {
       await ask();

@@ -13,6 +13,8 @@ const NEXT_STEPS: Record<string, string> = {
   group_not_found: 'See the groups with "hubu group list".',
   invitation_conflict: 'Run "hubu member uninvite EMAIL".',
   member_not_found: 'See the members with "hubu member list".',
+  memory_group_not_found:
+    'Check --group. Every hub has "shared", and an admin gives access to others.',
   owner_required: 'The owner runs "hubu hub transfer EMAIL".',
 };
 

@@ -21,17 +21,17 @@ export async function exportFiles(
   }
   const taken = new Set<string>();
   let exported = 0;
-  let cursor: string | null = null;
+  const asked = { ...place, include_content: true, limit: PAGE };
+  let cursor: string | undefined;
   do {
-    const asked = { ...place, include_content: true, limit: PAGE, cursor: cursor as string | null };
-    const page = await callMemory(cli, 'engram_list', asked);
+    const page = await callMemory(cli, 'engram_list', { ...asked, cursor });
     for (const document of page.documents) {
       const path = claimPath(document, taken);
       const text = printNote(path, { ...document, content: document.content ?? '' });
       writeNewFile(join(folder, path), text, force);
     }
     exported += page.documents.length;
-    cursor = page.next_cursor;
+    cursor = page.next_cursor ?? undefined;
     if (cursor) cli.out.note(`${exported} so far`);
   } while (cursor);
   cli.out.result({ folder, exported }, () => cli.out.line(`${folder}: ${exported} exported.`));

@@ -26,7 +26,9 @@ export async function search(
       out.line(' ', `${passage.slice(0, PREVIEW_LENGTH).join('')}${more}`);
     }
     if (found.results.length === 0) out.line('Nothing matches.');
-    out.note(`Mode: ${found.mode}${found.embedder ? `, with the embedder ${found.embedder}` : ''}.`);
+    out.note(
+      `Mode: ${found.mode}${found.embedder ? `, with the embedder ${found.embedder}` : ''}.`,
+    );
     if (found.notice) out.warn(found.notice);
   });
 }

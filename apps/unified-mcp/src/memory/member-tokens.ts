@@ -19,7 +19,7 @@ export class MemberTokens {
   /** Rejects while Engram is down, so that the roster tries again. */
   async follow({ hubId, memberId, role }: RoleChange): Promise<void> {
     const { prisma } = this.parts.database;
-    const { builtIns } = this.connections;
+    const { builtIns, mounts, status } = this.connections;
     const issuer = await this.link.issuer();
     if (!issuer) {
       // `repair` mints another once there is an Engram again.
@@ -31,11 +31,13 @@ export class MemberTokens {
     const member = { hub_id: hubId, member_id: memberId };
     await unwrap(issuer.revokeTokens({ ...member, keep_role: role, forget: !role }));
     if (!role) return;
+    await this.mount(hubId);
     const { name, email } = await prisma.member.findUniqueOrThrow({ where: { id: memberId } });
     const { token } = await unwrap(issuer.issueToken({ ...member, name, email, role }));
-    await this.mount(hubId);
     await builtIns.setCredential(hubId, ENGRAM_NAMESPACE, memberId, token);
-    await this.connections.welcome({ hubId, memberId }, ENGRAM_NAMESPACE);
+    // So that the member's first list of tools already has Engram's.
+    const mount = await mounts.find({ hubId, memberId }, ENGRAM_NAMESPACE);
+    if (mount && !mount.toolSet) await status.prove(mount);
   }
 
   /** Follows a changed address, and mints what members lack; or, with `all`, every token anew. */
@@ -69,7 +71,8 @@ export class MemberTokens {
   private async mount(hubId: string): Promise<void> {
     const { url } = this;
     // Mounting again would end every member's session.
-    if (await this.parts.database.prisma.connection.count({ where: { hubId, ...OURS, url } })) return;
+    if (await this.parts.database.prisma.connection.count({ where: { hubId, ...OURS, url } }))
+      return;
     const wanted = { namespace: ENGRAM_NAMESPACE, displayName: 'Engram', url };
     await this.connections.builtIns.mount(hubId, wanted);
   }

@@ -8,9 +8,16 @@ import type { Memory } from '../memory';
 import type { Parts } from '../parts';
 import { setUpHub } from './set-up-hub';
 
-type SetupRoutes = Pick<typeof hubRoutes, 'readSetup' | 'setUpHub' | 'storeGongbuBearer' | 'storeEngramBearer'>;
+type SetupRoutes = Pick<
+  typeof hubRoutes,
+  'readSetup' | 'setUpHub' | 'storeGongbuBearer' | 'storeEngramBearer'
+>;
 
-export function setupHandlers(parts: Parts, memory: Memory, roster: Roster): Handlers<SetupRoutes, unknown> {
+export function setupHandlers(
+  parts: Parts,
+  memory: Memory,
+  roster: Roster,
+): Handlers<SetupRoutes, unknown> {
   const { database, keyring, backends, gongbuBearer, availability, mcpUrl } = parts;
   return {
     async readSetup() {
@@ -18,7 +25,11 @@ export function setupHandlers(parts: Parts, memory: Memory, roster: Roster): Han
       await availability.probe();
       const answer = await backends.gongbu().listTargets();
       const stored = answer instanceof HttpRefusal && answer.status === 401 ? 'rejected' : 'stored';
-      return { hubs: hubs.map(hubView), gongbu_bearer: gongbuBearer.current ? stored : 'missing', engram_bearer: await memory.bearerState() };
+      return {
+        hubs: hubs.map(hubView),
+        gongbu_bearer: gongbuBearer.current ? stored : 'missing',
+        engram_bearer: await memory.bearerState(),
+      };
     },
     async setUpHub(input) {
       const done = await database.write((prisma) => setUpHub(prisma, keyring, input));

@@ -40,6 +40,8 @@ export const toolRoutes = {
     path: '/api/tools/:tool/call',
     summary: 'Call a tool as the signed-in person, through the same dispatch as an MCP call',
     access: 'person',
+    /** As much as an MCP call may carry. */
+    maxBodyBytes: 4 * 1024 * 1024,
     input: z.strictObject({
       tool: z.string(),
       arguments: z.record(z.string(), z.unknown()).default({}),

@@ -49,7 +49,7 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
     const answer = async (request: Request, response: ServerResponse): Promise<unknown> => {
       const sent = isRead
         ? readQuery(request, invalidCode)
-        : await readJsonBody(request, api.maxBodyBytes);
+        : await readJsonBody(request, route.maxBodyBytes ?? api.maxBodyBytes);
       const caller = await api.authenticate(route as Routes[keyof Routes], request, sent);
       if (caller instanceof Refusal) return caller;
       if (sent instanceof Refusal) return sent;
