@@ -3,7 +3,16 @@ import { dirname, join } from 'node:path';
 import { createClient, unwrap } from '@hubu/client';
 import { engramRoutes } from '@hubu/contracts/engram';
 import { hubRoutes, SESSION_PROOF_HEADER } from '@hubu/contracts/hub';
-import { callTool, connectMcp, engines, eventually, scratchFolder, startStack, type AddedAgent, type Stack } from '@hubu/testing';
+import {
+  callTool,
+  connectMcp,
+  engines,
+  eventually,
+  scratchFolder,
+  startStack,
+  type AddedAgent,
+  type Stack,
+} from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 
 jest.setTimeout(60_000);
@@ -13,10 +22,15 @@ let added: AddedAgent;
 let agent: Client;
 
 const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
-const hubAs = (headers: Record<string, string>) => createClient(hubRoutes, { baseUrl: stack.hub.url, headers });
+const hubAs = (headers: Record<string, string>) =>
+  createClient(hubRoutes, { baseUrl: stack.hub.url, headers });
 const callAs = async (headers: Record<string, string>, tool: string, args = {}) =>
-  (await unwrap(hubAs(headers).callTool({ tool, arguments: args }))).result as Record<string, never>;
-const asOwner = (tool: string, args = {}) => callAs(bearer(stack.profile.hub_credential), tool, args);
+  (await unwrap(hubAs(headers).callTool({ tool, arguments: args }))).result as Record<
+    string,
+    never
+  >;
+const asOwner = (tool: string, args = {}) =>
+  callAs(bearer(stack.profile.hub_credential), tool, args);
 const note = (content: string, group = 'shared') => ({ group, title: 'Note', content });
 
 /** Gives the headers of the new member's browser. */
@@ -27,7 +41,10 @@ async function accept(link: string) {
     body: JSON.stringify({ link_secret: new URL(link).hash.slice(1) }),
   });
   const { proof } = await response.json();
-  return { cookie: response.headers.get('set-cookie').split(';')[0], [SESSION_PROOF_HEADER]: proof };
+  return {
+    cookie: response.headers.get('set-cookie').split(';')[0],
+    [SESSION_PROOF_HEADER]: proof,
+  };
 }
 
 function folderOf(files: Record<string, string | Buffer>) {
@@ -52,7 +69,14 @@ afterAll(async () => {
 
 test('an agent remembers with nothing to paste, under its own name', async () => {
   const names = (await agent.listTools()).tools.map(({ name }) => name);
-  expect(names).toEqual(expect.arrayContaining(['engram_search', 'engram_read', 'engram_write', 'engram__engram_update']));
+  expect(names).toEqual(
+    expect.arrayContaining([
+      'engram_search',
+      'engram_read',
+      'engram_write',
+      'engram__engram_update',
+    ]),
+  );
   expect(names).not.toContain('engram__engram_search');
   expect(names).not.toContain('engram__engram_purge');
   expect(await callTool(agent, 'synapse__list_hub_connections')).toMatchObject({
@@ -64,7 +88,9 @@ test('an agent remembers with nothing to paste, under its own name', async () =>
     results: [{ document_id, group: 'shared' }],
     total_results: 1,
   });
-  expect(await callTool(agent, 'engram_read', { group: 'shared', object_id: document_id })).toMatchObject({
+  expect(
+    await callTool(agent, 'engram_read', { group: 'shared', object_id: document_id }),
+  ).toMatchObject({
     content: 'We chose Valkey.',
     author: { agent_id: added.agent_id },
   });
@@ -75,26 +101,44 @@ test("the owner's agent does not have the owner's reach, whatever it claims", as
   await asOwner('engram_write', note('merger', 'board'));
   expect(await asOwner('engram_search', { query: 'merger' })).toMatchObject({ total_results: 1 });
   const claim = { 'hubu.dev/acting': { role: 'owner' } };
-  expect(await callTool(agent, 'engram_search', { query: 'merger' }, claim)).toMatchObject({ total_results: 0 });
+  expect(await callTool(agent, 'engram_search', { query: 'merger' }, claim)).toMatchObject({
+    total_results: 0,
+  });
 });
 
 test("a member's token follows their role, also across an outage", async () => {
   const email = 'member@example.com';
-  const { link } = await stack.cliJson<{ link: string }>(['member', 'invite', email, '--role', 'reader']);
+  const { link } = await stack.cliJson<{ link: string }>([
+    'member',
+    'invite',
+    email,
+    '--role',
+    'reader',
+  ]);
   const session = await accept(link);
   const { hub, member } = await unwrap(hubAs(session).whoAmI());
-  expect(await callAs(session, 'engram_search', { query: 'valkey' })).toMatchObject({ total_results: 1 });
-  expect(await callAs(session, 'engram_write', note('mine'))).toMatchObject({ error_code: 'permission_denied' });
+  expect(await callAs(session, 'engram_search', { query: 'valkey' })).toMatchObject({
+    total_results: 1,
+  });
+  expect(await callAs(session, 'engram_write', note('mine'))).toMatchObject({
+    error_code: 'permission_denied',
+  });
 
   await stack.engram.stop('SIGKILL');
   await stack.cliJson(['member', 'role', email, 'user']);
   await stack.engram.restart();
-  await eventually(async () => expect(await callAs(session, 'engram_write', note('mine'))).toMatchObject({ version: 1 }), 30_000);
+  await eventually(
+    async () =>
+      expect(await callAs(session, 'engram_write', note('mine'))).toMatchObject({ version: 1 }),
+    30_000,
+  );
 
   await stack.cliJson(['member', 'remove', email, '--yes']);
   const headers = bearer(stack.profile.engram_operator_token);
   const operator = createClient(engramRoutes, { baseUrl: stack.engram.url, headers });
-  expect(await operator.revokeTokens({ hub_id: hub.hub_id, member_id: member.member_id })).toEqual({ revoked: 0 });
+  expect(await operator.revokeTokens({ hub_id: hub.hub_id, member_id: member.member_id })).toEqual({
+    revoked: 0,
+  });
 });
 
 test('files are imported once, found, and exported so that they import as the same', async () => {
@@ -106,18 +150,30 @@ test('files are imported once, found, and exported so that they import as the sa
     '.git/ignored.md': 'hidden',
   });
   const first = await stack.cli(['memory', 'import', folder]);
-  expect(first).toMatchObject({ code: 1, stdout: 'shared/handbook: 2 created, 1 empty, 1 skipped.\n' });
+  expect(first).toMatchObject({
+    code: 1,
+    stdout: 'shared/handbook: 2 created, 1 empty, 1 skipped.\n',
+  });
   expect(first.stderr).toMatch(/4 of 4 files[^]*photo.md was not imported: it is not UTF-8/);
   expect((await stack.cli(['memory', 'import', folder])).stdout).toContain(': 2 unchanged');
-  expect((await stack.cli(['memory', 'search', 'deploy', 'friday?'])).stdout).toContain('Never on Fridays.');
+  expect((await stack.cli(['memory', 'search', 'deploy', 'friday?'])).stdout).toContain(
+    'Never on Fridays.',
+  );
 
-  await callTool(agent, 'engram_write', { ...note('text'), collection: 'handbook', title: '../../up' });
+  await callTool(agent, 'engram_write', {
+    ...note('text'),
+    collection: 'handbook',
+    title: '../../up',
+  });
   const copy = scratchFolder();
   await stack.cliJson(['memory', 'export', copy, '--collection', 'handbook']);
   const exported = join(copy, 'shared', 'handbook');
   expect(readdirSync(exported).sort()).toEqual(['__.._up.md', 'deploy.md', 'team']);
   expect(readFileSync(join(exported, 'deploy.md'), 'utf8')).toBe('# Deploys\nNever on Fridays.\n');
-  expect(await stack.cliJson(['memory', 'import', exported])).toMatchObject({ created: 0, unchanged: 3 });
+  expect(await stack.cliJson(['memory', 'import', exported])).toMatchObject({
+    created: 0,
+    unchanged: 3,
+  });
 });
 
 test("start_here serves the operator's document, and the default without it or Engram", async () => {
@@ -128,12 +184,16 @@ test("start_here serves the operator's document, and the default without it or E
 
   await stack.engram.stop();
   expect(await callTool(agent, 'start_here')).toMatchObject({ source: 'default' });
-  await expect(callTool(agent, 'engram_search', { query: 'valkey' })).rejects.toThrow('upstream_unreachable');
+  await expect(callTool(agent, 'engram_search', { query: 'valkey' })).rejects.toThrow(
+    'upstream_unreachable',
+  );
 });
 
 test('doctor notices an Engram that lost its data, and init connects it again', async () => {
   await stack.engram.restart({ ENGRAM_DATABASE_URL: 'new.sqlite3' });
   expect((await stack.cli(['doctor'])).stdout).toContain('Engram bearer is rejected');
   await stack.cliJson(['init']);
-  expect(await callTool(agent, 'engram_search', { query: 'valkey' })).toMatchObject({ total_results: 0 });
+  expect(await callTool(agent, 'engram_search', { query: 'valkey' })).toMatchObject({
+    total_results: 0,
+  });
 });

@@ -12,7 +12,9 @@ it.each([
 });
 
 it('reads back whatever it prints', () => {
-  const words = fc.string({ unit: 'grapheme', minLength: 1 }).filter((text) => text === text.trim());
+  const words = fc
+    .string({ unit: 'grapheme', minLength: 1 })
+    .filter((text) => text === text.trim());
   const opening = fc.constantFrom('', '# Title\n', '<!-- engram {"title":"x"} -->\n');
   fc.assert(
     fc.property(words, opening, fc.string(), (title, start, rest) => {
