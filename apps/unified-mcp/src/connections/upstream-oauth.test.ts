@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { callTool, createTestDatabase, engines } from '@hubu/testing';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { failureOf, mountedNames } from '../testing/connecting';
+import { startStubAuthority, type StubAuthority } from '../testing/stub-authority';
+import { startRouter, type TestHub, type TestRouter } from '../testing/test-hub';
+
+const namespace = 'up';
+
+/** Does what a person does with the link: consents there, and reads the hub's page. */
+async function visit(link: string) {
+  const page = await fetch(link);
+  const { searchParams: body, origin, pathname } = new URL(page.url);
+  return { text: await page.text(), confirm: () => fetch(origin + pathname, { method: 'POST', body }) };
+}
+
+describe.each(engines)('on %s', (engine) => {
+  let routers: TestRouter[];
+  let hub: TestHub;
+  let client: Client;
+  let authority: StubAuthority;
+
+  const act = (tool: string, args = {}) => callTool(client, `synapse__${tool}`, { namespace, ...args });
+  const signIn = async () => (await visit((await act('save_credential')).authorization_url)).confirm();
+  async function mount(options = {}) {
+    authority = await startStubAuthority(options);
+    return act('add_connection', { url: authority.upstream.url, auth_type: 'oauth_discovery' });
+  }
+
+  beforeAll(async () => {
+    const settings = {
+      UNIFIED_MCP_DATABASE_URL: await createTestDatabase(engine),
+      UNIFIED_MCP_VAULT_KEY: randomUUID(),
+      UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.0/8',
+    };
+    routers = await Promise.all(Array.from({ length: engine === 'sqlite' ? 1 : 2 }, () => startRouter(settings)));
+  });
+  beforeEach(async () => {
+    hub = await routers[0].newHub();
+    client = await hub.connect({ role: 'admin' });
+  });
+  afterEach(() => authority.upstream.close());
+  afterAll(() => Promise.all(routers.map((router) => router.stop())));
+
+  it('discovers, registers and uses PKCE, and stores nothing until the person confirms', async () => {
+    expect(await mount()).toMatchObject({ auth_status: 'needs_credential' });
+    const page = await visit((await act('save_credential')).authorization_url);
+    expect(page.text).toContain('used by <strong>Owner on the hub');
+    expect(await failureOf(client, 'up__echo')).toMatchObject({ error_code: 'needs_credential' });
+
+    expect((await page.confirm()).status).toBe(200);
+    expect(await mountedNames(client, namespace)).toEqual(['up__echo', 'up__look']);
+    expect(await callTool(client, 'up__echo')).toEqual({ tool: 'echo' });
+    expect((await page.confirm()).status).toBe(400);
+    await signIn();
+    expect(authority.clients.size).toBe(1);
+  });
+
+  it('is not configured until an admin gives a client, where none can be registered', async () => {
+    const row = await mount({ registers: false });
+    expect(row).toMatchObject({ auth_status: 'not_configured', redirect_uri: expect.stringContaining('/callback') });
+    await expect(act('save_credential')).rejects.toThrow('not_configured');
+
+    authority.clients.set('app', 'right');
+    expect(await act('edit_connection', { client_id: 'app', client_secret: 'wrong' })).toMatchObject({ auth_status: 'needs_credential' });
+    expect(await (await signIn()).text()).toContain('invalid_client');
+    await act('edit_connection', { client_id: 'app', client_secret: 'right' });
+    await signIn();
+    expect(await act('verify_connection')).toMatchObject({ ready: true });
+  });
+
+  it('refreshes once for 20 calls, at however many replicas', async () => {
+    await mount();
+    await signIn();
+    const token = await hub.newToken();
+    const clients = await Promise.all(routers.map((router) => router.connect({ ...token, mcp_url: `${router.service.url}/agent/mcp` })));
+    for (const round of [1, 2]) {
+      authority.accessTokens.clear();
+      await Promise.all(Array.from({ length: 20 }, (_, n) => callTool(clients[n % clients.length], 'up__echo')));
+      expect(authority.refreshes).toBe(round);
+      expect(authority.upstream.calls()).toHaveLength(20 * round);
+    }
+  });
+
+  it('refreshes an expired token before it is sent', async () => {
+    await mount();
+    authority.tokenLifeSeconds = 0.001;
+    await signIn();
+    const earlier = [...authority.accessTokens];
+    await callTool(client, 'up__echo');
+    expect(earlier.join()).not.toContain(authority.upstream.calls()[0].headers.authorization?.slice(7));
+  });
+
+  it('needs a credential again once the grant is revoked, and stops asking', async () => {
+    await mount();
+    await signIn();
+    authority.accessTokens.clear();
+    authority.refreshTokens.clear();
+    await expect(callTool(client, 'up__echo')).rejects.toThrow('needs_credential');
+    expect(await act('verify_connection')).toMatchObject({ auth_status: 'needs_credential' });
+    expect(authority.refreshes).toBe(1);
+  });
+});
