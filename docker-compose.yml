@@ -114,6 +114,7 @@ services:
     environment:
       UNIFIED_MCP_BIND_ADDR: 0.0.0.0:8789
       UNIFIED_MCP_PUBLIC_URL: http://127.0.0.1:8789
+      UNIFIED_MCP_ALLOW_HOSTS: ${UNIFIED_MCP_ALLOW_HOSTS:-}
       UNIFIED_MCP_HUBU_ENDPOINT: http://hubu-api:8787
       UNIFIED_MCP_GONGBU_ENDPOINT: http://gongbu-api:8788
       UNIFIED_MCP_ENGRAM_ENDPOINT: http://engram-api:8790

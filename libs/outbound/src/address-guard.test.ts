@@ -1,10 +1,29 @@
 import { allowedHostsSetting, mayConnect } from './address-guard';
 
-const decide = (address: string, allowed = '') => mayConnect('host.test', address, allowedHostsSetting.parse(allowed));
+const decide = (address: string, allowed = '') =>
+  mayConnect('host.test', address, allowedHostsSetting.parse(allowed));
 
 it.each([
-  ...['0.0.0.0', '10.1.2.3', '100.64.0.1', '127.9.9.9', '169.254.1.1', '172.16.0.1', '192.168.0.1', '224.0.0.1'],
-  ...['::', '::1', '::10.0.0.1', '::ffff:10.0.0.1', '64:ff9b::a00:1', '2002:a00:1::', 'fc00::1', 'fe80::1'],
+  ...[
+    '0.0.0.0',
+    '10.1.2.3',
+    '100.64.0.1',
+    '127.9.9.9',
+    '169.254.1.1',
+    '172.16.0.1',
+    '192.168.0.1',
+    '224.0.0.1',
+  ],
+  ...[
+    '::',
+    '::1',
+    '::10.0.0.1',
+    '::ffff:10.0.0.1',
+    '64:ff9b::a00:1',
+    '2002:a00:1::',
+    'fc00::1',
+    'fe80::1',
+  ],
 ])('refuses %s by default', (address) => {
   expect(decide(address)).toBe(false);
 });
@@ -22,6 +41,9 @@ it('permits a listed name, address or range, and no more', () => {
   }
 });
 
-it.each(['http://host.test', 'host.test:80', '*.test', '10.0.0.0/33', '10.1'])('names %s as a mistake', (entry) => {
-  expect(allowedHostsSetting.safeParse(entry).error?.message).toContain(entry);
-});
+it.each(['http://host.test', 'host.test:80', '*.test', '10.0.0.0/33', '10.1'])(
+  'names %s as a mistake',
+  (entry) => {
+    expect(allowedHostsSetting.safeParse(entry).error?.message).toContain(entry);
+  },
+);

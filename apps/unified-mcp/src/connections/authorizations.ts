@@ -1,5 +1,6 @@
 import { Refusal } from '@hubu/contracts';
 import { hashToken, newToken } from '@hubu/service';
+import { recordWithin } from '../audit/trail';
 import type { HubDatabase } from '../database';
 import type { HubChanges } from '../dispatch/hub-changes';
 import type { Connection, UpstreamAuthorization } from '../generated';
@@ -116,6 +117,11 @@ export class Authorizations {
       const { count } = await prisma.upstreamAuthorization.deleteMany({ where: { stateHash } });
       if (count === 0) return OVER;
       await credentials.put(prisma, { connectionId, holderId }, grant, pending.givenByAdmin);
+      await recordWithin(prisma, pending.identity, {
+        event: 'admin_action',
+        target: 'connectUpstream',
+        subject: connection.namespace,
+      });
       return undefined;
     });
   }

@@ -18,10 +18,14 @@ let hub: TestHub;
 let admin: Client;
 let upstream: StubUpstream;
 
-const add = (namespace = 'up', url = upstream.url) => callTool(admin, 'synapse__add_connection', { namespace, url });
+const add = (namespace = 'up', url = upstream.url) =>
+  callTool(admin, 'synapse__add_connection', { namespace, url });
 
 beforeAll(async () => {
-  router = await startRouter({ UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1', UNIFIED_MCP_OPERATOR_TOKEN: OPERATOR });
+  router = await startRouter({
+    UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1',
+    UNIFIED_MCP_OPERATOR_TOKEN: OPERATOR,
+  });
 });
 beforeEach(async () => {
   upstream = await startStubUpstream();
@@ -29,25 +33,45 @@ beforeEach(async () => {
   admin = await hub.connect({ role: 'admin' });
 });
 afterEach(() => upstream.close());
-afterAll(() => router.stop());
+afterAll(async () => {
+  await router.service.stop();
+  await router.stop();
+});
 
 describe('passing through', () => {
   it('keeps unknown fields, exact numbers and protocol errors', async () => {
     await add();
-    const result = { content: [{ type: 'later', x: 1 }], structuredContent: { operation_key: 'k' }, _meta: { a: 1 }, more: 2 };
+    const result = {
+      content: [{ type: 'later', x: 1 }],
+      structuredContent: { operation_key: 'k' },
+      _meta: { a: 1 },
+      more: 2,
+    };
     upstream.onCall = () => result;
-    expect(await admin.request({ method: 'tools/call', params: { name: 'up__echo' } }, z.any())).toEqual(result);
+    expect(
+      await admin.request({ method: 'tools/call', params: { name: 'up__echo' } }, z.any()),
+    ).toEqual(result);
 
-    const answerWith = (json: string): StubUpstream['onCall'] => ({ id }, response) =>
-      void response.writeHead(200, EVENTS).end(`data: {"jsonrpc":"2.0","id":${id},${json}}\n\n`);
-    upstream.onCall = answerWith('"result":{"content":[],"structuredContent":{"id":9007199254740995}}');
-    expect(await hub.person.callTool({ tool: 'up__echo', arguments: { id: 9007199254740993n } })).toMatchObject({
+    const answerWith =
+      (json: string): StubUpstream['onCall'] =>
+      ({ id }, response) =>
+        void response.writeHead(200, EVENTS).end(`data: {"jsonrpc":"2.0","id":${id},${json}}\n\n`);
+    upstream.onCall = answerWith(
+      '"result":{"content":[],"structuredContent":{"id":9007199254740995}}',
+    );
+    expect(
+      await hub.person.callTool({ tool: 'up__echo', arguments: { id: 9007199254740993n } }),
+    ).toMatchObject({
       result: { id: 9007199254740995n },
     });
     expect(upstream.calls().at(-1)?.body).toContain('9007199254740993');
 
     upstream.onCall = answerWith('"error":{"code":-32000,"message":"No.","data":[1]}');
-    await expect(callTool(admin, 'up__echo')).rejects.toMatchObject({ code: -32000, message: 'MCP error -32000: No.', data: [1] });
+    await expect(callTool(admin, 'up__echo')).rejects.toMatchObject({
+      code: -32000,
+      message: 'MCP error -32000: No.',
+      data: [1],
+    });
   });
 
   it("cancels the upstream's call when the client cancels", async () => {
@@ -56,24 +80,35 @@ describe('passing through', () => {
     upstream.onCall = () => void cancel.abort();
     await expect(admin.callTool({ name: 'up__echo' }, undefined, cancel)).rejects.toThrow('abort');
     await eventually(() =>
-      expect(upstream.received.at(-1)).toMatchObject({ method: 'notifications/cancelled', params: { requestId: upstream.calls()[0].id } }),
+      expect(upstream.received.at(-1)).toMatchObject({
+        method: 'notifications/cancelled',
+        params: { requestId: upstream.calls()[0].id },
+      }),
     );
   });
 
   it('asks the client whose call it is, though another call is later', async () => {
     await add();
-    const client = await connectMcp(await hub.newToken(), { capabilities: { elicitation: { url: {} } } });
+    const client = await connectMcp(await hub.newToken(), {
+      capabilities: { elicitation: { url: {} } },
+    });
     const question = { mode: 'url', message: 'Pay', url: upstream.origin, elicitationId: 'e' };
-    client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({ action: params.message === 'Pay' ? 'accept' : 'decline' }));
+    client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({
+      action: params.message === 'Pay' ? 'accept' : 'decline',
+    }));
     const open = [];
-    upstream.onCall = ({ id }, response) => void open.push({ id, response: response.writeHead(200, EVENTS) });
+    upstream.onCall = ({ id }, response) =>
+      void open.push({ id, response: response.writeHead(200, EVENTS) });
     const calls = [callTool(client, 'up__echo')];
     await eventually(() => expect(open).toHaveLength(1));
     calls.push(callTool(admin, 'up__echo'));
     await eventually(() => expect(open).toHaveLength(2));
 
     upstream.intercept = (_, response, body) => {
-      for (const { id, response } of open) response.end(event({ id, result: { content: [], structuredContent: JSON.parse(body).result } }));
+      for (const { id, response } of open)
+        response.end(
+          event({ id, result: { content: [], structuredContent: JSON.parse(body).result } }),
+        );
       return Boolean(response.writeHead(202).end());
     };
     open[0].response.write(event({ id: 'q', method: 'elicitation/create', params: question }));
@@ -83,10 +118,17 @@ describe('passing through', () => {
 
   it('resumes a stream that the upstream closed early, without calling again', async () => {
     await add();
-    upstream.onCall = (_, response) => void response.writeHead(200, EVENTS).end('id: 7\nretry: 1\ndata:\n\n');
+    upstream.onCall = (_, response) =>
+      void response.writeHead(200, EVENTS).end('id: 7\nretry: 1\ndata:\n\n');
     upstream.intercept = ({ headers }, response) =>
       headers['last-event-id'] === '7' &&
-      Boolean(response.writeHead(200, EVENTS).end(event({ id: upstream.calls()[0].id, result: { structuredContent: { late: true } } })));
+      Boolean(
+        response
+          .writeHead(200, EVENTS)
+          .end(
+            event({ id: upstream.calls()[0].id, result: { structuredContent: { late: true } } }),
+          ),
+      );
     expect(await callTool(admin, 'up__echo')).toEqual({ late: true });
     expect(upstream.calls()).toHaveLength(1);
   });
@@ -107,11 +149,23 @@ describe('an upstream that fails', () => {
   });
 
   it.each<[string, (response) => unknown, string]>([
-    ['cuts its stream', (response) => response.writeHead(200, EVENTS).end(': half\n\n'), 'upstream_unreachable'],
+    [
+      'cuts its stream',
+      (response) => response.writeHead(200, EVENTS).end(': half\n\n'),
+      'upstream_unreachable',
+    ],
     ['answers 502', (response) => response.writeHead(502).end(), 'upstream_unreachable'],
     ['answers with a page', (response) => response.end('<html>'), 'upstream_unreachable'],
-    ['sends a huge body', (response) => response.end(Buffer.alloc(17 << 20)), 'upstream_reply_too_large'],
-    ['sends a huge event', (response) => response.writeHead(200, EVENTS).end(Buffer.alloc(17 << 20, 'x')), 'upstream_reply_too_large'],
+    [
+      'sends a huge body',
+      (response) => response.end(Buffer.alloc(17 << 20)),
+      'upstream_reply_too_large',
+    ],
+    [
+      'sends a huge event',
+      (response) => response.writeHead(200, EVENTS).end(Buffer.alloc(17 << 20, 'x')),
+      'upstream_reply_too_large',
+    ],
   ])('leaves the call in doubt if it %s', async (_, misbehave, error_code) => {
     await add();
     upstream.onCall = (_, response) => void misbehave(response);
@@ -154,7 +208,10 @@ describe('an upstream that fails', () => {
   it('loses only the tool whose schema is bad', async () => {
     upstream.tools = [
       stubTool('bad', { inputSchema: { type: 'object', properties: { a: { type: 'strng' } } } }),
-      stubTool('odd', { outputSchema: { type: 'object', properties: { a: { pattern: '(' } } }, annotations: 1 }),
+      stubTool('odd', {
+        outputSchema: { type: 'object', properties: { a: { pattern: '(' } } },
+        annotations: 1,
+      }),
       null,
       stubTool('good'),
     ];
@@ -171,27 +228,42 @@ describe('a stdio process', () => {
     const child = require('child_process').spawn('sh', ['-c', 'trap "" TERM; sleep 60'], { stdio: 'ignore' });
     console.log('a banner {');
     require('readline').createInterface(process.stdin).on('line', (line) => {
-      const { id, params = {} } = JSON.parse(line);
+      const { id, params = {}, result } = JSON.parse(line);
+      const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+      if (result) return send({ id: global.asker, result: { structuredContent: result } });
+      if (params.name === 'ask') {
+        global.asker = id;
+        return send({ method: 'notifications/progress', params: { ...params._meta, progress: 1 } });
+      }
+      if (global.asker && params.name) send({ id: 'q', method: 'elicitation/create', params: { message: '?', requestedSchema: { type: 'object', properties: {} } } });
       if (params.name === 'crash') process.exit(3);
       if (id === undefined || params.name === 'hang') return;
-      const tools = ['pids', 'crash', 'hang'].map((name) => ({ name }));
+      const tools = ['pids', 'crash', 'hang', 'ask'].map((name) => ({ name }));
       const structuredContent = { pids: [process.pid, child.pid], key: process.env.KEY };
       const opening = { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 's', version: '1' } };
-      console.log(JSON.stringify({ jsonrpc: '2.0', id, result: { ...opening, tools, structuredContent } }));
+      setTimeout(send, global.asker ? 100 : 0, { id, result: { ...opening, tools, structuredContent } });
     });`;
 
   async function mount(more = {}) {
     const cwd = scratchFolder();
     writeFileSync(join(cwd, 'server.js'), SERVER);
     const settings = { namespace: 'up', command: 'node', args: ['server.js'], cwd, ...more };
-    return (await hub.person.callTool({ tool: 'synapse__add_connection', arguments: settings, operator_token: OPERATOR })).result;
+    return (
+      await hub.person.callTool({
+        tool: 'synapse__add_connection',
+        arguments: settings,
+        operator_token: OPERATOR,
+      })
+    ).result;
   }
 
   /** An orphan may stay a zombie where no init process collects it. */
   function isRunning(pid: number) {
     try {
       process.kill(pid, 0);
-      return process.platform !== 'linux' || !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z');
+      return (
+        process.platform !== 'linux' || !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z')
+      );
     } catch {
       return false;
     }
@@ -206,7 +278,9 @@ describe('a stdio process', () => {
 
   it('ends with all that it started, when it crashes or is unmounted', async () => {
     await mount();
-    await expectToEnd(async () => expect(await failureOf(admin, 'up__crash')).toMatchObject(IN_DOUBT));
+    await expectToEnd(async () =>
+      expect(await failureOf(admin, 'up__crash')).toMatchObject(IN_DOUBT),
+    );
     await expectToEnd(() => callTool(admin, 'synapse__remove_connection', { namespace: 'up' }));
   });
 
@@ -214,21 +288,48 @@ describe('a stdio process', () => {
     await mount({ token_env: 'KEY' });
     await callTool(admin, 'synapse__save_credential', { namespace: 'up', token: 'mine' });
     expect(await callTool(admin, 'up__pids')).toMatchObject({ key: 'mine' });
-    for (const change of [{ token_env: 'OTHER' }, { args: [] }, { url: upstream.url, transport: 'sse' }]) {
-      await expect(callTool(admin, 'synapse__edit_connection', { namespace: 'up', ...change })).rejects.toThrow(/operator|cannot become/);
+    for (const change of [
+      { token_env: 'OTHER' },
+      { args: [] },
+      { url: upstream.url, transport: 'sse' },
+    ]) {
+      await expect(
+        callTool(admin, 'synapse__edit_connection', { namespace: 'up', ...change }),
+      ).rejects.toThrow(/operator|cannot become/);
     }
   });
 
+  it('keeps its question from another client of the same member, whose call is later', async () => {
+    await mount();
+    const asker = await connectMcp(await hub.newToken(), { capabilities: { elicitation: {} } });
+    asker.setRequestHandler(ElicitRequestSchema, () => ({ action: 'accept' }));
+    const onprogress = () => void callTool(admin, 'up__pids');
+    expect(await asker.callTool({ name: 'up__ask' }, undefined, { onprogress })).toMatchObject({
+      structuredContent: { action: 'accept' },
+    });
+    await asker.close();
+  });
+
   it('is reported if it cannot start', async () => {
-    expect(await mount({ command: 'no-such-program' })).toMatchObject({ problem: expect.stringContaining('ENOENT') });
+    expect(await mount({ command: 'no-such-program' })).toMatchObject({
+      problem: expect.stringContaining('ENOENT'),
+    });
     await callTool(admin, 'synapse__remove_connection', { namespace: 'up' });
   });
 
   it('times out, and ends when it is abandoned or the hub stops', async () => {
     await mount();
     await expectToEnd(() => router.service.stop());
-    await router.service.restart({ UNIFIED_MCP_UPSTREAM_IDLE_MS: '300', UNIFIED_MCP_UPSTREAM_TIMEOUT_MS: '1000' });
+    await router.service.restart({
+      UNIFIED_MCP_UPSTREAM_IDLE_MS: '300',
+      UNIFIED_MCP_UPSTREAM_TIMEOUT_MS: '1000',
+    });
     await eventually(() => callTool(admin, 'up__pids'));
-    await expectToEnd(async () => expect(await failureOf(admin, 'up__hang')).toMatchObject({ ...IN_DOUBT, error_code: 'upstream_timeout' }));
+    await expectToEnd(async () =>
+      expect(await failureOf(admin, 'up__hang')).toMatchObject({
+        ...IN_DOUBT,
+        error_code: 'upstream_timeout',
+      }),
+    );
   });
 });

@@ -1,6 +1,6 @@
-import type { Answer, CallChannel } from '@hubu/mcp';
-import { Relayed, type Outcome } from '../dispatch/tool';
-import { UpstreamFault } from '../upstreams/upstream';
+import type { Answer } from '@hubu/mcp';
+import { Relayed, type CallContext, type Outcome } from '../dispatch/tool';
+import { UpstreamFault, type UpstreamChannel } from '../upstreams/upstream';
 import { hideToken } from './hide-token';
 import type { Mount } from './mounts';
 import { outcomeOfFault } from './refusals';
@@ -17,7 +17,7 @@ export type CallUpstream = (
   mount: Mount,
   tool: string,
   sent: Record<string, unknown>,
-  channel: CallChannel,
+  context: CallContext,
 ) => Promise<Outcome>;
 
 /** A call lasts while the upstream shows progress, or a person is being asked something. */
@@ -34,7 +34,7 @@ export function createCallUpstream(sessions: Sessions, timeoutMs: number): CallU
       if (openQuestions === 0) controller.abort(silence(timeoutMs));
     }, timeoutMs);
 
-    const channelFor = (token: string | undefined): CallChannel => {
+    const channelFor = (token: string | undefined): UpstreamChannel => {
       const relay = <Asked>(ask?: (question: Asked) => Promise<Answer>): typeof ask =>
         ask &&
         ((question) => {
@@ -45,6 +45,7 @@ export function createCallUpstream(sessions: Sessions, timeoutMs: number): CallU
           });
         });
       return {
+        clientId: client.caller.token?.id ?? client.caller.memberId,
         meta: client.meta,
         signal,
         progress(update) {

@@ -4,7 +4,8 @@ import { checkTools } from './check-tools';
 import { compactNames, fullToolName, namespaceOf } from './tool-names';
 
 const RUNS = { seed: 5, numRuns: 200 };
-const schemaFor = async (inputSchema: unknown) => (await checkTools('up', [{ name: 't', inputSchema }])).tools[0]?.listing.inputSchema;
+const schemaFor = async (inputSchema: unknown) =>
+  (await checkTools('up', [{ name: 't', inputSchema }])).tools[0]?.listing.inputSchema;
 
 it('keeps long, near-identical names short, distinct and stable', () => {
   const [namespace, stem] = ['n'.repeat(32), 'get_the_pull_request_review_comments'];
@@ -12,7 +13,11 @@ it('keeps long, near-identical names short, distinct and stable', () => {
     fc.property(fc.uniqueArray(fc.string({ unit: 'grapheme' }), { minLength: 2 }), (endings) => {
       const names = endings.map((ending) => fullToolName(namespace, stem + ending));
       expect(new Set(names).size).toBe(endings.length);
-      for (const name of names) expect([name, namespaceOf(name)]).toEqual([expect.stringMatching(/^[\w-]{1,48}$/), namespace]);
+      for (const name of names)
+        expect([name, namespaceOf(name)]).toEqual([
+          expect.stringMatching(/^[\w-]{1,48}$/),
+          namespace,
+        ]);
     }),
     RUNS,
   );
@@ -23,16 +28,27 @@ it('keeps long, near-identical names short, distinct and stable', () => {
 
 it('gives a list that the official client takes, whatever was listed', async () => {
   const junk = fc.jsonValue({ maxDepth: 2 });
-  const schema = fc.record({ type: fc.constant('object'), properties: junk, required: junk, anyOf: junk }, { requiredKeys: [] });
+  const schema = fc.record(
+    { type: fc.constant('object'), properties: junk, required: junk, anyOf: junk },
+    { requiredKeys: [] },
+  );
   const tool = fc.record(
-    { name: fc.string(), description: junk, annotations: junk, inputSchema: schema, outputSchema: schema },
+    {
+      name: fc.string(),
+      description: junk,
+      annotations: junk,
+      inputSchema: schema,
+      outputSchema: schema,
+    },
     { requiredKeys: ['name'] },
   );
   await fc.assert(
     fc.asyncProperty(fc.array(fc.oneof(tool, junk)), async (listed) => {
       const { tools } = await checkTools('up', [{ name: 'good' }, ...listed]);
       expect(tools[0].name).toBe('good');
-      ListToolsResultSchema.parse(JSON.parse(JSON.stringify({ tools: tools.map(({ listing }) => listing) })));
+      ListToolsResultSchema.parse(
+        JSON.parse(JSON.stringify({ tools: tools.map(({ listing }) => listing) })),
+      );
     }),
     RUNS,
   );
@@ -40,7 +56,13 @@ it('gives a list that the official client takes, whatever was listed', async () 
 
 it('flattens a root combiner, and keeps recursion and large bounds', async () => {
   const $defs = { b: { properties: { b: true }, required: ['b'] } };
-  expect(await schemaFor({ $defs, oneOf: [{ properties: { a: {} }, required: ['a'] }], allOf: [{ $ref: '#/$defs/b' }] })).toEqual({
+  expect(
+    await schemaFor({
+      $defs,
+      oneOf: [{ properties: { a: {} }, required: ['a'] }],
+      allOf: [{ $ref: '#/$defs/b' }],
+    }),
+  ).toEqual({
     $defs,
     type: 'object',
     properties: { a: {}, b: {} },
@@ -50,7 +72,10 @@ it('flattens a root combiner, and keeps recursion and large bounds', async () =>
   expect(await schemaFor(tree)).toEqual(tree);
 });
 
-it.each([{ type: 'array' }, { properties: { a: { $ref: '#/$defs/gone' } } }, { properties: { a: { $ref: 'other.json' } } }])(
-  'leaves out a tool that takes %j',
-  async (schema) => expect(await schemaFor(schema)).toBeUndefined(),
+it.each([
+  { type: 'array' },
+  { properties: { a: { $ref: '#/$defs/gone' } } },
+  { properties: { a: { $ref: 'other.json' } } },
+])('leaves out a tool that takes %j', async (schema) =>
+  expect(await schemaFor(schema)).toBeUndefined(),
 );

@@ -20,9 +20,12 @@ describe.each(engines)('on %s', (engine) => {
   let namespace: string;
   let count = 0;
 
-  const act = (client: Client, tool: string, args = {}) => callTool(client, `synapse__${tool}`, { namespace, ...args });
-  const refused = (client: Client, tool: string, args = {}) => failureOf(client, `synapse__${tool}`, { namespace, ...args });
-  const add = (settings = {}) => act(admin, 'add_connection', { url: upstream.url, auth_type: 'none', ...settings });
+  const act = (client: Client, tool: string, args = {}) =>
+    callTool(client, `synapse__${tool}`, { namespace, ...args });
+  const refused = (client: Client, tool: string, args = {}) =>
+    failureOf(client, `synapse__${tool}`, { namespace, ...args });
+  const add = (settings = {}) =>
+    act(admin, 'add_connection', { url: upstream.url, auth_type: 'none', ...settings });
   const echo = (client: Client) => callTool(client, `${namespace}__echo`);
   const lastBearer = () => upstream.calls().at(-1)?.headers.authorization;
   async function rowFor(client: Client) {
@@ -64,7 +67,10 @@ describe.each(engines)('on %s', (engine) => {
     for (const [change, names] of [
       [add, [`${namespace}__echo`, `${namespace}__look`]],
       [() => act(admin, 'toggle_connection', { enabled: false }), []],
-      [() => act(admin, 'toggle_connection', { enabled: true }), [`${namespace}__echo`, `${namespace}__look`]],
+      [
+        () => act(admin, 'toggle_connection', { enabled: true }),
+        [`${namespace}__echo`, `${namespace}__look`],
+      ],
       [() => act(admin, 'remove_connection'), []],
     ] as const) {
       await Promise.all([nextListChange(user), change()]);
@@ -86,11 +92,17 @@ describe.each(engines)('on %s', (engine) => {
 
   it('reports each obstacle in turn', async () => {
     upstream.admits = ({ authorization }) => authorization === `Bearer ${USERS}`;
-    expect(await add({ auth_type: 'token', display_name: 'Stub' })).toMatchObject({ ready: false, auth_status: 'needs_credential' });
+    expect(await add({ auth_type: 'token', display_name: 'Stub' })).toMatchObject({
+      ready: false,
+      auth_status: 'needs_credential',
+    });
     expect(await failureOf(user, `${namespace}__echo`)).toMatchObject({
       error: `You haven't connected your credentials for '${namespace}'`,
     });
-    expect(await act(user, 'save_credential', { token: 'wrong' })).toMatchObject({ auth_status: 'needs_credential', problem: expect.stringContaining('401') });
+    expect(await act(user, 'save_credential', { token: 'wrong' })).toMatchObject({
+      auth_status: 'needs_credential',
+      problem: expect.stringContaining('401'),
+    });
     await act(user, 'save_credential', { token: ` ${USERS}\r\n` });
     expect(await rowFor(user)).toEqual({
       namespace,
@@ -107,18 +119,30 @@ describe.each(engines)('on %s', (engine) => {
 
     upstream.admits = () => false;
     expect(await act(user, 'verify_connection')).toMatchObject({ auth_status: 'needs_credential' });
-    expect(await failureOf(user, `${namespace}__echo`)).toMatchObject({ error_code: 'needs_credential' });
+    expect(await failureOf(user, `${namespace}__echo`)).toMatchObject({
+      error_code: 'needs_credential',
+    });
     await upstream.close();
     expect(await rowFor(user)).toMatchObject({ ready: false, auth_status: 'upstream_unreachable' });
     await act(admin, 'toggle_connection', { enabled: false });
-    expect(await rowFor(user)).toMatchObject({ mount_enabled: false, auth_status: 'mount_disabled' });
-    expect(await failureOf(user, `${namespace}__echo`)).toMatchObject({ error_code: 'mount_disabled' });
+    expect(await rowFor(user)).toMatchObject({
+      mount_enabled: false,
+      auth_status: 'mount_disabled',
+    });
+    expect(await failureOf(user, `${namespace}__echo`)).toMatchObject({
+      error_code: 'mount_disabled',
+    });
   });
 
   it('mounts GitHub from the catalogue, as not configured', async () => {
     namespace = 'github';
     const listed = async () => (await callTool(user, 'synapse__list_connections_catalogue')).items;
-    const row = { namespace, auth_type: 'oauth_discovery', ready: false, auth_status: 'not_configured' };
+    const row = {
+      namespace,
+      auth_type: 'oauth_discovery',
+      ready: false,
+      auth_status: 'not_configured',
+    };
     expect(await listed()).toContainEqual(expect.objectContaining({ ...row, mounted: false }));
     await act(admin, 'add_connection');
     expect(await listed()).toContainEqual(expect.objectContaining({ ...row, mounted: true }));
@@ -129,10 +153,17 @@ describe.each(engines)('on %s', (engine) => {
     await add({ auth_type: 'token', token_header: 'X-API-Key' });
     await act(admin, 'save_credential', { token: ADMINS });
     await act(user, 'save_credential', { token: USERS });
-    await Promise.all([admin, user].flatMap((client) => Array.from({ length: 50 }, () => echo(client))));
+    await Promise.all(
+      [admin, user].flatMap((client) => Array.from({ length: 50 }, () => echo(client))),
+    );
 
-    const seen = upstream.calls().map(({ headers }) => `${headers['x-api-key']} ${headers['mcp-session-id']}`);
-    expect([...new Set(seen)].sort()).toEqual([expect.stringMatching(ADMINS), expect.stringMatching(USERS)]);
+    const seen = upstream
+      .calls()
+      .map(({ headers }) => `${headers['x-api-key']} ${headers['mcp-session-id']}`);
+    expect([...new Set(seen)].sort()).toEqual([
+      expect.stringMatching(ADMINS),
+      expect.stringMatching(USERS),
+    ]);
     expect(new Set(seen.map((pair) => pair.split(' ')[1])).size).toBe(2);
     expect(JSON.stringify(upstream.received)).not.toMatch(/syn_|authorization/);
 
@@ -145,10 +176,15 @@ describe.each(engines)('on %s', (engine) => {
   it('never gives a credential back, even when the upstream repeats it', async () => {
     await add({ auth_type: 'token' });
     await act(user, 'save_credential', { token: USERS });
-    upstream.onCall = ({ headers }) => ({ content: [], structuredContent: { seen: headers.authorization } });
+    upstream.onCall = ({ headers }) => ({
+      content: [],
+      structuredContent: { seen: headers.authorization },
+    });
     expect(await echo(user)).toEqual({ seen: 'Bearer [redacted]' });
     const files = engine === 'sqlite' ? [office.databaseUrl, `${office.databaseUrl}-wal`] : [];
-    expect(files.map((file) => readFileSync(file, 'latin1')) + office.router.service.output).not.toContain(USERS);
+    expect(
+      files.map((file) => readFileSync(file, 'latin1')) + office.router.service.output,
+    ).not.toContain(USERS);
   });
 
   it('drops credentials for a new origin, and only then', async () => {
@@ -178,19 +214,29 @@ describe.each(engines)('on %s', (engine) => {
     await echo(admin);
     expect(lastBearer()).toBe(`Bearer ${ADMINS}`);
 
-    expect(await refused(user, 'save_credential', { agent_id, token: 'x' })).toMatchObject({ error_code: 'permission_denied' });
-    expect(await refused(admin, 'save_credential', { agent_id, tools: ['lok'] })).toMatchObject({ error_code: 'invalid_arguments' });
+    expect(await refused(user, 'save_credential', { agent_id, token: 'x' })).toMatchObject({
+      error_code: 'permission_denied',
+    });
+    expect(await refused(admin, 'save_credential', { agent_id, tools: ['lok'] })).toMatchObject({
+      error_code: 'invalid_arguments',
+    });
     await act(admin, 'save_credential', { agent_id, token: 'given', tools: ['look'] });
     expect(await mountedNames(agent, namespace)).toEqual([`${namespace}__look`]);
     await callTool(agent, `${namespace}__look`);
     expect(lastBearer()).toBe('Bearer given');
     await expect(act(agent, 'remove_credential')).rejects.toThrow('permission_denied');
-    await expect(act(agent, 'save_credential', { token: 'own' })).rejects.toThrow('permission_denied');
+    await expect(act(agent, 'save_credential', { token: 'own' })).rejects.toThrow(
+      'permission_denied',
+    );
 
     await act(admin, 'edit_connection', { compact: true });
     await expect(echo(agent)).rejects.toThrow('tool_not_allowed');
-    await expect(callTool(agent, `${namespace}__call_tool`, { tool: 'echo' })).rejects.toThrow('tool_not_allowed');
-    expect(await callTool(agent, `${namespace}__search_tools`, { query: 'echo' })).toMatchObject({ results: [] });
+    await expect(callTool(agent, `${namespace}__call_tool`, { tool: 'echo' })).rejects.toThrow(
+      'tool_not_allowed',
+    );
+    expect(await callTool(agent, `${namespace}__search_tools`, { query: 'echo' })).toMatchObject({
+      results: [],
+    });
     await act(admin, 'remove_credential', { agent_id });
     await echo(agent);
     expect(lastBearer()).toBe(`Bearer ${ADMINS}`);
@@ -199,19 +245,25 @@ describe.each(engines)('on %s', (engine) => {
   it('lets no route reach a tool that is switched off, or above the role', async () => {
     const reader = await hub.connect({ role: 'reader' });
     await add({ compact: true });
-    expect(await mountedNames(user, namespace)).toEqual(['search_tools', 'describe_tool', 'call_tool'].map((name) => `${namespace}__${name}`));
+    expect(await mountedNames(user, namespace)).toEqual(
+      ['search_tools', 'describe_tool', 'call_tool'].map((name) => `${namespace}__${name}`),
+    );
     const routes = (client: Client, tool: string) => [
       () => callTool(client, `${namespace}__${tool}`),
       () => callTool(client, `${namespace}__call_tool`, { tool }),
       () => callTool(client, `${namespace}__call_tool`, { tool: `${namespace}__${tool}` }),
     ];
     for (const call of routes(reader, 'look')) expect(await call()).toEqual({ tool: 'look' });
-    for (const call of routes(reader, 'echo')) await expect(call()).rejects.toThrow('permission_denied');
+    for (const call of routes(reader, 'echo'))
+      await expect(call()).rejects.toThrow('permission_denied');
 
     await callTool(admin, 'synapse_toggle_tool', { tool: `${namespace}__echo`, enabled: false });
     const viaRouter = () => callTool(admin, 'router_call_tool', { namespace, tool: 'echo' });
-    for (const call of [...routes(admin, 'echo'), viaRouter]) await expect(call()).rejects.toThrow('tool_disabled');
-    await expect(callTool(user, `${namespace}__describe_tool`, { tool: 'echo' })).rejects.toThrow('tool_not_found');
+    for (const call of [...routes(admin, 'echo'), viaRouter])
+      await expect(call()).rejects.toThrow('tool_disabled');
+    await expect(callTool(user, `${namespace}__describe_tool`, { tool: 'echo' })).rejects.toThrow(
+      'tool_not_found',
+    );
     expect(upstream.calls().map(({ params }) => params.name)).toEqual(['look', 'look', 'look']);
   });
 
@@ -223,14 +275,29 @@ describe.each(engines)('on %s', (engine) => {
       stubTool('weather', { description: '查询天气预报' }),
     ];
     await add();
-    expect(await callTool(admin, 'router_list_tools')).toEqual({ namespaces: [{ namespace, tool_count: 4, connected: true }] });
+    expect(await callTool(admin, 'router_list_tools')).toEqual({
+      namespaces: [{ namespace, tool_count: 4, connected: true }],
+    });
     expect((await callTool(admin, 'router_list_tools', { namespace })).tools).toHaveLength(4);
-    expect(await callTool(admin, 'router_list_tools', { namespace, tool: 'weather' })).toMatchObject({ inputSchema: { type: 'object' } });
-    for (const [query, tool] of [['creating an issue', 'create_issue'], ['list issues', 'listIssues'], ['coment', 'add_comment'], ['天气', 'weather']]) {
-      expect((await callTool(admin, 'router_search_tools', { query })).results[0]).toMatchObject({ namespace, tool });
+    expect(
+      await callTool(admin, 'router_list_tools', { namespace, tool: 'weather' }),
+    ).toMatchObject({ inputSchema: { type: 'object' } });
+    for (const [query, tool] of [
+      ['creating an issue', 'create_issue'],
+      ['list issues', 'listIssues'],
+      ['coment', 'add_comment'],
+      ['天气', 'weather'],
+    ]) {
+      expect((await callTool(admin, 'router_search_tools', { query })).results[0]).toMatchObject({
+        namespace,
+        tool,
+      });
     }
     const call = { namespace, tool: 'weather', arguments: { city: 'Oslo' } };
-    expect(await callTool(admin, 'router_call_tool', call)).toEqual({ tool: 'weather', city: 'Oslo' });
+    expect(await callTool(admin, 'router_call_tool', call)).toEqual({
+      tool: 'weather',
+      city: 'Oslo',
+    });
     await expect(callTool(user, 'router_call_tool', call)).rejects.toThrow('permission_denied');
   });
 
@@ -248,8 +315,14 @@ describe.each(engines)('on %s', (engine) => {
     ] as const) {
       expect(await refused(client, 'add_connection', args)).toMatchObject({ error_code: code });
     }
-    const call = { tool: 'synapse__add_connection', arguments: { namespace, command: 'true' }, operator_token: 'wrong' };
-    expect(await hub.person.callTool(call)).toMatchObject({ result: { error_code: 'permission_denied' } });
+    const call = {
+      tool: 'synapse__add_connection',
+      arguments: { namespace, command: 'true' },
+      operator_token: 'wrong',
+    };
+    expect(await hub.person.callTool(call)).toMatchObject({
+      result: { error_code: 'permission_denied' },
+    });
     expect(await callTool(admin, 'synapse__list_hub_connections')).toEqual({ items: [] });
     await add();
     await expect(add()).rejects.toThrow('connection_exists');
@@ -258,7 +331,10 @@ describe.each(engines)('on %s', (engine) => {
   if (engine === 'postgresql') {
     it('is obeyed at once by another replica, which tells its clients', async () => {
       const replica = await startRouter(office.settings);
-      const there = await replica.connect({ ...(await hub.newToken()), mcp_url: `${replica.service.url}/agent/mcp` });
+      const there = await replica.connect({
+        ...(await hub.newToken()),
+        mcp_url: `${replica.service.url}/agent/mcp`,
+      });
       await there.listTools();
       await Promise.all([nextListChange(there), add()]);
       await echo(there);

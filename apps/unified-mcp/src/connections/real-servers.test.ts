@@ -81,6 +81,7 @@ beforeAll(async () => {
 afterAll(async () => {
   await Promise.all(clients.map((client) => client.close()));
   await router.service.stop();
+  await router.stop();
   for (const server of servers) server.kill();
 });
 

@@ -11,7 +11,10 @@ const namespace = 'up';
 async function visit(link: string) {
   const page = await fetch(link);
   const { searchParams: body, origin, pathname } = new URL(page.url);
-  return { text: await page.text(), confirm: () => fetch(origin + pathname, { method: 'POST', body }) };
+  return {
+    text: await page.text(),
+    confirm: () => fetch(origin + pathname, { method: 'POST', body }),
+  };
 }
 
 describe.each(engines)('on %s', (engine) => {
@@ -20,8 +23,10 @@ describe.each(engines)('on %s', (engine) => {
   let client: Client;
   let authority: StubAuthority;
 
-  const act = (tool: string, args = {}) => callTool(client, `synapse__${tool}`, { namespace, ...args });
-  const signIn = async () => (await visit((await act('save_credential')).authorization_url)).confirm();
+  const act = (tool: string, args = {}) =>
+    callTool(client, `synapse__${tool}`, { namespace, ...args });
+  const signIn = async () =>
+    (await visit((await act('save_credential')).authorization_url)).confirm();
   async function mount(options = {}) {
     authority = await startStubAuthority(options);
     return act('add_connection', { url: authority.upstream.url, auth_type: 'oauth_discovery' });
@@ -33,7 +38,9 @@ describe.each(engines)('on %s', (engine) => {
       UNIFIED_MCP_VAULT_KEY: randomUUID(),
       UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.0/8',
     };
-    routers = await Promise.all(Array.from({ length: engine === 'sqlite' ? 1 : 2 }, () => startRouter(settings)));
+    routers = await Promise.all(
+      Array.from({ length: engine === 'sqlite' ? 1 : 2 }, () => startRouter(settings)),
+    );
   });
   beforeEach(async () => {
     hub = await routers[0].newHub();
@@ -58,11 +65,16 @@ describe.each(engines)('on %s', (engine) => {
 
   it('is not configured until an admin gives a client, where none can be registered', async () => {
     const row = await mount({ registers: false });
-    expect(row).toMatchObject({ auth_status: 'not_configured', redirect_uri: expect.stringContaining('/callback') });
+    expect(row).toMatchObject({
+      auth_status: 'not_configured',
+      redirect_uri: expect.stringContaining('/callback'),
+    });
     await expect(act('save_credential')).rejects.toThrow('not_configured');
 
     authority.clients.set('app', 'right');
-    expect(await act('edit_connection', { client_id: 'app', client_secret: 'wrong' })).toMatchObject({ auth_status: 'needs_credential' });
+    expect(
+      await act('edit_connection', { client_id: 'app', client_secret: 'wrong' }),
+    ).toMatchObject({ auth_status: 'needs_credential' });
     expect(await (await signIn()).text()).toContain('invalid_client');
     await act('edit_connection', { client_id: 'app', client_secret: 'right' });
     await signIn();
@@ -73,10 +85,16 @@ describe.each(engines)('on %s', (engine) => {
     await mount();
     await signIn();
     const token = await hub.newToken();
-    const clients = await Promise.all(routers.map((router) => router.connect({ ...token, mcp_url: `${router.service.url}/agent/mcp` })));
+    const clients = await Promise.all(
+      routers.map((router) =>
+        router.connect({ ...token, mcp_url: `${router.service.url}/agent/mcp` }),
+      ),
+    );
     for (const round of [1, 2]) {
       authority.accessTokens.clear();
-      await Promise.all(Array.from({ length: 20 }, (_, n) => callTool(clients[n % clients.length], 'up__echo')));
+      await Promise.all(
+        Array.from({ length: 20 }, (_, n) => callTool(clients[n % clients.length], 'up__echo')),
+      );
       expect(authority.refreshes).toBe(round);
       expect(authority.upstream.calls()).toHaveLength(20 * round);
     }
@@ -88,7 +106,9 @@ describe.each(engines)('on %s', (engine) => {
     await signIn();
     const earlier = [...authority.accessTokens];
     await callTool(client, 'up__echo');
-    expect(earlier.join()).not.toContain(authority.upstream.calls()[0].headers.authorization?.slice(7));
+    expect(earlier.join()).not.toContain(
+      authority.upstream.calls()[0].headers.authorization?.slice(7),
+    );
   });
 
   it('needs a credential again once the grant is revoked, and stops asking', async () => {

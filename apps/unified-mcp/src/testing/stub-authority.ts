@@ -33,7 +33,10 @@ export async function startStubAuthority({ registers = true } = {}): Promise<Stu
     token_endpoint_auth_methods_supported: ['client_secret_post'],
   };
   const answers: Record<string, (body: string) => object> = {
-    '/.well-known/oauth-protected-resource/mcp': () => ({ resource: url, authorization_servers: [metadata.issuer] }),
+    '/.well-known/oauth-protected-resource/mcp': () => ({
+      resource: url,
+      authorization_servers: [metadata.issuer],
+    }),
     '/.well-known/oauth-authorization-server/login': () => metadata,
     '/clients'(body) {
       const client = { client_id: randomUUID(), client_secret: randomUUID() };
@@ -43,16 +46,25 @@ export async function startStubAuthority({ registers = true } = {}): Promise<Stu
     '/tokens': (body) => grant(authority, Object.fromEntries(new URLSearchParams(body))),
   };
 
-  upstream.admits = ({ authorization = '' }) => authority.accessTokens.has(authorization.slice('Bearer '.length));
+  upstream.admits = ({ authorization = '' }) =>
+    authority.accessTokens.has(authorization.slice('Bearer '.length));
   upstream.intercept = (request, response, body) => {
     const { pathname, searchParams } = new URL(request.url ?? '', origin);
     const answer = answers[pathname]?.(body);
     if (answer) {
-      response.writeHead('error' in answer ? 400 : 200, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
+      response
+        .writeHead('error' in answer ? 400 : 200, { 'content-type': 'application/json' })
+        .end(JSON.stringify(answer));
     } else if (pathname === '/consent') {
       // The code is the challenge, which spares this server a table of codes.
-      const { state = '', code_challenge: code = '', redirect_uri } = Object.fromEntries(searchParams);
-      response.writeHead(302, { location: `${redirect_uri}?${new URLSearchParams({ state, code })}` }).end();
+      const {
+        state = '',
+        code_challenge: code = '',
+        redirect_uri,
+      } = Object.fromEntries(searchParams);
+      response
+        .writeHead(302, { location: `${redirect_uri}?${new URLSearchParams({ state, code })}` })
+        .end();
     }
     return response.headersSent;
   };
@@ -60,7 +72,14 @@ export async function startStubAuthority({ registers = true } = {}): Promise<Stu
 }
 
 function grant(authority: StubAuthority, form: Record<string, string | undefined>): object {
-  const { client_id = '', client_secret = '', code, code_verifier = '', refresh_token, resource } = form;
+  const {
+    client_id = '',
+    client_secret = '',
+    code,
+    code_verifier = '',
+    refresh_token,
+    resource,
+  } = form;
   if (authority.clients.get(client_id) !== client_secret) return { error: 'invalid_client' };
   if (resource !== authority.upstream.url) return { error: 'invalid_target' };
   if (refresh_token) authority.refreshes++;

@@ -12,7 +12,9 @@ let network: Network;
 
 /** Every name leads to this test's own listener. */
 const networkAllowing = (hosts: string) =>
-  (network = new Network(allowedHostsSetting.parse(hosts), async () => [{ address: '127.0.0.1', family: 4 }]));
+  (network = new Network(allowedHostsSetting.parse(hosts), async () => [
+    { address: '127.0.0.1', family: 4 },
+  ]));
 const at = (host: string) => listener.origin.replace('127.0.0.1', host);
 
 beforeEach(async () => {
@@ -27,17 +29,25 @@ beforeEach(async () => {
 });
 afterEach(() => Promise.all([listener.close(), network?.close()]));
 
-it.each(['inside.test', '127.0.0.1', '2130706433', '0x7f.1', '[::ffff:127.0.0.1]'])('refuses %s unless it is allowed', async (host) => {
-  await expect(networkAllowing('other.test').fetch(at(host))).rejects.toMatchObject(BLOCKED);
-  expect(seen).toEqual([]);
-});
+it.each(['inside.test', '127.0.0.1', '2130706433', '0x7f.1', '[::ffff:127.0.0.1]'])(
+  'refuses %s unless it is allowed',
+  async (host) => {
+    await expect(networkAllowing('other.test').fetch(at(host))).rejects.toMatchObject(BLOCKED);
+    expect(seen).toEqual([]);
+  },
+);
 
-it.each(['Inside.test', '127.0.0.1', 'a.test, 127.0.0.0/8'])('connects when %s is allowed', async (hosts) => {
-  expect((await networkAllowing(hosts).fetch(at('inside.test'))).status).toBe(200);
-});
+it.each(['Inside.test', '127.0.0.1', 'a.test, 127.0.0.0/8'])(
+  'connects when %s is allowed',
+  async (hosts) => {
+    expect((await networkAllowing(hosts).fetch(at('inside.test'))).status).toBe(200);
+  },
+);
 
 it('judges each redirect, and doubts a request that was redirected', async () => {
-  const request = networkAllowing('first.test').fetch(`${at('first.test')}/?to=${at('second.test')}`);
+  const request = networkAllowing('first.test').fetch(
+    `${at('first.test')}/?to=${at('second.test')}`,
+  );
   await expect(request).rejects.toMatchObject({ kind: 'blocked', effect: 'unknown' });
   expect(seen).toEqual([{ host: 'first.test' }]);
 });
@@ -55,7 +65,9 @@ it('keeps a credential, and the trust in a built-in address, to one origin', asy
   const fetch = networkAllowing('other.test').fetchFor(destination);
   await fetch(`${at('own.test')}/?to=${at('other.test')}`);
   expect(seen).toEqual([{ host: 'own.test', key: 'k' }, { host: 'other.test' }]);
-  await expect(fetch(`${at('own.test')}/?to=${at('third.test')}`)).rejects.toMatchObject({ kind: 'blocked' });
+  await expect(fetch(`${at('own.test')}/?to=${at('third.test')}`)).rejects.toMatchObject({
+    kind: 'blocked',
+  });
 });
 
 it('is on by default for a mount', async () => {

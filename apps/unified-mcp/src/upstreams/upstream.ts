@@ -12,10 +12,19 @@ export interface Upstream {
   /** MCP tool definitions, unchecked. */
   listTools(signal: AbortSignal): Promise<unknown[]>;
   /** Sends the call at most once. An error that the upstream itself gave is a reply. */
-  callTool(name: string, sent: Record<string, unknown>, channel: CallChannel): Promise<ToolReply>;
+  callTool(
+    name: string,
+    sent: Record<string, unknown>,
+    channel: UpstreamChannel,
+  ): Promise<ToolReply>;
   /** Resolves if the upstream answers and does not reject the credential. */
   ping(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
+}
+
+export interface UpstreamChannel extends CallChannel {
+  /** Tells apart the clients that share a session. It is never sent. */
+  readonly clientId: string;
 }
 
 export type OpenUpstream = (link: UpstreamLink) => Promise<Upstream>;

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PRODUCT_VERSION } from '@hubu/contracts';
 import { stringifyJson } from '@hubu/json';
-import type { Answer, CallChannel, PageQuestion, Progress, Question, ToolReply } from '@hubu/mcp';
+import type { Answer, PageQuestion, Progress, Question, ToolReply } from '@hubu/mcp';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import {
   ErrorCode,
@@ -19,6 +20,7 @@ import {
   tooLarge,
   UpstreamFault,
   type Upstream,
+  type UpstreamChannel,
   type UpstreamLink,
 } from '../upstream';
 import type { UpstreamTransport } from './transport';
@@ -26,6 +28,8 @@ import type { UpstreamTransport } from './transport';
 const CLIENT = { name: 'hubu-unified-mcp', version: PRODUCT_VERSION };
 const MAX_PAGES = 1000;
 const MAX_NESTING = 500;
+const ASKER_WAIT_MS = 30_000;
+const ASKER_POLL_MS = 50;
 /** The caller's signal is the only timeout. */
 const NO_TIMEOUT = 2 ** 31 - 1;
 
@@ -49,7 +53,7 @@ class McpUpstream implements Upstream {
     jsonSchemaValidator,
   });
   /** The calls under way, by an id that is also their progress token. */
-  private readonly calls = new Map<unknown, CallChannel>();
+  private readonly calls = new Map<unknown, UpstreamChannel>();
   private lastCallId = 0;
 
   constructor(
@@ -100,7 +104,7 @@ class McpUpstream implements Upstream {
   async callTool(
     name: string,
     sent: Record<string, unknown>,
-    channel: CallChannel,
+    channel: UpstreamChannel,
   ): Promise<ToolReply> {
     const callId = ++this.lastCallId;
     const params = { name, arguments: sent, _meta: { ...channel.meta, progressToken: callId } };
@@ -165,14 +169,27 @@ class McpUpstream implements Upstream {
     const { method, params } = request;
     if (method !== 'elicitation/create')
       throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
-    // Only Streamable HTTP says which call asks. Otherwise it is most likely the holder's latest.
-    const callId = this.transport.callOf.get(request) ?? [...this.calls.keys()].at(-1);
-    const channel = this.calls.get(callId);
+    const channel = await this.askerOf(request);
     const asked =
       params?.['mode'] === 'url'
         ? channel?.elicitByUrl?.(params as unknown as PageQuestion)
         : channel?.elicit?.(params as unknown as Question);
     return asked ?? { action: 'cancel' };
+  }
+
+  /**
+   * Only Streamable HTTP says which call a question belongs to. Otherwise it is one of those under
+   * way, and as it cannot end unanswered, it is found when other clients' calls have ended.
+   */
+  private async askerOf(request: JSONRPCRequest): Promise<UpstreamChannel | undefined> {
+    const named = this.transport.callOf.get(request);
+    const suspects = named === undefined ? [...this.calls.keys()] : [named];
+    for (let waitedMs = 0; waitedMs < ASKER_WAIT_MS; waitedMs += ASKER_POLL_MS) {
+      const left = suspects.flatMap((callId) => this.calls.get(callId) ?? []);
+      if (left.every(({ clientId }) => clientId === left[0]?.clientId)) return left.at(-1);
+      await sleep(ASKER_POLL_MS);
+    }
+    return undefined;
   }
 }
 

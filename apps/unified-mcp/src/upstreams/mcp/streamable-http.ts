@@ -6,6 +6,8 @@ import { faultOfReply, isEventStream, readEvents } from './http-replies';
 import { UpstreamTransport, type Outgoing } from './transport';
 
 const PAUSE_MS = { least: 100, usual: 1000, most: 30_000 };
+/** A stream that ends by itself after its answer leaves its socket for the next call. */
+const LINGER_MS = 1000;
 const GOODBYE_TIMEOUT_MS = 1000;
 
 const NO_ANSWER = new UpstreamFault('unreachable', 'broke off before it answered', 'unknown');
@@ -87,12 +89,13 @@ export class StreamableHttpTransport extends UpstreamTransport {
     signal: AbortSignal,
   ): Promise<void> {
     const position: Position = { pauseMs: PAUSE_MS.usual };
-    let isAnswered = false;
+    let lingering: NodeJS.Timeout | undefined;
     for (let response = first; response.ok;) {
       await this.follow(response, position, (data) => {
-        if (this.deliver(data, callId) === requestId) isAnswered = true;
-      });
-      if (isAnswered) return;
+        if (this.deliver(data, callId) !== requestId) return;
+        lingering ??= setTimeout(() => this.exchanges.get(requestId ?? '')?.abort(), LINGER_MS);
+      }).finally(() => clearTimeout(lingering));
+      if (lingering) return;
       if (!position.lastEventId) break;
       await sleep(position.pauseMs, undefined, { signal });
       // Whatever stops the resuming, the call itself was sent.
