@@ -22,7 +22,10 @@ const DENIALS = new Set([
   'tool_not_allowed',
 ]);
 
-type Actor = Pick<Caller, 'hubId' | 'memberId' | 'agent'> & { token?: { id: string } };
+type Actor = Pick<Caller, 'hubId' | 'memberId'> & {
+  agent?: { agentId: string };
+  token?: { id: string };
+};
 
 export interface Action {
   event: AuditRowView['event'];
