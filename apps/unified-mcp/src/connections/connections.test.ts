@@ -347,9 +347,11 @@ describe.each(engines)('on %s', (engine) => {
 
   it('says unknown for a credential that another vault key sealed', async () => {
     await add({ auth_type: 'token' });
-    await act(user, 'save_credential', { token: USERS });
+    await act(admin, 'save_credential', { token: ADMINS });
+    const token = await hub.newToken({ role: 'admin' });
     await office.router.service.restart({ UNIFIED_MCP_VAULT_KEY: 'another'.repeat(6) });
-    expect(await mountedNames(user, namespace)).toHaveLength(2);
-    expect(await rowFor(user)).toMatchObject({ ready: false, auth_status: 'unknown' });
+    admin = await office.router.connect(token);
+    expect(await mountedNames(admin, namespace)).toHaveLength(2);
+    expect(await rowFor(admin)).toMatchObject({ ready: false, auth_status: 'unknown' });
   });
 });

@@ -19,7 +19,8 @@ export async function callTool<Result = Record<string, unknown>>(
   args: Record<string, unknown> = {},
   _meta?: Record<string, unknown>,
 ): Promise<Result> {
-  const { isError, structuredContent } = await client.callTool({ name, arguments: args, _meta });
-  if (isError) throw new Error(`${name} failed: ${JSON.stringify(structuredContent)}`);
+  const reply = await client.callTool({ name, arguments: args, _meta });
+  const { isError, structuredContent, content } = reply;
+  if (isError) throw new Error(`${name} failed: ${JSON.stringify(structuredContent ?? content)}`);
   return structuredContent as Result;
 }
