@@ -6,6 +6,7 @@ import { declareBudget } from './budgets/commands';
 import { declareConnect } from './connect/commands';
 import { declareConnection } from './connections/commands';
 import { declareCredential } from './credentials/commands';
+import { declareEnv } from './env/commands';
 import { declareExecution } from './executions/commands';
 import { declareReport } from './finance/commands';
 import { createRootCommand } from './frame/root-command';
@@ -19,6 +20,7 @@ import { declareMember } from './members/commands';
 import { declareMemory } from './memory/commands';
 import { declarePolicy } from './policies/commands';
 import { declarePool } from './pools/commands';
+import { declarePrice } from './prices/commands';
 import { declareProvider } from './providers/commands';
 import { declareRegister } from './register/commands';
 import { declareScope } from './scopes/commands';
@@ -41,6 +43,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
   'Agents and access:': [
     declareAgent,
     declareConnect,
+    declareEnv,
     declareToken,
     declareCredential,
     declareRegister,
@@ -65,7 +68,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
     declareScope,
   ],
   'History:': [declareWatch, declareReport, declareLedger, declareGovernance],
-  'Providers and artifacts:': [declareProvider, declareExecution, declareArtifact],
+  'Providers and artifacts:': [declareProvider, declarePrice, declareExecution, declareArtifact],
   'Memory:': [declareMemory],
   'Support:': [declareSupport],
 };

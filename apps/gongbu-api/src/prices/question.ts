@@ -36,6 +36,6 @@ export function questioned(oddities: readonly string[]): Refusal {
   const more = oddities.length > MAX_SHOWN ? ` and ${oddities.length - MAX_SHOWN} more` : '';
   return new Refusal(
     'price_questioned',
-    `${oddities.slice(0, MAX_SHOWN).join('; ')}${more}. Check the unit, or confirm it`,
+    `${oddities.slice(0, MAX_SHOWN).join('; ')}${more}; check the unit`,
   );
 }

@@ -7,6 +7,7 @@ import { SERVER_NAME, type Scope } from './clients/client';
 import { ConfigDraft } from './config-draft';
 import { describeEdits } from './config-edit';
 import { forgetConnection, readConnection, saveConnection, type Connection } from './connection';
+import { planModels } from './models';
 import { isBridgeEntry, targetOf, type ClientName, type Target } from './target';
 
 interface Options {
@@ -16,7 +17,7 @@ interface Options {
 
 export async function connect(
   cli: Cli,
-  options: Options & { agent: string },
+  options: Options & { agent: string; models?: boolean },
   name: ClientName,
 ): Promise<void> {
   const target = targetOf(cli, name, options.scope);
@@ -35,23 +36,28 @@ export async function connect(
   }
   const wanted = [server, ...target.client.guards(target.place)];
   const edits = wanted.flatMap((edit) => draft.apply(edit));
-  const changes = describeEdits(wanted);
+  const models = options.models ? await planModels(cli, target, draft) : undefined;
+  const notices = models?.notices ?? [];
+  const changes = describeEdits([...wanted, ...(models?.shown ?? [])]);
   const summary = {
     client: name,
     agent_id: agent.agent_id,
     mcp_url,
     token_file: target.files.token,
     changes,
+    notices,
   };
 
   if (options.dryRun) {
     return cli.out.result({ ...summary, dry_run: true }, () => {
       for (const { file, adds } of changes) cli.out.text(`Would add to ${file}:\n${adds}\n\n`);
       cli.out.line(`Would store a new token for ${agent.display_name} in ${target.files.token}.`);
+      for (const notice of notices) cli.out.line(notice);
     });
   }
 
   const { key, token } = await issueAgentToken(cli, agent, { name: `${name} connection` });
+  edits.push(...(models?.apply(key.token) ?? []));
   const createdPaths = [...new Set([...(earlier?.createdPaths ?? []), ...draft.missingPaths])];
   const connection = {
     tokenId: token.token_id,
@@ -70,7 +76,7 @@ export async function connect(
     );
     for (const { file } of changes) cli.out.line(`  wrote ${file}`);
     cli.out.line(`The token is in ${target.files.token}, and in no config file.`);
-    cli.out.line(target.client.protection);
+    for (const line of [target.client.protection, ...notices]) cli.out.line(line);
   });
 }
 

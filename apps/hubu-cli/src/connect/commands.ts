@@ -9,6 +9,7 @@ export function declareConnect(program: Command): void {
   withClient(program.command('connect'))
     .description("add Hubu to an MCP client's config, as one of your agents")
     .requiredOption('--agent <agent>', 'the agent that the client acts as, by name or id')
+    .option('--models', "also put its model calls under the agent's budget (claude-code, codex)")
     .action(run('connect'));
   withClient(program.command('disconnect'))
     .description('undo "hubu connect", and revoke the token that it made')

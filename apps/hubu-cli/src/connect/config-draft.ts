@@ -21,6 +21,7 @@ interface DraftFile {
   bom: string;
   original: string;
   text: string;
+  holdsSecret?: boolean;
 }
 
 /** Changes to config files, held in memory so that a fault in any of them leaves all untouched. */
@@ -37,6 +38,11 @@ export class ConfigDraft {
       file.text = text;
       return added;
     });
+  }
+
+  /** The file will be saved for its owner's eyes only. */
+  markSecret(path: string): void {
+    this.withFile(path, (file) => (file.holdsSecret = true));
   }
 
   revert(edits: ConfigEdit[]): void {
@@ -58,12 +64,12 @@ export class ConfigDraft {
 
   /** Writes each changed file, keeping its mode and any link to it. Empty `disposable` paths go. */
   save(disposable: string[] = []): void {
-    for (const [path, { bom, original, text }] of this.files) {
+    for (const [path, { bom, original, text, holdsSecret }] of this.files) {
       if (disposable.includes(path) && holdsNothing(text)) {
         rmSync(path, { force: true });
       } else if (text !== original) {
         mkdirSync(dirname(path), { recursive: true });
-        writeFileAtomic.sync(path, bom + text);
+        writeFileAtomic.sync(path, bom + text, holdsSecret ? { mode: 0o600 } : {});
       }
     }
     const folders = disposable.filter((path) => !this.files.has(path) && existsSync(path));

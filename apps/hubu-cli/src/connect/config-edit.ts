@@ -1,10 +1,19 @@
 import { addJson, readJsonAt, removeJson, type JsonEdit } from './formats/jsonc';
-import { addTomlTable, readTomlTable, removeTomlTable, type TablePath } from './formats/toml';
+import {
+  addTomlKey,
+  addTomlTable,
+  readTomlKey,
+  readTomlTable,
+  removeTomlKey,
+  removeTomlTable,
+  type TablePath,
+} from './formats/toml';
 
 /** One addition to a client's config. It is plain data, kept so that it can be taken back. */
 export type ConfigEdit = { file: string } & (
   | ({ format: 'json' } & JsonEdit)
   | { format: 'toml'; path: TablePath; value: unknown }
+  | { format: 'toml-key'; path: [key: string]; value: string }
   | { format: 'text'; value: string }
 );
 
@@ -13,6 +22,7 @@ const EMPTY_JSON = '{}\n';
 /** What the file holds now in the place that `edit` would fill. */
 export function readPlace(text: string, edit: ConfigEdit): unknown {
   if (edit.format === 'text' || !text.trim()) return undefined;
+  if (edit.format === 'toml-key') return readTomlKey(text, edit.path[0]);
   return edit.format === 'json' ? readJsonAt(text, edit.path) : readTomlTable(text, edit.path);
 }
 
@@ -28,6 +38,10 @@ export function applyEdit(text: string, edit: ConfigEdit): { text: string; added
     }
     case 'toml':
       return { text: addTomlTable(text, edit.path, edit.value), added: [edit] };
+    case 'toml-key': {
+      const next = addTomlKey(text, edit.path[0], edit.value);
+      return { text: next, added: next === text ? [] : [edit] };
+    }
     case 'text':
       return { text: text.includes(edit.value) ? text : edit.value + text, added: [edit] };
   }
@@ -40,6 +54,8 @@ export function revertEdit(text: string, edit: ConfigEdit): string {
       return removeJson(text, edit);
     case 'toml':
       return removeTomlTable(text, edit.path);
+    case 'toml-key':
+      return removeTomlKey(text, edit.path[0], edit.value);
     case 'text':
       return text.replace(edit.value, '');
   }

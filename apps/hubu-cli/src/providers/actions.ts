@@ -12,6 +12,8 @@ interface AddOptions {
   baseUrl?: string;
   maxExecutionAmount?: string;
   keepKey?: boolean;
+  /** False for `--no-key`. */
+  key: boolean;
 }
 
 export async function addProvider(cli: Cli, options: AddOptions, name: string): Promise<void> {
@@ -20,29 +22,47 @@ export async function addProvider(cli: Cli, options: AddOptions, name: string): 
     maximum === undefined ? undefined : typedAmount(maximum, '--max-execution-amount');
   const gongbu = gongbuOf(cli);
   const { providers } = await gongbu.listProviders({});
-  const known = providers.find((provider) => provider.name === name.trim().toLowerCase());
-  if (!known) {
+  const typed = name.trim().toLowerCase();
+  const known = providers.find((provider) => provider.name === typed);
+  if (!known && !options.baseUrl) {
     const names = providers.map((provider) => provider.name).join(', ');
     // What was typed is not repeated: it may be a key in the wrong place.
-    throw usageError('Gongbu has no provider of that name.', `Choose one of: ${names}.`);
+    throw usageError(
+      'Gongbu has no provider of that name.',
+      `Choose one of: ${names}. For an OpenAI-compatible server, add --base-url.`,
+    );
   }
+  const asksForKey = options.key && !options.keepKey && typed !== 'sandbox';
   const answer = await gongbu.addProvider({
-    name: known.name,
-    api_key: known.needs_key && !options.keepKey ? await readKey(known) : undefined,
+    name: typed,
+    api_key: asksForKey ? await readKey(known) : undefined,
     base_url: options.baseUrl,
     max_execution_amount,
   });
-  showProvider(cli, answer, `${known.display_name} is on.`);
+  const { provider } = answer;
+  showProvider(cli, answer, `${provider.display_name} is on.`);
+  if (provider.models_url && !cli.globals.json) await explainModels(cli, provider);
 }
 
 /** Never an argument, which the shell's history and the process list would show. */
-async function readKey({ name, display_name }: ProviderView): Promise<string> {
-  const typed = process.stdin.isTTY ? askHidden(`API key for ${display_name}:`) : readText('-');
-  const key = (await typed).trim();
-  if (key) return key;
+async function readKey(known: ProviderView | undefined): Promise<string | undefined> {
+  const isNeeded = known?.needs_key ?? false;
+  const question = isNeeded ? `API key for ${known?.display_name}:` : 'API key, if it takes one:';
+  const key = (await (process.stdin.isTTY ? askHidden(question) : readText('-'))).trim();
+  if (key || !isNeeded) return key || undefined;
   throw usageError(
     'No key was given.',
-    `Type it at the prompt, or run: hubu provider add ${name} < key.txt`,
+    `Type it at the prompt, or run: hubu provider add ${known?.name} < key.txt`,
+  );
+}
+
+async function explainModels(cli: Cli, { name, models_url }: ProviderView): Promise<void> {
+  const { prices } = await gongbuOf(cli).listPrices({ provider: name });
+  cli.out.line(`Its models are metered at ${models_url}; "hubu env" prints what an SDK needs.`);
+  cli.out.line(
+    prices.length > 0
+      ? `${prices.length} have a price: hubu price list ${name}`
+      : `None has a price yet: hubu price set ${name} MODEL --input 3 --output 15`,
   );
 }
 

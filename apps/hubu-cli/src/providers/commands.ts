@@ -12,7 +12,11 @@ export function declareProvider(program: Command): void {
       .argument('<name>', 'the provider, from "hubu provider list"');
 
   forOne('add', 'turn a provider on; its key is read from standard input or a hidden prompt')
-    .option('--base-url <url>', "the provider's address, if not its usual one")
+    .option(
+      '--base-url <url>',
+      "its address as its SDK takes it; under a new name, an OpenAI-compatible server's",
+    )
+    .option('--no-key', 'for a server that takes none')
     .option('--max-execution-amount <amount>', 'offer nothing that costs more than this')
     .option('--keep-key', 'change the settings of a provider that is on, without a new key')
     .action(run('addProvider'));

@@ -39,6 +39,7 @@ export async function listDoubtful(cli: Cli): Promise<void> {
       CLAIMED: (claim) => time(claim.claimed_at),
       AGENT: ({ spend }) => nameOf(spend.agent_id),
       HELD: ({ spend }) => money(cli, spend.amount),
+      REPORTED: (claim) => reportedCost(cli, claim),
       'PAID TO': payeeOf,
       WHY: ({ report }) => report?.reason ?? 'its lease ran out',
     },
@@ -79,6 +80,12 @@ function payeeOf({ spend }: Claim): string | undefined {
   return spend.merchant ?? spend.execution_scope?.billing_merchant.display_name;
 }
 
+function reportedCost(cli: Cli, { report }: Claim): string | undefined {
+  if (!report?.receipt) return undefined;
+  const label = report.receipt.cost_basis === 'estimate' ? ' (estimate)' : '';
+  return money(cli, toExact(receiptCost(report.receipt))) + label;
+}
+
 function printClaim(cli: Cli, claim: Claim): void {
   const { spend } = claim;
   cli.out.result(claim, () =>
@@ -92,8 +99,7 @@ function printClaim(cli: Cli, claim: Claim): void {
       'Lease ends': time(claim.claim_expires_at),
       Finalized: time(claim.finalized_at),
       'Executor says': claim.report?.reason,
-      'Reported cost':
-        claim.report?.receipt && money(cli, toExact(receiptCost(claim.report.receipt))),
+      'Reported cost': reportedCost(cli, claim),
       Reconciled: claim.reconciliation_outcome,
       Reference: claim.provider_reference,
       Evidence: claim.evidence,

@@ -5,6 +5,7 @@ import { agentOption, withAccountFilters, withPaging, withSpendFacts } from '../
 const runRequest = lazy(() => import('./requests'));
 const runApproval = lazy(() => import('./approvals'));
 const runRecord = lazy(() => import('./records'));
+const runEstimates = lazy(() => import('./settle-estimates'));
 const runClaim = lazy(() => import('./claims'));
 
 export function declareSpend(program: Command): void {
@@ -97,6 +98,11 @@ function declareClaims(spend: Command): void {
     .command('list')
     .description('list claims that wait for a person')
     .action(runClaim('listDoubtful'));
+  reconcile
+    .command('estimates')
+    .description('settle every claim in doubt that has an estimate, labelled as one')
+    .option('--yes', 'do not ask first')
+    .action(runEstimates('settleEstimates'));
   const outcome = (name: string, description: string): Command =>
     reconcile
       .command(name)

@@ -1,5 +1,8 @@
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import type { ConfigEdit } from '../config-edit';
 import { denyRules, jsonServerUnder, type Client, type Place } from './client';
+
+const IGNORE_SETTINGS = '# Holds a Hubu key.\n/settings.local.json\n';
 
 export const claudeCode: Client = {
   title: 'Claude Code',
@@ -25,6 +28,28 @@ export const claudeCode: Client = {
   },
   protection:
     'Deny rules keep it out of HUBU_HOME and from running hubu (confirm, token, budget and the rest).',
+  models: {
+    provider: 'anthropic',
+    subscription: 'Claude',
+    edits(place, { baseUrl, key }) {
+      const file = settingsFile(place);
+      // Behind a gateway it would otherwise send every tool's schema with every call.
+      const env = {
+        ANTHROPIC_AUTH_TOKEN: key,
+        ANTHROPIC_BASE_URL: baseUrl,
+        ENABLE_TOOL_SEARCH: 'true',
+      };
+      const edits = Object.entries(env).map(([name, value]): ConfigEdit => ({
+        format: 'json',
+        file,
+        path: ['env', name],
+        value,
+      }));
+      if (place.scope === 'user') return edits;
+      const ignore = join(dirname(file), '.gitignore');
+      return [...edits, { format: 'text', file: ignore, value: IGNORE_SETTINGS }];
+    },
+  },
 };
 
 function settingsFile({ scope, folder }: Place): string {

@@ -31,6 +31,16 @@ export interface Client {
   guards(place: Place): ConfigEdit[];
   /** What those rules do and leave open, for the person. */
   protection: string;
+  /** Absent for a client whose model calls cannot be sent elsewhere. */
+  models?: ModelRouting;
+}
+
+export interface ModelRouting {
+  provider: 'anthropic' | 'openai';
+  /** The plan that stops paying for the calls. */
+  subscription: string;
+  /** The first edit is the one that holds the key. */
+  edits(place: Place, route: { baseUrl: string; key: string }): ConfigEdit[];
 }
 
 export function jsonServerUnder(key: string): Client['server'] {

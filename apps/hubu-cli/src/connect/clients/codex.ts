@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { usageError } from '../../frame/cli-error';
 import { SERVER_NAME, type Client, type Place } from './client';
 
 const RULES = `# Written by "hubu connect" and removed by "hubu disconnect".
@@ -23,6 +24,30 @@ export const codex: Client = {
   protection:
     'A rule forbids it to run hubu (confirm, token, budget and the rest). Its rules cover ' +
     'commands, not files: keep HUBU_HOME unreadable with a Codex permission profile or another OS user.',
+  models: {
+    provider: 'openai',
+    subscription: 'ChatGPT',
+    // It ignores OPENAI_BASE_URL, so it needs a provider of its own.
+    edits(place, { baseUrl, key }) {
+      if (place.scope === 'project') {
+        throw usageError(
+          "--models would put the agent's key in a file that the project shares.",
+          'Leave out --scope project.',
+        );
+      }
+      const file = codex.configFile(place);
+      const value = {
+        name: 'Hubu',
+        base_url: baseUrl,
+        wire_api: 'responses',
+        http_headers: { Authorization: `Bearer ${key}` },
+      };
+      return [
+        { format: 'toml', file, path: ['model_providers', SERVER_NAME], value },
+        { format: 'toml-key', file, path: ['model_provider'], value: SERVER_NAME },
+      ];
+    },
+  },
 };
 
 function codexFolder({ scope, folder }: Place): string {

@@ -40,6 +40,22 @@ export function removeTomlTable(text: string, path: TablePath): string {
   return checked(text, kept.reduce(joinLines(lineEndingOf(text)), ''), path);
 }
 
+export function readTomlKey(text: string, key: string): unknown {
+  return parseToml(text)[key];
+}
+
+/** At the top, since below any table's heading it would belong to that table. */
+export function addTomlKey(text: string, key: string, value: string): string {
+  if (readTomlKey(text, key) !== undefined) return text;
+  return `${key} = ${JSON.stringify(value)}${lineEndingOf(text)}${text}`;
+}
+
+/** A value that has been changed since is the user's, and stays. */
+export function removeTomlKey(text: string, key: string, value: string): string {
+  if (readTomlKey(text, key) !== value) return text;
+  return text.replace(new RegExp(`^[ \\t]*${key}[ \\t]*=.*(\\r?\\n)?`, 'm'), '');
+}
+
 function joinLines(ending: string): (text: string, line: string) => string {
   return (text, line) => (text && line && !text.endsWith('\n') ? text + ending : text) + line;
 }

@@ -1,0 +1,78 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { modelBasePath } from '@hubu/contracts/gongbu';
+import writeFileAtomic from 'write-file-atomic';
+import { findAgent } from '../agents/find-agent';
+import type { Cli } from '../frame/cli';
+import { unlessRefused, usageError } from '../frame/cli-error';
+import { gongbuOf, hubuOf, type Hubu } from '../frame/services';
+import { addressOf } from '../frame/settings';
+
+interface Options {
+  agent: string;
+  provider?: string;
+  format: 'shell' | 'dotenv';
+}
+
+/** An SDK prefers these to the ones that are printed, so a real key in one would be sent instead. */
+const RIVAL_VARIABLES = ['ANTHROPIC_AUTH_TOKEN', 'GOOGLE_API_KEY'];
+
+/** As that provider's SDK takes it. */
+export function modelBaseUrl(cli: Cli, provider: string): string {
+  return addressOf(cli, 'gongbu') + modelBasePath(provider);
+}
+
+export async function printEnv(cli: Cli, options: Options): Promise<void> {
+  const hubu = hubuOf(cli);
+  const { agent_id } = await findAgent(hubu, options.agent);
+  const compatible = options.provider ? await compatibleProvider(cli, options.provider) : 'openai';
+  const key = await keyFor(cli, hubu, agent_id);
+  const variables: Record<string, string> = {
+    OPENAI_BASE_URL: modelBaseUrl(cli, compatible),
+    OPENAI_API_KEY: key,
+    ANTHROPIC_BASE_URL: modelBaseUrl(cli, 'anthropic'),
+    ANTHROPIC_API_KEY: key,
+    GOOGLE_GEMINI_BASE_URL: modelBaseUrl(cli, 'gemini'),
+    GEMINI_API_KEY: key,
+  };
+  for (const name of RIVAL_VARIABLES) if (cli.env[name]) variables[name] = key;
+
+  cli.out.result(variables, () => {
+    for (const [name, value] of Object.entries(variables)) {
+      cli.out.line(
+        options.format === 'shell' ? `export ${name}=${quoted(value)}` : `${name}=${value}`,
+      );
+    }
+  });
+}
+
+async function compatibleProvider(cli: Cli, typed: string): Promise<string> {
+  const { providers } = await gongbuOf(cli).listProviders({});
+  const names = providers
+    .filter(({ name, enabled, models_url }) => enabled && models_url?.endsWith(`/${name}/v1`))
+    .map(({ name }) => name);
+  const name = typed.trim().toLowerCase();
+  if (names.includes(name)) return name;
+  throw usageError(
+    'No OpenAI-compatible provider of that name is on.',
+    names.length ? `Choose one of: ${names.join(', ')}.` : 'Add one with "hubu provider add".',
+  );
+}
+
+/** Kept in the home folder, so that a line in a shell's profile does not issue a key each time. */
+async function keyFor(cli: Cli, hubu: Hubu, agent_id: string): Promise<string> {
+  const file = join(cli.home, 'keys', agent_id);
+  const kept = existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
+  const headers = { authorization: `Bearer ${kept}` };
+  if (kept && (await unlessRefused(hubu.getOwnCredential({}, { headers }), 'unauthorized'))) {
+    return kept;
+  }
+  const { token } = await hubu.createCredential({ kind: 'agent', agent_id, name: 'hubu env' });
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileAtomic.sync(file, `${token}\n`, { mode: 0o600 });
+  return token;
+}
+
+function quoted(value: string): string {
+  return /^[\w.:/-]+$/.test(value) ? value : `'${value.replaceAll("'", `'\\''`)}'`;
+}
