@@ -36,6 +36,10 @@ import { openApiUpstream } from './openapi/upstream';
 import { startArchiving } from './operations/archive';
 import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
+import { resumePriced, type Paying } from './priced-tools/call-priced';
+import { toolPriceHandlers } from './priced-tools/routes';
+import { ToolExecutor } from './priced-tools/tool-executor';
+import { withPrices } from './priced-tools/with-prices';
 import { setupHandlers } from './setup/routes';
 import { createSpending } from './spending';
 import { startSweeping } from './sweep';
@@ -61,7 +65,11 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   );
   const roster = new Roster(parts, () => mcp.endRevokedSessions());
   const memory = createMemory(parts, connections, roster);
-  const catalog = new Catalog(memory.mountedTools, parts.toggles);
+  const unpriced = memory.mountedTools;
+  const catalog: Catalog = new Catalog(
+    withPrices(unpriced, parts.pricesOf, () => paying),
+    parts.toggles,
+  );
   const parked = new ParkedCalls(database);
   const dispatch: Dispatch = createDispatch({
     ...parts,
@@ -70,7 +78,10 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   });
   const spending = createSpending(parts, operationStore, {
     otherStatus: parkedStatusReader(parked, publicUrl),
+    resumeToolCall: (operation, context) => resumePriced(paying, operation, context),
   });
+  const executor = new ToolExecutor(parts, operationStore);
+  const paying: Paying = { spending, executor, catalog, unpriced };
   catalog.add([
     startHereTool(database, memory.startHere),
     capabilitiesTool(catalog, availability),
@@ -96,6 +107,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ...tokenHandlers(parts, roster),
     listTools: listTools(parts, catalog),
     callTool: callTool(dispatch, authenticator),
+    ...toolPriceHandlers(parts, catalog),
     ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
     ...sessionHandlers(parts, openSession),
     ...passwordHandlers(database, openSession),
@@ -119,7 +131,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   return {
     router,
     async drain() {
-      await spending.worker.stop();
+      await Promise.all([spending.worker.stop(), executor.stop()]);
       await mcp.stop();
     },
     async close() {

@@ -11,6 +11,7 @@ import { probeGongbu, probeHubu } from './backends/probes';
 import type { Config } from './config';
 import type { HubDatabase } from './database';
 import { HubChanges } from './dispatch/hub-changes';
+import { createPricesOf, type PricesOf } from './priced-tools/prices';
 import { createToggles, type Toggles } from './toggles/toggles';
 
 /** What the process is given. */
@@ -29,11 +30,14 @@ export interface Parts extends Surroundings {
   callers: Callers;
   authenticator: Authenticator;
   gongbuBearer: StoredBearer;
+  /** Claims and settles the calls of priced tools. */
+  executorCredential: StoredBearer;
   backends: Backends;
   availability: Availability;
   hubChanges: HubChanges;
   toggles: Toggles;
   audit: AuditTrail;
+  pricesOf: PricesOf;
   mcpUrl(): string;
 }
 
@@ -78,11 +82,13 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
     callers,
     authenticator: createAuthenticator(callers, operatorToken),
     gongbuBearer,
+    executorCredential: new StoredBearer('hubu-executor', undefined, database, vault),
     backends: createBackends(endpoints, gongbuBearer),
     availability,
     hubChanges,
     toggles: createToggles(database, hubChanges),
     audit: new AuditTrail(database, logger),
+    pricesOf: createPricesOf(database, hubChanges),
     mcpUrl: () => publicUrl() + MCP_PATH,
   };
 }

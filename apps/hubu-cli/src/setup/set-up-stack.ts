@@ -1,4 +1,5 @@
 import { GONGBU_EXECUTOR_ID } from '@hubu/contracts/gongbu';
+import { TOOL_EXECUTOR_ID } from '@hubu/contracts/hubu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
@@ -52,6 +53,17 @@ export async function setUpStack(cli: Cli): Promise<SetUpResult> {
   if (lacksEngramBearer && findSecret(cli, 'engram_operator_token')) {
     await hub.storeEngramBearer(await engramOf(cli).issueHubBearer({}));
     changes.push('Gave unified-mcp its Engram bearer.');
+  }
+  if (hubSetup.executor_credential !== 'stored') {
+    const token = await issueCredential(hubu, {
+      kind: 'executor',
+      name: 'Priced tools',
+      executor_id: TOOL_EXECUTOR_ID,
+      all_owners: true,
+      managed: true,
+    });
+    await hub.storeExecutorCredential({ token });
+    changes.push('Gave unified-mcp its Hubu credential for priced tools.');
   }
   const { hub_id, mcp_url, change } = await setUpHub(cli, owner, hubSetup.hubs);
   if (change) changes.push(change);

@@ -22,6 +22,11 @@ export class StoredBearer {
     this.current = row ? this.vault.open(row.sealed, this.name) : undefined;
   }
 
+  async read(): Promise<string | undefined> {
+    await this.reload();
+    return this.current;
+  }
+
   async store(token: string): Promise<void> {
     const { name } = this;
     const row = { name, sealed: this.vault.seal(token, name) };

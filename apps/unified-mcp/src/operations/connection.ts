@@ -27,6 +27,7 @@ export class StoreConnection {
   private opened?: Opened;
   private opening?: Promise<Opened>;
   private lastComplaint?: string;
+  private readonly listeners: ((database: Driver) => void)[] = [];
 
   constructor({ config, database, logger }: Surroundings) {
     const url = config.UNIFIED_MCP_OPERATION_DATABASE_URL;
@@ -37,6 +38,11 @@ export class StoreConnection {
   get current(): Opened {
     if (this.opened) return this.opened;
     throw new StorageUnavailableError(new Error('the operation store is not open'));
+  }
+
+  whenOpen(listener: (database: Driver) => void): void {
+    if (this.opened) listener(this.opened.database);
+    else this.listeners.push(listener);
   }
 
   probe(): Promise<StoreFault | null> {
@@ -52,6 +58,7 @@ export class StoreConnection {
   private async check(): Promise<StoreFault | null> {
     try {
       this.opened ??= await (this.opening ??= this.open().finally(() => delete this.opening));
+      for (const listener of this.listeners.splice(0)) listener(this.opened.database);
       await this.opened.database.reader.query('SELECT 1 FROM "Operation" LIMIT 1');
       this.lastComplaint = undefined;
       return null;

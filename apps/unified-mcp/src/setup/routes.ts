@@ -10,7 +10,7 @@ import { setUpHub } from './set-up-hub';
 
 type SetupRoutes = Pick<
   typeof hubRoutes,
-  'readSetup' | 'setUpHub' | 'storeGongbuBearer' | 'storeEngramBearer'
+  'readSetup' | 'setUpHub' | 'storeGongbuBearer' | 'storeEngramBearer' | 'storeExecutorCredential'
 >;
 
 export function setupHandlers(
@@ -29,6 +29,7 @@ export function setupHandlers(
         hubs: hubs.map(hubView),
         gongbu_bearer: gongbuBearer.current ? stored : 'missing',
         engram_bearer: await memory.bearerState(),
+        executor_credential: await executorCredentialState(parts),
       };
     },
     async setUpHub(input) {
@@ -52,5 +53,20 @@ export function setupHandlers(
       await availability.probe(['gongbu']);
       return { gongbu_bearer: 'stored' };
     },
+    async storeExecutorCredential({ token }) {
+      await parts.executorCredential.store(token);
+      return { executor_credential: 'stored' };
+    },
   };
+}
+
+async function executorCredentialState({
+  backends,
+  executorCredential,
+}: Parts): Promise<'missing' | 'stored' | 'rejected'> {
+  // One that the vault key no longer opens has to be given again.
+  const token = await executorCredential.read().catch(() => undefined);
+  if (!token) return 'missing';
+  const answer = await backends.hubu({ token }).getOwnCredential();
+  return answer instanceof HttpRefusal && answer.status === 401 ? 'rejected' : 'stored';
 }

@@ -51,9 +51,11 @@ export async function beginOperation(
 
   const callerId = callerIdOf(context.caller);
   const callDigest = digestOf([kind, args]);
+  // Calling a tool twice with the same arguments is ordinary, so those are never taken for one.
+  const unnamed = kind === 'tool' ? randomUUID() : callDigest;
   const callKey = digestOf([
     callerId,
-    ...(identity ? [identity.platform, identity.id] : [callDigest]),
+    ...(identity ? [identity.platform, identity.id] : [unnamed]),
   ]);
   const identified = identity !== undefined;
   const reuse = (operation: Operation): Begun | Refusal =>

@@ -72,6 +72,7 @@ function consequenceOf(decision: Decision, { kind }: Operation, worker: Worker):
   }
   switch (kind) {
     case 'authorization':
+    case 'tool':
       return { state: 'authorized', resultCode: null };
     case 'governed':
       return worker.admission();

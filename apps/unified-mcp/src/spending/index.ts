@@ -3,14 +3,15 @@ import { Worker } from '../executions/worker';
 import type { StoreConnection } from '../operations/connection';
 import { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
+import type { Spending } from './spending';
 import { spendingTools, type OtherStatus } from './tools';
 
 export function createSpending(
   parts: Parts,
   connection: StoreConnection,
-  { otherStatus }: { otherStatus?: OtherStatus } = {},
-): { tools: Tool[]; worker: Worker; store: OperationStore } {
+  { otherStatus, resumeToolCall }: { otherStatus?: OtherStatus } & Pick<Spending, 'resumeToolCall'>,
+): Spending & { tools: Tool[] } {
   const store = new OperationStore(connection);
-  const worker = new Worker(parts, store);
-  return { tools: spendingTools({ ...parts, store, worker }, otherStatus), worker, store };
+  const spending = { ...parts, store, worker: new Worker(parts, store), resumeToolCall };
+  return { ...spending, tools: spendingTools(spending, otherStatus) };
 }

@@ -11,8 +11,10 @@ import type { Spending } from './spending';
 export async function resumeOperation(
   spending: Spending,
   stored: Operation,
-  { hubu }: CallContext,
+  context: CallContext,
 ): Promise<Outcome> {
+  if (stored.kind === 'tool') return spending.resumeToolCall(stored, context);
+  const { hubu } = context;
   const refreshed = await refreshStatus(spending, stored, hubu);
   if (refreshed.status.state !== 'resume_required') return withHubuResult(spending, refreshed);
 

@@ -127,7 +127,8 @@ function followingTools(spending: Spending, otherStatus?: OtherStatus): Tool[] {
       description:
         'Carry on with an operation that a person has approved, exactly as it was first asked. An ' +
         'authorization then gives hubu_result.auth_token_id; a governed execution starts, and ' +
-        'hubu_operation_status follows it. Safe to repeat, and before approval it only reads.',
+        "hubu_operation_status follows it; a priced tool's call runs, and gives tool_result. " +
+        'Safe to repeat, and before approval it only reads.',
       class: 'continue',
       needs: ['hubu', 'store'],
       arguments: byHandle,
@@ -138,7 +139,7 @@ function followingTools(spending: Spending, otherStatus?: OtherStatus): Tool[] {
 }
 
 /** A store that fails between two probes is reported as itself, and probed at once. */
-function noticingStoreFaults(tool: Tool, { availability }: Spending): Tool {
+export function noticingStoreFaults(tool: Tool, { availability }: Spending): Tool {
   return {
     ...tool,
     async run(args, context) {

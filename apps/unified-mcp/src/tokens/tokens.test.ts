@@ -47,7 +47,11 @@ describe.each(engines)('on %s', (engine) => {
       const me = await router.as(sign_in_token).whoAmI({});
       expect(me).toMatchObject({ hub: again.hub, member: again.member, role: 'owner' });
     }
-    expect(await readSetup({})).toEqual({ hubs: [again.hub], gongbu_bearer: 'missing' });
+    expect(await readSetup({})).toEqual({
+      hubs: [again.hub],
+      gongbu_bearer: 'missing',
+      executor_credential: 'missing',
+    });
     expect(await setUpHub({ ...input, owner_user_id: 'usr_2' })).toEqual(refused('hub_conflict'));
   });
 

@@ -8,6 +8,7 @@ import { memberRoutes } from './members';
 import { setupRoutes } from './setup';
 import { signInRoutes } from './sign-in';
 import { tokenRoutes } from './tokens';
+import { toolPriceRoutes } from './tool-prices';
 import { toolRoutes } from './tools';
 
 export * from './access';
@@ -21,6 +22,7 @@ export * from './audit';
 export { email, slug, type HubView, type MemberView } from './members';
 export { setUpCredentialName, type HubuCredential } from './setup';
 export type { TokenView } from './tokens';
+export type { ToolPriceView } from './tool-prices';
 export { toolFailure, type ToolFailure } from './tools';
 
 export const MCP_PATH = '/agent/mcp';
@@ -45,6 +47,7 @@ export const hubRoutes = {
   ...consentRoutes,
   ...tokenRoutes,
   ...toolRoutes,
+  ...toolPriceRoutes,
   ...confirmationRoutes,
   ...consoleRoutes,
 } as const satisfies RouteTable<HubAccess>;

@@ -28,6 +28,8 @@ export const setupRoutes = {
       gongbu_bearer: z.enum(['missing', 'stored', 'rejected']),
       /** `unconfigured` when the router does not know Engram's address. */
       engram_bearer: z.enum(['unconfigured', 'missing', 'stored', 'rejected']),
+      /** The Hubu credential with which the hub charges for priced tools. */
+      executor_credential: z.enum(['missing', 'stored', 'rejected']),
     }),
   },
   setUpHub: {
@@ -68,5 +70,13 @@ export const setupRoutes = {
     access: 'operator',
     input: z.strictObject({ token: secret }),
     output: z.object({ gongbu_bearer: z.literal('stored') }),
+  },
+  storeExecutorCredential: {
+    method: 'POST',
+    path: '/api/setup/executor',
+    summary: 'Store the Hubu credential with which the hub claims and settles priced tool calls',
+    access: 'operator',
+    input: z.strictObject({ token: secret }),
+    output: z.object({ executor_credential: z.literal('stored') }),
   },
 } as const;

@@ -84,3 +84,16 @@ export function isModelScopeId(id: string): boolean {
     )
   );
 }
+
+/** The hub, when it runs a priced tool. */
+export const TOOL_EXECUTOR_ID = 'executor:hub:tools';
+
+/** Registered when a connection's first tool is priced. A call names its tool as the `model`. */
+export function toolScope(namespace: string): Omit<ExecutionScope, 'schema_version'> {
+  return {
+    provider: { id: `provider:tool:${namespace}`, display_name: namespace },
+    executor: { id: TOOL_EXECUTOR_ID, display_name: 'Hub tool executor' },
+    capability: { id: 'capability:tool:call', display_name: 'Call a tool' },
+    billing_merchant: { id: `merchant:tool:${namespace}`, display_name: namespace },
+  };
+}

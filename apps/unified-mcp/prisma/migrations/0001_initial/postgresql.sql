@@ -11,10 +11,16 @@ CREATE TYPE "HubuAccess" AS ENUM ('read', 'admin', 'set_up');
 CREATE TYPE "ParkedState" AS ENUM ('pending', 'running', 'unverified', 'succeeded', 'failed', 'declined');
 
 -- CreateEnum
-CREATE TYPE "OperationKind" AS ENUM ('authorization', 'payment', 'governed');
+CREATE TYPE "OperationKind" AS ENUM ('authorization', 'payment', 'governed', 'tool');
 
 -- CreateEnum
 CREATE TYPE "OperationState" AS ENUM ('awaiting_hubu_result', 'approval_required', 'resume_required', 'authorized', 'accepted', 'queued', 'dispatching', 'reconciling', 'unverified', 'reconciliation_required', 'succeeded', 'failed');
+
+-- CreateEnum
+CREATE TYPE "AttemptStatus" AS ENUM ('pending', 'preflighting', 'claimed', 'executing', 'settling', 'succeeded', 'failed', 'released', 'reconciliation_required');
+
+-- CreateEnum
+CREATE TYPE "Owed" AS ENUM ('settle', 'release', 'report');
 
 -- CreateEnum
 CREATE TYPE "Transport" AS ENUM ('streamable_http', 'sse', 'stdio', 'openapi');
@@ -292,6 +298,42 @@ CREATE TABLE "Operation" (
 );
 
 -- CreateTable
+CREATE TABLE "Attempt" (
+    "id" TEXT NOT NULL,
+    "tokenId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "heldUnits" BIGINT NOT NULL,
+    "claimRequest" TEXT,
+    "claimId" TEXT,
+    "status" "AttemptStatus" NOT NULL,
+    "owed" "Owed",
+    "checkpoint" TEXT,
+    "receipt" TEXT,
+    "failureCode" TEXT,
+    "failureMessage" TEXT,
+    "driverId" TEXT,
+    "drivenUntil" TIMESTAMP(3) NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "updatedAt" TIMESTAMP(3) NOT NULL,
+    "sentAt" TIMESTAMP(3),
+    "answeredAt" TIMESTAMP(3),
+    "completedAt" TIMESTAMP(3),
+
+    CONSTRAINT "Attempt_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ToolPrice" (
+    "hubId" TEXT NOT NULL,
+    "tool" TEXT NOT NULL,
+    "units" BIGINT NOT NULL,
+    "freeErrors" BOOLEAN NOT NULL,
+    "changedAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "ToolPrice_pkey" PRIMARY KEY ("hubId","tool")
+);
+
+-- CreateTable
 CREATE TABLE "Connection" (
     "id" TEXT NOT NULL,
     "hubId" TEXT NOT NULL,
@@ -442,6 +484,12 @@ CREATE INDEX "Operation_decisionId_idx" ON "Operation"("decisionId") WHERE ("int
 
 -- CreateIndex
 CREATE INDEX "Operation_decidedAt_idx" ON "Operation"("decidedAt") WHERE ("decision" IS NOT NULL);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Attempt_tokenId_key" ON "Attempt"("tokenId");
+
+-- CreateIndex
+CREATE INDEX "Attempt_driverId_idx" ON "Attempt"("driverId") WHERE ("driverId" IS NOT NULL);
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Connection_hubId_namespace_key" ON "Connection"("hubId", "namespace");

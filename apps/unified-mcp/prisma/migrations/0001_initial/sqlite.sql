@@ -248,6 +248,40 @@ CREATE TABLE "Operation" (
 );
 
 -- CreateTable
+CREATE TABLE "Attempt" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "tokenId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "heldUnits" BIGINT NOT NULL,
+    "claimRequest" TEXT,
+    "claimId" TEXT,
+    "status" TEXT NOT NULL,
+    "owed" TEXT,
+    "checkpoint" TEXT,
+    "receipt" TEXT,
+    "failureCode" TEXT,
+    "failureMessage" TEXT,
+    "driverId" TEXT,
+    "drivenUntil" DATETIME NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    "sentAt" DATETIME,
+    "answeredAt" DATETIME,
+    "completedAt" DATETIME
+);
+
+-- CreateTable
+CREATE TABLE "ToolPrice" (
+    "hubId" TEXT NOT NULL,
+    "tool" TEXT NOT NULL,
+    "units" BIGINT NOT NULL,
+    "freeErrors" BOOLEAN NOT NULL,
+    "changedAt" DATETIME NOT NULL,
+
+    PRIMARY KEY ("hubId", "tool")
+);
+
+-- CreateTable
 CREATE TABLE "Connection" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "hubId" TEXT NOT NULL,
@@ -394,6 +428,12 @@ CREATE INDEX "Operation_decisionId_idx" ON "Operation"("decisionId") WHERE "inte
 
 -- CreateIndex
 CREATE INDEX "Operation_decidedAt_idx" ON "Operation"("decidedAt") WHERE "decision" IS NOT NULL;
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Attempt_tokenId_key" ON "Attempt"("tokenId");
+
+-- CreateIndex
+CREATE INDEX "Attempt_driverId_idx" ON "Attempt"("driverId") WHERE "driverId" IS NOT NULL;
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Connection_hubId_namespace_key" ON "Connection"("hubId", "namespace");

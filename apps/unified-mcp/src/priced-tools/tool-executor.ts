@@ -1,0 +1,129 @@
+import { Refusal } from '@hubu/contracts';
+import type { Spend } from '@hubu/contracts/hubu';
+import { StorageUnavailableError } from '@hubu/database';
+import {
+  createDesk,
+  CredentialRejectedError,
+  Executor,
+  HubuUnavailableError,
+  type Desk,
+  type Records,
+  type Send,
+} from '@hubu/executor';
+import type { Outcome } from '../dispatch/tool';
+import { tables } from '../generated';
+import type { StoreConnection } from '../operations/connection';
+import type { Operation } from '../operations/operation';
+import type { Parts } from '../parts';
+import { keepReply } from './kept-reply';
+import { inDoubt, verdictOn } from './verdict';
+
+const ADOPT_AFTER_MS = 10_000;
+/** Longer than the executor keeps asking Hubu for a claim. */
+const CLAIM_WAIT_MS = 35_000;
+/** With Hubu away, the reply goes out all the same, and the charge follows. */
+const SETTLE_WAIT_MS = 2000;
+/** A call that shows progress has no limit of its own, so it asks for a claim this long. */
+const LONGEST_CALL_MS = 3_600_000;
+
+const NOT_SET_UP = new Refusal(
+  'backend_unconfigured',
+  'the hub has no working Hubu credential for priced tools, so the call was not run; ' +
+    'the operator must run "hubu init"',
+);
+
+export interface PaidCall {
+  operation: Operation;
+  freeErrors: boolean;
+  /** Whether anyone can ask for this reply again. */
+  keepsReply: boolean;
+  run(): Promise<Outcome> | Outcome;
+}
+
+/** Runs authorized tool calls by the one procedure for billable work. */
+export class ToolExecutor {
+  private readonly desk: Desk;
+  private opened?: Executor;
+
+  constructor(
+    private readonly parts: Parts,
+    connection: StoreConnection,
+  ) {
+    const { config, executorCredential, logger } = parts;
+    this.desk = createDesk(config.UNIFIED_MCP_HUBU_ENDPOINT, () => executorCredential.read());
+    connection.whenOpen((database) => {
+      this.opened = new Executor({
+        database,
+        table: tables.attempt,
+        desk: this.desk,
+        logger,
+        adoptAfterMs: ADOPT_AFTER_MS,
+        // An upstream cannot be asked what became of a call.
+        resume: async (attempt) => async () => inDoubt(attempt, 'interrupted_after_send'),
+      });
+    });
+  }
+
+  /** Whether the operation has been handed over. It gives a call under way `waitMs` to end. */
+  async hasBegun({ id }: Operation, waitMs: number): Promise<boolean> {
+    return (await this.executor.wait(id, waitMs)) !== undefined;
+  }
+
+  /** Gives nothing if another delivery of the same call has the authorization. */
+  async run(call: PaidCall): Promise<Outcome | undefined> {
+    const { operation } = call;
+    const spend = await this.resolve(operation);
+    if (spend instanceof Refusal) return (await this.hasBegun(operation, 0)) ? undefined : spend;
+
+    let answer: Promise<Outcome> | undefined;
+    let announce = (): void => undefined;
+    const sending = new Promise<void>((resolve) => (announce = resolve));
+    const send: Send = async () => {
+      answer ??= Promise.resolve().then(call.run);
+      announce();
+      const outcome = await answer;
+      const charge = { id: operation.id, heldUnits: BigInt(spend.amount.units) };
+      const records = call.keepsReply ? keepReply(this.parts.vault, operation, outcome) : undefined;
+      return { ...verdictOn(outcome, charge, call.freeErrors), records };
+    };
+
+    const work = { send, timeoutMs: LONGEST_CALL_MS };
+    const started = await this.executor.start(operation.id, spend, work, dropArguments(operation));
+    if (!started) return undefined;
+    const unsent = await Promise.race([sending, this.executor.wait(operation.id, CLAIM_WAIT_MS)]);
+    // Once the caller has been told that it was not run, a late claim must not run it.
+    answer ??= Promise.resolve(notRun(unsent?.failureMessage ?? 'Hubu gave no claim in time.'));
+    const outcome = await answer;
+    await this.executor.wait(operation.id, SETTLE_WAIT_MS).catch(() => undefined);
+    return outcome;
+  }
+
+  async stop(): Promise<void> {
+    await this.opened?.stop();
+  }
+
+  private async resolve({ spendTokenId }: Operation): Promise<Spend | Refusal> {
+    try {
+      return await this.desk('resolveAuthorization', { spend_auth_token_id: spendTokenId ?? '' });
+    } catch (error) {
+      if (error instanceof CredentialRejectedError) return NOT_SET_UP;
+      if (error instanceof HubuUnavailableError) return notRun('Hubu gave no answer.');
+      throw error;
+    }
+  }
+
+  private get executor(): Executor {
+    if (this.opened) return this.opened;
+    throw new StorageUnavailableError(new Error('the operation store is not open'));
+  }
+}
+
+function notRun(cause: string): Refusal {
+  return new Refusal('backend_unavailable', `the call was not run or charged. ${cause}`);
+}
+
+/** They were stored only if the call waited for a person. */
+function dropArguments({ id, intent }: Operation): Records {
+  const sql = 'UPDATE "Operation" SET "intent" = NULL, "version" = "version" + 1 WHERE "id" = ?';
+  return async (transaction) => intent !== null && transaction.execute(sql, [id]);
+}

@@ -1,0 +1,32 @@
+import { Refusal } from '@hubu/contracts';
+import type { MountedTools } from '../dispatch/catalog';
+import type { Tool } from '../dispatch/tool';
+import { noticingStoreFaults } from '../spending/tools';
+import { callPriced, type Paying } from './call-priced';
+import type { PricesOf } from './prices';
+
+/** Every route to a tool finds it here, so none can reach a priced one unpaid. */
+export function withPrices(
+  unpriced: MountedTools,
+  pricesOf: PricesOf,
+  paying: () => Paying,
+): MountedTools {
+  return {
+    list: (caller) => unpriced.list(caller),
+    async find(caller, name) {
+      const [tool, prices] = await Promise.all([
+        unpriced.find(caller, name),
+        pricesOf(caller.hubId),
+      ]);
+      if (!tool || tool instanceof Refusal) return tool;
+      const price = prices.get(tool.listing.name);
+      if (!price) return tool;
+      const priced: Tool = {
+        ...tool,
+        needs: [...tool.needs, 'hubu', 'store'],
+        run: (args, context) => callPriced(paying(), { tool, price, args }, context),
+      };
+      return noticingStoreFaults(priced, paying().spending);
+    },
+  };
+}
