@@ -4,13 +4,14 @@ import { isStorageFault } from '@hubu/database';
 import { parseJson, stringifyJson } from '@hubu/json';
 import type { Backends } from '../backends/clients';
 import type { OperationStore } from '../operations/store';
+import type { ToolIntent } from '../priced-tools/call-priced';
 
 export interface OrderSources {
   operations: OperationStore;
   backends: Backends;
 }
 
-/** What a governed execution will make, by label. */
+/** What a governed execution or a priced tool's call will make, by label. */
 export interface Order {
   /** The target's provider and model. Absent if Gongbu cannot say. */
   target?: string;
@@ -18,7 +19,7 @@ export interface Order {
 }
 
 /**
- * Gives nothing for a spend that is no unfinished governed execution. Ask only about a decision
+ * Gives nothing for a spend that is neither, or has ended. Ask only about a decision
  * that Hubu has shown to the person.
  */
 export async function describeOrder(
@@ -31,6 +32,10 @@ export async function describeOrder(
   });
   if (!operation || operation === 'unreadable') return operation;
 
+  if (operation.kind === 'tool') {
+    const call = parseJson(operation.intent ?? '') as ToolIntent;
+    return { target: `One call of ${call.tool}`, input: { Arguments: stringifyJson(call.arguments) } };
+  }
   const { target_id, input } = parseJson(operation.intent ?? '') as ExecutionIntent;
   const listed = await backends.gongbu(operation.accountId).listTargets();
   const target = isFailure(listed)

@@ -41,7 +41,7 @@ export const BUILT_IN_SCOPES: readonly ExecutionScope[] = [
   OPENAI_SCOPE,
 ];
 
-const MODEL_CAPABILITY_ID = 'capability:model:call';
+export const MODEL_CAPABILITY_ID = 'capability:model:call';
 
 type Seller = Pick<ExecutionScope, 'provider' | 'billing_merchant'>;
 
