@@ -39,7 +39,8 @@ export async function listLedger(cli: Cli, options: ListOptions): Promise<void> 
       WHEN: (row) => time(row.created_at),
       AGENT: (row) => nameOf(row.agent_id),
       KIND: (row) => row.kind,
-      COST: (row) => `${row.kind === 'adjustment' ? 'now ' : ''}${money(cli, row.effective_cost)}${row.estimate ? ' (estimate)' : ''}`,
+      COST: (row) =>
+        `${row.kind === 'adjustment' ? 'now ' : ''}${money(cli, row.effective_cost)}${row.estimate ? ' (estimate)' : ''}`,
       CHARGED: (row) => chargeOf(cli, row),
       'PAID TO': (row) => row.billing_merchant?.display_name,
       'TOKENS IN/OUT': ({ tokens }) => tokens && `${tokens.input_tokens}/${tokens.output_tokens}`,

@@ -38,7 +38,7 @@ export function createConnections(
   const network = new Network(config.UNIFIED_MCP_ALLOW_HOSTS);
   const oauth = new OAuth(network.fetch);
   const credentials = new Credentials(parts.vault);
-  const mounts = new Mounts(database, hubChanges);
+  const mounts = new Mounts(database, hubChanges, parts.pricesOf);
   const tokens = new Tokens(database, credentials, oauth);
   const adapters = { ...mcpAdapters(credentials, logger), ...otherAdapters };
   const sessions = new Sessions({ adapters, network, mounts, tokens, idleMs });

@@ -5,6 +5,7 @@ import type { Caller } from '../access/caller';
 import type { HubDatabase } from '../database';
 import type { HubChanges } from '../dispatch/hub-changes';
 import type { Connection, UpstreamCredential } from '../generated';
+import { showingPrices, type PricesOf } from '../priced-tools/prices';
 
 const MAX_CACHED_LIST_BYTES = 128 * 1024 * 1024;
 
@@ -52,6 +53,7 @@ export class Mounts {
   constructor(
     private readonly database: HubDatabase,
     hubChanges: HubChanges,
+    private readonly pricesOf: PricesOf,
   ) {
     const { prisma } = database;
     this.viewsOf = hubChanges.cached(async (hubId) => ({
@@ -94,7 +96,8 @@ export class Mounts {
     const { prisma } = this.database;
     const { hubId, memberId, agent: { agentId } = {} } = identity;
     const holders = agentId ? [agentId, memberId] : [memberId];
-    const [credentials, limits] = await Promise.all([
+    const [prices, credentials, limits] = await Promise.all([
+      this.pricesOf(hubId),
       prisma.upstreamCredential.findMany({
         where: { holderId: { in: holders }, connection: { hubId } },
       }),
@@ -106,6 +109,7 @@ export class Mounts {
       const credential = held.find(({ holderId }) => holderId === agentId) ?? held[0];
       const limit = limits.find(({ connectionId }) => connectionId === connection.id);
       const listId = credential?.toolListId ?? connection.toolListId;
+      const listed = listId ? await this.toolSets.fetch(listId) : undefined;
       return [
         connection.namespace,
         {
@@ -113,7 +117,7 @@ export class Mounts {
           identity,
           holderId: credential?.holderId ?? memberId,
           credential,
-          toolSet: listId ? await this.toolSets.fetch(listId) : undefined,
+          toolSet: listed && showingPrices(listed, prices),
           limit: limit && new Set<string>(JSON.parse(limit.tools)),
         },
       ];

@@ -34,7 +34,10 @@ export async function describeOrder(
 
   if (operation.kind === 'tool') {
     const call = parseJson(operation.intent ?? '') as ToolIntent;
-    return { target: `One call of ${call.tool}`, input: { Arguments: stringifyJson(call.arguments) } };
+    return {
+      target: `One call of ${call.tool}`,
+      input: { Arguments: stringifyJson(call.arguments) },
+    };
   }
   const { target_id, input } = parseJson(operation.intent ?? '') as ExecutionIntent;
   const listed = await backends.gongbu(operation.accountId).listTargets();

@@ -10,6 +10,7 @@ import {
   type Records,
   type Send,
 } from '@hubu/executor';
+import { v7 as uuid } from 'uuid';
 import type { Outcome } from '../dispatch/tool';
 import { tables } from '../generated';
 import type { StoreConnection } from '../operations/connection';
@@ -18,7 +19,6 @@ import type { Parts } from '../parts';
 import { keepReply } from './kept-reply';
 import { inDoubt, verdictOn } from './verdict';
 
-const ADOPT_AFTER_MS = 10_000;
 /** Longer than the executor keeps asking Hubu for a claim. */
 const CLAIM_WAIT_MS = 35_000;
 /** With Hubu away, the reply goes out all the same, and the charge follows. */
@@ -47,7 +47,7 @@ export class ToolExecutor {
 
   constructor(
     private readonly parts: Parts,
-    connection: StoreConnection,
+    private readonly connection: StoreConnection,
   ) {
     const { config, executorCredential, logger } = parts;
     this.desk = createDesk(config.UNIFIED_MCP_HUBU_ENDPOINT, () => executorCredential.read());
@@ -57,7 +57,7 @@ export class ToolExecutor {
         table: tables.attempt,
         desk: this.desk,
         logger,
-        adoptAfterMs: ADOPT_AFTER_MS,
+        adoptAfterMs: config.UNIFIED_MCP_ADOPT_AFTER_MS,
         // An upstream cannot be asked what became of a call.
         resume: async (attempt) => async () => inDoubt(attempt, 'interrupted_after_send'),
       });
@@ -65,8 +65,11 @@ export class ToolExecutor {
   }
 
   /** Whether the operation has been handed over. It gives a call under way `waitMs` to end. */
-  async hasBegun({ id }: Operation, waitMs: number): Promise<boolean> {
-    return (await this.executor.wait(id, waitMs)) !== undefined;
+  async hasBegun({ spendTokenId }: Operation, waitMs: number): Promise<boolean> {
+    const { reader } = this.connection.current.database;
+    const [attempt] = await reader.find(tables.attempt, ['tokenId'], [[spendTokenId]]);
+    if (attempt) await this.executor.wait(attempt.id, waitMs);
+    return attempt !== undefined;
   }
 
   /** Gives nothing if another delivery of the same call has the authorization. */
@@ -75,6 +78,8 @@ export class ToolExecutor {
     const spend = await this.resolve(operation);
     if (spend instanceof Refusal) return (await this.hasBegun(operation, 0)) ? undefined : spend;
 
+    // Deliveries race under ids of their own, and the authorization admits one.
+    const id = uuid();
     let answer: Promise<Outcome> | undefined;
     let announce = (): void => undefined;
     const sending = new Promise<void>((resolve) => (announce = resolve));
@@ -82,19 +87,19 @@ export class ToolExecutor {
       answer ??= Promise.resolve().then(call.run);
       announce();
       const outcome = await answer;
-      const charge = { id: operation.id, heldUnits: BigInt(spend.amount.units) };
+      const charge = { id, heldUnits: BigInt(spend.amount.units) };
       const records = call.keepsReply ? keepReply(this.parts.vault, operation, outcome) : undefined;
       return { ...verdictOn(outcome, charge, call.freeErrors), records };
     };
 
     const work = { send, timeoutMs: LONGEST_CALL_MS };
-    const started = await this.executor.start(operation.id, spend, work, dropArguments(operation));
+    const started = await this.executor.start(id, spend, work, dropArguments(operation));
     if (!started) return undefined;
-    const unsent = await Promise.race([sending, this.executor.wait(operation.id, CLAIM_WAIT_MS)]);
+    const unsent = await Promise.race([sending, this.executor.wait(id, CLAIM_WAIT_MS)]);
     // Once the caller has been told that it was not run, a late claim must not run it.
     answer ??= Promise.resolve(notRun(unsent?.failureMessage ?? 'Hubu gave no claim in time.'));
     const outcome = await answer;
-    await this.executor.wait(operation.id, SETTLE_WAIT_MS).catch(() => undefined);
+    await this.executor.wait(id, SETTLE_WAIT_MS).catch(() => undefined);
     return outcome;
   }
 

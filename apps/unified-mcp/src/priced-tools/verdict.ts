@@ -3,7 +3,6 @@ import type { ReceiptInput } from '@hubu/contracts/hubu';
 import type { Outcome as Verdict } from '@hubu/executor';
 import { formatUnits, UNIT_SCALE } from '@hubu/money';
 import { Relayed, type Outcome } from '../dispatch/tool';
-import { handleOf } from '../operations/handle';
 
 /** One call, at the price that was authorized. */
 export interface Charge {
@@ -33,7 +32,7 @@ function receiptFor({ id, heldUnits }: Charge, basis: ReceiptInput['cost_basis']
     actual_vendor_cost: { amount: heldUnits, scale: UNIT_SCALE, currency: 'usd' },
     cost_basis: basis,
     provider_request_id: `hub:unreported:${id}`,
-    artifact_reference: handleOf(id),
+    artifact_reference: `hub:tool-call:${id}`,
     price_model_snapshot: { per_call: formatUnits(heldUnits), currency: 'usd' },
   };
 }
