@@ -41,7 +41,6 @@ export async function addProvider(cli: Cli, options: AddOptions, name: string): 
   });
   const { provider } = answer;
   showProvider(cli, answer, `${provider.display_name} is on.`);
-  if (provider.models_url && !cli.globals.json) await explainModels(cli, provider);
 }
 
 /** Never an argument, which the shell's history and the process list would show. */
@@ -53,16 +52,6 @@ async function readKey(known: ProviderView | undefined): Promise<string | undefi
   throw usageError(
     'No key was given.',
     `Type it at the prompt, or run: hubu provider add ${known?.name} < key.txt`,
-  );
-}
-
-async function explainModels(cli: Cli, { name, models_url }: ProviderView): Promise<void> {
-  const { prices } = await gongbuOf(cli).listPrices({ provider: name });
-  cli.out.line(`Its models are metered at ${models_url}; "hubu env" prints what an SDK needs.`);
-  cli.out.line(
-    prices.length > 0
-      ? `${prices.length} have a price: hubu price list ${name}`
-      : `None has a price yet: hubu price set ${name} MODEL --input 3 --output 15`,
   );
 }
 

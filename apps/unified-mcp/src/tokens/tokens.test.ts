@@ -50,6 +50,7 @@ describe.each(engines)('on %s', (engine) => {
     expect(await readSetup({})).toEqual({
       hubs: [again.hub],
       gongbu_bearer: 'missing',
+      engram_bearer: 'unconfigured',
       executor_credential: 'missing',
     });
     expect(await setUpHub({ ...input, owner_user_id: 'usr_2' })).toEqual(refused('hub_conflict'));
