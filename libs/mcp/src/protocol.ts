@@ -13,6 +13,7 @@ import {
   type Result,
 } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { ToolList } from './tool-list';
 import type { Answer, CallChannel, ToolServer } from './tool-server';
 
 type Extra = RequestHandlerExtra<Request, Notification>;
@@ -59,7 +60,7 @@ export function createProtocol<Caller>(options: ProtocolOptions<Caller>): Server
   });
 
   async function answer({ id, method, params }: JSONRPCRequest, extra: Extra): Promise<Result> {
-    if (method === 'tools/list') return { tools: await tools.listTools(callerOf(id)) };
+    if (method === 'tools/list') return new ToolList(await tools.listTools(callerOf(id)));
     if (method !== 'tools/call')
       throw new ProtocolFault(ErrorCode.MethodNotFound, 'Method not found');
 

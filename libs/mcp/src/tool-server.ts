@@ -17,6 +17,7 @@ export interface ToolServer<Caller> {
   ): Promise<ToolReply | undefined>;
 }
 
+/** Never changed once listed, since its JSON is kept. */
 export interface ListedTool {
   name: string;
   title?: string;

@@ -85,7 +85,7 @@ function hasDanglingReference(node: unknown, root: Schema): boolean {
   );
 }
 
-function pointedAt(root: Schema, reference: unknown): unknown {
+export function pointedAt(root: Schema, reference: unknown): unknown {
   if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) return undefined;
   return reference
     .split('/')

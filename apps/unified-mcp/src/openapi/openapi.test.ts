@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { callTool, createTestDatabase, engines } from '@hubu/testing';
+import { callTool, createTestDatabase, engines, runCli, scratchFolder } from '@hubu/testing';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { startEchoApi } from '../testing/echo-api';
@@ -368,6 +368,18 @@ describe('an imported API', () => {
     expect(JSON.stringify(await callTool(admin, 'synapse__list_hub_connections'))).not.toContain(
       '"bad"',
     );
+  });
+
+  test('can come from a file, through the hubu command', async () => {
+    const env = { UNIFIED_MCP_URL: router.service.url, HUBU_HUB_CREDENTIAL: hub.setUp.sign_in_token };
+    const args = ['connection', 'import', 'filed', '-', '--auth', 'token', '--base-url', api.url];
+    const input = `${spec}#${' '.repeat(5_000_000)}`;
+    const { code, stdout } = await runCli(scratchFolder(), [...args, '--token-header', 'X-Own'], { env, input });
+    expect([code, stdout]).toEqual([0, expect.stringContaining('sent as header X-Own')]);
+    await save(SECRET, 'filed');
+    await callTool(admin, 'filed__get_by_bearer');
+    expect(api.heard.at(-1).headers).toMatchObject({ 'x-own': SECRET });
+    expect(api.heard.at(-1).headers).not.toHaveProperty('authorization');
   });
 
   test("can be GitHub's, which mounts compact while other calls go on", async () => {

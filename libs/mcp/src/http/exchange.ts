@@ -1,8 +1,15 @@
 import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { sendJson, writeJsonHead } from '@hubu/service';
+import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
 import { printAroundBytes, type Printed } from '../inline-bytes';
+import { ToolList } from '../tool-list';
 import { eventOf, sendEvent, sendHeartbeat } from './event-stream';
+
+interface Answer {
+  id: RequestId;
+  result?: unknown;
+}
 
 /**
  * The reply to one POST. It is plain JSON, which is the cheapest for both sides, and becomes an
@@ -41,7 +48,8 @@ export class Exchange<Caller> {
       for (const message of answers) sendEvent(response, message);
       response.end();
     } else if (answers.length === 0) response.writeHead(202).end();
-    else sendJson(response, 200, this.form.batch ? answers : answers[0]);
+    else if (this.form.batch) sendJson(response, 200, answers);
+    else sendAnswer(response, answers[0] as Answer);
   }
 
   private sendInPieces({ byteLength, pieces }: Printed): void {
@@ -55,4 +63,11 @@ export class Exchange<Caller> {
   private get canStream(): boolean {
     return this.form.mayStream && !this.response.destroyed;
   }
+}
+
+function sendAnswer(response: ServerResponse, answer: Answer): void {
+  if (!(answer.result instanceof ToolList)) return sendJson(response, 200, answer);
+  const bytes = answer.result.answerTo(answer.id);
+  writeJsonHead(response, 200, bytes.length);
+  response.end(bytes);
 }

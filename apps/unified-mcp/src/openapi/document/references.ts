@@ -1,5 +1,5 @@
-import { unescape } from 'node:querystring';
 import { isSentObject, type Sent } from '@hubu/contracts';
+import { pointedAt } from '../../connections/tool-schemas';
 import { DocumentMistake } from './mistake';
 
 const MAX_CHAIN = 32;
@@ -11,12 +11,7 @@ export class References {
   constructor(private readonly root: Sent) {}
 
   find(reference: string): unknown {
-    let target: unknown = reference.startsWith('#/') ? this.root : undefined;
-    for (const step of reference.split('/').slice(1)) {
-      const key = decodeStep(step);
-      const isThere = typeof target === 'object' && target !== null && Object.hasOwn(target, key);
-      target = isThere ? (target as Sent)[key] : undefined;
-    }
+    const target = pointedAt(this.root, reference);
     if (target === undefined) this.unresolved.add(reference);
     return target;
   }
@@ -36,8 +31,4 @@ export class References {
     }
     return value;
   }
-}
-
-function decodeStep(step: string): string {
-  return unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
 }
