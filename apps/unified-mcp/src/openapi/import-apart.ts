@@ -23,7 +23,8 @@ export function importApart(
     execArgv: [`--max-old-space-size=${MAX_HEAP_MEGABYTES}`],
     serialization: 'advanced',
     stdio: ['pipe', 'ignore', 'ignore', 'ipc'],
-    signal: AbortSignal.any([signal, AbortSignal.timeout(MAX_SECONDS * 1000)]),
+    signal,
+    timeout: MAX_SECONDS * 1000,
     killSignal: 'SIGKILL',
   });
   // A child that dies early is reported below.

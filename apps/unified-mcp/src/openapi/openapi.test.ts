@@ -371,10 +371,16 @@ describe('an imported API', () => {
   });
 
   test('can come from a file, through the hubu command', async () => {
-    const env = { UNIFIED_MCP_URL: router.service.url, HUBU_HUB_CREDENTIAL: hub.setUp.sign_in_token };
+    const env = {
+      UNIFIED_MCP_URL: router.service.url,
+      HUBU_HUB_CREDENTIAL: hub.setUp.sign_in_token,
+    };
     const args = ['connection', 'import', 'filed', '-', '--auth', 'token', '--base-url', api.url];
     const input = `${spec}#${' '.repeat(5_000_000)}`;
-    const { code, stdout } = await runCli(scratchFolder(), [...args, '--token-header', 'X-Own'], { env, input });
+    const { code, stdout } = await runCli(scratchFolder(), [...args, '--token-header', 'X-Own'], {
+      env,
+      input,
+    });
     expect([code, stdout]).toEqual([0, expect.stringContaining('sent as header X-Own')]);
     await save(SECRET, 'filed');
     await callTool(admin, 'filed__get_by_bearer');

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { MIMEType } from 'node:util';
 import { parseUntrustedJson } from '@hubu/json';
 import { structuredReply, type ToolReply } from '@hubu/mcp';
-import { Redactor } from '../../dispatch/redact';
+import { hideToken } from '../../connections/hide-token';
 import { readBody } from '../../upstreams/network';
 import { UpstreamFault } from '../../upstreams/upstream';
 import { isJsonType, isRead, isTextType } from '../api';
@@ -22,9 +22,10 @@ export async function readReply(
   secrets: readonly PlacedSecret[],
 ): Promise<ToolReply> {
   const { status } = response;
-  const redactor = new Redactor(secrets.flatMap(({ spellings }) => spellings));
+  const echoes = new Set(secrets.flatMap(({ spellings }) => spellings));
+  const redact = (value: unknown): unknown => [...echoes].reduce(hideToken, value);
   const shown = [...response.headers].filter(([name]) => SHOWN_HEADER.test(name));
-  const head = { status, headers: redactor.redact(Object.fromEntries(shown)) };
+  const head = { status, headers: redact(Object.fromEntries(shown)) };
   const isError = status >= 300 && status !== 303 && status !== 304;
 
   const bytes = await readBody(response, MAX_REPLY_BYTES).catch((fault: unknown) => {
@@ -51,7 +52,7 @@ export async function readReply(
   if (text === undefined) {
     return structuredReply({ ...head, body_base64: bytes.toString('base64') }, { isError });
   }
-  const body = redactor.redact(isJsonType(type) ? jsonOrText(text) : text);
+  const body = redact(isJsonType(type) ? jsonOrText(text) : text);
   return structuredReply({ ...head, body }, { isError });
 }
 
