@@ -84,6 +84,7 @@ services:
     environment:
       GONGBU_BIND_ADDR: 0.0.0.0:8788
       GONGBU_PUBLIC_URL: http://127.0.0.1:8788
+      GONGBU_CONSOLE_URL: http://127.0.0.1:8789
       GONGBU_HUBU_ENDPOINT: http://hubu-api:8787
       GONGBU_DATABASE_URL_FILE: /secrets/database-url
       GONGBU_OPERATOR_TOKEN_FILE: /secrets/operator-token

@@ -13,6 +13,8 @@ import { authenticate, type Caller } from './access/authenticate';
 import { mountArtifactRoutes } from './artifacts/routes';
 import { executionHandlers } from './executions/routes';
 import type { Gongbu } from './gongbu';
+import type { Meter } from './models/meter';
+import { mountModelRoutes } from './models/routes';
 import { priceHandlers } from './prices/routes';
 import { providerHandlers } from './providers/routes';
 import { setupHandlers } from './setup/routes';
@@ -25,8 +27,9 @@ const OWN_CODES: Partial<Record<string, GongbuCode>> = {
   storage_unavailable: 'not_ready',
 };
 
-export function createRouter(gongbu: Gongbu): Router {
+export function createRouter(gongbu: Gongbu, meter: Meter): Router {
   const router = Router();
+  mountModelRoutes(router, meter);
   mountRoutes<typeof gongbuRoutes, Caller>(router, {
     routes: gongbuRoutes,
     handlers: {

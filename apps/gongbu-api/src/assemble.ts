@@ -30,6 +30,7 @@ export async function assemble(
     vault,
     credentials,
     desk,
+    publicUrl,
     prices: await StoredPriceBook.open(database, logger),
     files: await openArtifactFiles(config.GONGBU_ARTIFACT_DIR),
     links: createDownloadLinks(vaultKey, config.GONGBU_DOWNLOAD_TTL_MS, publicUrl),

@@ -50,6 +50,15 @@ export const settings = z.object({
     .max(3_600_000)
     .optional()
     .describe("Replaces every adapter's own time limit."),
+  GONGBU_CONSOLE_URL: httpUrlSetting
+    .default('http://127.0.0.1:8789')
+    .describe("The hub's public address, which a refused model call links to."),
+  GONGBU_MODEL_SILENCE_MS: millisecondsSetting(100, 6 * 3_600_000, 1_800_000).describe(
+    'How long a model may send nothing before its call is in doubt.',
+  ),
+  GONGBU_HOLD_WAIT_MS: millisecondsSetting(0, 120_000, 30_000).describe(
+    'How long a model call waits for calls in flight to free enough of its budget.',
+  ),
   GONGBU_ADOPT_AFTER_MS: millisecondsSetting(200, 600_000, 10_000).describe(
     'On PostgreSQL, how long a replica may be silent before another takes over its work.',
   ),

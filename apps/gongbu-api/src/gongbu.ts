@@ -16,6 +16,7 @@ export interface Gongbu {
   credentials: Credentials;
   files: ArtifactFiles;
   links: DownloadLinks;
+  publicUrl: () => string;
   prices: StoredPriceBook;
   desk: Desk;
   executor: Executor;

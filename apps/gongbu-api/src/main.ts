@@ -3,6 +3,7 @@ import { createRouter, renderRefusal } from './app';
 import { assemble } from './assemble';
 import { settings } from './config';
 import { schema } from './generated';
+import { drainMeter, openMeter } from './models/open-meter';
 
 serveHttp({
   name: 'gongbu-api',
@@ -14,9 +15,10 @@ serveHttp({
   renderRefusal,
   async createApp({ config, database, logger, publicUrl }) {
     const gongbu = await assemble(config, database, logger, publicUrl);
+    const meter = openMeter(gongbu);
     return {
-      router: createRouter(gongbu),
-      drain: () => gongbu.executor.stop(),
+      router: createRouter(gongbu, meter),
+      drain: () => Promise.all([gongbu.executor.stop(), drainMeter(meter)]),
       close: () => gongbu.prices.stop(),
     };
   },

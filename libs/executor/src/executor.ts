@@ -24,7 +24,8 @@ const MAX_RUNNING = 3000;
 const SWEEP_PAUSE_MS = 1000;
 /** Only a wait for work that another replica drives has to ask the database. */
 const FOREIGN_POLL_MS = 200;
-const STOP_GRACE_MS = 10_000;
+/** Outlasts the slowest image. Cutting a call short would leave it in doubt. */
+export const STOP_GRACE_MS = 185_000;
 
 /** Drives attempts to their end, whether or not anyone still waits, and recovers lost ones. */
 export class Executor {
@@ -109,8 +110,9 @@ export class Executor {
   /** Lets calls that are with a provider finish for a while, and leaves the rest to be adopted. */
   async stop(): Promise<void> {
     this.stopper.abort();
-    await this.stopSweeping();
+    // Work that only retries Hubu ends at the signal. The sweep goes on renewing the rest.
     await within(Promise.all(this.running.values()), STOP_GRACE_MS);
+    await this.stopSweeping();
     await this.steps.journal.renew(new Date(0));
     await this.steps.journal.drain();
   }
@@ -122,6 +124,7 @@ export class Executor {
   private async sweep(): Promise<void> {
     const { journal } = this.steps;
     if (this.running.size > 0) await journal.renew();
+    if (this.stopper.signal.aborted) return;
     for (const id of await journal.adopt()) this.recover(id);
   }
 

@@ -67,7 +67,7 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
     return {
       url: server.url,
       async stop() {
-        await Promise.all([app.drain(), server.close()]);
+        await server.close(app.drain());
         await app.close?.();
         await database.close();
       },

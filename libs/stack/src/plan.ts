@@ -31,6 +31,9 @@ export function planStack({ home, port, without }: StackLayout): PlannedService[
       ...included
         .filter(({ name }) => service.calls.includes(name))
         .map((called) => [`${called.prefix}_ENDPOINT`, `http://${addressOf(called)}`] as const),
+      ...included
+        .filter(({ name }) => service.linksToConsole && name === 'hub')
+        .map((hub) => ['CONSOLE_URL', `http://${addressOf(hub)}`] as const),
     ];
     return {
       ...service,

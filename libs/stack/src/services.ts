@@ -17,6 +17,8 @@ export interface Service {
   ownSecrets: readonly string[];
   /** The services whose addresses it is given, each as `<prefix>_<their prefix>_ENDPOINT`. */
   calls: readonly ServiceName[];
+  /** It shows people links to the console, whose address it is given as `<prefix>_CONSOLE_URL`. */
+  linksToConsole?: true;
 }
 
 export const DEFAULT_PORT = 8787;
@@ -42,6 +44,7 @@ export const SERVICES: readonly Service[] = [
     operatorSecrets: ['OPERATOR_TOKEN'],
     ownSecrets: ['VAULT_KEY'],
     calls: ['hubu'],
+    linksToConsole: true,
   },
   {
     name: 'engram',

@@ -2,9 +2,9 @@ import { hash } from 'node:crypto';
 import { IMAGE_SIZES, type ExecutionTarget, type ImageSize } from '@hubu/contracts/gongbu';
 import type { Reader } from '@hubu/database';
 import { formatUnits } from '@hubu/money';
-import { ADAPTERS } from '../adapters';
 import type { Adapter, Dimensions, PricedModel } from '../adapters/adapter';
 import { tables, type Provider } from '../generated';
+import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './model-providers';
 import { priceOf, rulesOf, unitsOf, type Price } from './pricing';
 
 const WORKLOAD = 'image_generation';
@@ -32,8 +32,11 @@ export interface Catalog {
 
 /** The rows are read each time, so a change holds at once and on every replica. */
 export async function readCatalog(reader: Reader): Promise<Catalog> {
-  const rows = await reader.select(tables.provider, '');
-  const providers = ADAPTERS.map((adapter) =>
+  const rows = await reader.select(tables.provider, 'ORDER BY "name"');
+  const compatible = rows
+    .filter(({ name, enabled }) => enabled && !isBuiltIn(name))
+    .flatMap(({ name }) => providerNamed(name) ?? []);
+  const providers = [...BUILT_IN_PROVIDERS, ...compatible].map((adapter) =>
     configure(adapter, rows.find(({ name }) => name === adapter.name) ?? defaultSettings(adapter)),
   );
   const targets = providers

@@ -1,5 +1,10 @@
 import { Refusal, type OutputOf } from '@hubu/contracts';
-import type { providerRoutes, ProviderView, targetRoutes } from '@hubu/contracts/gongbu';
+import {
+  modelBasePath,
+  type providerRoutes,
+  type ProviderView,
+  type targetRoutes,
+} from '@hubu/contracts/gongbu';
 import { formatUnits } from '@hubu/money';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/authenticate';
@@ -7,6 +12,7 @@ import type { Gongbu } from '../gongbu';
 import { needsKey, readCatalog, type Configured } from './catalog';
 import { editProvider } from './edit-provider';
 import { keyOf } from './keys';
+import { makesImages, servesModels } from './model-providers';
 import { addProvider, removeProvider, removeTarget, setTarget, type Edit } from './rules';
 
 type Routes = typeof providerRoutes & typeof targetRoutes;
@@ -15,11 +21,15 @@ type Contract = OutputOf<Routes['readProviderCatalog']>['contracts'][number];
 export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
   const { database, logger, vault } = gongbu;
 
-  async function apply(name: string, edit: Edit): Promise<OutputOf<Routes['setTarget']> | Refusal> {
-    const edited = await editProvider(database, name, edit);
+  async function apply(
+    name: string,
+    edit: Edit,
+    mayBeNew = false,
+  ): Promise<OutputOf<Routes['setTarget']> | Refusal> {
+    const edited = await editProvider(database, name, edit, { mayBeNew });
     if (edited instanceof Refusal) return edited;
     logger.info({ provider: name, enabled: edited.settings.enabled }, 'provider changed');
-    return { schema_version: 1, provider: present(edited) };
+    return { schema_version: 1, provider: present(gongbu, edited) };
   }
 
   return {
@@ -29,27 +39,33 @@ export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
     }),
     listProviders: async () => ({
       schema_version: 1,
-      providers: (await readCatalog(database.reader)).providers.map(present),
+      providers: (await readCatalog(database.reader)).providers.map((each) =>
+        present(gongbu, each),
+      ),
     }),
-    addProvider: (input) => apply(input.name, addProvider(vault, input)),
+    addProvider: (input) =>
+      apply(input.name, addProvider(vault, input), input.base_url !== undefined),
     removeProvider: ({ name }) => apply(name, removeProvider),
     setTarget: (input) => apply(input.name, setTarget(input)),
     removeTarget: ({ name, model }) => apply(name, removeTarget(model)),
     async readProviderCatalog() {
       const { providers, digest } = await readCatalog(database.reader);
-      const contracts = providers.map((provider) => contractOf(gongbu, provider));
+      const contracts = providers
+        .filter(({ adapter }) => makesImages(adapter))
+        .map((provider) => contractOf(gongbu, provider));
       return { schema_version: 1, catalog_digest: digest, contracts };
     },
   };
 }
 
-function present({ adapter, settings, targets }: Configured): ProviderView {
+function present({ publicUrl }: Gongbu, { adapter, settings, targets }: Configured): ProviderView {
   return {
     name: adapter.name,
     display_name: adapter.scope.provider.display_name,
     enabled: settings.enabled,
     needs_key: needsKey(adapter),
     base_url: settings.baseUrl,
+    models_url: servesModels(adapter.name) ? publicUrl() + modelBasePath(adapter.name) : null,
     max_execution_amount: formatUnits(settings.maxUnits),
     targets,
     updated_at: settings.updatedAt.getTime() === 0 ? null : settings.updatedAt.toISOString(),

@@ -6,6 +6,7 @@ import type { Adapter, PricedModel } from '../adapters/adapter';
 import type { Provider } from '../generated';
 import { defaultSettings, modelsOf, needsKey, pricedSizes } from './catalog';
 import { sealKey } from './keys';
+import { isBuiltIn, makesImages } from './model-providers';
 import { rulesOf, unitsOf } from './pricing';
 
 const MAX_MODELS = 100;
@@ -28,9 +29,19 @@ export function addProvider(vault: Vault, input: InputOf<Routes['addProvider']>)
         : enabled;
     }
 
+    // A server of the operator's own may take no key, and then has none to protect.
+    const isKeyless = !isBuiltIn(adapter.name) && !api_key && !settings.sealedKey;
     const baseUrl = base_url === undefined ? settings.baseUrl : checkBaseUrl(base_url);
     if (baseUrl instanceof Refusal) return baseUrl;
     const next = { ...enabled, baseUrl };
+    if (isKeyless) return next;
+    const { protocol, host } = new URL(String(baseUrl));
+    if (protocol !== 'https:' && !isLoopback(host)) {
+      return invalidField(
+        'base_url',
+        'must be an https URL, or http on this machine, to protect the key',
+      );
+    }
     if (api_key) return { ...next, sealedKey: sealKey(vault, next, api_key) };
     if (!settings.sealedKey)
       return invalidField('api_key', `is required to turn ${adapter.name} on`);
@@ -45,11 +56,8 @@ export function addProvider(vault: Vault, input: InputOf<Routes['addProvider']>)
 
 function checkBaseUrl(text: string): string | Refusal {
   const url = URL.parse(text);
-  if (!url || !(url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url.host)))) {
-    return invalidField(
-      'base_url',
-      'must be an https URL, or http on this machine, to protect the key',
-    );
+  if (url?.protocol !== 'https:' && url?.protocol !== 'http:') {
+    return invalidField('base_url', 'must be an http or https URL');
   }
   if (url.username || url.password || url.search || url.hash) {
     return invalidField('base_url', 'must have no user, password, query or fragment');
@@ -62,6 +70,12 @@ export const removeProvider: Edit = (adapter) => ({ ...defaultSettings(adapter),
 export function setTarget({ model, pricing }: InputOf<Routes['setTarget']>): Edit {
   return (adapter, settings) => {
     if (!settings.enabled) return invalidField('name', `${adapter.name} is off; add it first`);
+    if (!makesImages(adapter)) {
+      return invalidField(
+        'name',
+        `${adapter.name} makes no images; its models are in the price book`,
+      );
+    }
     const priced = { model, pricing };
     const problem = pricingProblem(adapter, settings, priced);
     if (problem) return invalidField('pricing', problem);

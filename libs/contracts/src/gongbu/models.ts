@@ -12,3 +12,6 @@ export const AUTHORIZATION_HEADER = 'x-hubu-authorization-id';
 export function modelBasePath(provider: string): string {
   return provider === 'anthropic' || provider === 'gemini' ? `/${provider}` : `/${provider}/v1`;
 }
+
+/** These begin Gongbu's own paths. */
+export const RESERVED_PROVIDER_NAMES: readonly string[] = ['v1', 'v2'];

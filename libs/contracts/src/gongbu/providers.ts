@@ -19,6 +19,8 @@ const provider = z.object({
   enabled: z.boolean(),
   needs_key: z.boolean(),
   base_url: z.string().nullable(),
+  /** The base URL for this provider's SDK, if it serves models. */
+  models_url: z.string().nullable(),
   /** No size priced above this is offered. */
   max_execution_amount: z.string(),
   targets: z.array(executionTarget),
@@ -46,13 +48,13 @@ export const providerRoutes = {
     access: 'operator',
     input: z.strictObject({
       name: providerName,
-      /** Needed to turn on any but the sandbox, and to change the base URL. */
+      /** Needed to turn on a built-in provider that bills, and to move a key to a new base URL. */
       api_key: z
         .string()
         .trim()
         .regex(/^[!-~]{1,4096}$/, 'must be one line of printable ASCII with no spaces')
         .optional(),
-      /** As that provider's own SDK takes it. */
+      /** As that provider's own SDK takes it. With a new name, it adds an OpenAI-compatible server. */
       base_url: z.string().trim().max(2048).optional(),
       max_execution_amount: dollars.optional(),
     }),

@@ -27,8 +27,8 @@ export interface HttpServer {
   url: string;
   /** Like `url`, with loopback in place of an address that means every interface. */
   reachableUrl: string;
-  /** Lets requests under way finish, for a few seconds at most. */
-  close(): Promise<void>;
+  /** Lets requests under way finish, for a few seconds at most once `work` has. */
+  close(work?: Promise<unknown>): Promise<void>;
 }
 
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -73,7 +73,7 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
   const url = `http://${host}:${(server.address() as AddressInfo).port}`;
   logger.info({ url }, 'listening');
   const reachableUrl = url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//127.0.0.1:');
-  return { url, reachableUrl, close: () => close(server, sockets) };
+  return { url, reachableUrl, close: (work) => close(server, sockets, work) };
 }
 
 function answerFailure(
@@ -110,7 +110,11 @@ function describe(request: IncomingMessage): object {
   return { method: request.method, route: (request as Request).route?.path };
 }
 
-async function close(server: Server, sockets: ReadonlySet<Socket>): Promise<void> {
+async function close(
+  server: Server,
+  sockets: ReadonlySet<Socket>,
+  work: Promise<unknown> | undefined,
+): Promise<void> {
   const closed = once(server.close(), 'close');
   // A busy keep-alive connection would otherwise go on bringing requests.
   server.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
@@ -119,6 +123,7 @@ async function close(server: Server, sockets: ReadonlySet<Socket>): Promise<void
     // Node does not count a connection as idle before its first request.
     for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   }, 20);
+  await work;
   const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
   await closed;
   clearInterval(sweep);

@@ -69,7 +69,11 @@ export async function startWorkshop(
   };
 }
 
-async function booksOf(owner: TestOwner, { agent_id }: TestAgent): Promise<AgentBooks> {
+export async function booksOf(
+  owner: TestOwner,
+  { agent_id }: TestAgent,
+  attoPerCount = ATTO_PER_UNIT,
+): Promise<AgentBooks> {
   const [ledger, { budgets }, listed] = await Promise.all([
     owner.pages('listLedger', { agent_id }),
     owner.call('listBudgets', { agent_id }),
@@ -78,7 +82,7 @@ async function booksOf(owner: TestOwner, { agent_id }: TestAgent): Promise<Agent
   return {
     ledger: ledger
       .flatMap(({ transactions }) => transactions)
-      .map(({ effective_cost }) => toAtto(toCost(effective_cost)) / ATTO_PER_UNIT),
+      .map(({ effective_cost }) => toAtto(toCost(effective_cost)) / attoPerCount),
     frozen: budgets.reduce((sum, { frozen_amount }) => sum + BigInt(frozen_amount.units), 0n),
     inDoubt: listed
       .flatMap(({ claims }) => claims)

@@ -1,17 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import {
-  createServer,
-  type IncomingHttpHeaders,
-  type IncomingMessage,
-  type ServerResponse,
-} from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { stringifyJson } from '@hubu/json';
 import type { Behaviour, Dialect, Job, Reply } from './dialect';
 import { flux } from './flux';
 import { gemini } from './gemini';
+import { listenOnLoopback } from './loopback-server';
 import { openai } from './openai';
 
 export type { Behaviour };
@@ -75,13 +69,9 @@ export async function startImageStandIn(name: ImageProviderName): Promise<ImageS
     send(response, { body: dialect.answer(job, origin) });
   }
 
-  const server = createServer((request, response) => {
+  const { origin, close } = await listenOnLoopback((request, response) => {
     serve(request, response).catch(() => send(response, refusal(400, key)));
   });
-  // On a busy machine, closing an idle connection would race its reuse and look like a reset.
-  server.keepAliveTimeout = 0;
-  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
   return {
     name,
@@ -94,10 +84,7 @@ export async function startImageStandIn(name: ImageProviderName): Promise<ImageS
         .filter((job) => job.units > 0n && job.prompt === (prompt ?? job.prompt))
         .map(({ units }) => units),
     behave: (behaviour, prompt) => void behaviours.set(prompt, behaviour),
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, 'close');
-    },
+    close,
   };
 }
 

@@ -7,6 +7,7 @@ import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
 import { pools } from './pools';
 import { mcp } from './mcp';
+import { modelRate, modelStreams } from './models';
 import { memoryQuality } from './memory-quality';
 import { memoryRival, memorySpeed } from './memory-speed';
 
@@ -20,6 +21,8 @@ export const scenarios: Record<string, Scenario> = {
   'large-reads-postgresql': largeReads('postgresql'),
   'cli-start': cliStart,
   mcp,
+  'model-rate': modelRate,
+  'model-streams': modelStreams,
   'memory-quality': memoryQuality,
   'memory-speed': memorySpeed('sqlite'),
   'memory-speed-postgresql': memorySpeed('postgresql'),

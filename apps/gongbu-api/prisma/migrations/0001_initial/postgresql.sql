@@ -106,6 +106,41 @@ CREATE TABLE "ReconciliationAction" (
     CONSTRAINT "ReconciliationAction_pkey" PRIMARY KEY ("executionId","actionId")
 );
 
+-- CreateTable
+CREATE TABLE "ModelCall" (
+    "id" TEXT NOT NULL,
+    "tokenId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "heldUnits" BIGINT NOT NULL,
+    "claimRequest" TEXT,
+    "claimId" TEXT,
+    "status" "AttemptStatus" NOT NULL,
+    "owed" "Owed",
+    "checkpoint" TEXT,
+    "receipt" TEXT,
+    "failureCode" TEXT,
+    "failureMessage" TEXT,
+    "driverId" TEXT,
+    "drivenUntil" TIMESTAMP(3) NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "updatedAt" TIMESTAMP(3) NOT NULL,
+    "sentAt" TIMESTAMP(3),
+    "answeredAt" TIMESTAMP(3),
+    "completedAt" TIMESTAMP(3),
+
+    CONSTRAINT "ModelCall_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "StoredObject" (
+    "accountId" TEXT NOT NULL,
+    "provider" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "tokens" INTEGER,
+
+    CONSTRAINT "StoredObject_pkey" PRIMARY KEY ("accountId","provider","id")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Attempt_tokenId_key" ON "Attempt"("tokenId");
 
@@ -114,6 +149,9 @@ CREATE INDEX "Attempt_driverId_idx" ON "Attempt"("driverId") WHERE ("driverId" I
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Artifact_executionId_position_key" ON "Artifact"("executionId", "position");
+
+-- CreateIndex
+CREATE INDEX "ModelCall_driverId_idx" ON "ModelCall"("driverId") WHERE ("driverId" IS NOT NULL);
 
 -- AddForeignKey
 ALTER TABLE "Execution" ADD CONSTRAINT "Execution_id_fkey" FOREIGN KEY ("id") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

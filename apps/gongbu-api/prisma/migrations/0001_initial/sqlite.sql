@@ -85,6 +85,39 @@ CREATE TABLE "ReconciliationAction" (
     CONSTRAINT "ReconciliationAction_executionId_fkey" FOREIGN KEY ("executionId") REFERENCES "Execution" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
+-- CreateTable
+CREATE TABLE "ModelCall" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "tokenId" TEXT NOT NULL,
+    "accountId" TEXT NOT NULL,
+    "heldUnits" BIGINT NOT NULL,
+    "claimRequest" TEXT,
+    "claimId" TEXT,
+    "status" TEXT NOT NULL,
+    "owed" TEXT,
+    "checkpoint" TEXT,
+    "receipt" TEXT,
+    "failureCode" TEXT,
+    "failureMessage" TEXT,
+    "driverId" TEXT,
+    "drivenUntil" DATETIME NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    "sentAt" DATETIME,
+    "answeredAt" DATETIME,
+    "completedAt" DATETIME
+);
+
+-- CreateTable
+CREATE TABLE "StoredObject" (
+    "accountId" TEXT NOT NULL,
+    "provider" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "tokens" INTEGER,
+
+    PRIMARY KEY ("accountId", "provider", "id")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "Attempt_tokenId_key" ON "Attempt"("tokenId");
 
@@ -93,3 +126,6 @@ CREATE INDEX "Attempt_driverId_idx" ON "Attempt"("driverId") WHERE "driverId" IS
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Artifact_executionId_position_key" ON "Artifact"("executionId", "position");
+
+-- CreateIndex
+CREATE INDEX "ModelCall_driverId_idx" ON "ModelCall"("driverId") WHERE "driverId" IS NOT NULL;

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reader } from '@hubu/database';
+import type { Records } from '@hubu/executor';
+import { tables, type StoredObject } from '../../generated';
+import type { Reading } from '../apis/api';
+import type { Call } from '../call';
+import { quoted, type Demand } from '../cost/demand';
+import { isProviderId } from '../cost/receipts';
+import { isSound, tokenCountsOf } from '../cost/usage';
+import { refuse, type ModelRefusal } from '../refusals';
+
+/** An answer reaches its client a moment before its ids are committed. */
+const PAUSES_MS = [5, 45, 200, 750];
+const MAX_REFERENCES = 10_000;
+
+/**
+ * Every agent shares one key at the provider, which would show any of them what another stored.
+ * So Gongbu notes whose call made each id, and takes an id from that account only.
+ */
+export class StoredObjects {
+  constructor(private readonly reader: Reader) {}
+
+  /** Checks that all that a call refers to is the account's, and adds its size to the demand. */
+  async admit(demand: Demand, accountId: string): Promise<ModelRefusal | undefined> {
+    const ids = [...demand.references];
+    if (ids.length > MAX_REFERENCES) {
+      return refuse('invalid_request', `a call may refer to ${MAX_REFERENCES} stored objects`);
+    }
+    const keys = ids.filter(isProviderId).map((id) => [accountId, demand.provider, id]);
+    const find = (): Promise<StoredObject[]> =>
+      this.reader.find(tables.storedObject, ['accountId', 'provider', 'id'], keys);
+
+    let owned = await find();
+    for (const pauseMs of PAUSES_MS) {
+      if (owned.length < keys.length) owned = await sleep(pauseMs).then(find);
+    }
+    const ownedIds = new Set(owned.map(({ id }) => id));
+    const foreign = ids.find((id) => !ownedIds.has(id));
+    if (foreign !== undefined) {
+      return refuse(
+        'object_not_owned',
+        `${quoted(foreign)} was not made by a call of this account's; send its content instead`,
+      );
+    }
+
+    for (const { tokens } of owned) {
+      if (tokens === null) demand.isOpaque = true;
+      demand.hiddenTokens += tokens ?? 0;
+    }
+    // What is stored may hold images or sound.
+    demand.hasMedia = true;
+    return undefined;
+  }
+
+  /** Notes what a call left with the provider, in the commit that stores its outcome. */
+  recordsFor({ demand }: Call, reading: Reading, accountId: string): Records | undefined {
+    if (!demand.isStored && reading.partIds.length === 0) return undefined;
+    const { usage, isFinal } = reading;
+    const counts = usage && isFinal && isSound(usage) ? tokenCountsOf(usage) : undefined;
+    const rowsOf = (ids: unknown[], tokens: number | undefined): StoredObject[] =>
+      [...new Set(ids)]
+        .filter(isProviderId)
+        .map((id) => ({ accountId, provider: demand.provider, id, tokens: tokens ?? null }));
+
+    const wholeTokens = counts && Math.min(counts.input_tokens + counts.output_tokens, 2 ** 31 - 1);
+    const rows = [
+      ...rowsOf(demand.isStored ? [reading.id] : [], wholeTokens),
+      ...rowsOf(reading.partIds, counts?.output_tokens),
+    ];
+    return (transaction) => transaction.insert(tables.storedObject, rows, { skipExisting: true });
+  }
+}

@@ -1,0 +1,92 @@
+import { isGiven, isSentObject } from '@hubu/contracts';
+import type { ModelApiName } from '@hubu/model-answers';
+import type { Demand } from '../cost/demand';
+import type { Usage } from '../cost/usage';
+
+/** A JSON object from a client or a provider. Nothing about its fields is known. */
+export type Json = Record<string, unknown>;
+
+/** What is known of an answer so far. */
+export class Reading {
+  id: unknown;
+  /** From the answer's headers. */
+  requestId: unknown;
+  usage: Usage | undefined;
+  /** The usage is the provider's last word. */
+  isFinal = false;
+  /** It will be, if the answer now ends in good order. */
+  isFinalAtEnd = false;
+  hasOutput = false;
+  /** For an estimate, should the usage never come. */
+  outputCharacters = 0;
+  /** The provider has sent an error of its own. */
+  hasFailed = false;
+  /** What later calls can refer to, beside `id`. */
+  readonly partIds: unknown[] = [];
+
+  noteOutput(...pieces: unknown[]): void {
+    this.hasOutput = true;
+    for (const piece of pieces)
+      if (typeof piece === 'string') this.outputCharacters += piece.length;
+  }
+}
+
+/** Takes each event of a stream, or the whole of any other answer. True hides it from the client. */
+export type Reader = (message: Json) => boolean | undefined;
+
+export interface Counting {
+  /** What follows the version in the provider's URL. */
+  path: string;
+  body: Json;
+  /** The field of the answer that has the count. */
+  field: string;
+  /** Input that the count will leave out. */
+  uncountedTokens: number;
+}
+
+/** All that the meter knows of one billable API. */
+export interface ModelApi {
+  name: ModelApiName;
+  /** Notes what the request can use, and writes into it the limits that make that true. */
+  bound(body: Json, demand: Demand): void;
+  /** How to have the provider count a bounded request's input, if it can. */
+  counting?(body: Json, demand: Demand, model: string): Counting | undefined;
+  reader(reading: Reading, demand: Demand): Reader;
+}
+
+const NOTHING: Json = Object.freeze({});
+
+export function objectIn(value: unknown): Json {
+  return isSentObject(value) ? value : NOTHING;
+}
+
+/** Some servers take a lone object where a list belongs, so it is read as one here too. */
+export function objectsIn(value: unknown): Json[] {
+  if (Array.isArray(value)) return value.filter(isSentObject);
+  return isSentObject(value) ? [value] : [];
+}
+
+/** A count that may be left out. What is no number stays none, so that the usage is unsound. */
+export function countIn(value: unknown, absent = 0): number {
+  if (!isGiven(value)) return absent;
+  return typeof value === 'number' ? value : NaN;
+}
+
+export function pick(body: Json, fields: readonly string[]): Json {
+  return Object.fromEntries(fields.map((field) => [field, body[field]]));
+}
+
+/** A name as it was sent. One that is not text gives its JSON, which no known name matches. */
+export function nameIn(value: unknown): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+}
+
+/** What a provider sent, if it is a JSON object. */
+export function readJson(text: string): Json | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isSentObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

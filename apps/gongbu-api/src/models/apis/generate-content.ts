@@ -1,0 +1,159 @@
+import { isGiven } from '@hubu/contracts';
+import {
+  IMAGE_TOKENS,
+  MAX_SEARCHES,
+  SEARCH_RESULT_TOKENS,
+  TOOL_PROMPT_TOKENS,
+  BUILT_IN_TOOL_TOKENS,
+  type Demand,
+} from '../cost/demand';
+import { STANDARD_TIER, type Usage } from '../cost/usage';
+import { countIn, nameIn, objectIn, objectsIn, pick, type Json, type ModelApi } from './api';
+
+const MAX_CANDIDATES = 8;
+
+const COUNTED_FIELDS = ['contents', 'systemInstruction', 'tools', 'toolConfig'];
+
+/** These models have one fee for a grounded prompt. Later ones have it for each query. */
+const BILLED_BY_PROMPT = /^gemini-[12]\b/;
+
+export const generateContent: ModelApi = {
+  name: 'generateContent',
+
+  bound(body, demand) {
+    camelCase(body, demand);
+    // The path names the model that is priced.
+    delete body['model'];
+    demand.refer(body['cachedContent']);
+    demand.serveAs('serviceTier', tierNamed(body['serviceTier']) ?? STANDARD_TIER);
+    for (const content of [body['systemInstruction'], body['contents']].flatMap(objectsIn)) {
+      for (const part of objectsIn(content['parts'])) boundPart(part, demand);
+    }
+    for (const tool of objectsIn(body['tools'])) boundTool(camelCase(tool, demand), demand);
+
+    const config = camelCase({ ...objectIn(body['generationConfig']) }, demand);
+    const cap = demand.cap('maxOutputTokens', config['maxOutputTokens']);
+    const candidates = demand.count('candidateCount', config['candidateCount']) ?? 1;
+    if (candidates > MAX_CANDIDATES) {
+      demand.unmeterable('candidateCount', `is above ${MAX_CANDIDATES}`);
+    }
+    body['generationConfig'] = { ...config, maxOutputTokens: cap };
+    demand.outputTokens = cap * candidates;
+  },
+
+  counting: (body, _, model) => ({
+    path: `/models/${model}:countTokens`,
+    body: { generateContentRequest: { model: `models/${model}`, ...pick(body, COUNTED_FIELDS) } },
+    field: 'totalTokens',
+    uncountedTokens: 0,
+  }),
+
+  reader(reading, demand) {
+    const queries = new Set<unknown>();
+    return (message) => {
+      reading.id ??= message['responseId'];
+      if (message['error']) reading.hasFailed = true;
+      if (objectIn(message['promptFeedback'])['blockReason']) reading.isFinalAtEnd = true;
+      for (const { content, finishReason, groundingMetadata } of objectsIn(message['candidates'])) {
+        for (const { text } of objectsIn(objectIn(content)['parts'])) reading.noteOutput(text);
+        if (finishReason) reading.isFinalAtEnd = true;
+        const asked = objectIn(groundingMetadata)['webSearchQueries'];
+        if (Array.isArray(asked)) for (const query of asked) if (query) queries.add(query);
+      }
+      // Every piece has a running total, so only the end of the stream shows which was the last.
+      if (message['usageMetadata']) reading.usage = usageOf(objectIn(message['usageMetadata']));
+      if (reading.usage) reading.usage.searches = Math.min(queries.size, mostFees(demand));
+      return false;
+    };
+  },
+};
+
+/** Google reads each field in snake case too, so those that matter are given one spelling. */
+function camelCase(object: Json, demand: Demand): Json {
+  for (const field of Object.keys(object)) {
+    const name = field.replace(/(?<=[a-z])_([a-z])/g, (_, letter) => letter.toUpperCase());
+    if (name === field) continue;
+    if (name in object) demand.unmeterable(field.slice(0, 100), 'is given in two spellings');
+    object[name] = object[field];
+    Reflect.deleteProperty(object, field);
+  }
+  return object;
+}
+
+function boundPart(part: Json, demand: Demand): void {
+  const { inlineData, fileData, functionResponse } = camelCase(part, demand);
+  if (inlineData) {
+    const { mimeType, data } = camelCase(objectIn(inlineData), demand);
+    const type = nameIn(mimeType);
+    if (type.startsWith('image/')) demand.image(IMAGE_TOKENS, data);
+    else if (!type.startsWith('text/')) demand.document();
+  }
+  if (fileData) {
+    const { fileUri } = camelCase(objectIn(fileData), demand);
+    const url = URL.parse(nameIn(fileUri));
+    const isPublic = url?.protocol === 'https:' && !/googleapis\.com\.?$/.test(url.hostname);
+    if (!isPublic) demand.refer(fileUri);
+    demand.document();
+  }
+  for (const inner of objectsIn(objectIn(functionResponse)['parts'])) boundPart(inner, demand);
+}
+
+function boundTool(tool: Json, demand: Demand): void {
+  for (const kind of Object.keys(tool).filter((field) => isGiven(tool[field]))) {
+    if (kind === 'functionDeclarations') {
+      demand.hiddenTokens += TOOL_PROMPT_TOKENS;
+    } else if (kind === 'computerUse') {
+      demand.hiddenTokens += BUILT_IN_TOOL_TOKENS;
+    } else if (kind === 'googleSearch' || kind === 'googleSearchRetrieval') {
+      demand.search(Math.min(MAX_SEARCHES, mostFees(demand)));
+      demand.resultTokens += MAX_SEARCHES * SEARCH_RESULT_TOKENS;
+    } else {
+      demand.unknownTool(kind);
+    }
+  }
+}
+
+function mostFees({ price }: Demand): number {
+  return BILLED_BY_PROMPT.test(price.model) ? 1 : Infinity;
+}
+
+function tierNamed(name: unknown): string | undefined {
+  if (!isGiven(name)) return undefined;
+  const tier = nameIn(name).toLowerCase().replace('service_tier_', '');
+  return tier === 'unspecified' ? STANDARD_TIER : tier;
+}
+
+/** Thoughts and the tools' prompts come on top. Cached tokens are part of the prompt. */
+function usageOf(reported: Json): Usage {
+  const count = (field: string): number => countIn(reported[field]);
+  const share = (field: string, wanted: string): number =>
+    countIn(objectsIn(reported[field]).find(({ modality }) => modality === wanted)?.['tokenCount']);
+  const fresh = (modality: string): number =>
+    share('promptTokensDetails', modality) - share('cacheTokensDetails', modality);
+
+  const cached = count('cachedContentTokenCount');
+  const prompt = countIn(reported['promptTokenCount'], NaN) + count('toolUsePromptTokenCount');
+  const thoughts = count('thoughtsTokenCount');
+  const [inputAudio, inputImage, inputVideo] = [fresh('AUDIO'), fresh('IMAGE'), fresh('VIDEO')];
+  const cacheReadAudio = share('cacheTokensDetails', 'AUDIO');
+  const cacheReadImage = share('cacheTokensDetails', 'IMAGE');
+  const outputAudio = share('candidatesTokensDetails', 'AUDIO');
+  const outputImage = share('candidatesTokensDetails', 'IMAGE');
+  return {
+    tokens: {
+      input: prompt - cached - inputAudio - inputImage - inputVideo,
+      inputAudio,
+      inputImage,
+      inputVideo,
+      cacheRead: cached - cacheReadAudio - cacheReadImage,
+      cacheReadAudio,
+      cacheReadImage,
+      output: count('candidatesTokenCount') + thoughts - outputAudio - outputImage,
+      outputAudio,
+      outputImage,
+    },
+    reasoningTokens: thoughts,
+    searches: 0,
+    tier: tierNamed(reported['serviceTier']),
+  };
+}

@@ -1,0 +1,126 @@
+import { isGiven } from '@hubu/contracts';
+import {
+  BUILT_IN_TOOL_TOKENS,
+  MAX_SEARCHES,
+  SEARCH_RESULT_TOKENS,
+  TOOL_PROMPT_TOKENS,
+  type Demand,
+} from '../cost/demand';
+import { nameIn, objectIn, objectsIn, pick, type Json, type ModelApi, type Reading } from './api';
+import { boundShared, COUNT_PATH, IMAGE_TOKENS, noteCache, usageOf } from './openai';
+
+/** The client runs these, or they only load tools that the request defines. */
+const FREE_BUILT_INS = /^(apply_patch|computer|computer_use_preview|local_shell|tool_search)$/;
+const SEARCH = /^web_search(_preview)?(_\d{4}_\d\d_\d\d)?$/;
+const TEXT_PARTS = /^(\w+_text|text|refusal)$/;
+const ENDINGS = ['response.completed', 'response.incomplete', 'response.failed'];
+
+const COUNTED_FIELDS = [
+  'model',
+  'input',
+  'instructions',
+  'parallel_tool_calls',
+  'previous_response_id',
+  'reasoning',
+  'text',
+  'tool_choice',
+  'tools',
+  'truncation',
+];
+
+export const responses: ModelApi = {
+  name: 'responses',
+
+  bound(body, demand) {
+    boundShared(body, demand);
+    // Its answer comes before any usage exists.
+    demand.forbid(body, ['background']);
+    for (const stored of [body['previous_response_id'], body['conversation'], body['prompt']]) {
+      demand.refer(objectIn(stored)['id'] ?? stored);
+    }
+    demand.isStored = body['store'] !== false;
+
+    const items = objectsIn(body['input']);
+    for (const item of items) boundItem(item, demand);
+    const tools = [body, ...items].flatMap((holder) => objectsIn(holder['tools']));
+    if (tools.length > 0) demand.hiddenTokens += TOOL_PROMPT_TOKENS;
+    if (tools.filter((tool) => boundTool(tool, demand)).length > 0) {
+      const asked = demand.count('max_tool_calls', body['max_tool_calls']);
+      const uses = Math.min(asked ?? MAX_SEARCHES, MAX_SEARCHES);
+      body['max_tool_calls'] = uses;
+      demand.search(uses);
+      demand.resultTokens += uses * SEARCH_RESULT_TOKENS;
+    }
+    if (objectsIn(body['context_management']).length > 0) demand.passes++;
+
+    demand.outputTokens = demand.cap('max_output_tokens', body['max_output_tokens']);
+    body['max_output_tokens'] = demand.outputTokens;
+  },
+
+  counting: (body) => ({
+    path: COUNT_PATH,
+    body: pick(body, COUNTED_FIELDS),
+    field: 'input_tokens',
+    uncountedTokens: 0,
+  }),
+
+  reader: (reading, demand) => (message) => {
+    const { type } = message;
+    if (typeof type !== 'string') readEnd(message, reading, demand);
+    else if (ENDINGS.includes(type)) readEnd(objectIn(message['response']), reading, demand);
+    else if (type === 'error') reading.hasFailed = true;
+    else if (message['response']) reading.id ??= objectIn(message['response'])['id'];
+    else if (type.startsWith('response.')) reading.noteOutput(message['delta']);
+    return false;
+  },
+};
+
+function boundItem(item: Json, demand: Demand): void {
+  const { type = item['role'] ? 'message' : undefined } = item;
+  const isOnlyAnId = type === 'reasoning' ? !item['encrypted_content'] : !isGiven(type);
+  if (isOnlyAnId || type === 'item_reference') demand.refer(item['id']);
+
+  if (type === 'shell_call_output') return;
+  for (const part of [...objectsIn(item['content']), ...objectsIn(item['output'])]) {
+    noteCache(part, demand);
+    demand.refer(part['file_id']);
+    const kind = nameIn(part['type'] ?? 'text');
+    if (kind === 'input_image' || kind === 'computer_screenshot') {
+      demand.image(IMAGE_TOKENS, part['image_url']);
+    } else if (!TEXT_PARTS.test(kind)) {
+      demand.document();
+    }
+  }
+}
+
+/** Gives whether it searches the web. */
+function boundTool(tool: Json, demand: Demand): boolean {
+  const type = nameIn(tool['type']);
+  if (type === 'function' || type === 'custom') return false;
+  if (type === 'namespace') {
+    return objectsIn(tool['tools']).filter((member) => boundTool(member, demand)).length > 0;
+  }
+  demand.hiddenTokens += BUILT_IN_TOOL_TOKENS;
+  if (SEARCH.test(type)) return true;
+  const isLocalShell = type === 'shell' && objectIn(tool['environment'])['type'] === 'local';
+  if (!isLocalShell && !FREE_BUILT_INS.test(type)) demand.unknownTool(tool['type']);
+  return false;
+}
+
+function readEnd(response: Json, reading: Reading, demand: Demand): void {
+  const output = objectsIn(response['output']);
+  reading.id ??= response['id'];
+  if (output.length > 0) reading.noteOutput();
+  if (demand.isStored) reading.partIds.push(...output.map(({ id }) => id));
+  if (response['error'] || response['status'] === 'failed') reading.hasFailed = true;
+  if (!isGiven(response['usage'])) return;
+
+  const { usage, service_tier, status } = response;
+  reading.usage = usageOf(objectIn(usage), ['input', 'output'], service_tier, demand);
+  // Opening a page, or looking in one, has no fee.
+  reading.usage.searches = output.filter(
+    ({ type, action }) =>
+      type === 'web_search_call' && (objectIn(action)['type'] ?? 'search') === 'search',
+  ).length;
+  reading.isFinal = status !== 'queued' && status !== 'in_progress';
+}

@@ -1,0 +1,73 @@
+import type { TokenCounts } from '@hubu/contracts/hubu';
+import type { ModelPrice, Tariff, TokenRates } from '../../prices/price-book';
+
+export type TokenKind = keyof TokenRates;
+
+/** What a call used, in no provider's terms. */
+export interface Usage {
+  /** Each token is of one kind only. */
+  tokens: Partial<Record<TokenKind, number>>;
+  /** Among the output. */
+  reasoningTokens: number;
+  searches: number;
+  /** How it was served, if the answer says. */
+  tier?: string;
+}
+
+export const STANDARD_TIER = 'standard';
+
+const FALLBACKS: Record<TokenKind, TokenKind> = {
+  input: 'input',
+  output: 'output',
+  cacheRead: 'input',
+  cacheWrite: 'input',
+  cacheWriteLong: 'cacheWrite',
+  inputAudio: 'input',
+  inputImage: 'input',
+  inputVideo: 'input',
+  cacheReadAudio: 'cacheRead',
+  cacheReadImage: 'cacheRead',
+  outputAudio: 'output',
+  outputImage: 'output',
+};
+
+export function rateOf(rates: TokenRates, kind: TokenKind): bigint {
+  return rates[kind] ?? rateOf(rates, FALLBACKS[kind]);
+}
+
+export function tariffOf(price: ModelPrice, tier: string): Tariff | undefined {
+  return tier === STANDARD_TIER ? price.standard : price.serviceTiers.get(tier);
+}
+
+/** Whether every count is one that could be billed. A provider's word is not taken for it. */
+export function isSound({ tokens, reasoningTokens, searches }: Usage): boolean {
+  return [...Object.values(tokens), reasoningTokens, searches].every(
+    (count) => Number.isInteger(count) && count >= 0 && count < 2 ** 31,
+  );
+}
+
+export function tokenCountsOf({ tokens, reasoningTokens }: Usage): TokenCounts {
+  const sum = (...kinds: TokenKind[]): number =>
+    kinds.reduce((total, kind) => total + (tokens[kind] ?? 0), 0);
+  const read = sum('cacheRead', 'cacheReadAudio', 'cacheReadImage');
+  const written = sum('cacheWrite', 'cacheWriteLong');
+  const output = sum('output', 'outputAudio', 'outputImage');
+  return {
+    input_tokens: sum('input', 'inputAudio', 'inputImage', 'inputVideo') + read + written,
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+    output_tokens: output,
+    reasoning_tokens: Math.min(reasoningTokens, output),
+  };
+}
+
+/** The exact cost, at the scale of the rates. Cached input counts towards a context tier. */
+export function costOf(usage: Usage, tariff: Tariff, { fees }: ModelPrice): bigint {
+  const { input_tokens } = tokenCountsOf(usage);
+  const { rates } = tariff.findLast(({ aboveTokens }) => input_tokens > aboveTokens) ?? tariff[0];
+  let cost = BigInt(usage.searches) * (fees.webSearch ?? 0n);
+  for (const [kind, count] of Object.entries(usage.tokens)) {
+    if (count > 0) cost += BigInt(count) * rateOf(rates, kind as TokenKind);
+  }
+  return cost;
+}

@@ -1,0 +1,274 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unwrap } from '@hubu/client';
+import {
+  addModelProvider,
+  engines,
+  eventually,
+  freePort,
+  STAND_IN_TEXT,
+  startMetering,
+  startService,
+  type Metering,
+} from '@hubu/testing';
+import { gate, newClient, type Client } from './testing/clients';
+import { sdksFor, STREAM_WAYS, WAYS, WHOLE_WAYS } from './testing/sdks';
+
+const DOLLAR = 10n ** 12n;
+const FLAT = { model: 'stand-in-flat', max_tokens: 1000 };
+const forever = () => new Promise(() => {});
+const failureOf = (call: Promise<unknown>) =>
+  call.then(
+    () => undefined,
+    (error) => error,
+  );
+const sum = (amounts: bigint[]) => amounts.reduce((total, amount) => total + amount, 0n);
+
+describe.each(engines)('on %s', (engine) => {
+  let shop: Metering;
+
+  beforeAll(async () => {
+    shop = await startMetering(engine, { GONGBU_ADOPT_AFTER_MS: '2000' });
+  });
+  afterEach(() => shop.toHubu.heal());
+  afterAll(() => shop.stop());
+
+  const billed = ({ mark }: Client, count = 1) =>
+    eventually(() => expect(shop.standIn.bill(mark)).toHaveLength(count));
+
+  async function reportsOf({ agent }: Client) {
+    const pages = await shop.owner.pages('listUnreconciledClaims', {});
+    return pages
+      .flatMap(({ claims }) => claims)
+      .filter(({ spend }) => spend.agent_id === agent.agent_id)
+      .map(({ report }) => report);
+  }
+
+  test('200 calls of 1.00 at once on 10.00, through every replica: the provider sees 10', async () => {
+    const replicas = await Promise.all(
+      (engine === 'sqlite' ? [] : [1, 2]).map(() =>
+        startService('gongbu-api', shop.gongbu.settings),
+      ),
+    );
+    try {
+      const { agent, mark, accounts } = await newClient(shop, { used: { output: 1000 } }, '10.00');
+      const doors = [shop.gongbu.service, ...replicas].map(({ url }) => sdksFor(url, agent.token));
+      const calls = Array.from({ length: 200 }, (_, index) =>
+        failureOf(WAYS.chat(doors[index % doors.length] as Client['sdks'], mark, FLAT)),
+      );
+      const refusals = (await Promise.all(calls)).filter((error) => error?.status === 402);
+      expect(refusals).toHaveLength(190);
+      const ten = Array(10).fill(DOLLAR);
+      expect(await accounts()).toMatchObject({ bill: ten, ledger: ten });
+    } finally {
+      await Promise.all(replicas.map((replica) => replica.stop('SIGKILL')));
+    }
+  });
+
+  test('SIGKILL with a call at every step: each hold ends or is listed', async () => {
+    async function stuck(op: string, at: 'request' | 'reply', behaviour = {}) {
+      const [client, arrived] = [await newClient(shop, behaviour), gate()];
+      const meanwhile = () => (arrived.open(), forever());
+      void shop.toHubu.inject(new RegExp(`"op":"${op}"`), { at, meanwhile });
+      begin(client);
+      await arrived.opened;
+      return client;
+    }
+    function begin({ post, mark }: Client) {
+      void failureOf(post('/anthropic/v1/messages', { model: 'stand-in-1', system: mark }));
+    }
+
+    const sending = await newClient(shop, { stall: forever });
+    begin(sending);
+    await billed(sending);
+    const unbilled = [
+      await stuck('admit', 'request'),
+      await stuck('admit', 'reply'),
+      await stuck('release', 'request', { reject: 400 }),
+    ];
+    const paid = [await stuck('settle', 'request'), await stuck('settle', 'reply')];
+    const doubted = [sending, await stuck('report', 'request', { fail: 502 })];
+    await shop.gongbu.service.restart();
+
+    for (const { accounts } of unbilled)
+      expect(await accounts()).toMatchObject({ bill: [], ledger: [] });
+    for (const { accounts } of paid) {
+      const { bill, ledger } = await accounts();
+      expect([ledger, bill.length]).toEqual([bill, 1]);
+    }
+    for (const client of doubted) {
+      expect((await client.accounts(1)).bill).toHaveLength(1);
+      expect(await reportsOf(client)).toMatchObject([{ receipt: { cost_basis: 'estimate' } }]);
+    }
+  });
+
+  test('with Hubu down no call starts, and a finished one settles when it returns', async () => {
+    const finish = gate();
+    const running = await newClient(shop, { stall: () => finish.opened });
+    const late = await newClient(shop);
+    const call = WAYS.responsesStream(running.sdks, running.mark);
+    await billed(running);
+    await shop.hubu.service.stop('SIGKILL');
+    finish.open();
+    expect(await call).toBe(STAND_IN_TEXT);
+    const answer = await late.post('/openai/v1/responses', {
+      model: 'stand-in-1',
+      input: late.mark,
+    });
+    expect(answer.status).toBe(503);
+
+    await shop.hubu.service.restart();
+    const { bill, ledger } = await running.accounts();
+    expect(ledger).toEqual(bill);
+    expect(await late.accounts()).toMatchObject({ bill: [], ledger: [] });
+  });
+
+  // What follows does not depend on the database.
+  if (engine !== 'sqlite') return;
+
+  test('five cached 400 KB conversations spend 17.00 of 20.00 before any refusal', async () => {
+    const used = { input: 500, cacheRead: 95_000, cacheWrite: 4500, output: 8000 };
+    const { sdks, mark, accounts } = await newClient(
+      shop,
+      { used, stall: () => sleep(10) },
+      '20.00',
+    );
+    const system = [
+      { type: 'text', text: 'code'.repeat(100_000), cache_control: { type: 'ephemeral' } },
+    ];
+    const turn = { model: 'stand-in-large', max_tokens: 64_000, system };
+    let spentAtRefusal: bigint | undefined;
+    async function converse() {
+      let error;
+      while (!error) error = await failureOf(WAYS.messagesStream(sdks, mark, turn));
+      expect(error.status).toBe(402);
+      spentAtRefusal ??= sum(shop.standIn.bill(mark));
+    }
+    await Promise.all(Array.from({ length: 5 }, converse));
+
+    expect(spentAtRefusal).toBeGreaterThanOrEqual(17n * DOLLAR);
+    const { bill, ledger } = await accounts();
+    expect(ledger).toEqual(bill);
+    expect(sum(bill)).toBeLessThanOrEqual(20n * DOLLAR);
+  });
+
+  test.each(Object.entries(WHOLE_WAYS))(
+    '%s has its input counted before it is refused',
+    async (_, way) => {
+      const { sdks, mark, accounts } = await newClient(shop, {}, '1.20');
+      expect(await way(sdks, mark + 'text'.repeat(100_000))).toBe(STAND_IN_TEXT);
+      expect(shop.standIn.requests(mark)).toHaveLength(2);
+      expect((await accounts()).ledger).toHaveLength(1);
+    },
+  );
+
+  test.each(Object.entries(STREAM_WAYS))(
+    '%s cut at every event: charged or held',
+    async (name, way) => {
+      const events = { chatStream: 8, responsesStream: 11, messagesStream: 9 }[name] ?? 4;
+      const usageAt = { chatStream: 7, messagesStream: 8 }[name] ?? events;
+      const cuts = Array.from({ length: events }, async (_, cutAfter) => {
+        const client = await newClient(shop, { cutAfter });
+        const error = await failureOf(way(client.sdks, client.mark));
+        const isCharged = cutAfter >= usageAt;
+        const { bill, ledger } = await client.accounts(isCharged ? 0 : 1);
+        expect([bill.length, ledger]).toEqual([1, isCharged ? bill : []]);
+        if (isCharged) return;
+        expect(error.message).toContain('hold stays');
+        const [report] = await reportsOf(client);
+        expect(report?.receipt?.actual_vendor_cost?.amount).toBeGreaterThan(0);
+      });
+      await Promise.all(cuts);
+    },
+  );
+
+  test.each(['reset', 408, 500, 502, 504] as const)(
+    'billed, then %s: no SDK resends',
+    async (fail) => {
+      const { sdks, mark, accounts } = await newClient(shop, { fail });
+      const errors = await Promise.all(
+        Object.values(WAYS).map((way) => failureOf(way(sdks, mark))),
+      );
+      expect(errors.map(({ status }) => status)).toEqual(Array(8).fill(424));
+      expect((await accounts(8)).bill).toHaveLength(8);
+    },
+  );
+
+  test.each([400, 429, 500, 529])(
+    'the provider’s own %d passes through and is free',
+    async (reject) => {
+      const { post, mark, accounts } = await newClient(shop, { reject });
+      const answer = await post('/anthropic/v1/messages', { model: 'stand-in-1', system: mark });
+      expect([answer.status, await answer.text()]).toEqual([
+        reject,
+        expect.stringContaining('The stand-in refused [redacted]'),
+      ]);
+      expect(await accounts()).toMatchObject({ bill: [], ledger: [] });
+    },
+  );
+
+  test('an error in a stream frees the hold before any output, and keeps it after', async () => {
+    for (const [errorAfter, inDoubt] of [
+      [0, 0],
+      [3, 4],
+    ]) {
+      const { sdks, mark, accounts } = await newClient(shop, { errorAfter });
+      for (const way of Object.values(STREAM_WAYS)) {
+        await expect(way(sdks, mark)).rejects.toThrow('The stand-in refused');
+      }
+      expect(await accounts(inDoubt)).toMatchObject({ ledger: [], bill: { length: inDoubt } });
+    }
+  });
+
+  test('an answer with no usage is delivered, and its hold kept', async () => {
+    const { sdks, mark, accounts } = await newClient(shop, { hidesUsage: true });
+    for (const way of Object.values(WHOLE_WAYS)) expect(await way(sdks, mark)).toBe(STAND_IN_TEXT);
+    expect((await accounts(4)).ledger).toEqual([]);
+  });
+
+  test('a provider that cannot be reached costs nothing', async () => {
+    await addModelProvider(shop.gongbu, 'gone', `http://127.0.0.1:${await freePort()}`, 'key');
+    const { post, accounts } = await newClient(shop);
+    expect((await post('/gone/v1/responses', { model: 'stand-in-1' })).status).toBe(503);
+    expect((await accounts()).ledger).toEqual([]);
+    await unwrap(shop.gongbu.operator.removeProvider({ name: 'gone' }));
+  });
+
+  test('a client that leaves, or whose timeout is near, is charged the real usage', async () => {
+    const goOn = gate();
+    const leaver = await newClient(shop, {
+      beforeEvent: (at) => (at > 2 ? goOn.opened : undefined),
+    });
+    const request = { model: 'stand-in-1', input: leaver.mark, stream: true } as const;
+    (await leaver.sdks.openai.responses.create(request)).controller.abort();
+
+    const hasty = await newClient(shop, { stall: () => goOn.opened });
+    const headers = { 'x-stainless-timeout': '1' };
+    const body = { model: 'stand-in-1', system: hasty.mark };
+    expect((await hasty.post('/anthropic/v1/messages', body, { headers })).status).toBe(424);
+    goOn.open();
+
+    for (const { accounts } of [leaver, hasty]) {
+      const { bill, ledger } = await accounts();
+      expect([ledger, bill.length]).toEqual([bill, 1]);
+    }
+  });
+
+  test('a stop lets a stream finish, and a silent provider is doubt', async () => {
+    const goOn = gate();
+    const client = await newClient(shop, { beforeEvent: () => goOn.opened });
+    const call = WAYS.chatStream(client.sdks, client.mark);
+    await billed(client);
+    const { service } = shop.gongbu;
+    const stopped = service.stop();
+    await eventually(() => expect(fetch(`${service.url}/livez`)).rejects.toThrow());
+    goOn.open();
+    expect([await call, await stopped]).toEqual([STAND_IN_TEXT, 0]);
+    await service.restart({ GONGBU_MODEL_SILENCE_MS: '100' });
+    expect((await client.accounts()).ledger).toHaveLength(1);
+
+    const silent = await newClient(shop, { stall: forever });
+    await expect(WAYS.chat(silent.sdks, silent.mark)).rejects.toMatchObject({ status: 424 });
+    await silent.accounts(1);
+    expect(await reportsOf(silent)).toMatchObject([{ reason: 'timeout_unknown_outcome' }]);
+  });
+});

@@ -1,0 +1,22 @@
+import type { Executor } from '@hubu/executor';
+import type { Logger } from '@hubu/service';
+import type { Config } from '../config';
+import type { PriceBook } from '../prices/price-book';
+import type { InFlight } from './admission/in-flight';
+import type { StoredObjects } from './admission/stored-objects';
+import type { BodyRoom } from './read-body';
+import type { Transport } from './upstream/transport';
+import type { Upstreams } from './upstream/upstreams';
+
+/** What the model routes work with. */
+export interface Meter {
+  config: Config;
+  logger: Logger;
+  prices: PriceBook;
+  executor: Executor;
+  upstreams: Upstreams;
+  transport: Transport;
+  storedObjects: StoredObjects;
+  inFlight: InFlight;
+  bodyRoom: BodyRoom;
+}

@@ -1,0 +1,43 @@
+import { Executor, STOP_GRACE_MS } from '@hubu/executor';
+import { tables } from '../generated';
+import type { Gongbu } from '../gongbu';
+import { InFlight } from './admission/in-flight';
+import { StoredObjects } from './admission/stored-objects';
+import type { Meter } from './meter';
+import { BodyRoom } from './read-body';
+import { Transport } from './upstream/transport';
+import { createUpstreams } from './upstream/upstreams';
+
+/** Time to store and report what was seen of the calls that a stop cuts short. */
+const WIND_UP_MS = 5000;
+
+/** Starts recovering the calls that an earlier run left unfinished. */
+export function openMeter({ config, database, desk, logger, prices, vault }: Gongbu): Meter {
+  return {
+    config,
+    logger,
+    prices,
+    executor: new Executor({
+      database,
+      table: tables.modelCall,
+      desk,
+      logger,
+      // No provider can be asked what became of a call.
+      resume: async () => undefined,
+      adoptAfterMs: config.GONGBU_ADOPT_AFTER_MS,
+      forgetsFinished: true,
+    }),
+    upstreams: createUpstreams(database.reader, vault),
+    transport: new Transport(config.GONGBU_MODEL_SILENCE_MS),
+    storedObjects: new StoredObjects(database.reader),
+    inFlight: new InFlight(),
+    bodyRoom: new BodyRoom(),
+  };
+}
+
+/** Takes no more calls, and lets those under way finish for as long as the executor waits. */
+export async function drainMeter({ executor, transport }: Meter): Promise<void> {
+  const deadline = setTimeout(() => void transport.cut(), STOP_GRACE_MS - WIND_UP_MS);
+  await executor.stop();
+  clearTimeout(deadline);
+}

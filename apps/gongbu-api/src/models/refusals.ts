@@ -1,0 +1,36 @@
+import { edgeStatus, Refusal } from '@hubu/contracts';
+
+/** The SDKs resend after 408, 409, 429 and 5xx, so only what was never sent gets one of those. */
+export const modelStatus = {
+  ...edgeStatus,
+  approval_required: 402,
+  budget_exceeded: 402,
+  model_not_priced: 402,
+  no_budget: 402,
+  not_meterable: 402,
+  object_not_owned: 402,
+  policy_denied: 402,
+  provider_not_added: 402,
+  spending_frozen: 402,
+  outcome_unknown: 424,
+  hubu_unavailable: 503,
+  provider_unreachable: 503,
+} as const;
+
+export type ModelCode = keyof typeof modelStatus;
+
+/** Its details may hold the `authorization_id` under which Hubu recorded it. */
+export type ModelRefusal = Refusal<ModelCode>;
+
+export function refuse(
+  code: ModelCode,
+  message: string,
+  details?: Refusal['details'],
+): ModelRefusal {
+  return new Refusal(code, message, details);
+}
+
+export const PROVIDER_UNREACHABLE = refuse(
+  'provider_unreachable',
+  'the provider could not be reached, so nothing was sent or billed; try again shortly',
+);

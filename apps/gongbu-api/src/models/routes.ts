@@ -1,0 +1,82 @@
+import { Refusal } from '@hubu/contracts';
+import { RESERVED_PROVIDER_NAMES } from '@hubu/contracts/gongbu';
+import { HubuUnavailableError } from '@hubu/executor';
+import { refusalForError } from '@hubu/service';
+import type { Router } from 'express';
+import { identify, NO_KEY, unavailable } from './admission/ask-hubu';
+import { prepareCall } from './call';
+import { countTokens } from './count-tokens';
+import { dialectOf } from './dialects';
+import { ENDPOINTS } from './endpoints';
+import { listModels } from './list-models';
+import type { Meter } from './meter';
+import { meterCall } from './meter-call';
+import type { Room } from './read-body';
+import { refuse, type ModelRefusal } from './refusals';
+import { Visit } from './visit';
+
+/** Everything under a built-in provider's name, and the `/v1` of any other. */
+const PROVIDER_URL =
+  /^\/(openai|anthropic|gemini|[a-z][a-z0-9-]{0,31}(?=\/v1\/))(\/[^?]*)(?:\?(.*))?$/;
+
+const UNMETERED = refuse(
+  'not_meterable',
+  'this route is not one that Gongbu can meter; check the base URL, or use one that it serves',
+);
+
+/** Goes first in the router, since these are by far its busiest routes. */
+export function mountModelRoutes(router: Router, meter: Meter): void {
+  const consoleUrl = meter.config.GONGBU_CONSOLE_URL;
+  router.use((request, response, next) => {
+    const [, provider, path = '', query] = PROVIDER_URL.exec(request.url) ?? [];
+    if (!provider || RESERVED_PROVIDER_NAMES.includes(provider)) return next();
+    void answer(meter, new Visit(request, response, provider, path, query, consoleUrl));
+  });
+}
+
+async function answer(meter: Meter, visit: Visit): Promise<void> {
+  const room = meter.bodyRoom.enter(visit.request);
+  const refusal = await serve(meter, visit, room).catch((err: unknown) => {
+    if (err instanceof HubuUnavailableError) return unavailable(err);
+    const fault = refusalForError(err);
+    if (fault.code !== 'overloaded') meter.logger.error({ err }, 'failed');
+    return fault;
+  });
+  room.leave();
+  if (!refusal) return;
+  meter.logger.info({ provider: visit.provider, code: refusal.code }, 'refused');
+  visit.refuse(refusal);
+}
+
+async function serve(meter: Meter, visit: Visit, room: Room): Promise<ModelRefusal | undefined> {
+  const endpoint = ENDPOINTS[dialectOf(visit.provider)].find(
+    ({ method, path }) => method === visit.request.method && path.test(visit.path),
+  );
+  if (!endpoint) return UNMETERED;
+  const { agentKey } = visit;
+  if (!agentKey) return NO_KEY;
+  if (endpoint.does === 'list') {
+    const named = endpoint.path.exec(visit.path)?.[1];
+    return (await refuseStranger(meter, agentKey)) ?? listModels(meter, visit, named);
+  }
+
+  const call = await prepareCall(meter, visit, { endpoint, agentKey, room });
+  if (call instanceof Refusal) return (await refuseStranger(meter, agentKey)) ?? call;
+  if (call.demand.references.size > 0) {
+    const accountId = await identify(meter, agentKey);
+    const refusal =
+      accountId instanceof Refusal
+        ? accountId
+        : await meter.storedObjects.admit(call.demand, accountId);
+    if (refusal) return refusal;
+  }
+  return endpoint.does === 'count'
+    ? countTokens(meter, call, endpoint.field)
+    : meterCall(meter, call, room);
+}
+
+/** Which providers are added, and which models priced, is told only to an agent. */
+async function refuseStranger(meter: Meter, agentKey: string): Promise<ModelRefusal | undefined> {
+  const accountId = await identify(meter, agentKey);
+  return accountId instanceof Refusal ? accountId : undefined;
+}

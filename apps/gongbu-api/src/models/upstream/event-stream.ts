@@ -1,0 +1,50 @@
+import { StringDecoder } from 'node:string_decoder';
+import { formatEvent } from '@hubu/model-answers';
+import { createParser } from 'eventsource-parser';
+import { readJson, type Reader, type Reading } from '../apis/api';
+
+/** Reads a provider's events as they come. Only whole ones go on, so a cut never splits one. */
+export class EventStream {
+  /** Since the last whole event. */
+  pendingBytes = 0;
+  private readonly decoder = new StringDecoder();
+  private readonly parser;
+  private passed = '';
+  private isEnding = false;
+
+  constructor(read: Reader, reading: Reading, redact: (text: string) => string) {
+    this.parser = createParser({
+      onEvent: (event) => {
+        this.pendingBytes = 0;
+        const message = event.data.startsWith('{') ? readJson(event.data) : undefined;
+        if (message ? read(message) : this.isEnding && event.data !== '[DONE]') return;
+        this.passed += reading.hasFailed ? redact(formatEvent(event)) : formatEvent(event);
+      },
+      // These keep a quiet connection open.
+      onComment: (comment) => {
+        this.pendingBytes = 0;
+        this.passed += `: ${redact(comment)}\n\n`;
+      },
+    });
+  }
+
+  /** Gives what is now ready for the client. */
+  feed(chunk: Buffer): string {
+    this.pendingBytes += chunk.length;
+    this.parser.feed(this.decoder.write(chunk));
+    return this.take();
+  }
+
+  /** Some servers leave out the blank line after their last event. */
+  end(): string {
+    this.isEnding = true;
+    this.parser.feed('\n\n');
+    return this.take();
+  }
+
+  private take(): string {
+    const { passed } = this;
+    this.passed = '';
+    return passed;
+  }
+}

@@ -1,0 +1,74 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { AUTHORIZATION_HEADER } from '@hubu/contracts/gongbu';
+import { formatEvent } from '@hubu/model-answers';
+import { bearerToken, sendJson } from '@hubu/service';
+import { dialectOf, DIALECTS, type Dialect } from './dialects';
+import { modelStatus, refuse, type ModelRefusal } from './refusals';
+
+const AGENT_KEY = /^[!-~]{1,512}$/;
+
+/** One client's request to a provider's routes, and the way back to that client. */
+export class Visit {
+  readonly dialect: Dialect;
+  readonly arrivedAt = Date.now();
+  readonly query: URLSearchParams;
+
+  constructor(
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+    readonly provider: string,
+    /** What follows the provider's name. */
+    readonly path: string,
+    query: string | undefined,
+    private readonly consoleUrl: string,
+  ) {
+    this.dialect = DIALECTS[dialectOf(provider)];
+    this.query = new URLSearchParams(query);
+  }
+
+  /** Claude Code sends a bearer, and may send a key of the provider's beside it. */
+  get agentKey(): string | undefined {
+    const { headers } = this.request;
+    const key =
+      bearerToken(this.request) ??
+      headers['x-api-key'] ??
+      headers['x-goog-api-key'] ??
+      this.query.get('key');
+    return typeof key === 'string' && AGENT_KEY.test(key) ? key : undefined;
+  }
+
+  /** The client has left, or has had its answer. */
+  get isOver(): boolean {
+    return this.response.destroyed || this.response.writableEnded;
+  }
+
+  nameAuthorization(id: string): void {
+    if (!this.isOver) this.response.setHeader(AUTHORIZATION_HEADER, id);
+  }
+
+  reply(status: number, headers: OutgoingHttpHeaders, body: Buffer | string): void {
+    if (this.isOver) return;
+    headers['content-length'] = Buffer.byteLength(body);
+    this.response.writeHead(status, headers).end(body);
+  }
+
+  /** Answers in the provider's error shape. A stream that has begun ends with it as an event. */
+  refuse(refusal: ModelRefusal): void {
+    if (this.isOver) return;
+    const { response, dialect } = this;
+    const status = modelStatus[refusal.code];
+    const body = dialect.errorBody(status === 402 ? this.withLink(refusal) : refusal);
+    if (response.headersSent) {
+      response.end(formatEvent({ event: dialect.errorEvent, data: JSON.stringify(body) }));
+      return;
+    }
+    if (status !== 503) response.setHeader('x-should-retry', 'false');
+    sendJson(response, status, body);
+  }
+
+  private withLink({ code, message, details }: ModelRefusal): ModelRefusal {
+    const isApproval = code === 'approval_required' && details?.['authorization_id'];
+    const link = `${this.consoleUrl}/${isApproval ? `confirm/${details['authorization_id']}` : ''}`;
+    return refuse(code, `Hubu refused this call: ${message}. See ${link}`, { ...details, link });
+  }
+}

@@ -1,0 +1,46 @@
+import { RESERVED_PROVIDER_NAMES } from '@hubu/contracts/gongbu';
+import { modelScope } from '@hubu/contracts/hubu';
+import { ADAPTERS } from '../adapters';
+import type { Adapter } from '../adapters/adapter';
+
+const OWN_NAME = /^[a-z][a-z0-9-]{0,31}$/;
+
+export const BUILT_IN_PROVIDERS: readonly Adapter[] = [
+  ...ADAPTERS,
+  withoutImages('anthropic', 'https://api.anthropic.com'),
+];
+
+/** Any name that is not built in is that of an OpenAI-compatible server. */
+export function providerNamed(name: string): Adapter | undefined {
+  const builtIn = BUILT_IN_PROVIDERS.find((known) => known.name === name);
+  const isFree = OWN_NAME.test(name) && !RESERVED_PROVIDER_NAMES.includes(name);
+  return builtIn ?? (isFree ? withoutImages(name, undefined) : undefined);
+}
+
+export function isBuiltIn(name: string): boolean {
+  return BUILT_IN_PROVIDERS.some((known) => known.name === name);
+}
+
+export function servesModels(name: string): boolean {
+  return name !== 'flux';
+}
+
+export function makesImages({ sizes }: Adapter): boolean {
+  return Object.keys(sizes).length > 0;
+}
+
+/** With no sizes it has no targets, so it is set up like the others and never asked for an image. */
+function withoutImages(name: string, baseUrl: string | undefined): Adapter {
+  return {
+    name,
+    id: name,
+    scope: modelScope(name, ''),
+    transport: 'synchronous',
+    costBasis: 'provider_reported',
+    timeoutMs: 0,
+    sizes: {},
+    options: [],
+    defaults: { baseUrl, maxAmount: '1', models: [] },
+    generate: () => Promise.reject(new Error(`${name} makes no images`)),
+  };
+}

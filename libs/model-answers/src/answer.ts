@@ -1,0 +1,55 @@
+/** What a made-up model says, and what it reports to have used, in no provider's terms. */
+export interface Answer {
+  id: string;
+  model: string;
+  /** The text, as the pieces that a stream brings. */
+  pieces: readonly string[];
+  used: Used;
+  /** The request, for the options that shape an answer. */
+  request: Readonly<Record<string, unknown>>;
+}
+
+/** Each token is counted under one name only. */
+export interface Used {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+  cacheWriteLong?: number;
+  reasoning?: number;
+  searches?: number;
+  /** In the provider's own word. */
+  tier?: string;
+}
+
+export interface StreamEvent {
+  event?: string | undefined;
+  data: string;
+}
+
+export interface AnswerFormat {
+  whole(answer: Answer): object;
+  events(answer: Answer): StreamEvent[];
+}
+
+export function formatEvent({ event, data }: StreamEvent): string {
+  return `${event ? `event: ${event}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
+}
+
+export function unnamedEvent(data: object): StreamEvent {
+  return { data: JSON.stringify(data) };
+}
+
+export function namedEvent(type: string, fields: object = {}): StreamEvent {
+  return { event: type, data: JSON.stringify({ type, ...fields }) };
+}
+
+/** The totals, cached and reasoning tokens included. */
+export function totalsOf(used: Used): { input: number; written: number; output: number } {
+  const written = (used.cacheWrite ?? 0) + (used.cacheWriteLong ?? 0);
+  return {
+    input: used.input + (used.cacheRead ?? 0) + written,
+    written,
+    output: used.output + (used.reasoning ?? 0),
+  };
+}

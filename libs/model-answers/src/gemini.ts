@@ -1,0 +1,43 @@
+import { totalsOf, unnamedEvent, type Answer, type AnswerFormat } from './answer';
+
+export const generateContent: AnswerFormat = {
+  whole: (answer) => lastPiece(answer, answer.pieces.join('')),
+
+  events(answer) {
+    const { pieces, used } = answer;
+    const earlier = pieces.slice(0, -1).map((text) => ({
+      ...head(answer),
+      candidates: [candidate(text)],
+      usageMetadata: { promptTokenCount: totalsOf(used).input },
+    }));
+    return [...earlier, lastPiece(answer, pieces.at(-1) ?? '')].map(unnamedEvent);
+  },
+};
+
+function head({ id, model }: Answer): object {
+  return { responseId: id, modelVersion: model };
+}
+
+function candidate(text: string): object {
+  return { index: 0, content: { role: 'model', parts: [{ text }] } };
+}
+
+function lastPiece(answer: Answer, text: string): object {
+  const { used } = answer;
+  const { input, output } = totalsOf(used);
+  const groundingMetadata = used.searches
+    ? { webSearchQueries: Array.from({ length: used.searches }, (_, index) => `query ${index}`) }
+    : undefined;
+  return {
+    ...head(answer),
+    candidates: [{ ...candidate(text), finishReason: 'STOP', groundingMetadata }],
+    usageMetadata: {
+      promptTokenCount: input,
+      cachedContentTokenCount: used.cacheRead,
+      candidatesTokenCount: used.output,
+      thoughtsTokenCount: used.reasoning,
+      totalTokenCount: input + output,
+      serviceTier: used.tier,
+    },
+  };
+}

@@ -1,0 +1,179 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import {
+  ANSWER_FORMATS,
+  formatEvent,
+  type Answer,
+  type ModelApiName,
+  type Used,
+} from '@hubu/model-answers';
+import { listenOnLoopback } from './loopback-server';
+import { chargeFor } from './model-bill';
+import type { SeenRequest } from './stand-in';
+
+export { STAND_IN_PRICES, STAND_IN_SEARCH_PRICE, STAND_IN_TIER_FACTOR } from './model-bill';
+
+export interface ModelBehaviour {
+  /** What it reports and bills. Otherwise: a token for four bytes of body, and one for a word. */
+  used?: Partial<Used>;
+  /** Answers with this status and its own error body, and bills nothing. */
+  reject?: number;
+  /** Bills, then resets the connection or answers with this status and a gateway's page. */
+  fail?: 'reset' | number;
+  /** Waits for this after billing, before it answers. */
+  stall?: () => Promise<unknown>;
+  /** Waits for this before each event of a stream. */
+  beforeEvent?: (index: number) => Promise<unknown> | undefined;
+  /** Bills, and breaks the connection after this many events. */
+  cutAfter?: number;
+  /** Ends the stream with its own error after this many events. It bills if it had begun a text. */
+  errorAfter?: number;
+  /** Bills, and leaves the usage out of an answer that is not a stream. */
+  hidesUsage?: boolean;
+}
+
+export interface ModelRequest extends SeenRequest {
+  body: Record<string, unknown>;
+  /** The body as it was sent. */
+  text: string;
+}
+
+/** OpenAI, Anthropic and Gemini, played on one loopback port. It keeps its own bill. */
+export interface ModelStandIn {
+  readonly key: string;
+  /** As that provider's SDK takes it. Any other name is an OpenAI-compatible server's. */
+  baseUrlOf(provider: string): string;
+  /** Gives a text to put in prompts, by which it knows the calls that get this behaviour. */
+  expect(behaviour?: ModelBehaviour): string;
+  /** The requests that held that text, counts included. */
+  requests(mark: string): ModelRequest[];
+  /** Each charge for them, in 10^-12 dollars. */
+  bill(mark: string): bigint[];
+  /** All that it has charged, for marked calls and others. */
+  readonly total: bigint;
+  close(): Promise<void>;
+}
+
+export const STAND_IN_TEXT = 'The stand-in has answered.';
+
+const PIECES = STAND_IN_TEXT.split(/(?= )/);
+const MARK = /mark-[0-9a-f-]{36}/;
+
+const BILLED_PATHS: [RegExp, ModelApiName][] = [
+  [/^\/v1\/chat\/completions$/, 'chat'],
+  [/^\/v1\/responses$/, 'responses'],
+  [/^\/v1\/embeddings$/, 'embeddings'],
+  [/^\/v1\/messages$/, 'messages'],
+  [/^\/v1beta\/models\/(.+):(?:generateContent|streamGenerateContent)$/, 'generateContent'],
+];
+const COUNT_PATH = /\/(input_tokens|count_tokens)$|:countTokens$/;
+
+interface Case {
+  behaviour: ModelBehaviour;
+  requests: ModelRequest[];
+  bill: bigint[];
+}
+
+export async function startModelStandIn(): Promise<ModelStandIn> {
+  const key = `sk-stand-in-${randomUUID()}`;
+  const cases = new Map<string | undefined, Case>();
+  let total = 0n;
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method = '', headers, url = '' } = request;
+    const text = await readText(request);
+    const body = JSON.parse(text);
+    const known = cases.get(MARK.exec(text)?.[0]);
+    known?.requests.push({ method, path: url, headers, body, text });
+    const behaviour = known?.behaviour ?? {};
+    const [path = ''] = url.split('?');
+    const input = Math.ceil(text.length / 4);
+
+    const sentKey = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization;
+    if (sentKey !== key && sentKey !== `Bearer ${key}`) return send(response, 401, errorOf(key));
+    if (COUNT_PATH.test(path))
+      return send(response, 200, { input_tokens: input, totalTokens: input });
+    const [pattern, api] = BILLED_PATHS.find(([each]) => each.test(path)) ?? [];
+    if (!api || behaviour.reject) return send(response, behaviour.reject ?? 404, errorOf(key));
+
+    const output = api === 'embeddings' ? 0 : PIECES.length;
+    const used = { input, output, ...behaviour.used };
+    const model = pattern?.exec(path)?.[1] ?? body.model;
+    const answer = { id: randomUUID(), model, pieces: PIECES, used, request: body };
+    if ((behaviour.errorAfter ?? Infinity) > 1) {
+      const charge = chargeFor(model, used);
+      total += charge;
+      known?.bill.push(charge);
+    }
+
+    if (behaviour.stall) await behaviour.stall();
+    response.setHeader('x-request-id', answer.id).setHeader('openai-organization', 'org-operator');
+    if (behaviour.fail === 'reset') return void response.socket?.resetAndDestroy();
+    if (behaviour.fail) return void response.writeHead(behaviour.fail).end('<h1>Sorry</h1>');
+    if (body.stream || url.endsWith('?alt=sse')) return stream(response, api, answer, behaviour);
+    const whole = ANSWER_FORMATS[api].whole(answer);
+    send(
+      response,
+      200,
+      behaviour.hidesUsage ? { ...whole, usage: null, usageMetadata: null } : whole,
+    );
+  }
+
+  const { origin, close } = await listenOnLoopback((request, response) => {
+    serve(request, response).catch(() => response.destroy());
+  });
+  return {
+    key,
+    baseUrlOf: (name) => (name === 'anthropic' || name === 'gemini' ? origin : `${origin}/v1`),
+    expect(behaviour = {}) {
+      const mark = `mark-${randomUUID()}`;
+      cases.set(mark, { behaviour, requests: [], bill: [] });
+      return mark;
+    },
+    requests: (mark) => cases.get(mark)?.requests ?? [],
+    bill: (mark) => cases.get(mark)?.bill ?? [],
+    get total() {
+      return total;
+    },
+    close,
+  };
+}
+
+/** Lighter than `node:stream/consumers`, since the benchmark shares its machine with this. */
+function readText(request: IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    request.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
+    request.on('end', () => resolve(Buffer.concat(chunks.splice(0)).toString()));
+  });
+}
+
+/** Every SDK can read this. It quotes the key, as careless providers do. */
+function errorOf(key: string): object {
+  const error = { type: 'api_error', code: 500, message: `The stand-in refused ${key}` };
+  return { type: 'error', error };
+}
+
+function send(response: ServerResponse, status: number, body: object): void {
+  response.statusCode = status;
+  response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
+}
+
+async function stream(
+  response: ServerResponse,
+  api: ModelApiName,
+  answer: Answer,
+  { beforeEvent, cutAfter, errorAfter }: ModelBehaviour,
+): Promise<void> {
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+  for (const [index, event] of ANSWER_FORMATS[api].events(answer).entries()) {
+    if (beforeEvent) await beforeEvent(index);
+    if (index === cutAfter) return void response.write('\n', () => response.destroy());
+    if (index === errorAfter) {
+      const data = JSON.stringify(errorOf('no key'));
+      return void response.end(formatEvent({ event: event.event && 'error', data }));
+    }
+    response.write(formatEvent(event));
+  }
+  response.end();
+}

@@ -1,0 +1,141 @@
+import { fork, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { toAtto, toCost } from '@hubu/money';
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import {
+  addModelProvider,
+  eventually,
+  freePort,
+  startGongbu,
+  startHubu,
+  type ServiceProcess,
+} from '@hubu/testing';
+import { Pool } from 'undici';
+import type { Run } from '../figure';
+
+const AGENTS = 8;
+const ATTO_PER_PICO = 10n ** 6n;
+
+export interface Gateway {
+  /** Makes a chat call, and resolves with the milliseconds to its first token once it has ended. */
+  call(body: Buffer, client?: number): Promise<number>;
+  /** Resolves at the first token, and leaves the stream open. */
+  open(body: Buffer, client: number): Promise<unknown>;
+}
+
+export interface Gateways {
+  direct: Gateway;
+  metered: Gateway;
+  gongbu: ServiceProcess;
+  /** A prompt that holds this gets a stream that never ends. */
+  endless: string;
+  startPortkey(): Promise<Gateway>;
+  /** Runs `work`, and throws unless the ledger then grows by just what the stand-in billed for it. */
+  checkBooks(work: () => Promise<unknown>): Promise<void>;
+}
+
+export function chatBody(content: string, stream: boolean): Buffer {
+  const messages = [{ role: 'user', content }];
+  return Buffer.from(JSON.stringify({ model: 'stand-in-1', max_tokens: 256, messages, stream }));
+}
+
+/** One stand-in, and the ways to reach it. */
+export async function openGateways(run: Run): Promise<Gateways> {
+  const standIn = fork(join(__dirname, 'model-stand-in.ts'));
+  run.atEnd(() => standIn.kill());
+  const [{ baseUrl, key, endless }] = await once(standIn, 'message');
+  const hubu = await startHubu('sqlite');
+  run.atEnd(() => hubu.service.stop('SIGKILL'));
+  const gongbu = await startGongbu('sqlite', hubu);
+  run.atEnd(() => gongbu.service.stop('SIGKILL'));
+
+  const owner = await hubu.newOwner();
+  await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+  await addModelProvider(gongbu, 'openai', baseUrl, key);
+  const agents = await Promise.all(Array.from({ length: AGENTS }, () => owner.newAgent('1000000')));
+
+  async function billed(): Promise<bigint> {
+    standIn.send('bill');
+    return BigInt((await once(standIn, 'message'))[0]);
+  }
+  async function posted(): Promise<bigint> {
+    await eventually(async () => {
+      const { budgets } = await owner.call('listBudgets', {});
+      if (budgets.some(({ frozen_amount }) => frozen_amount.units !== '0')) throw new Error('held');
+    });
+    const { totals } = await owner.call('summarizeLedger', {});
+    const atto = totals.reduce((sum, total) => sum + toAtto(toCost(total.amount)), 0n);
+    return atto / ATTO_PER_PICO;
+  }
+
+  return {
+    direct: connect(run, baseUrl, [key]),
+    metered: connect(
+      run,
+      `${gongbu.service.url}/openai/v1`,
+      agents.map(({ token }) => `${token}`),
+    ),
+    gongbu: gongbu.service,
+    endless,
+    startPortkey: () => startPortkey(run, baseUrl, key),
+    async checkBooks(work) {
+      const gap = (await posted()) - (await billed());
+      await work();
+      const now = (await posted()) - (await billed());
+      if (now !== gap) throw new Error(`the ledger and the bill moved ${now - gap}e-12 apart`);
+    },
+  };
+}
+
+/** Every request names the stand-in as its host, so Portkey reaches no provider. */
+async function startPortkey(run: Run, standInUrl: string, key: string): Promise<Gateway> {
+  const port = await freePort();
+  const program = require.resolve('@portkey-ai/gateway/build/start-server.js');
+  const portkey = spawn(process.execPath, [program, `--port=${port}`, '--headless'], {
+    env: { NODE_ENV: 'production' },
+    stdio: 'ignore',
+  });
+  run.atEnd(() => portkey.kill());
+  const route = ['x-portkey-provider', 'openai', 'x-portkey-custom-host', standInUrl];
+  const gateway = connect(run, `http://127.0.0.1:${port}/v1`, [key], route);
+  await eventually(() => gateway.call(chatBody('Are you up?', false)));
+  return gateway;
+}
+
+function connect(run: Run, baseUrl: string, keys: string[], extra: string[] = []): Gateway {
+  const { origin, pathname } = new URL(baseUrl);
+  const pool = new Pool(origin);
+  run.atEnd(() => pool.destroy());
+  const path = `${pathname}/chat/completions`;
+
+  const send = (body: Buffer, client: number, untilEnd: boolean): Promise<number> =>
+    new Promise((resolve, reject) => {
+      const bearer = `Bearer ${keys[client % keys.length]}`;
+      const headers = ['authorization', bearer, 'content-type', 'application/json', ...extra];
+      const startedAt = performance.now();
+      let firstTokenMs: number | undefined;
+      let status = 0;
+      pool.dispatch(
+        { method: 'POST', path, headers, body },
+        {
+          onRequestStart: () => undefined,
+          onResponseStart: (_, statusCode) => (status = statusCode),
+          onResponseData(_, chunk) {
+            if (firstTokenMs !== undefined || !chunk.includes('"content":"The')) return;
+            firstTokenMs = performance.now() - startedAt;
+            if (!untilEnd) resolve(firstTokenMs);
+          },
+          onResponseError: (_, error) => reject(error),
+          onResponseEnd: () =>
+            firstTokenMs === undefined
+              ? reject(new Error(`${baseUrl} answered ${status}, with no token`))
+              : resolve(firstTokenMs),
+        },
+      );
+    });
+  return {
+    call: (body, client = 0) => send(body, client, true),
+    open: (body, client) => send(body, client, false),
+  };
+}

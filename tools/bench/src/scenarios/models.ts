@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { round, type Run, type Scenario } from '../figure';
+import { chatBody, openGateways, type Gateways } from '../load/model-gateways';
+import { compareRates, drive, percentile, ratePerSecond, residentMegabytes } from '../load/timing';
+
+const CLIENTS = 64;
+const OPEN_STREAMS = 1000;
+/** Between timed calls, so that each finds the services idle, as a call after a real answer does. */
+const PAUSE_MS = 5;
+
+/** Source code, which has the quotes and line ends that JSON must escape. */
+function promptOf(bytes: number): string {
+  const line = '  const total = items.reduce((sum, { price }) => sum + price, 0); // "exact"\n';
+  return line.repeat(Math.ceil(bytes / line.length));
+}
+
+export const modelRate: Scenario = {
+  summary: 'model calls, each durably held and settled, beside Portkey storing nothing',
+  async run(run) {
+    const gateways = await openGateways(run);
+    const portkey = await gateways.startPortkey();
+    const body = chatBody(promptOf(200), false);
+    const works = {
+      metered: (client: number) => gateways.metered.call(body, client),
+      portkey: () => portkey.call(body),
+    };
+    const rates = await compareRates(works, CLIENTS, run.roundSeconds);
+    run.report({
+      name: `call rate at ${CLIENTS} clients, to Portkey's`,
+      value: rates.metered / rates.portkey,
+      unit: '×',
+      atLeast: 1.5,
+      basis: `${round(rates.metered)} and ${round(rates.portkey)} a second`,
+    });
+    await gateways.checkBooks(() => ratePerSecond(works.metered, CLIENTS, run.roundSeconds));
+  },
+};
+
+export const modelStreams: Scenario = {
+  summary: 'what metering adds to a stream, beside the stand-in called directly',
+  async run(run) {
+    const gateways = await openGateways(run);
+    await timeFirstToken(run, gateways, { name: 'short', bytes: 200, samples: 600, atMost: 3 });
+    await timeFirstToken(run, gateways, { name: '1 MB', bytes: 1e6, samples: 60, atMost: 15 });
+
+    const body = chatBody(gateways.endless + promptOf(100_000), true);
+    let opened = 0;
+    await drive(
+      (client) => gateways.metered.open(body, client),
+      16,
+      () => opened++ < OPEN_STREAMS,
+    );
+    run.report({
+      name: `memory of gongbu-api with ${OPEN_STREAMS} streams open`,
+      value: residentMegabytes(gateways.gongbu.pid),
+      unit: 'MB',
+      atMost: 400,
+      basis: 'each with a 100 KB prompt',
+    });
+  },
+};
+
+async function timeFirstToken(
+  run: Run,
+  gateways: Gateways,
+  {
+    name,
+    bytes,
+    samples,
+    atMost,
+  }: { name: string; bytes: number; samples: number; atMost: number },
+): Promise<void> {
+  const body = chatBody(promptOf(bytes), true);
+  const times = { direct: [] as number[], metered: [] as number[] };
+  for (let sample = 0; sample < samples; sample++) {
+    for (const way of ['direct', 'metered'] as const) {
+      times[way].push(await gateways[way].call(body));
+      await sleep(PAUSE_MS);
+    }
+  }
+  // The first half warms the services up.
+  const median = (values: number[]): number => percentile(values.slice(samples / 2), 0.5);
+  const [direct, metered] = [median(times.direct), median(times.metered)];
+  run.report({
+    name: `time added to the first token, ${name} prompt`,
+    value: metered - direct,
+    unit: 'ms',
+    atMost,
+    basis: `${round(metered)} and ${round(direct)} ms at the median`,
+  });
+}
