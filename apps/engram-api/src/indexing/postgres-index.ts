@@ -66,18 +66,20 @@ export async function openPostgresIndex(database: Driver, logger: Logger): Promi
     },
 
     async nearest(snapshot, sketch, scope, count) {
-      const ask = async (distance: string): Promise<number[]> => {
-        const rows = await snapshot.query<{ id: bigint }>(nearestSql(scope, distance), [
-          ...[scope.groupIds, scope.collectionIds].flatMap((ids) => (ids ? [arrayOf(ids)] : [])),
-          bitsOf(sketch),
-          count,
-        ]);
+      const ask = async (distance: string, walk = false): Promise<number[]> => {
+        const rows = await snapshot.query<{ id: bigint }>(
+          nearestSql(scope, distance, count, walk),
+          [
+            ...[scope.groupIds, scope.collectionIds].flatMap((ids) => (ids ? [arrayOf(ids)] : [])),
+            bitsOf(sketch),
+          ],
+        );
         return rows.map(({ id }) => Number(id));
       };
       if (!hasPgvector) return ask('bit_count("sketch" # ?::bit(1024))');
       if (scope.chunkCount > SCAN_UP_TO) {
         await snapshot.query(WALK_SETTINGS);
-        const found = await ask('"sketch" <~> ?::bit(1024)');
+        const found = await ask('"sketch" <~> ?::bit(1024)', true);
         // The walk gives up where other groups crowd the scope out.
         if (found.length === count) return found;
       }
@@ -86,10 +88,17 @@ export async function openPostgresIndex(database: Driver, logger: Logger): Promi
   };
 }
 
-function nearestSql({ collectionIds }: Scope, distance: string): string {
-  const inCollections = collectionIds ? 'AND "collectionId" = ANY(?::int8[])' : '';
-  return `SELECT "id" FROM "ChunkSketch" WHERE "groupId" = ANY(?::int8[]) ${inCollections}
-    ORDER BY ${distance} LIMIT ?`;
+/** For a walk, `+ 0` hides the scope's own index, so that no estimate can choose it instead. */
+function nearestSql(
+  { collectionIds }: Scope,
+  distance: string,
+  count: number,
+  walk: boolean,
+): string {
+  const hide = walk ? ' + 0' : '';
+  const inCollections = collectionIds ? `AND "collectionId"${hide} = ANY(?::int8[])` : '';
+  return `SELECT "id" FROM "ChunkSketch" WHERE "groupId"${hide} = ANY(?::int8[]) ${inCollections}
+    ORDER BY ${distance} LIMIT ${count}`;
 }
 
 async function enablePgvector(database: Driver, logger: Logger): Promise<boolean> {

@@ -9,9 +9,9 @@ export interface Candidate extends Bag {
   chunk: Chunk;
 }
 
-/** Bounds a search's work at any size of corpus. What goes unread weighs least. */
-const POSTINGS_BUDGET = 25_000;
-const MAX_DOCUMENTS = 100;
+/** A search reads a posting for every four chunks, within these. What goes unread weighs least. */
+const MIN_POSTINGS = 10_000;
+const MAX_POSTINGS = 25_000;
 /** So that one long document cannot crowd out the rest. */
 export const CHUNKS_PER_DOCUMENT = 3;
 
@@ -23,7 +23,8 @@ export function candidateOf(chunk: Chunk): Candidate {
 export async function keywordCandidates(
   { index, reader, statistics }: { index: SearchIndex; reader: Reader; statistics: Statistics },
   terms: readonly string[],
-  { collectionIds }: Scope,
+  { collectionIds, chunkCount }: Scope,
+  documentCount: number,
 ): Promise<number[]> {
   const filter = collectionIds ? [collectionIds.map(collectionToken)] : [];
   const lists = terms
@@ -37,15 +38,16 @@ export async function keywordCandidates(
   if (lists.length === 0) return [];
 
   const wanted = lists.map(({ tokens }) => [tokens, ...filter]);
+  const budget = Math.min(Math.max(MIN_POSTINGS, Math.ceil(chunkCount / 4)), MAX_POSTINGS);
   const scores = new Map<number, number>();
-  (await index.postings(reader, wanted, POSTINGS_BUDGET)).forEach((ids, position) => {
+  (await index.postings(reader, wanted, budget)).forEach((ids, position) => {
     const weight = lists[position]?.weight ?? 0;
     for (const id of ids) scores.set(id, (scores.get(id) ?? 0) + weight);
   });
-  return bestByDocument(scores);
+  return bestByDocument(scores, documentCount);
 }
 
-function bestByDocument(scores: ReadonlyMap<number, number>): number[] {
+function bestByDocument(scores: ReadonlyMap<number, number>, documentCount: number): number[] {
   // Few distinct sums occur, so grouping by them is far quicker than sorting the chunks.
   const tiers = new Map<number, number[]>();
   for (const [id, score] of scores) {
@@ -62,7 +64,7 @@ function bestByDocument(scores: ReadonlyMap<number, number>): number[] {
       const document = Math.floor(id / MAX_PASSAGES);
       const ids = taken.get(document) ?? [];
       if (ids.length < CHUNKS_PER_DOCUMENT) taken.set(document, [...ids, id]);
-      if (taken.size === MAX_DOCUMENTS) return [...taken.values()].flat();
+      if (taken.size === documentCount) return [...taken.values()].flat();
     }
   }
   return [...taken.values()].flat();

@@ -21,11 +21,11 @@ export interface Question {
   limit: number;
 }
 
+export const DEFAULT_LIMIT = 10;
 /** Of a longer query, the rarest count. */
 const MAX_QUERY_TERMS = 48;
-/** Sketches only estimate, so this many chunks are compared exactly for each hit wanted. */
-const NEAREST_PER_HIT = 4;
-const MIN_NEAREST = 50;
+/** Both indexes only estimate, so each gives this many candidates beyond the hits wanted. */
+const SPARE_CANDIDATES = 40;
 
 /** Gathers candidates from both indexes, scores each both ways, and gives the best documents. */
 export async function rank(
@@ -41,12 +41,10 @@ export async function rank(
     .sort((first, second) => statistics.idf(second) - statistics.idf(first))
     .slice(0, MAX_QUERY_TERMS);
 
-  const nearestCount = Math.max(MIN_NEAREST, limit * NEAREST_PER_HIT);
+  const wanted = Math.max(limit, DEFAULT_LIMIT) + SPARE_CANDIDATES;
   const ids = new Set([
-    ...(await keywordCandidates({ index, reader, statistics }, terms, scope)),
-    ...(embedding
-      ? await index.nearest(reader, sketchOf(embedding.vector), scope, nearestCount)
-      : []),
+    ...(await keywordCandidates({ index, reader, statistics }, terms, scope, wanted)),
+    ...(embedding ? await index.nearest(reader, sketchOf(embedding.vector), scope, wanted) : []),
   ]);
   const keys = [...ids].map((id) => [BigInt(id)]);
   const candidates = (await reader.find(tables.chunk, ['id'], keys)).map(candidateOf);

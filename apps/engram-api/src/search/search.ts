@@ -7,11 +7,10 @@ import type { Engram } from '../engram';
 import { tables } from '../generated';
 import { anyWaiting } from '../indexing/reindex';
 import type { Candidate } from './candidates';
-import { rank } from './rank';
+import { DEFAULT_LIMIT, rank } from './rank';
 
 type Result = MemoryResult<'engram_search'>;
 
-const DEFAULT_LIMIT = 10;
 const STILL_EMBEDDING =
   'Some passages have no vector from this embedder yet, so only keywords can find them for now.';
 

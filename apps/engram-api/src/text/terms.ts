@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { stem } from 'porter2';
 import { baseForms, stopWords } from './english';
 
@@ -68,7 +69,9 @@ function split(text: string, splitRun: (run: string) => string[]): string[] {
 }
 
 function fold(text: string): string {
-  const plain = text.normalize('NFKD').toLowerCase().replace(OPTIONAL_MARKS, '');
+  // Pasted terminal output has colour codes stuck to its words.
+  const uncoloured = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
+  const plain = uncoloured.normalize('NFKD').toLowerCase().replace(OPTIONAL_MARKS, '');
   return plain.normalize('NFC').replaceAll('ß', 'ss').replaceAll('ς', 'σ');
 }
 

@@ -40,6 +40,7 @@ describe('terms', () => {
     ['Café STRAẞE', 'cafe strasse'],
     ['ＡＰＩ１', 'api1'],
     ['she bought houses', 'she buys house'],
+    ['\x1b[32mpassed\x1b[0m', 'passed'],
     ['snake_case-name', 'snake case name'],
   ])('of %s are those of %s', (first, second) => expect(termsOf(first)).toEqual(termsOf(second)));
 

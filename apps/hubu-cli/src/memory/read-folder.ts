@@ -48,7 +48,8 @@ export function readDocument(folder: string, file: string): ImportedDocument | s
   } catch (error) {
     return `it cannot be read (${(error as NodeJS.ErrnoException).code}); check its permissions`;
   }
-  if (text === undefined || text.includes('\0')) return 'it is not UTF-8 text; save it as UTF-8';
+  if (text === undefined) return 'it is not UTF-8 text; save it as UTF-8';
+  if (text.includes('\0')) return 'it holds NUL characters; remove them, or save it as UTF-8';
 
   const note = readNote(file, text);
   if (note.content.trim() === '') return undefined;
