@@ -22,11 +22,10 @@ export interface Connections {
   tools(): Tool[];
   /** Makes the `run` of a tool that acts on the mounted connection which its arguments name. */
   onMount<Args extends { namespace: string }>(
-    this: void,
     run: (mount: Mount, args: Args, context: CallContext) => Promise<Outcome>,
   ): (args: Args, context: CallContext) => Promise<Outcome>;
   /** Learns the tools of a connection that was just mounted or changed, and gives its row. */
-  welcome(this: void, caller: Caller, namespace: string): Promise<ConnectionRow | Refusal>;
+  welcome(caller: Caller, namespace: string): Promise<ConnectionRow | Refusal>;
   serve(router: Router): void;
   stop(): Promise<void>;
 }

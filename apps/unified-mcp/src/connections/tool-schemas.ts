@@ -51,7 +51,7 @@ export function plainObjectSchema(schema: unknown): Schema | undefined {
 export function flawOf(schema: Schema): string | undefined {
   const { $schema, ...body } = schema;
   const plain = withPlainNumbers(body);
-  if (!dialects.some((dialect) => dialect.validateSchema(plain))) {
+  if (!dialects.some((dialect) => dialect.validateSchema(plain) === true)) {
     const [error] = dialects[0]?.errors ?? [];
     return `${error?.instancePath.slice(0, 100)} ${error?.message}`;
   }
