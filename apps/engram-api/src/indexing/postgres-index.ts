@@ -21,6 +21,8 @@ export async function openPostgresIndex(database: Driver, logger: Logger): Promi
   const hasPgvector = await enablePgvector(database, logger);
   return {
     vectorIndex: hasPgvector ? 'pgvector' : 'scan',
+    // GIN gives a row's place, so each posting also costs a visit to its table.
+    maxPostings: 10_000,
 
     async addText(transaction, entries) {
       await transaction.execute(

@@ -20,9 +20,6 @@ const PROBE = 'ready';
 /** A text that the model refuses is tried at these shares of its length. */
 const SHORTENINGS = [1, 1 / 2, 1 / 4, 1 / 8];
 
-/** Unlike `<>`, the two ranges can use the index. */
-const WAITING = '("embedder" < ? OR "embedder" > ?)';
-
 /** Embeds, in the background, every chunk whose vector is missing or is another embedder's. */
 export function startReindexing(engram: Engram): () => Promise<void> {
   let failures = 0;
@@ -35,9 +32,12 @@ export function startReindexing(engram: Engram): () => Promise<void> {
 }
 
 export async function countWaiting(reader: Reader, embedderId = ' '): Promise<number> {
-  const sql = `SELECT count(*) AS "count" FROM "Chunk" WHERE ${WAITING}`;
-  const [row] = await reader.query<{ count: bigint }>(sql, [embedderId, embedderId]);
-  return Number(row?.count);
+  const sides = await waiting((other) =>
+    reader.query<{ count: bigint }>(`SELECT count(*) AS "count" FROM "Chunk" WHERE ${other}`, [
+      embedderId,
+    ]),
+  );
+  return sides.reduce((sum, { count }) => sum + Number(count), 0);
 }
 
 export async function anyWaiting(
@@ -45,9 +45,21 @@ export async function anyWaiting(
   embedderId: string,
   groupIds: readonly bigint[],
 ): Promise<boolean> {
-  const sql = `SELECT 1 FROM "Chunk" WHERE ${WAITING} AND "groupId" = ? LIMIT 1`;
-  const found = groupIds.map((groupId) => reader.query(sql, [embedderId, embedderId, groupId]));
-  return (await Promise.all(found)).some((rows) => rows.length > 0);
+  if (groupIds.length === 0) return false;
+  // `+ 0` keeps the planner from reading all of a group's chunks instead.
+  const inGroups = `"groupId" + 0 IN (${groupIds.map(() => '?').join()})`;
+  const found = await waiting((other) =>
+    reader.query(`SELECT 1 FROM "Chunk" WHERE ${other} AND ${inGroups} LIMIT 1`, [
+      embedderId,
+      ...groupIds,
+    ]),
+  );
+  return found.length > 0;
+}
+
+/** Asks for each side of the present embedder. Unlike `<>` or `OR`, a range always uses the index. */
+async function waiting<Row>(ask: (condition: string) => Promise<Row[]>): Promise<Row[]> {
+  return (await Promise.all(['"embedder" < ?', '"embedder" > ?'].map(ask))).flat();
 }
 
 /** False when the embedder fails. */
@@ -58,11 +70,10 @@ async function catchUp(engram: Engram, signal: AbortSignal): Promise<boolean> {
 
   while (!signal.aborted) {
     const { id = '' } = embedder;
-    const chunks = await database.reader.select(tables.chunk, `WHERE ${WAITING} LIMIT ?`, [
-      id,
-      id,
-      BigInt(EMBEDDING_BATCH),
-    ]);
+    const found = await waiting((other) =>
+      database.reader.select(tables.chunk, `WHERE ${other} LIMIT ${EMBEDDING_BATCH}`, [id]),
+    );
+    const chunks = found.slice(0, EMBEDDING_BATCH);
     if (chunks.length === 0) break;
     const keys = [...new Set(chunks.map(({ documentId }) => documentId))].map((key) => [key]);
     const documents = await database.reader.find(tables.document, ['id'], keys);

@@ -27,6 +27,8 @@ export type PostingList = readonly (readonly string[])[];
 /** The database's own full-text and vector indexes: all that differs by engine. */
 export interface SearchIndex {
   readonly vectorIndex: 'sqlite-vec' | 'pgvector' | 'scan';
+  /** The most postings that one search reads. */
+  readonly maxPostings: number;
   addText(transaction: Transaction, entries: readonly TextEntry[]): Promise<void>;
   /** Each must be exactly as it was added. */
   removeText(transaction: Transaction, entries: readonly TextEntry[]): Promise<void>;

@@ -17,6 +17,7 @@ export async function openSqliteIndex(database: Driver): Promise<SearchIndex> {
 
 const sqliteIndex: SearchIndex = {
   vectorIndex: 'sqlite-vec',
+  maxPostings: 25_000,
 
   async addText(transaction, entries) {
     const sql = 'INSERT INTO "ChunkText" ("rowid", "tokens") VALUES (?, ?)';

@@ -9,9 +9,8 @@ export interface Candidate extends Bag {
   chunk: Chunk;
 }
 
-/** A search reads a posting for every four chunks, within these. What goes unread weighs least. */
+/** A search reads a posting for every four chunks, and at least this many. What goes unread weighs least. */
 const MIN_POSTINGS = 10_000;
-const MAX_POSTINGS = 25_000;
 /** So that one long document cannot crowd out the rest. */
 export const CHUNKS_PER_DOCUMENT = 3;
 
@@ -38,7 +37,7 @@ export async function keywordCandidates(
   if (lists.length === 0) return [];
 
   const wanted = lists.map(({ tokens }) => [tokens, ...filter]);
-  const budget = Math.min(Math.max(MIN_POSTINGS, Math.ceil(chunkCount / 4)), MAX_POSTINGS);
+  const budget = Math.min(Math.max(MIN_POSTINGS, Math.ceil(chunkCount / 4)), index.maxPostings);
   const scores = new Map<number, number>();
   (await index.postings(reader, wanted, budget)).forEach((ids, position) => {
     const weight = lists[position]?.weight ?? 0;

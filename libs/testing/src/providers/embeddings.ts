@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 
@@ -19,7 +19,7 @@ export interface EmbeddingsStandIn {
 
 /** Speaks OpenAI's embeddings API with made-up vectors. It tests plumbing, never quality. */
 export async function startEmbeddingsStandIn(dimensions: number): Promise<EmbeddingsStandIn> {
-  const server = createServer(async (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { input } = (await json(request)) as { input: string[] };
     const { key, fault, refuses } = standIn;
     const answer = (status: number, body: object): void => {
@@ -39,6 +39,9 @@ export async function startEmbeddingsStandIn(dimensions: number): Promise<Embedd
     });
     // The API promises an index for each, not an order.
     answer(200, { object: 'list', data: data.reverse() });
+  }
+  const server = createServer((request, response) => {
+    serve(request, response).catch(() => response.destroy());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
