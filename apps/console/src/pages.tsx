@@ -1,10 +1,23 @@
 import { lazy, Suspense, type ReactNode } from 'react';
-import { Navigate, Route, Routes } from 'react-router';
+import { Route, Routes } from 'react-router';
 import { RedeemLink } from './session/redeem-link';
 import { SignedIn } from './session/signed-in';
 import { NotFound } from './shell/not-found';
 import { Shell } from './shell/shell';
 
+const Overview = lazy(() => import('./overview/overview-page'));
+const Claims = lazy(() => import('./reconciliation/claims-page'));
+const Claim = lazy(() => import('./reconciliation/claim-page'));
+const Ledger = lazy(() => import('./ledger/ledger-page'));
+const Requests = lazy(() => import('./requests/requests-page'));
+const Timeline = lazy(() => import('./requests/timeline-page'));
+const Agents = lazy(() => import('./agents/agents-page'));
+const Agent = lazy(() => import('./agents/agent-page'));
+const Budgets = lazy(() => import('./budgets/budgets-page'));
+const Budget = lazy(() => import('./budgets/budget-page'));
+const Policies = lazy(() => import('./policies/policies-page'));
+const Policy = lazy(() => import('./policies/policy-page'));
+const Webhooks = lazy(() => import('./webhooks/webhooks-page'));
 const Inbox = lazy(() => import('./confirmations/inbox-page'));
 const Confirm = lazy(() => import('./confirmations/confirm-page'));
 const Account = lazy(() => import('./members/account-page'));
@@ -32,7 +45,20 @@ export function Pages(): ReactNode {
           </SignedIn>
         }
       >
-        <Route index element={<Navigate to="/inbox" replace />} />
+        <Route index element={<Overview />} />
+        <Route path="reconciliation" element={<Claims />} />
+        <Route path="reconciliation/:id" element={<Claim />} />
+        <Route path="ledger" element={<Ledger />} />
+        <Route path="authorizations" element={<Requests />} />
+        <Route path="authorizations/:id" element={<Timeline />} />
+        <Route path="agents" element={<Agents />} />
+        <Route path="agents/:id" element={<Agent />} />
+        <Route path="budgets" element={<Budgets />} />
+        <Route path="budgets/:id" element={<Budget />} />
+        <Route path="policies" element={<Policies />} />
+        <Route path="policies/new" element={<Policy />} />
+        <Route path="policies/:id" element={<Policy />} />
+        <Route path="notifications" element={<Webhooks />} />
         <Route path="inbox" element={<Inbox />} />
         <Route path="confirm/:id" element={<Confirm />} />
         <Route path="account" element={<Account />} />

@@ -113,6 +113,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ...passwordHandlers(database, openSession),
     ...invitationHandlers(parts, roster, openSession),
     ...consentHandlers(parts),
+    getHealth: () => availability.probe().then(() => ({ states: { ...availability.conditions } })),
     callHubu: callHubu(parts.backends),
   });
   mountHubRoutes(router, authenticator, handlers);

@@ -40,6 +40,12 @@ export function formatCost({ amount, scale }: Decimal): string {
   return formatDecimal(amount, scale);
 }
 
+/** A plain decimal that has been checked, such as `0.0310`, at the scale that it is written in. */
+export function splitDecimal(text: string): Decimal {
+  const [whole, places = ''] = text.split('.');
+  return { amount: BigInt(`${whole}${places}`), scale: places.length };
+}
+
 export function toExact({ amount, scale, currency }: Cost): Exact {
   return { amount: amount.toString(), scale, currency };
 }

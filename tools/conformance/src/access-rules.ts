@@ -223,6 +223,14 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
       return { agent_id, operation_key };
     },
   ),
+  searchLedger: [{ allowed: READERS }, { allowed: READERS, input: ofAgent }],
+  listRequests: [{ allowed: READERS }, { allowed: READERS, input: ofAgent }],
+  getTimeline: [
+    {
+      allowed: READERS,
+      input: async ({ agent }) => ({ decision_id: (await agent.authorize()).decision_id }),
+    },
+  ],
   watch: reads(nothing),
   summarizeGovernance: historyReads,
   listGovernanceRecords: historyReads,

@@ -18,6 +18,7 @@ const ROUTES = {
   decideConsent: ['POST', '/api/consents/:id/decide'],
   callTool: ['POST', '/api/tools/:tool/call'],
   listTools: ['GET', '/api/tools'],
+  getHealth: ['GET', '/api/health'],
   callHubu: ['POST', '/api/hubu/:operation'],
   createToken: ['POST', '/api/tokens'],
   listTokens: ['GET', '/api/tokens'],

@@ -4,6 +4,7 @@ import { useState } from 'react';
 export interface Refreshing {
   refetchInterval?: number;
   enabled?: boolean;
+  staleTime?: number;
 }
 
 /** For what changes while someone watches. A hidden tab asks for nothing. */

@@ -1,6 +1,9 @@
-import type { Money } from '@hubu/money';
+import { formatCost, toCost, type Money } from '@hubu/money';
 
-const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const TIME_FORMATS = {
+  short: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
+  medium: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' }),
+};
 
 export type Shown = Pick<Money, 'display' | 'currency'>;
 
@@ -10,11 +13,29 @@ export function formatMoney({ display, currency }: Shown): string {
   return `${grouped} ${currency.toUpperCase()}`;
 }
 
-export function formatTime(time: string): string {
-  return timeFormat.format(new Date(time));
+export function formatTime(time: string, length: keyof typeof TIME_FORMATS = 'short'): string {
+  return TIME_FORMATS[length].format(new Date(time));
 }
 
 /** The services write their messages as clauses. One that starts with a field's name keeps its case. */
 export function sentence(clause: string): string {
   return clause.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()).replace(/\.?$/, '.');
 }
+
+/** A provider's cost, which may be finer than a millionth. */
+export function shownCost(sent: Parameters<typeof toCost>[0]): Shown {
+  return { display: formatCost(toCost(sent)), currency: sent.currency };
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The start of a day in this browser's zone, `later` days after a date such as 2030-01-31. */
+export function midnight(date: string, later = 0): string {
+  const day = new Date(`${date}T00:00`);
+  day.setDate(day.getDate() + later);
+  return day.toISOString();
+}
+
+export const TIME_ZONE = TIME_FORMATS.short.resolvedOptions().timeZone;

@@ -6,7 +6,7 @@ interface Props {
   title: string;
   description?: ReactNode;
   actions?: ReactNode;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 interface PageProps extends Props {
@@ -55,7 +55,11 @@ export function Panel({ title, description, actions, children }: Props): ReactNo
               </Text>
             )}
           </div>
-          {actions && <Group gap="xs">{actions}</Group>}
+          {actions && (
+            <Group gap="xs" fz="sm">
+              {actions}
+            </Group>
+          )}
         </Group>
         {children}
       </Stack>

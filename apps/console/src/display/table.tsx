@@ -12,21 +12,23 @@ export interface Column<Row> {
 }
 
 interface Props<Row> {
-  columns: Column<Row>[];
-  rowKey(row: Row): string;
+  columns: Column<NoInfer<Row>>[];
+  rowKey(row: NoInfer<Row>): string;
   empty: ReactNode;
 }
 
-const PAGE_SIZE = 25;
-
 /** Rows that are all at hand. On a phone each becomes a card, headed by its first column. */
-export function DataTable<Row>({ rows, ...table }: Props<Row> & { rows: Row[] }): ReactNode {
+export function DataTable<Row>({
+  rows,
+  pageSize = 25,
+  ...table
+}: Props<Row> & { rows: Row[]; pageSize?: number }): ReactNode {
   const [wanted, setWanted] = useState(1);
-  const last = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
+  const last = Math.max(1, Math.ceil(rows.length / pageSize));
   const number = Math.min(wanted, last);
   return (
     <>
-      <Rows {...table} rows={rows.slice((number - 1) * PAGE_SIZE, number * PAGE_SIZE)} />
+      <Rows {...table} rows={rows.slice((number - 1) * pageSize, number * pageSize)} />
       <Pager
         number={number}
         last={last}

@@ -1,5 +1,17 @@
 import type { Role } from '@hubu/contracts/hub';
-import { IconInbox, IconUserCircle, type Icon } from '@tabler/icons-react';
+import {
+  IconBell,
+  IconBook2,
+  IconGavel,
+  IconInbox,
+  IconLayoutDashboard,
+  IconListCheck,
+  IconRobot,
+  IconScale,
+  IconWallet,
+  IconUserCircle,
+  type Icon,
+} from '@tabler/icons-react';
 
 export interface Section {
   group: (typeof GROUPS)[number];
@@ -13,7 +25,21 @@ export interface Section {
 export const GROUPS = ['Now', 'Money', 'Hub'] as const;
 
 export const SECTIONS: Section[] = [
+  { group: 'Now', label: 'Overview', path: '/', icon: IconLayoutDashboard },
   { group: 'Now', label: 'Inbox', path: '/inbox', icon: IconInbox },
+  { group: 'Now', label: 'Reconciliation', path: '/reconciliation', icon: IconScale },
+  { group: 'Money', label: 'Ledger', path: '/ledger', icon: IconBook2 },
+  { group: 'Money', label: 'Authorizations', path: '/authorizations', icon: IconListCheck },
+  { group: 'Money', label: 'Agents', path: '/agents', icon: IconRobot },
+  { group: 'Money', label: 'Budgets and pools', path: '/budgets', icon: IconWallet },
+  { group: 'Money', label: 'Policies', path: '/policies', icon: IconGavel },
+  {
+    group: 'Money',
+    label: 'Notifications',
+    path: '/notifications',
+    icon: IconBell,
+    needs: 'admin',
+  },
 
   { group: 'Hub', label: 'Account', path: '/account', icon: IconUserCircle },
 ];

@@ -8,7 +8,7 @@ import type { Hubu } from '../hubu';
 import { readSumsThrough, type Dimension, type SpendTally } from './checkpoints';
 import { readLabels } from './labels';
 import { localDate, positionBefore, readRange, type Range } from './range';
-import { grandTotals, totalsBy } from './totals';
+import { grandTotals, totalsBy, type Label } from './totals';
 
 const MAX_DAYS = 366;
 
@@ -23,7 +23,8 @@ export async function reportSpend(
   const range = await readRange(reader, owner, input, new Date(hubu.sources.nowMs()));
   const dimension = by === 'agent' || by === 'pool' ? by : 'scope';
   const whole = await readSumsIn(reader, owner.id, dimension, range);
-  const labelOf = await readLabels(hubu, owner.id, by, whole);
+  const ownLabel = await readLabels(hubu, owner.id, by, whole);
+  const labelOf = input.top ? largestOnly(input.top, whole, ownLabel) : ownLabel;
   const totals = grandTotals(
     by === 'pool' ? await readSumsIn(reader, owner.id, 'scope', range) : whole,
   );
@@ -42,6 +43,24 @@ export async function reportSpend(
     earlier = sums;
   }
   return { range: range.view, rows, totals };
+}
+
+type LabelOf = (value: string | null) => Label;
+
+/** A chart of 500 agents over 90 days would otherwise need 45,000 rows. */
+function largestOnly(top: number, whole: SpendTally, labelOf: LabelOf): LabelOf {
+  const counts = new Map<string, number>();
+  const kept = new Set<string | null>();
+  for (const row of totalsBy(whole, labelOf)) {
+    const kind = `${row.class} ${row.amount.currency}`;
+    const rank = (counts.get(kind) ?? 0) + 1;
+    counts.set(kind, rank);
+    if (rank <= top) kept.add(row.key);
+  }
+  return (value) => {
+    const label = labelOf(value);
+    return kept.has(label.key) ? label : { key: '*', name: 'Others' };
+  };
 }
 
 export async function readSumsIn(

@@ -1,9 +1,10 @@
-import { STARTER_POLICY_YAML } from '@hubu/policy';
+import { POLICY_TEMPLATE, STARTER_POLICY_YAML } from '@hubu/policy';
 import {
   claimRequest,
   engines,
   receiptFor,
   startHubu,
+  TestCaller,
   type TestHubu,
   type TestOwner,
 } from '@hubu/testing';
@@ -50,6 +51,76 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
     expect(await owner.outcome('getAuthorization', { authorization_id: denied.decision_id })).toBe(
       '404 authorization_not_found',
     );
+  });
+
+  it('lists requests with what denied them, and follows one to its correction', async () => {
+    const agent = await owner.newAgent('3');
+    const paid = await agent.authorize({ amount: '2' });
+    const { token } = await owner.call('createCredential', { kind: 'executor' });
+    const executor = new TestCaller(owner.url, token);
+    const { claim_id } = await executor.call('claim', claimRequest(paid));
+    await executor.call('reportClaim', { claim_id, reason: 'timed out' });
+    const evidence = { provider_reference: 'invoice-1', evidence: 'line 4' };
+    await owner.call('settle', { claim_id, ...evidence, receipt: receiptFor('1.50') });
+    const { request } = await owner.call('getTimeline', { decision_id: paid.decision_id });
+    await owner.call('correctLedger', {
+      transaction_id: present(request.transaction_id),
+      corrected_cost: { amount: '125', scale: 2, currency: 'usd' },
+      reason: 'credit',
+      evidence: 'line 5',
+      correction_key: 'one',
+    });
+    const { steps } = await owner.call('getTimeline', { decision_id: paid.decision_id });
+    expect(steps).toMatchObject([
+      { step: 'requested' },
+      { step: 'allowed' },
+      { step: 'held', amount: { amount: '2000000', scale: 6 } },
+      { step: 'claimed' },
+      { step: 'in_doubt', detail: 'timed out' },
+      { step: 'reconciled', detail: 'invoice-1: line 4' },
+      { step: 'posted', amount: { amount: '150' } },
+      { step: 'corrected', amount: { amount: '125' } },
+    ]);
+    expect(steps.map(({ at }) => at)).toEqual(steps.map(({ at }) => at).sort());
+
+    await agent.authorize({ amount: '4' });
+    const { decision_id: approval_request_id } = await agent.authorize({ amount: '6' });
+    await owner.call('resolveApproval', { approval_request_id, decision: 'deny' });
+    await owner.call('applyPolicy', { policy_yaml: POLICY_TEMPLATE });
+    await agent.authorize({ amount: '101' });
+    await owner.call('freeze', {});
+    await agent.authorize({ amount: '1' });
+    const pages = await owner.pages('listRequests', { status: 'denied', limit: 3 });
+    expect(pages.flatMap((page) => page.requests.map(({ denial }) => denial))).toMatchObject([
+      { by: 'freeze' },
+      { by: 'policy', rule_ids: ['deny_large_spend'] },
+      { by: 'person' },
+      { by: 'budget' },
+    ]);
+  });
+
+  it('searches the ledger by time, and joins the small spenders of a report', async () => {
+    const times = [];
+    for (const amount of ['1', '3', '2']) {
+      const agent = await owner.newAgent('10');
+      await agent.call('pay', { ...agent.spendRequest(), amount });
+      times.push((await agent.call('listLedger')).transactions[0].created_at);
+    }
+    const between = async (range: { from?: string; before?: string }) =>
+      (await owner.pages('searchLedger', { ...range, limit: 1 })).flatMap((page) =>
+        page.transactions.map(({ created_at }) => created_at),
+      );
+    expect(await between({ from: times[1] })).toEqual([times[2], times[1]]);
+    expect(await between({ before: times[2] })).toEqual([times[1], times[0]]);
+    expect(await between({ from: times[1], before: times[2] })).toEqual([times[1]]);
+
+    const { rows } = await owner.call('reportSpend', { by: 'agent', top: 1, from: times[0] });
+    expect(rows.filter(({ key }) => key !== '*')).toMatchObject([
+      { purchases: 1, amount: { display: '3.00' } },
+    ]);
+    expect(rows.filter(({ key }) => key === '*')).toMatchObject([
+      { purchases: 2, amount: { display: '3.00' } },
+    ]);
   });
 
   it("shows each agent's state, and the newest decisions once each", async () => {

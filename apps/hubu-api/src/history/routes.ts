@@ -8,6 +8,7 @@ import {
 import { correctLedger } from './ledger/correct-ledger';
 import { listLedger, listWalletLedger } from './ledger/list-ledger';
 import { summarizeLedger } from './ledger/summarize-ledger';
+import { getTimeline, listRequests } from './requests/read-requests';
 import { watch } from './watch/watch';
 
 export function historyHandlers(
@@ -19,6 +20,9 @@ export function historyHandlers(
   | 'correctLedger'
   | 'listAuthorizations'
   | 'getAuthorization'
+  | 'searchLedger'
+  | 'listRequests'
+  | 'getTimeline'
   | 'watch'
   | 'summarizeGovernance'
   | 'listGovernanceRecords'
@@ -26,11 +30,14 @@ export function historyHandlers(
 > {
   return {
     listLedger: (input, caller) => listLedger(hubu, caller, input),
+    searchLedger: (input, caller) => listLedger(hubu, caller, input),
     listWalletLedger: (input, caller) => listWalletLedger(hubu, caller, input),
     summarizeLedger: (input, caller) => summarizeLedger(hubu, caller, input),
     correctLedger: (input, caller) => hubu.writer.run(caller, correctLedger(caller, input)),
     listAuthorizations: (input, caller) => listAuthorizations(hubu, caller, input),
     getAuthorization: (input, caller) => getAuthorization(hubu, caller, input),
+    listRequests: (input, caller) => listRequests(hubu, caller, input),
+    getTimeline: (input, caller) => getTimeline(hubu, caller, input),
     watch: (input, caller) => watch(hubu, caller, input),
     summarizeGovernance: (input, caller) => summarizeGovernance(hubu, caller, input),
     listGovernanceRecords: (input, caller) => listGovernanceRecords(hubu, caller, input),

@@ -1,32 +1,21 @@
-import { agentName, amountInput, type Agent, type Budget } from '@hubu/contracts/hubu';
-import { DEFAULT_CURRENCY, parseAmount } from '@hubu/money';
+import { Refusal } from '@hubu/contracts';
+import { agentName, amountInput } from '@hubu/contracts/hubu';
+import { provideAgent, type ProvidedAgent } from '@hubu/workflows';
 import { resetsAt } from '../budgets/print-budget';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
-import { CliError, unlessRefused, usageError } from '../frame/cli-error';
+import { CliError, usageError } from '../frame/cli-error';
 import type { RecurrenceOptions } from '../frame/options';
-import { hubOf, hubuOf, type Hubu } from '../frame/services';
+import { hubOf, hubuOf, servicesOf } from '../frame/services';
 import { typedAmount } from '../frame/typed-amount';
 import { typedRecurrence } from '../frame/typed-time';
 import { allowance } from '../terminal/money';
-import { issueAgentToken } from '../tokens/agent-token';
-import { findAgent } from './find-agent';
-
-export interface AddedAgent {
-  agent_id: string;
-  account_id: string;
-  budget_id: string;
-  api_key: string;
-  mcp_url: string;
-  mcp_token: string;
-}
 
 interface BudgetOptions extends RecurrenceOptions {
   budget: string;
 }
 
 export async function addAgent(cli: Cli, options: BudgetOptions, name: string): Promise<void> {
-  const { added, budget, isNew } = await provideAgent(cli, name, options);
+  const { added, budget, isNew } = await provideTypedAgent(cli, name, options);
   const { out } = cli;
   if (!isNew) out.note('This agent already exists. Its earlier keys and tokens keep working.');
   out.result(added, () => {
@@ -47,11 +36,11 @@ export async function addAgent(cli: Cli, options: BudgetOptions, name: string): 
 }
 
 /** Checks all that it can before the first change, and then does only what is missing. */
-export async function provideAgent(
+export async function provideTypedAgent(
   cli: Cli,
   name: string,
   { budget: typedBudget, ...options }: BudgetOptions,
-): Promise<{ added: AddedAgent; budget: Budget; isNew: boolean }> {
+): Promise<ProvidedAgent> {
   const amount = typedAmount(typedBudget, '--budget');
   const recurrence = typedRecurrence(options);
   const [badAmount] = amountInput.safeParse(amount).error?.issues ?? [];
@@ -68,51 +57,14 @@ export async function provideAgent(
     );
   }
 
-  const existing = await unlessRefused(findAgent(hubu, name), 'agent_not_found');
-  const kept = existing && (await findSameBudget(hubu, existing, amount, recurrence.every));
-  const { agent_id, account_id } = existing ?? (await hubu.registerAgent({ name, version: '1' }));
-  const budget = kept ?? (await hubu.createBudget({ agent_id, amount, ...recurrence })).budget;
-  const { key, token } = await issueAgentToken(
-    cli,
-    { agent_id, account_id },
-    { name: name.trim() },
-  );
-  const added = {
-    agent_id,
-    account_id,
-    budget_id: budget.budget_id,
-    api_key: key.token,
-    mcp_url: token.mcp_url,
-    mcp_token: token.mcp_token,
-  };
-  return { added, budget, isNew: !existing };
-}
-
-/** Running the command again must never add money, so another amount is refused. */
-async function findSameBudget(
-  hubu: Hubu,
-  agent: Agent,
-  amount: string,
-  every: string | undefined,
-): Promise<Budget | undefined> {
-  const { agent_id, display_name } = agent;
-  const { budgets } = await allPages(hubu.listBudgets, 'budgets', { agent_id });
-  const budget = budgets.find(
-    ({ currency, status }) => currency === DEFAULT_CURRENCY && status !== 'scheduled',
-  );
-  if (!budget) return undefined;
-  if (budget.recurrence?.every !== every) {
-    throw new CliError(
-      `${display_name} already has a budget with another period, so nothing was changed.`,
-      `To replace it, first run: hubu budget revoke --budget-id ${budget.budget_id}`,
-      { code: 'budget_overlap' },
-    );
-  }
-  const toppedUp = BigInt(budget.recurrence?.top_up_amount.units ?? 0);
-  if (BigInt(budget.amount_limit.units) - toppedUp === parseAmount(amount)) return budget;
+  const provided = await provideAgent(servicesOf(cli), { name, amount, ...recurrence });
+  if (!(provided instanceof Refusal)) return provided;
+  const budget = `--budget-id ${String(provided.details?.['budget_id'])}`;
   throw new CliError(
-    `${display_name} already has a budget of ${budget.amount_limit.display}, so nothing was changed.`,
-    `Give that amount for a new token, or run: hubu budget update --budget-id ${budget.budget_id} --amount ${amount}`,
+    provided.message,
+    provided.code === 'other_period'
+      ? `To replace it, first run: hubu budget revoke ${budget}`
+      : `Give that amount for a new token, or run: hubu budget update ${budget} --amount ${amount}`,
     { code: 'budget_overlap' },
   );
 }

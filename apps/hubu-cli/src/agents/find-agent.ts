@@ -1,19 +1,13 @@
 import type { Agent } from '@hubu/contracts/hubu';
-import { allPages, eachPage } from '../frame/all-pages';
+import { AGENT_ID, agentNamed, allPages } from '@hubu/workflows';
 import { CliError } from '../frame/cli-error';
 import type { AccountFilterOptions } from '../frame/options';
 import type { Hubu } from '../frame/services';
 
-const AGENT_ID = /^agt_[0-9a-z]{12}$/;
-
 /** The agent with this id, or else with this name in any case. */
 export async function findAgent(hubu: Hubu, nameOrId: string): Promise<Agent> {
-  const wanted = foldName(nameOrId);
-  const key = AGENT_ID.test(wanted) ? 'agent_id' : 'display_name';
-  for await (const { agents } of eachPage(hubu.listAgents)) {
-    const agent = agents.find((candidate) => foldName(candidate[key]) === wanted);
-    if (agent) return agent;
-  }
+  const agent = await agentNamed(hubu, nameOrId);
+  if (agent) return agent;
   throw new CliError(
     `You have no agent "${nameOrId}".`,
     'See them with "hubu agent list", or add one with "hubu agent add".',
@@ -49,8 +43,4 @@ export async function loadAgentNames(
   const { agents } = await allPages(hubu.listAgents, 'agents');
   const names = new Map(agents.map((agent) => [agent.agent_id, agent.display_name]));
   return (agentId) => agentId && (names.get(agentId) ?? agentId);
-}
-
-export function foldName(name: string): string {
-  return name.trim().normalize().toLowerCase();
 }

@@ -1,8 +1,8 @@
+import { issueAgentToken } from '@hubu/workflows';
 import { findAgent } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { hubOf, hubuOf } from '../frame/services';
-import { issueAgentToken } from '../tokens/agent-token';
+import { hubOf, hubuOf, servicesOf } from '../frame/services';
 import { SERVER_NAME, type Scope } from './clients/client';
 import { ConfigDraft } from './config-draft';
 import { describeEdits } from './config-edit';
@@ -56,7 +56,9 @@ export async function connect(
     });
   }
 
-  const { key, token } = await issueAgentToken(cli, agent, { name: `${name} connection` });
+  const { key, token } = await issueAgentToken(servicesOf(cli), agent, {
+    name: `${name} connection`,
+  });
   edits.push(...(models?.apply(key.token) ?? []));
   const createdPaths = [...new Set([...(earlier?.createdPaths ?? []), ...draft.missingPaths])];
   const connection = {

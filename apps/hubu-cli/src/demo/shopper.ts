@@ -3,7 +3,7 @@ import { PRODUCT_VERSION } from '@hubu/contracts';
 import type { ExecutionTarget, ImageSize } from '@hubu/contracts/gongbu';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import type { AddedAgent } from '../agents/add-agent';
+import type { AddedAgent } from '@hubu/workflows';
 import { CliError } from '../frame/cli-error';
 
 const POLL_MS = 25;

@@ -1,4 +1,4 @@
-import { provideAgent } from '../agents/add-agent';
+import { provideTypedAgent } from '../agents/add-agent';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';
@@ -36,7 +36,7 @@ interface Scene {
 export async function tellStory(cli: Cli): Promise<void> {
   const hubu = hubuOf(cli);
   await hubu.applyPolicy({ policy_yaml: POLICY, source: 'hubu demo' });
-  const { added } = await provideAgent(cli, 'painter', { budget: BUDGET });
+  const { added } = await provideTypedAgent(cli, 'painter', { budget: BUDGET });
   const shopper = await connectShopper(added);
   const purchases = await shop(cli, shopper).finally(shopper.close);
   const { agent_id, budget_id } = added;

@@ -1,5 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import type { HubuInput, RangeInput, SpendTotal, Verification } from '@hubu/contracts/hubu';
+import { exportParts } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { exitCodes } from '../frame/cli-error';
 import { streamToNewFile } from '../frame/new-file';
@@ -54,14 +55,11 @@ export async function exportLedger(cli: Cli, options: ExportOptions): Promise<vo
   let rows = 0;
 
   async function* parts(show: (share: number) => void): AsyncGenerator<string> {
-    let cursor: string | undefined;
-    do {
-      const part = await hubu.exportLedger({ ...query, cursor });
+    for await (const part of exportParts(hubu, query)) {
       rows += part.rows;
       show(part.progress);
       yield part.text;
-      cursor = part.next_cursor ?? undefined;
-    } while (cursor);
+    }
   }
 
   if (output === undefined && process.stdout.isTTY) {

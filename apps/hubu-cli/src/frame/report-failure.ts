@@ -1,4 +1,5 @@
 import { harmless } from '@hubu/json';
+import { ListTooLongError } from '@hubu/workflows';
 import { CliError } from './cli-error';
 
 export function reportFailure(error: unknown, wantsJson = false): void {
@@ -10,6 +11,8 @@ export function reportFailure(error: unknown, wantsJson = false): void {
 /** The system's refusals, such as a full disk, explain themselves. Anything else is a bug. */
 function asCliError(error: unknown): CliError {
   if (error instanceof CliError) return error;
+  if (error instanceof ListTooLongError)
+    return new CliError(error.message, 'Narrow it with a filter.');
   if (error instanceof Error && 'syscall' in error) return new CliError(error.message);
   throw error;
 }

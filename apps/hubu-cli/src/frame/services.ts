@@ -17,6 +17,7 @@ import {
   type Capability,
   type HubuRouteName,
 } from '@hubu/contracts/hubu';
+import type { Services } from '@hubu/workflows';
 import { orStop } from './call-failure';
 import type { Cli } from './cli';
 import { addressOf, findSecret, requireSecret, type SecretName, type Service } from './settings';
@@ -59,6 +60,10 @@ export function hubOf(
   bearer: 'hub_credential' | 'hub_operator_token' = 'hub_credential',
 ): Hub {
   return strictClient(hubRoutes, cli, 'hub', bearer);
+}
+
+export function servicesOf(cli: Cli): Services {
+  return { hubu: hubuOf(cli), hub: hubOf(cli) };
 }
 
 export function clientOptions(cli: Cli, service: Service, bearer?: SecretName): ClientOptions {

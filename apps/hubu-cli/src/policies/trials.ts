@@ -1,4 +1,5 @@
-import { REPLAY_STRETCH, showMoney, type PolicyReplay } from '@hubu/contracts/hubu';
+import { REPLAY_STRETCH } from '@hubu/contracts/hubu';
+import { replayHistory, type Replayed } from '@hubu/workflows';
 import { agentFilter, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { hubuOf } from '../frame/services';
@@ -19,8 +20,6 @@ interface TestOptions extends ScopeOptions {
   category?: string;
   merchant?: string;
 }
-
-type Replayed = Omit<PolicyReplay, 'progress' | 'next_cursor'>;
 
 export async function testPolicy(cli: Cli, options: TestOptions, file?: string): Promise<void> {
   const { currency, category, merchant, path = file } = options;
@@ -64,17 +63,10 @@ export async function replayPolicy(
   const hubu = hubuOf(cli);
   const request = { policy_yaml: text, since, ...(await agentFilter(hubu, options)) };
 
-  const whole: Replayed = { examined: 0, skipped: 0, changes: [], examples: [] };
-  await withProgress('Replaying', async (show) => {
-    let cursor: string | null = null;
-    do {
-      const examples = Math.min(options.limit - whole.examples.length, REPLAY_STRETCH);
-      const stretch: PolicyReplay = await hubu.replayPolicy({ ...request, examples, cursor });
-      addStretch(whole, stretch);
-      show(stretch.progress);
-      cursor = stretch.next_cursor;
-    } while (cursor);
-  });
+  const examples = { total: options.limit, perCall: REPLAY_STRETCH };
+  const whole = await withProgress('Replaying', (show) =>
+    replayHistory(hubu, request, examples, show),
+  );
 
   const changed = whole.changes.reduce((sum, { requests }) => sum + requests, 0);
   if (cli.globals.json) return cli.out.json({ since, changed, ...whole });
@@ -85,25 +77,6 @@ export async function replayPolicy(
     cli.out.note(`${whole.skipped} more were of agents with their own policy.`);
   if (changed > 0) printChanges(cli, whole, await loadAgentNames(hubu));
   if (changed > whole.examples.length) cli.out.note('Raise --limit to list more of them.');
-}
-
-function addStretch(whole: Replayed, stretch: PolicyReplay): void {
-  whole.examined += stretch.examined;
-  whole.skipped += stretch.skipped;
-  whole.examples.push(...stretch.examples);
-  for (const change of stretch.changes) {
-    const { currency, units } = change.amount;
-    const same = whole.changes.find(
-      ({ from, to, amount }) =>
-        from === change.from && to === change.to && amount.currency === currency,
-    );
-    if (same) {
-      const sum = showMoney({ amount: BigInt(same.amount.units) + BigInt(units) }, currency);
-      Object.assign(same, sum, { requests: same.requests + change.requests });
-    } else {
-      whole.changes.push(change);
-    }
-  }
 }
 
 function printChanges(cli: Cli, whole: Replayed, nameOf: (id: string) => string | null): void {

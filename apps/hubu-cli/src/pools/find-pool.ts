@@ -1,5 +1,5 @@
 import type { Pool } from '@hubu/contracts/hubu';
-import { foldName } from '../agents/find-agent';
+import { foldName } from '@hubu/workflows';
 import { allPages } from '../frame/all-pages';
 import { CliError } from '../frame/cli-error';
 import type { Hubu } from '../frame/services';

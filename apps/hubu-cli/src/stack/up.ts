@@ -4,6 +4,8 @@ import { dirname } from 'node:path';
 import { MCP_PATH } from '@hubu/contracts/hub';
 import { planStack, type StackLayout } from '@hubu/stack';
 import type { Cli } from '../frame/cli';
+import { CliError } from '../frame/cli-error';
+import { hubOf } from '../frame/services';
 import { toned } from '../terminal/cell';
 import { readLayout, type LayoutOptions } from './layout';
 import { logFile } from './log-stream';
@@ -18,12 +20,12 @@ interface UpOptions extends LayoutOptions {
 export async function up(cli: Cli, options: UpOptions): Promise<void> {
   const layout = readLayout(cli.home, options);
   if (options.detach && !options.background) {
-    if (await startInBackground()) announce(cli, layout, `"${command(cli, 'down')}"`);
+    if (await startInBackground()) await announce(cli, layout, `"${command(cli, 'down')}"`);
     return;
   }
-  await withStack(cli, layout, cli.env, (_, interrupted) => {
+  await withStack(cli, layout, cli.env, async (_, interrupted) => {
     if (options.background) process.send?.('ready', () => undefined);
-    else announce(cli, layout, 'Ctrl-C');
+    else await announce(cli, layout, 'Ctrl-C');
     return interrupted;
   });
 }
@@ -48,7 +50,7 @@ async function startInBackground(): Promise<boolean> {
   return true;
 }
 
-function announce(cli: Cli, layout: StackLayout, wayToStop: string): void {
+async function announce(cli: Cli, layout: StackLayout, wayToStop: string): Promise<void> {
   const { out, home } = cli;
   const urls = Object.fromEntries(
     planStack(layout).map(({ name, url }) =>
@@ -60,13 +62,30 @@ function announce(cli: Cli, layout: StackLayout, wayToStop: string): void {
     return out.text(JSON.stringify({ ...urls, ...leftOut }));
   }
 
+  const link = layout.without.includes('hub') ? undefined : await signInLink(cli);
   out.line(toned('good', 'Hubu is ready.'), `Stop it with ${wayToStop}.`);
   out.fields({ ...urls, home, logs: dirname(logFile(home, 'up')) });
+  if (link) {
+    out.text(`\nOpen the console. The link works once; "${command(cli, 'open')}" makes another:`);
+    out.line(' ', toned('strong', link));
+  }
   out.text('\nNext, give an agent a budget and its MCP token:');
   out.line(' ', toned('strong', command(cli, 'agent add my-agent --budget 20.00')));
   if (cli.env['npm_lifecycle_event'] === 'start') {
     out.text(`\nTo put hubu on your PATH, run "npm link" in ${process.cwd()}.`);
     out.text('Until then, type "npx hubu" in that folder.');
+  }
+}
+
+/** Asks this stack, whatever addresses the shell holds. A refusal must not stop it. */
+async function signInLink(cli: Cli): Promise<string | undefined> {
+  const own = { ...cli, env: {}, globals: { ...cli.globals, url: undefined } };
+  try {
+    return (await hubOf(own).createSignInLink({})).url;
+  } catch (error) {
+    if (!(error instanceof CliError)) throw error;
+    cli.out.warn(`No sign-in link could be made. ${error.message}`);
+    return undefined;
   }
 }
 

@@ -1,10 +1,10 @@
+import { issueAgentToken, type IssuedToken } from '@hubu/workflows';
 import { agentFilter, findAgent, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { hubOf, hubuOf } from '../frame/services';
+import { hubOf, hubuOf, servicesOf } from '../frame/services';
 import { toned } from '../terminal/cell';
 import { time } from '../terminal/time';
-import { issueAgentToken, type IssuedToken } from './agent-token';
 
 interface CreateOptions {
   role: string;
@@ -43,7 +43,7 @@ async function issue(
     throw usageError("--trust-client-approval is for a person's own token.", 'Leave out --agent.');
   }
   const agent = await findAgent(hubuOf(cli), agentId);
-  return (await issueAgentToken(cli, agent, wanted)).token;
+  return (await issueAgentToken(servicesOf(cli), agent, wanted)).token;
 }
 
 export async function listTokens(cli: Cli, options: { agentId?: string }): Promise<void> {

@@ -34,6 +34,15 @@ export const consoleRoutes = {
     input: noInput,
     output: z.object({}),
   },
+  getHealth: {
+    method: 'GET',
+    path: '/api/health',
+    summary: 'Check each service behind the hub now',
+    access: 'person',
+    input: noInput,
+    /** By part: `available`, `degraded`, `unavailable`, `incompatible` or `unconfigured`. */
+    output: z.object({ states: z.record(z.string(), z.string()) }),
+  },
   callHubu: {
     method: 'POST',
     path: '/api/hubu/:operation',

@@ -5,6 +5,7 @@ import {
   pageEnd,
   pageQuery,
   queryFlag,
+  queryNumber,
   time,
   timeInput,
   trimmedText,
@@ -53,6 +54,11 @@ const progress = z.number().describe('From 0 to 1.');
 export const reportSpendInput = z
   .strictObject({
     by: z.enum(['agent', 'pool', 'provider', 'model', 'day']),
+    top: queryNumber(1, 100)
+      .optional()
+      .describe(
+        'Keep this many of the largest in each class and currency, and join the rest under the key `*`.',
+      ),
     daily: queryFlag.optional().describe('Split each row by day too.'),
     ...rangeFields,
   })

@@ -22,6 +22,7 @@ export * from './protocol';
 export * from './receipts';
 export * from './registration';
 export * from './routes';
+export type { SpendRequest, TimelineStep } from './requests';
 export * from './scopes';
 export * from './spend';
 export * from './watch';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { count, id, pageEnd, pageQuery, queryNumber, time } from '../fields';
-import { rule } from '../rules';
+import { count, id, pageEnd, pageQuery, queryNumber, time, timeInput } from '../fields';
+import { inOrder, rule } from '../rules';
 import { evidenceText } from './executor';
 import { currency, exact, exactInput, moneyFields } from './money';
 import { HISTORY_SCHEMA } from './protocol';
@@ -39,6 +39,15 @@ export const listLedgerInput = z
         : undefined,
     ),
   );
+
+export const searchLedgerInput = z
+  .strictObject({
+    agent_id: agentFilters.agent_id,
+    from: timeInput.optional(),
+    before: timeInput.optional(),
+    ...pageQuery,
+  })
+  .check(rule((input) => inOrder(input, 'from', 'before')));
 
 const link = z.string().nullable();
 const entry = { id: z.string(), account_id: z.string(), direction: z.enum(['debit', 'credit']) };

@@ -9,9 +9,11 @@ import {
 import type { Caller } from '../../access/caller';
 import { notFound } from '../../books/refusals';
 import { readBudget } from '../../budgets/store';
+import { readRange } from '../../finance/range';
 import { tables, type Posting } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readPage } from '../../paging';
+import { readOwner } from '../../policies/select-policy';
 import { streamOf, type Stream } from '../../rollups/stream';
 import { readById } from '../rows-by-id';
 import { readSelection } from '../selection';
@@ -22,7 +24,7 @@ import { transactionView, walletView } from './views';
 export function listLedger(
   hubu: Hubu,
   caller: Caller,
-  input: HubuInput<'listLedger'>,
+  input: HubuInput<'listLedger'> & HubuInput<'searchLedger'>,
 ): Promise<HubuOutput<'listLedger'> | HubuRefusal> {
   return readSnapshot(hubu, async (snapshot) => {
     const { reader, now } = snapshot;
@@ -35,12 +37,22 @@ export function listLedger(
     if (budget && (!agentId || budget.agentId !== agentId)) return notFound('budget');
     const stream: Stream = budget ? { column: 'budgetId', id: budget.id } : streamOf(selection);
 
+    const { from, before: until } = input;
+    const range =
+      from || until
+        ? await readRange(reader, await readOwner(snapshot, caller), input, now)
+        : undefined;
+
     const page = await readPage<Posting>(hubu.cursors, input, {
       owner: ownerId,
       kind: 'ledger',
-      filters: { stream: stream.id, agent: input.agent_id, account: input.account_id },
+      filters: { stream: stream.id, agent: input.agent_id, account: input.account_id, from, until },
       positionOf: ({ position }) => position,
-      fetch: (before, take) => readPostings(reader, stream, 'all', before, take),
+      async fetch(before, take) {
+        const end = range && before > range.through ? BigInt(range.through + 1) : before;
+        const postings = await readPostings(reader, stream, 'all', end, take);
+        return postings.filter(({ position }) => position > (range?.after ?? 0));
+      },
     });
     if (page instanceof Refusal) return page;
     return {

@@ -21,9 +21,11 @@ import {
   ledgerSummary,
   listLedgerInput,
   listWalletLedgerInput,
+  searchLedgerInput,
   summarizeLedgerInput,
   walletLedger,
 } from '../ledger';
+import { listRequestsInput, requestIdInput, requestList, requestTimeline } from '../requests';
 import { watchInput, watchSnapshot } from '../watch';
 
 export const historyRoutes = {
@@ -33,6 +35,14 @@ export const historyRoutes = {
     summary: 'List ledger transactions',
     access: { kinds: ['owner', 'agent'] },
     input: listLedgerInput,
+    output: ledgerPage,
+  },
+  searchLedger: {
+    method: 'GET',
+    path: '/ledger/search',
+    summary: 'List ledger transactions between two times',
+    access: { kinds: ['owner'] },
+    input: searchLedgerInput,
     output: ledgerPage,
   },
   summarizeLedger: {
@@ -74,6 +84,22 @@ export const historyRoutes = {
     access: { kinds: ['owner', 'agent'] },
     input: getAuthorizationInput,
     output: oneAuthorization,
+  },
+  listRequests: {
+    method: 'GET',
+    path: '/spend/requests',
+    summary: 'List requests to spend, denied ones included',
+    access: { kinds: ['owner'] },
+    input: listRequestsInput,
+    output: requestList,
+  },
+  getTimeline: {
+    method: 'GET',
+    path: '/spend/requests/:decision_id',
+    summary: 'Follow one request from its decision to its postings',
+    access: { kinds: ['owner'] },
+    input: requestIdInput,
+    output: requestTimeline,
   },
   watch: {
     method: 'GET',

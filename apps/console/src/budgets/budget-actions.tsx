@@ -1,0 +1,81 @@
+import type { Budget } from '@hubu/contracts/hubu';
+import { formatUnits } from '@hubu/money';
+import { Text, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { callHubu } from '../api/hubu';
+import { ActionDialog } from '../display/action-dialog';
+import { AmountField, KeptField, OnceKey } from '../display/fields';
+import { FreezeSwitch } from '../freezes/freezes';
+
+type Fields = Partial<Record<'amount' | 'reason' | 'key' | 'revision', string>>;
+
+export function BudgetActions({ budget }: { budget: Budget }): ReactNode {
+  const { budget_id, agent_id, currency, recurrence, status } = budget;
+  if (status === 'revoked' || status === 'expired') return null;
+  const withoutTopUps =
+    BigInt(budget.amount_limit.units) - BigInt(recurrence?.top_up_amount.units ?? 0);
+
+  return (
+    <>
+      <ActionDialog
+        label={agent_id ? 'Revoke' : 'Delete'}
+        isDangerous
+        button={{ variant: 'default' }}
+        run={async () => {
+          await (agent_id
+            ? callHubu('revokeBudget', { budget_id })
+            : callHubu('deletePool', { pool_id: budget_id }));
+        }}
+      >
+        <Text>
+          {agent_id
+            ? 'It takes no new holds. Its history stays, and this cannot be undone.'
+            : 'Only a pool with no agents or pools in it can be deleted. Its history stays.'}
+        </Text>
+      </ActionDialog>
+      <FreezeSwitch subject={agent_id ? { agent_id } : { pool_id: budget_id }} />
+      {recurrence && (
+        <ActionDialog
+          label="Top up"
+          button={{ variant: 'default' }}
+          run={({ amount, reason, key = '' }: Fields) =>
+            callHubu('topUpBudget', { budget_id, amount: amount?.trim(), reason, top_up_key: key })
+          }
+        >
+          <OnceKey name="key" />
+          <AmountField
+            name="amount"
+            label="Add"
+            description={`For this ${recurrence.every} only.`}
+            currency={currency}
+            data-autofocus
+          />
+          <TextInput name="reason" label="Reason" />
+        </ActionDialog>
+      )}
+      <ActionDialog
+        label="Change the limit"
+        submit="Change"
+        run={({ amount, reason, revision }: Fields) =>
+          callHubu('updateBudget', {
+            budget_id,
+            amount_limit: amount?.trim(),
+            reason,
+            expected_revision: Number(revision),
+          })
+        }
+      >
+        <KeptField name="revision" value={budget.current_revision} />
+        <AmountField
+          name="amount"
+          label="New limit"
+          description="The whole limit, not an increase. What was used stays used."
+          defaultValue={formatUnits(withoutTopUps)}
+          currency={currency}
+          data-autofocus
+        />
+        <TextInput name="reason" label="Reason" />
+      </ActionDialog>
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import { Group, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { BudgetBar, type Balance } from '../display/budget-meter';
+import { formatMoney } from '../display/format';
+import { To } from '../display/link';
+import { Queried } from '../display/queried';
+import { DataTable, type Column } from '../display/table';
+import { Amount, Status } from '../display/values';
+import { useFreezes } from '../freezes/freezes';
+import type { Limit, Limits } from './use-limits';
+
+export const BALANCE_COLUMNS: Column<Balance>[] = [
+  { label: 'Used', kind: 'amount', cell: (row) => <Amount of={row.consumed_amount} /> },
+  { label: 'Held', kind: 'amount', cell: (row) => <Amount of={row.frozen_amount} /> },
+  {
+    label: 'Left',
+    kind: 'amount',
+    cell: (row) => (
+      <b>
+        <Amount of={row.remaining_amount} />
+      </b>
+    ),
+  },
+];
+
+export function LimitTable({
+  query,
+  limits,
+  empty,
+  pageSize,
+}: Limits & { empty: string; pageSize?: number }): ReactNode {
+  const { freezeOf } = useFreezes();
+  const name = (limit: Limit): ReactNode => (
+    <Group gap="xs">
+      <To path={`/budgets/${limit.budget_id}`}>{limit.name}</To>
+      {limit.isPool && (
+        <Text span size="xs" c="dimmed">
+          pool
+        </Text>
+      )}
+      {freezeOf(limit.subjectId) && <Status color="red">frozen</Status>}
+      {limit.status !== 'active' && (
+        <Status color={limit.status === 'exhausted' ? 'orange' : 'gray'}>{limit.status}</Status>
+      )}
+    </Group>
+  );
+  return (
+    <Queried query={query}>
+      {() => (
+        <DataTable
+          rows={limits}
+          rowKey={(limit) => limit.budget_id}
+          empty={empty}
+          pageSize={pageSize}
+          columns={[
+            { label: 'For', cell: name },
+            { label: 'Limit', cell: size },
+            ...BALANCE_COLUMNS,
+          ]}
+        />
+      )}
+    </Queried>
+  );
+}
+
+function size(limit: Limit): ReactNode {
+  return (
+    <>
+      <Text inherit mb={4}>
+        {formatMoney(limit.amount_limit)}
+        {limit.recurrence && ` each ${limit.recurrence.every}`}
+      </Text>
+      <BudgetBar budget={limit} />
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { harmless } from '@hubu/json';
+import { Alert, Group, NativeSelect, Text, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { AgentSelect } from '../agents/agent-choice';
+import { callHubu } from '../api/hubu';
+import { ActionDialog } from '../display/action-dialog';
+import { formatMoney, midnight, sentence } from '../display/format';
+import { LimitFields, limitOf, type LimitField } from './limit-fields';
+import { usePools } from './use-limits';
+
+type BudgetFields = Partial<Record<'agent_id' | 'first' | 'last' | LimitField, string>>;
+
+export function NewBudget({ agentId }: { agentId?: string }): ReactNode {
+  return (
+    <ActionDialog
+      label="New budget"
+      submit="Create"
+      button={agentId ? { variant: 'default', size: 'xs' } : undefined}
+      run={({ agent_id = agentId ?? '', first, last, ...limit }: BudgetFields) =>
+        callHubu('createBudget', {
+          agent_id,
+          ...limitOf(limit),
+          starting_at: first && midnight(first),
+          ending_before: last && midnight(last, 1),
+        })
+      }
+      done={({ budget, spending_target_warnings: warnings }) => (
+        <>
+          <Text>
+            The budget of {formatMoney(budget.amount_limit)} is {budget.status}.
+          </Text>
+          {warnings.map(({ target_id, message }) => (
+            <Alert key={target_id} color="yellow">
+              {sentence(message)}
+            </Alert>
+          ))}
+        </>
+      )}
+    >
+      {!agentId && <AgentSelect name="agent_id" required />}
+      <LimitFields label="Limit" />
+      <Group grow>
+        <TextInput type="date" name="first" label="First day" description="Now, if empty." />
+        <TextInput type="date" name="last" label="Last day" description="No end, if empty." />
+      </Group>
+    </ActionDialog>
+  );
+}
+
+export function NewPool(): ReactNode {
+  const { data: pools = [] } = usePools();
+  const parents = pools.map(({ pool_id, name }) => ({ value: pool_id, label: harmless(name) }));
+  return (
+    <ActionDialog
+      label="New pool"
+      submit="Create"
+      button={{ variant: 'default' }}
+      run={({
+        name = '',
+        parent_id,
+        ...limit
+      }: Partial<Record<'name' | 'parent_id' | LimitField, string>>) =>
+        callHubu('createPool', { name, parent_id, ...limitOf(limit) })
+      }
+    >
+      <Text size="sm">
+        A pool limits what its agents spend together, on top of their own budgets.
+      </Text>
+      <TextInput name="name" label="Name" required data-autofocus />
+      <LimitFields label="Limit" />
+      {pools.length > 0 && (
+        <NativeSelect
+          name="parent_id"
+          label="Inside"
+          data={[{ value: '', label: 'No other pool' }, ...parents]}
+        />
+      )}
+    </ActionDialog>
+  );
+}

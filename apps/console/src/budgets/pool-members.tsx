@@ -1,0 +1,45 @@
+import type { Pool } from '@hubu/contracts/hubu';
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { AgentLink, AgentSelect } from '../agents/agent-choice';
+import { callHubu } from '../api/hubu';
+import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { Panel } from '../display/page';
+import { DataTable } from '../display/table';
+
+export function PoolMembers({ pool: { pool_id, agent_ids } }: { pool: Pool }): ReactNode {
+  const add = (
+    <ActionDialog
+      label="Add to the pool"
+      submit="Add"
+      button={{ variant: 'default', size: 'xs' }}
+      run={({ agent_id = '' }: { agent_id?: string }) =>
+        callHubu('addPoolMember', { pool_id, agent_id })
+      }
+    >
+      <AgentSelect name="agent_id" required data-autofocus />
+    </ActionDialog>
+  );
+  const remove = (agent_id: string): ReactNode => (
+    <ActionDialog
+      label="Remove"
+      button={IN_ROW}
+      run={() => callHubu('removePoolMember', { pool_id, agent_id })}
+    >
+      <Text>This pool no longer limits what the agent spends from now on.</Text>
+    </ActionDialog>
+  );
+  return (
+    <Panel title="Agents in it" actions={add}>
+      <DataTable
+        rows={agent_ids}
+        rowKey={(id) => id}
+        empty="No agent is directly in this pool."
+        columns={[
+          { label: 'Agent', cell: (id) => <AgentLink id={id} /> },
+          { label: 'Actions', kind: 'actions', cell: remove },
+        ]}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,46 @@
+import type { Budget, Pool } from '@hubu/contracts/hubu';
+import { harmless } from '@hubu/json';
+import type { UseQueryResult } from '@tanstack/react-query';
+import { useAgents } from '../agents/use-agents';
+import { useWholeList } from '../api/hubu';
+import { LIVE } from '../api/use-pages';
+import { percentTaken } from '../display/budget-meter';
+
+/** A budget or a pool. */
+export interface Limit extends Omit<Budget, 'agent_id'> {
+  name: string;
+  isPool: boolean;
+  /** What a freeze of it would name. */
+  subjectId: string;
+}
+
+export interface Limits {
+  /** Of both reads, the one that failed or is not done. */
+  query: UseQueryResult<unknown>;
+  limits: Limit[];
+}
+
+export function usePools(): UseQueryResult<Pool[]> {
+  return useWholeList('listPools', 'pools', {}, LIVE);
+}
+
+/** Pools first, and the fullest first in each kind. */
+export function useLimits(filter: { agent_id?: string; all?: true } = {}): Limits {
+  const budgets = useWholeList('listBudgets', 'budgets', filter, LIVE);
+  const pools = usePools();
+  const { nameOf } = useAgents();
+  const fullestFirst = (limits: Limit[]): Limit[] =>
+    limits.sort((left, right) => percentTaken(right) - percentTaken(left));
+
+  const shared = (pools.data ?? [])
+    .filter(({ agent_ids }) => !filter.agent_id || agent_ids.includes(filter.agent_id))
+    .map((pool) => ({ ...pool, name: harmless(pool.name), isPool: true, subjectId: pool.pool_id }));
+  const own = (budgets.data ?? []).map((budget) => {
+    const subjectId = budget.agent_id ?? '';
+    return { ...budget, name: nameOf(subjectId), isPool: false, subjectId };
+  });
+  return {
+    query: budgets.isSuccess ? pools : budgets,
+    limits: [...fullestFirst(shared), ...fullestFirst(own)],
+  };
+}

@@ -1,0 +1,55 @@
+import { SimpleGrid } from '@mantine/core';
+import { lazy, Suspense, type ReactNode } from 'react';
+import { useHubuPages } from '../api/hubu';
+import { LIVE } from '../api/use-pages';
+import { LimitTable } from '../budgets/limit-table';
+import { useLimits } from '../budgets/use-limits';
+import { To } from '../display/link';
+import { Loading } from '../display/loading';
+import { Page, Panel } from '../display/page';
+import { FreezeNotice, FreezeSwitch } from '../freezes/freezes';
+import { RequestTable } from '../requests/request-table';
+import { Health } from './health';
+import { NeedsAPerson } from './needs-a-person';
+import { Spend } from './spend';
+
+const FirstSteps = lazy(() => import('./first-steps'));
+
+export default function OverviewPage(): ReactNode {
+  const requests = useHubuPages('listRequests', { limit: 5 }, (page) => page.requests, LIVE);
+  const isNew = requests.query.data?.rows.length === 0;
+
+  return (
+    <Page title="Overview" actions={<FreezeSwitch />}>
+      <FreezeNotice />
+      {isNew && (
+        <Suspense fallback={<Loading />}>
+          <FirstSteps />
+        </Suspense>
+      )}
+      <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
+        <NeedsAPerson />
+        <Health />
+      </SimpleGrid>
+      {!isNew && <Spend />}
+      <Limits />
+      {!isNew && (
+        <Panel title="Latest requests" actions={<To path="/authorizations">All requests</To>}>
+          <RequestTable pages={{ query: requests.query, number: 1 }} empty="" />
+        </Panel>
+      )}
+    </Page>
+  );
+}
+
+function Limits(): ReactNode {
+  return (
+    <Panel title="Budgets and pools" description="The fullest come first.">
+      <LimitTable
+        {...useLimits()}
+        pageSize={8}
+        empty="There is no budget yet, so nothing can be spent."
+      />
+    </Panel>
+  );
+}

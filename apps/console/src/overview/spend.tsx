@@ -1,0 +1,139 @@
+import type { SpendReport, SpendTotal } from '@hubu/contracts/hubu';
+import { ATTO_SCALE } from '@hubu/money';
+import {
+  Box,
+  ColorSwatch,
+  Flex,
+  Group,
+  NativeSelect,
+  SegmentedControl,
+  Stack,
+  Text,
+} from '@mantine/core';
+import { lazy, Suspense, useMemo, useState, type ReactNode } from 'react';
+import { useHubu } from '../api/hubu';
+import { LIVE } from '../api/use-pages';
+import { counted, formatMoney, midnight, shownCost, TIME_ZONE } from '../display/format';
+import { Loading } from '../display/loading';
+import { Panel } from '../display/page';
+import { Empty, Queried } from '../display/queried';
+import { Amount } from '../display/values';
+import { lastDays, MAX_SERIES, seriesOf } from './series';
+
+const Chart = lazy(() => import('./chart'));
+
+type By = 'agent' | 'provider' | 'model';
+
+const GROUPINGS = ['Agent', 'Provider', 'Model'].map((label) => ({
+  label,
+  value: label.toLowerCase(),
+}));
+const SPANS = [7, 30, 90].map((days) => ({ value: `${days}`, label: `Last ${days} days` }));
+const CLASSES = { real: 'Billed', sandbox: 'Sandbox, not billed', mock: 'Mock, not billed' };
+
+export function Spend(): ReactNode {
+  const [by, setBy] = useState<By>('agent');
+  const [span, setSpan] = useState(30);
+  const from = midnight(lastDays(span)[0] ?? '');
+  const query = useHubu(
+    'reportSpend',
+    { by, daily: true, top: MAX_SERIES, from, timezone: TIME_ZONE },
+    LIVE,
+  );
+  const controls = (
+    <>
+      <SegmentedControl
+        size="xs"
+        aria-label="Spend by"
+        data={GROUPINGS}
+        value={by}
+        onChange={(value) => setBy(value as By)}
+      />
+      <NativeSelect
+        size="xs"
+        aria-label="Period"
+        data={SPANS}
+        value={span}
+        onChange={(event) => setSpan(Number(event.currentTarget.value))}
+      />
+    </>
+  );
+  return (
+    <Panel title="Spend" actions={controls}>
+      <Queried query={query}>{(report) => <Report report={report} by={by} span={span} />}</Queried>
+    </Panel>
+  );
+}
+
+/** Classes and currencies are never added together, so the chart shows one at a time. */
+function kindOf(total: SpendTotal): string {
+  return `${CLASSES[total.class]} (${total.amount.currency.toUpperCase()})`;
+}
+
+function Report({ report, by, span }: { report: SpendReport; by: By; span: number }): ReactNode {
+  const [chosen, setChosen] = useState('');
+  const [day, setDay] = useState<number | null>(null);
+  const total = report.totals.find((each) => kindOf(each) === chosen) ?? report.totals[0];
+  const kind = total && kindOf(total);
+  const { days, series } = useMemo(() => {
+    const dates = lastDays(span);
+    const rows = report.rows.filter((row) => kindOf(row) === kind);
+    return { days: dates, series: seriesOf(rows, dates, `No ${by}`) };
+  }, [report, kind, by, span]);
+  if (!total) return <Empty>Nothing was spent in this time.</Empty>;
+
+  const { currency } = total.amount;
+  const date = day === null ? undefined : days[day];
+  return (
+    <>
+      <Group justify="space-between" align="flex-end" gap="xs">
+        <div>
+          <Text fz={28} fw={700} lh={1.2}>
+            {formatMoney(total.amount)}
+          </Text>
+          <Text size="sm" c="dimmed">
+            {CLASSES[total.class]} · {counted(total.purchases, 'purchase')}
+          </Text>
+        </div>
+        {report.totals.length > 1 && (
+          <NativeSelect
+            size="xs"
+            aria-label="Kind of spend"
+            data={report.totals.map(kindOf)}
+            value={kind}
+            onChange={(event) => setChosen(event.currentTarget.value)}
+          />
+        )}
+      </Group>
+      <Flex gap="lg" direction={{ base: 'column', sm: 'row' }}>
+        <Box flex={{ sm: 1 }} miw={0} h={220}>
+          <Suspense fallback={<Loading />}>
+            <Chart days={days} series={series} label={`Daily spend by ${by}`} onPoint={setDay} />
+          </Suspense>
+        </Box>
+        <Stack gap={6} w={{ sm: 280 }} fz="sm">
+          <Text size="xs" c="dimmed" fw={600}>
+            {date
+              ? new Date(midnight(date)).toLocaleDateString(undefined, { dateStyle: 'medium' })
+              : `Last ${span} days`}
+          </Text>
+          {series.map(({ key, name, color, amounts, total: sum }) => (
+            <Group key={key} gap="xs" wrap="nowrap">
+              <ColorSwatch color={color} size={10} withShadow={false} />
+              <Text inherit truncate flex={1} title={name}>
+                {name}
+              </Text>
+              <Amount
+                of={shownCost({
+                  amount: day === null ? sum : (amounts[day] ?? 0n),
+                  scale: ATTO_SCALE,
+                  currency,
+                })}
+              />
+            </Group>
+          ))}
+        </Stack>
+      </Flex>
+    </>
+  );
+}

@@ -1,0 +1,92 @@
+import type { AppliedPolicy, ShownPolicy } from '@hubu/contracts/hubu';
+import { harmless } from '@hubu/json';
+import { allPages } from '@hubu/workflows';
+import { Alert, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { useAgents } from '../agents/use-agents';
+import { HubError } from '../api/hub';
+import { hubu } from '../api/hubu';
+import { ActionDialog } from '../display/action-dialog';
+import { counted, sentence } from '../display/format';
+import { Panel } from '../display/page';
+
+export interface Draft {
+  policy_yaml: string;
+  agent_id?: string;
+}
+
+interface Props {
+  /** The `id` in the draft's text. */
+  id: string;
+  draft?: Draft;
+  stored?: ShownPolicy;
+}
+
+/** Hubu would take a new policy with a known id as that policy's next revision. */
+async function requireUnused(id: string): Promise<void> {
+  const { policies } = await allPages(hubu.listPolicies, 'policies');
+  if (policies.some(({ declarative_key }) => declarative_key === id)) {
+    throw new HubError('policy_id_taken', `another policy has the id ${id}; give this one its own`);
+  }
+}
+
+export function ApplyPolicy({ id, draft, stored }: Props): ReactNode {
+  const { nameOf } = useAgents();
+  // What the draft grew from, which stays put when the page is read again, so that nobody's change is lost.
+  const [base, setBase] = useState<Pick<AppliedPolicy, 'declarative_key' | 'revision'> | undefined>(
+    stored,
+  );
+  const agentId = draft?.agent_id ?? null;
+  const others = stored?.assignments.filter(({ agent_id }) => agent_id !== agentId) ?? [];
+
+  async function apply(sent: Draft): Promise<AppliedPolicy> {
+    if (!base) await requireUnused(id);
+    const applied = await hubu.applyPolicy({
+      ...sent,
+      declarative_key: base?.declarative_key,
+      expected_revision: base?.revision,
+      source: 'console',
+    });
+    setBase(applied);
+    return applied;
+  }
+
+  const button = (
+    <ActionDialog
+      label="Apply"
+      title="Apply this policy"
+      button={{ disabled: !draft }}
+      run={() => apply(draft as Draft)}
+      done={({ display_name, revision, warnings = [] }) => (
+        <>
+          <Text>
+            Revision {revision} of {harmless(display_name)} is in force.
+          </Text>
+          {warnings.map(({ message }) => (
+            <Alert key={message} color="yellow">
+              {sentence(harmless(message))}
+            </Alert>
+          ))}
+        </>
+      )}
+    >
+      <Text>
+        It decides each new request of{' '}
+        {agentId ? nameOf(agentId) : 'every agent that has no policy of its own'}.
+      </Text>
+      {others.length > 0 && (
+        <Alert color="yellow">
+          This policy has {counted(others.length, 'other assignment')}, where the change applies
+          too:{' '}
+          {others
+            .map(({ agent_id }) => (agent_id ? nameOf(agent_id) : 'the default for all agents'))
+            .join(', ')}
+          . To change it for one agent alone, write a new policy.
+        </Alert>
+      )}
+    </ActionDialog>
+  );
+  return (
+    <Panel title="3. Put it to work" description="Earlier revisions are kept." actions={button} />
+  );
+}

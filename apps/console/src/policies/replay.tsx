@@ -1,0 +1,113 @@
+import { replayHistory, type Replayed } from '@hubu/workflows';
+import { Button, Group, NativeSelect, Progress, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import { useAgents } from '../agents/use-agents';
+import { hubu } from '../api/hubu';
+import { Failure } from '../display/failure';
+import { counted } from '../display/format';
+import { To } from '../display/link';
+import { Panel } from '../display/page';
+import { DataTable } from '../display/table';
+import { Amount } from '../display/values';
+import type { Draft } from './apply-policy';
+import { Effect } from './effect';
+
+const DAY_MS = 86_400_000;
+const SPANS = [1, 7, 30, 90].map((days) => ({
+  value: `${days}`,
+  label: `The last ${counted(days, 'day')}`,
+}));
+
+export function Replay({ draft }: { draft?: Draft }): ReactNode {
+  const [days, setDays] = useState('7');
+  const [progress, setProgress] = useState(0);
+  const replay = useMutation({
+    mutationFn({ span, ...sent }: Draft & { span: string }) {
+      setProgress(0);
+      const since = new Date(Date.now() - Number(span) * DAY_MS).toISOString();
+      return replayHistory(hubu, { ...sent, since }, { total: 50 }, setProgress);
+    },
+  });
+  const { variables: asked } = replay;
+  const isCurrent =
+    asked?.policy_yaml === draft?.policy_yaml &&
+    asked?.agent_id === draft?.agent_id &&
+    asked?.span === days;
+
+  return (
+    <Panel title="2. Try it on past requests" description="This changes nothing.">
+      <Group gap="xs">
+        <NativeSelect
+          aria-label="How far back"
+          data={SPANS}
+          value={days}
+          onChange={(event) => setDays(event.currentTarget.value)}
+        />
+        <Button
+          variant="default"
+          disabled={!draft}
+          loading={replay.isPending}
+          onClick={() => draft && replay.mutate({ ...draft, span: days })}
+        >
+          Replay
+        </Button>
+      </Group>
+      {replay.isPending && <Progress value={progress * 100} aria-label="Replayed" />}
+      {replay.error && isCurrent && <Failure title="The replay failed" error={replay.error} />}
+      {replay.data && isCurrent && <Findings {...replay.data} />}
+    </Panel>
+  );
+}
+
+function Findings({ examined, skipped, changes, examples }: Replayed): ReactNode {
+  const { nameOf } = useAgents();
+  const changed = changes.reduce((sum, { requests }) => sum + requests, 0);
+  return (
+    <>
+      <Text size="sm" role="status">
+        Of {counted(examined, 'request')}, <b>{changed.toLocaleString('en-US')}</b> would be decided
+        differently.
+        {skipped > 0 && ` Agents with their own policy made ${skipped} more.`}
+      </Text>
+      {changed > 0 && (
+        <>
+          <DataTable
+            rows={changes}
+            rowKey={({ from, to, amount }) => `${from} ${to} ${amount.currency}`}
+            empty=""
+            columns={[
+              { label: 'Was', cell: (row) => <Effect of={row.from} /> },
+              { label: 'Would be', cell: (row) => <Effect of={row.to} /> },
+              {
+                label: 'Requests',
+                kind: 'amount',
+                cell: (row) => row.requests.toLocaleString('en-US'),
+              },
+              { label: 'In all', kind: 'amount', cell: (row) => <Amount of={row.amount} /> },
+            ]}
+          />
+          <DataTable
+            rows={examples}
+            rowKey={(row) => row.decision_id}
+            empty=""
+            pageSize={5}
+            columns={[
+              {
+                label: 'For example',
+                // A new tab, since leaving this one would lose the draft.
+                cell: (row) => (
+                  <To path={`/authorizations/${row.decision_id}`} target="_blank">
+                    {nameOf(row.agent_id)}
+                  </To>
+                ),
+              },
+              { label: 'Would be', cell: (row) => <Effect of={row.to} /> },
+              { label: 'Asked', kind: 'amount', cell: (row) => <Amount of={row.amount} /> },
+            ]}
+          />
+        </>
+      )}
+    </>
+  );
+}

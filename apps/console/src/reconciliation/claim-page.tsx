@@ -1,0 +1,83 @@
+import type { Fact } from '@hubu/contracts/hub';
+import type { Claim } from '@hubu/contracts/hubu';
+import { Alert, Group, Paper, Stack } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import { useAgents } from '../agents/use-agents';
+import { useHubu } from '../api/hubu';
+import { LIVE } from '../api/use-pages';
+import { Facts, factsFrom } from '../display/facts';
+import { formatMoney, formatTime } from '../display/format';
+import { To } from '../display/link';
+import { Page } from '../display/page';
+import { Queried } from '../display/queried';
+import { scopeFacts, WrittenByAgent } from '../requests/payee';
+import { doubtOf, knownCostOf } from './doubt';
+import { Verdicts } from './verdicts';
+
+/** One claim, in any state. Notifications link here. */
+export default function ClaimPage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useHubu('getClaim', { claim_id: id }, LIVE);
+  const { nameOf } = useAgents();
+  return (
+    <Page
+      title="Did the provider bill?"
+      parent={{ label: 'Reconciliation', path: '/reconciliation' }}
+    >
+      <Queried query={query}>
+        {(claim) => (
+          <Paper withBorder p={{ base: 'md', xs: 'xl' }} maw={720}>
+            <Stack>
+              <Standing {...claim} />
+              <Facts facts={factsOf(claim, nameOf(claim.spend.agent_id))} />
+              <WrittenByAgent {...claim.spend} />
+              <Group justify="space-between">
+                <To path={`/authorizations/${claim.spend.decision_id}`}>Its timeline</To>
+                <Group gap="xs">
+                  {claim.reconciliation_required && <Verdicts claims={[claim]} />}
+                </Group>
+              </Group>
+            </Stack>
+          </Paper>
+        )}
+      </Queried>
+    </Page>
+  );
+}
+
+function Standing(claim: Claim): ReactNode {
+  if (claim.reconciliation_required)
+    return (
+      <Alert color="orange" title="In doubt">
+        {doubtOf(claim)}
+      </Alert>
+    );
+  if (claim.status === 'claimed')
+    return (
+      <Alert color="gray" title="Still running">
+        There is nothing to decide yet.
+      </Alert>
+    );
+  return (
+    <Alert color="teal" title={claim.status === 'settled' ? 'Billed' : 'Not billed'}>
+      {claim.reconciled_at
+        ? 'A person has reconciled this.'
+        : 'The executor has finished this itself.'}
+    </Alert>
+  );
+}
+
+function factsOf(claim: Claim, agent: string): Fact[] {
+  const { spend } = claim;
+  const known = factsFrom({
+    Authorized: formatMoney(spend.amount),
+    'Reported cost': knownCostOf(claim),
+    'Request id': claim.report?.receipt?.provider_request_id,
+    Claimed: formatTime(claim.claimed_at, 'medium'),
+    Claim: claim.claim_id,
+    Reference: claim.provider_reference,
+    Evidence: claim.evidence,
+  });
+  return [{ label: 'Agent', text: agent }, ...scopeFacts(spend), ...known];
+}

@@ -1,0 +1,64 @@
+import type { SpendRequest } from '@hubu/contracts/hubu';
+import { harmless } from '@hubu/json';
+import { Code, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useAgents } from '../agents/use-agents';
+import type { Pages } from '../api/use-pages';
+import { sentence } from '../display/format';
+import { To } from '../display/link';
+import { PagedTable, type Column } from '../display/table';
+import { AgentWords, Amount, Status, Time } from '../display/values';
+import { Payee } from './payee';
+import { STATUSES } from './statuses';
+
+interface Props {
+  pages: Pages<SpendRequest>;
+  empty: string;
+  hidesAgent?: boolean;
+}
+
+export function RequestTable({ pages, empty, hidesAgent }: Props): ReactNode {
+  const { nameOf } = useAgents();
+  const agent: Column<SpendRequest> = { label: 'Agent', cell: (row) => nameOf(row.agent_id) };
+  return (
+    <PagedTable
+      pages={pages}
+      rowKey={(row) => row.decision_id}
+      empty={empty}
+      columns={[
+        {
+          label: 'Asked',
+          cell: (row) => (
+            <To path={`/authorizations/${row.decision_id}`}>
+              <Time at={row.created_at} />
+            </To>
+          ),
+        },
+        ...(hidesAgent ? [] : [agent]),
+        { label: 'To', cell: (row) => <Payee {...row} /> },
+        { label: 'For', cell: (row) => <AgentWords>{row.reason}</AgentWords> },
+        { label: 'Outcome', cell: (row) => <Outcome {...row} /> },
+        { label: 'Up to', kind: 'amount', cell: (row) => <Amount of={row.amount} /> },
+      ]}
+    />
+  );
+}
+
+export function Outcome({ status, denial }: SpendRequest): ReactNode {
+  const { color, label } = STATUSES[status];
+  return (
+    <>
+      <Status color={color}>{label}</Status>
+      {denial && (
+        <Text size="xs" c="dimmed" mt={4} maw={280}>
+          {denial.rule_ids.map((id) => (
+            <Code key={id} mr={4}>
+              {harmless(id)}
+            </Code>
+          ))}
+          {sentence(harmless(denial.message))}
+        </Text>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,131 @@
+import type { SpendRequest, TimelineStep } from '@hubu/contracts/hubu';
+import { harmless } from '@hubu/json';
+import { Button, Group, SimpleGrid, Text, Timeline } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { useAgents } from '../agents/use-agents';
+import { useHubu } from '../api/hubu';
+import { LIVE } from '../api/use-pages';
+import { Facts, factsFrom } from '../display/facts';
+import { formatMoney, formatTime, sentence, shownCost } from '../display/format';
+import { To } from '../display/link';
+import { Page, Panel } from '../display/page';
+import { Queried } from '../display/queried';
+import { Amount } from '../display/values';
+import { CorrectCost } from '../ledger/correct-cost';
+import { scopeFacts, WrittenByAgent } from './payee';
+import { Outcome } from './request-table';
+
+const STEPS: Record<TimelineStep['step'], string> = {
+  requested: 'Requested',
+  allowed: 'Allowed by the policy',
+  escalated: 'Sent to a person',
+  approved: 'Approved',
+  denied: 'Denied',
+  held: 'Held in the budget',
+  claimed: 'Claimed by the executor',
+  in_doubt: 'In doubt',
+  reconciled: 'Reconciled',
+  released: 'Released, with nothing charged',
+  expired: 'Expired',
+  posted: 'Posted to the ledger',
+  corrected: 'Corrected to',
+};
+
+export default function TimelinePage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useHubu('getTimeline', { decision_id: id }, LIVE);
+  const { nameOf } = useAgents();
+  const asked = query.data?.request;
+
+  return (
+    <Page
+      title={asked ? `${nameOf(asked.agent_id)} asked for ${formatMoney(asked.amount)}` : 'Request'}
+      parent={{ label: 'Authorizations', path: '/authorizations' }}
+      actions={asked && <NextStep {...asked} />}
+    >
+      <Queried query={query}>
+        {({ request, steps }) => (
+          <SimpleGrid cols={{ base: 1, md: 2 }} spacing="lg" style={{ alignItems: 'start' }}>
+            <Panel title="Timeline">
+              <Timeline active={steps.length} bulletSize={14} lineWidth={2}>
+                {steps.map((step, index) => (
+                  <Timeline.Item key={index} color={step.step === 'denied' ? 'red' : undefined}>
+                    <Step {...step} />
+                  </Timeline.Item>
+                ))}
+              </Timeline>
+            </Panel>
+            <Request {...request} />
+          </SimpleGrid>
+        )}
+      </Queried>
+    </Page>
+  );
+}
+
+function Step({ step, at, actor, detail, amount }: TimelineStep): ReactNode {
+  return (
+    <>
+      <Group justify="space-between" gap={4} fw={600} fz="sm" lh={1}>
+        {STEPS[step]}
+        {amount && <Amount of={shownCost(amount)} />}
+      </Group>
+      <Text size="xs" c="dimmed" mt={4} title={at}>
+        {formatTime(at, 'medium')}
+        {actor && `, by ${harmless(actor)}`}
+      </Text>
+      {detail && <Text size="sm">{sentence(harmless(detail))}</Text>}
+    </>
+  );
+}
+
+function Request(request: SpendRequest): ReactNode {
+  const { budget_id } = request;
+  const ids = factsFrom({
+    Decision: request.decision_id,
+    Claim: request.claim_id,
+    Posting: request.transaction_id,
+  });
+  const rules = request.policy_decision.decisive_conditions.map((rule) => ({
+    label: rule.matched ? 'Matched' : 'Not matched',
+    text: `${rule.rule_id}: ${rule.effect} when ${rule.condition}`,
+  }));
+
+  return (
+    <Panel title="Request">
+      <div>
+        <Outcome {...request} />
+      </div>
+      <WrittenByAgent {...request} />
+      <Facts facts={[...scopeFacts(request), ...rules, ...ids]} />
+      <Group fz="sm">
+        <To path={`/agents/${request.agent_id}`}>The agent</To>
+        {budget_id && <To path={`/budgets/${budget_id}`}>Its budget</To>}
+      </Group>
+    </Panel>
+  );
+}
+
+function NextStep({
+  status,
+  decision_id,
+  claim_id,
+  transaction_id,
+  currency,
+}: SpendRequest): ReactNode {
+  if (transaction_id) return <CorrectCost transactionId={transaction_id} currency={currency} />;
+  if (status === 'needs_approval') {
+    return (
+      <Button component={Link} to={`/confirm/${decision_id}`}>
+        Review
+      </Button>
+    );
+  }
+  if (status !== 'reconciliation_required') return null;
+  return (
+    <Button component={Link} to={`/reconciliation/${claim_id}`}>
+      Reconcile
+    </Button>
+  );
+}

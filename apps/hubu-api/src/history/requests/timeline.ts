@@ -1,0 +1,73 @@
+import type { SpendRequest, TimelineStep } from '@hubu/contracts/hubu';
+import { toExact, UNIT_SCALE } from '@hubu/money';
+import type { Documents } from '../../books/documents';
+import { present } from '../../books/present';
+import type { Authorization, Posting } from '../../generated';
+import { costOf } from '../../ledger/post';
+
+export interface Story {
+  row: Authorization;
+  request: SpendRequest;
+  /** When its claim came into doubt, if it did. */
+  doubtedAt: Date | null;
+  /** Its settlement, then any corrections. */
+  chain: readonly Posting[];
+}
+
+type Details = Partial<Omit<TimelineStep, 'step' | 'at'>>;
+
+function step(name: TimelineStep['step'], at: Date | null, details?: Details): TimelineStep {
+  const unsaid = { actor: null, detail: null, amount: null };
+  return { step: name, at: present(at).toISOString(), ...unsaid, ...details };
+}
+
+/** What happened to a request, in order. */
+export function timelineOf(documents: Documents, story: Story): TimelineStep[] {
+  const { row, chain } = story;
+  const amount = toExact({ amount: row.amountUnits, scale: UNIT_SCALE, currency: row.currency });
+  return [
+    step('requested', row.createdAt, { amount }),
+    ...decisionSteps(story),
+    ...(row.holdId ? [step('held', row.resolvedAt ?? row.createdAt, { amount })] : []),
+    ...executionSteps(documents, story),
+    ...chain.map((posting) =>
+      step(posting.originalId ? 'corrected' : 'posted', posting.createdAt, {
+        amount: toExact(costOf(posting)),
+        detail: posting.costBasis === 'estimate' ? 'the cost is an estimate' : null,
+      }),
+    ),
+  ];
+}
+
+function decisionSteps({ row, request }: Story): TimelineStep[] {
+  const { summary } = request.policy_decision;
+  if (!row.approvalStatus) {
+    const detail = request.denial?.message ?? summary;
+    return [step(request.denial ? 'denied' : 'allowed', row.createdAt, { detail })];
+  }
+  const asked = step('escalated', row.createdAt, { detail: summary });
+  if (row.approvalStatus === 'pending') return [asked];
+  return row.approvalStatus === 'expired'
+    ? [asked, step('expired', row.approvalExpiresAt, { detail: 'nobody approved it in time' })]
+    : [asked, step(row.approvalStatus, row.resolvedAt, { actor: row.resolvedBy })];
+}
+
+function executionSteps(documents: Documents, { row, doubtedAt }: Story): TimelineStep[] {
+  const steps: TimelineStep[] = [];
+  if (row.claimId) steps.push(step('claimed', row.claimedAt));
+  if (doubtedAt) {
+    const report = row.reportDocumentId && documents.get<{ reason: string }>(row.reportDocumentId);
+    steps.push(
+      step('in_doubt', doubtedAt, { detail: report ? report.reason : 'its lease ran out' }),
+    );
+  }
+  if (row.reconciliationOutcome) {
+    const detail = `${row.providerReference}: ${row.evidence}`;
+    steps.push(step('reconciled', row.finalizedAt, { actor: row.reconciledBy, detail }));
+  }
+  if (row.state === 'released') steps.push(step('released', row.finalizedAt));
+  if (row.state === 'expired' && row.holdId) {
+    steps.push(step('expired', row.expiresAt, { detail: 'nothing claimed the hold in time' }));
+  }
+  return steps;
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { id, pageEnd, pageQuery, time } from '../fields';
+import { authorizationStatus } from './authorization-records';
+import { exact } from './money';
+import { policyDecision, spendTerms } from './spend';
+
+const requestStatus = z.enum([...authorizationStatus.exclude(['unknown']).options, 'denied']);
+
+export const listRequestsInput = z.strictObject({
+  agent_id: id.optional().describe('Only this agent (agt_…).'),
+  status: requestStatus.optional(),
+  ...pageQuery,
+});
+
+export const requestIdInput = z.strictObject({ decision_id: id });
+
+const spendRequest = z
+  .object({
+    decision_id: z.string(),
+    created_at: time,
+    agent_id: z.string(),
+    status: requestStatus,
+    ...spendTerms,
+    policy_decision: policyDecision,
+    denial: z
+      .object({
+        by: z.enum(['policy', 'budget', 'freeze', 'person']),
+        rule_ids: z.array(z.string()).describe("Empty unless a policy's rule denied it."),
+        message: z.string(),
+      })
+      .nullable(),
+    budget_id: z.string().nullable(),
+    claim_id: z.string().nullable(),
+    transaction_id: z.string().nullable().describe('Its first posting.'),
+  })
+  .meta({
+    title: 'SpendRequest',
+    description: 'Its reason and merchant are as the agent wrote them.',
+  });
+export type SpendRequest = z.output<typeof spendRequest>;
+
+export const requestList = z.object({ requests: z.array(spendRequest), ...pageEnd });
+
+const timelineStep = z.object({
+  step: z.enum([
+    'requested',
+    'allowed',
+    'escalated',
+    'approved',
+    'denied',
+    'held',
+    'claimed',
+    'in_doubt',
+    'reconciled',
+    'released',
+    'expired',
+    'posted',
+    'corrected',
+  ]),
+  at: time,
+  actor: z.string().nullable(),
+  detail: z.string().nullable(),
+  amount: exact.nullable().describe('Of a correction, the new total.'),
+});
+export type TimelineStep = z.output<typeof timelineStep>;
+
+export const requestTimeline = z.object({ request: spendRequest, steps: z.array(timelineStep) });

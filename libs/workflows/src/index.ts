@@ -1,0 +1,8 @@
+// What a person does in several calls, the same way from the CLI and from the console.
+export { allPages, eachPage, ListTooLongError } from './all-pages';
+export { exportParts } from './export-parts';
+export { AGENT_ID, agentNamed, foldName } from './find-agent';
+export { issueAgentToken, provideAgent } from './provide-agent';
+export type { AddedAgent, IssuedToken, ProvidedAgent } from './provide-agent';
+export { replayHistory, type Replayed } from './replay-history';
+export type { HubuCalls, Services } from './services';

@@ -1,0 +1,93 @@
+import { Refusal, type OutputOf } from '@hubu/contracts';
+import type { Agent, Budget, Interval, IssuedCredential } from '@hubu/contracts/hubu';
+import { DEFAULT_CURRENCY, parseAmount } from '@hubu/money';
+import { allPages } from './all-pages';
+import { agentNamed } from './find-agent';
+import type { CreateToken, HubuCalls, Services } from './services';
+
+export type IssuedToken = OutputOf<CreateToken>;
+
+export interface AddedAgent {
+  agent_id: string;
+  account_id: string;
+  budget_id: string;
+  api_key: string;
+  mcp_url: string;
+  mcp_token: string;
+}
+
+export interface ProvidedAgent {
+  added: AddedAgent;
+  budget: Budget;
+  isNew: boolean;
+}
+
+interface Wanted {
+  name: string;
+  amount: string;
+  every?: Interval;
+  timezone?: string;
+}
+
+/** Gives an agent a budget, a key and a token, doing only what is missing. */
+export async function provideAgent(
+  services: Services,
+  { name, ...limit }: Wanted,
+): Promise<ProvidedAgent | Refusal<'other_period' | 'other_amount'>> {
+  const { hubu } = services;
+  const existing = await agentNamed(hubu, name);
+  const kept = existing && (await findSameBudget(hubu, existing, limit));
+  if (kept instanceof Refusal) return kept;
+
+  const { agent_id, account_id } = existing ?? (await hubu.registerAgent({ name, version: '1' }));
+  const budget = kept ?? (await hubu.createBudget({ agent_id, ...limit })).budget;
+  const agent = { agent_id, account_id };
+  const { key, token } = await issueAgentToken(services, agent, { name: name.trim() });
+  const added = {
+    ...agent,
+    budget_id: budget.budget_id,
+    api_key: key.token,
+    mcp_url: token.mcp_url,
+    mcp_token: token.mcp_token,
+  };
+  return { added, budget, isNew: !existing };
+}
+
+/** Asking again must never add money, so another amount is refused. */
+async function findSameBudget(
+  hubu: HubuCalls,
+  { agent_id, display_name }: Agent,
+  { amount, every }: Omit<Wanted, 'name'>,
+): Promise<Budget | undefined | Refusal<'other_period' | 'other_amount'>> {
+  const { budgets } = await allPages(hubu.listBudgets, 'budgets', { agent_id });
+  const budget = budgets.find(
+    ({ currency, status }) => currency === DEFAULT_CURRENCY && status !== 'scheduled',
+  );
+  if (!budget) return undefined;
+  const { budget_id, amount_limit, recurrence } = budget;
+  const has = (what: string): string =>
+    `${display_name} already has a budget ${what}, so nothing was changed.`;
+  if (recurrence?.every !== every) {
+    return new Refusal('other_period', has('with another period'), { budget_id });
+  }
+  const toppedUp = BigInt(recurrence?.top_up_amount.units ?? 0);
+  if (BigInt(amount_limit.units) - toppedUp === parseAmount(amount)) return budget;
+  return new Refusal('other_amount', has(`of ${amount_limit.display}`), { budget_id });
+}
+
+/** Issues a Hubu key for the agent, and an MCP token that carries that key alone. */
+export async function issueAgentToken(
+  { hubu, hub }: Services,
+  { agent_id, account_id }: Pick<Agent, 'agent_id' | 'account_id'>,
+  wanted: { name?: string; role?: string; requests_per_minute?: number },
+): Promise<{ key: IssuedCredential; token: IssuedToken }> {
+  const key = await hubu.createCredential({ kind: 'agent', agent_id, name: wanted.name });
+  try {
+    const agent = { agent_id, account_id, api_key: key.token };
+    return { key, token: await hub.createToken({ ...wanted, agent }) };
+  } catch (error) {
+    // Nobody has seen this key, so failing to revoke it leaves only a stray row.
+    await Promise.allSettled([hubu.revokeCredential({ credential_id: key.credential_id })]);
+    throw error;
+  }
+}

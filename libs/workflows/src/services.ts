@@ -1,0 +1,15 @@
+import type { OutputOf, RequestOf } from '@hubu/contracts';
+import type { hubRoutes } from '@hubu/contracts/hub';
+import type { HubuOutput, HubuRequest, HubuRouteName } from '@hubu/contracts/hubu';
+
+/** Each call gives its output, or throws. */
+export type HubuCalls = {
+  [Name in HubuRouteName]: (input: HubuRequest<Name>) => Promise<HubuOutput<Name>>;
+};
+
+export type CreateToken = typeof hubRoutes.createToken;
+
+export interface Services {
+  hubu: HubuCalls;
+  hub: { createToken(input: RequestOf<CreateToken>): Promise<OutputOf<CreateToken>> };
+}

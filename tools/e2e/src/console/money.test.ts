@@ -1,0 +1,282 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import {
+  callTool,
+  claimRequest,
+  connectMcp,
+  eventually,
+  receiptFor,
+  startStack,
+  TestCaller,
+  typicalPurchase,
+  type Stack,
+} from '@hubu/testing';
+import type { Page } from 'playwright-core';
+import { ask } from '../gates/asking';
+import { inChromium, inspect, press, signInLink, submitDialog } from './browser';
+
+let stack: Stack;
+let operator: TestCaller;
+
+beforeAll(async () => {
+  stack = await startStack({
+    without: ['gongbu'],
+    env: { hubu: { HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1' } },
+  });
+  operator = new TestCaller(stack.hubu.url, stack.profile.hubu_auth_token);
+});
+afterAll(() => stack.stop());
+
+const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
+const row = (page: Page, words: string | RegExp) =>
+  page.getByRole('row').filter({ hasText: words });
+const go = (page: Page, name: string) =>
+  page.getByRole('navigation').getByRole('link', { name }).click();
+const closed = (page: Page) => page.getByRole('dialog').waitFor({ state: 'detached' });
+
+async function newAgent(name: string) {
+  const { agent_id, account_id } = await operator.call('registerAgent', { name, version: '1' });
+  const { budget } = await operator.call('createBudget', {
+    agent_id,
+    amount: '20',
+    every: 'month',
+  });
+  const authorize = (amount: string) =>
+    operator.call('authorize', { ...typicalPurchase.authorize(account_id), amount });
+  const claim = async (amount: string) =>
+    (await operator.call('claim', claimRequest(await authorize(amount)))).claim_id;
+  return { agent_id, budget_id: budget.budget_id, authorize, claim };
+}
+
+inChromium(
+  () => stack,
+  ({ newPage, signedIn }) => {
+    test('a newcomer adds an agent, approves its purchase and finds it in the ledger', async () => {
+      const page = await signedIn('/');
+      await see(page, 'Get your first agent spending');
+      await inspect(page, 'overview-empty');
+      const dialog = await submitDialog(page, 'Add an agent', { Name: 'scout', Budget: ' 20 ' });
+      const settings = dialog.getByRole('group', { name: 'MCP client settings' }).locator('pre');
+      const { url, headers } = JSON.parse(await settings.innerText()).mcpServers.hubu;
+      await inspect(page, 'agent-added');
+      await press(dialog, 'Done');
+
+      const agent = await connectMcp({ mcp_url: url, mcp_token: headers.Authorization.slice(7) });
+      const purchase = { amount: '12.34', merchant: 'Print shop', reason: 'Posters <b>now</b>' };
+      const { operation_handle } = await ask(agent, 'hubu_submit_spend', purchase);
+      await page.getByRole('group', { name: 'Spends to approve' }).getByText('1').waitFor();
+      await page.getByRole('link', { name: 'Spends to approve' }).click();
+      await page.getByRole('link', { name: /until/ }).waitFor();
+      await inspect(page, 'inbox');
+      await page.getByRole('link', { name: /until/ }).click();
+      await press(page, 'Approve');
+      await see(page, 'The money was reserved');
+      await callTool(agent, 'hubu_resume_operation', { operation_handle });
+      await agent.close();
+
+      await go(page, 'Ledger');
+      await row(page, /scout.*12\.34 USD/)
+        .getByRole('link')
+        .click();
+      await see(page, 'Posters <b>now</b>');
+      expect(await page.getByRole('region', { name: 'Timeline' }).innerText()).toMatch(
+        /Requested.*Sent to a person.*Approved.*Held.*Posted to the ledger\s+12\.34 USD/s,
+      );
+      await inspect(page, 'timeline');
+
+      await go(page, 'Agents');
+      await submitDialog(page, 'Add an agent', { Name: 'Scout', Budget: '50' });
+      await see(page, 'already has a budget of 20.00');
+      await page.keyboard.press('Escape');
+      await row(page, '7.66 USD').waitFor();
+      await inspect(page, 'agents');
+      await page.getByRole('link', { name: 'scout' }).click();
+      await row(page, 'Paid').waitFor();
+      await inspect(page, 'agent');
+      await submitDialog(page, 'Revoke');
+      await see(page, 'It has no key');
+    });
+
+    test('claims in doubt are resolved from a notification or many at once, and exported', async () => {
+      const notices: string[] = [];
+      const receiver = createServer(async (request, response) => {
+        notices.push(await text(request));
+        response.end();
+      }).unref();
+      await once(receiver.listen(0, '127.0.0.1'), 'listening');
+      const page = await signedIn('/notifications');
+      const Address = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
+      await press(await submitDialog(page, 'Add a webhook', { Address }), 'Done');
+      await press(page, 'Send a test');
+      await see(page, 'Working');
+      await inspect(page, 'notifications');
+
+      const painter = await newAgent('painter');
+      const claims = [];
+      for (const cost of [undefined, '0.0000004', '0.25']) {
+        const claim_id = await painter.claim('1');
+        const receipt = cost ? { ...receiptFor(cost), cost_basis: 'estimate' as const } : undefined;
+        await operator.call('reportClaim', { claim_id, reason: 'the stream broke off', receipt });
+        claims.push(claim_id);
+      }
+      const link = `${stack.hub.url}/reconciliation/${claims[0]}`;
+      await eventually(async () => expect(notices.join()).toContain(link));
+      receiver.close();
+
+      const evidence = { reference: 'invoice-7', Evidence: 'Checked the usage page' };
+      const stranger = await newPage();
+      await stranger.goto(link);
+      await stranger.getByLabel('Sign-in link').fill(await signInLink(stack));
+      await press(stranger, 'Use the link');
+      await see(stranger, 'The stream broke off.');
+      await inspect(stranger, 'claim');
+      await submitDialog(stranger, 'Not billed', evidence);
+      await see(stranger, 'A person has reconciled this.');
+
+      await page.bringToFront();
+      await go(page, 'Reconciliation');
+      await see(page, 'Estimated 0.0000004 USD');
+      await page.getByLabel('Select all on this page').check();
+      await inspect(page, 'reconciliation');
+      await submitDialog(page, 'Billed', { ...evidence, 'Cost for painter': '0.31' });
+      await see(page, 'Nothing is in doubt.');
+
+      await go(page, 'Ledger');
+      await row(page, /Purchase0\.31 USD/)
+        .getByRole('link')
+        .click();
+      await submitDialog(page, 'Correct the cost', {
+        total: '0.30',
+        Reason: 'Credit',
+        Evidence: 'Line 2',
+      });
+      await see(page, 'Corrected to');
+      await go(page, 'Ledger');
+      await row(page, /estimate0\.0000004 USD/).waitFor();
+      await row(page, /Correction-0\.01 USD/).waitFor();
+      await inspect(page, 'ledger');
+      await page.getByLabel('Agent').selectOption('painter');
+      await eventually(async () => expect(await page.getByRole('row').count()).toBe(4));
+      await page.getByLabel('To', { exact: true }).fill('2020-01-01');
+      await see(page, 'No posting matches.');
+
+      const download = page.waitForEvent('download');
+      await submitDialog(page, 'Export', { 'Last day': '' });
+      const exported = await stack.cli(['ledger', 'export', '--from', '2020-01-01']);
+      expect(exported.stdout).toContain('0.0000004');
+      expect(readFileSync(await (await download).path(), 'utf8')).toBe(exported.stdout);
+    });
+
+    test('budgets, pools and the freeze switch change what an agent may spend', async () => {
+      const writer = await newAgent('writer');
+      const page = await signedIn(`/budgets/${writer.budget_id}`);
+      await submitDialog(page, 'Top up', { Add: '0.005', Reason: 'Launch week' });
+      await see(page, 'left of 20.005 USD');
+      await submitDialog(page, 'Change the limit', { 'New limit': '1500' });
+      await see(page, 'left of 1,500.005 USD');
+      await inspect(page, 'budget');
+
+      await go(page, 'Budgets and pools');
+      await submitDialog(page, 'New pool', { Name: 'Marketing', Limit: '5', Resets: 'week' });
+      await page.getByRole('link', { name: 'Marketing' }).click();
+      await submitDialog(page, 'Add to the pool', { Agent: 'writer' });
+      await closed(page);
+      await writer.authorize('4.5');
+      expect((await writer.authorize('1')).decision).toBe('deny');
+      await see(page, '0.50 USD left of 5.00 USD');
+      await inspect(page, 'pool');
+      await go(page, 'Budgets and pools');
+      await inspect(page, 'budgets');
+
+      await go(page, 'Overview');
+      await submitDialog(page, 'Freeze all spending', { Reason: 'A loop' });
+      await see(page, 'All spending is frozen');
+      expect((await writer.authorize('0.01')).decision).toBe('deny');
+      await submitDialog(page, 'Unfreeze all spending');
+      await closed(page);
+      await operator.call('settle', {
+        claim_id: await writer.claim('0.2'),
+        receipt: receiptFor('0.125'),
+      });
+      await page.getByRole('region', { name: 'Spend' }).getByText('0.125 USD').first().waitFor();
+      await page.getByRole('img', { name: 'Daily spend by agent' }).locator('canvas').waitFor();
+      await inspect(page, 'overview');
+    });
+
+    test('a policy is corrected in place, compared, replayed and applied', async () => {
+      const tester = await newAgent('tester');
+      await tester.authorize('3');
+      const page = await signedIn('/policies');
+      await inspect(page, 'policies');
+      await page.getByRole('link', { name: 'starter' }).click();
+      const editor = page.getByLabel('Policy YAML');
+      const rule = (effect: string) =>
+        `  - id: cap\n    effect: ${effect}\n    reason: Too dear\n` +
+        '    when: { op: eq, field: amount, value: { money: "3.00" } }\n';
+      const starter = await editor.inputValue();
+      await editor.fill(starter + rule('refuse'));
+      await page.locator('[data-mistake]').getByText('refuse').waitFor();
+      expect(await page.getByRole('button', { name: 'Apply' }).isDisabled()).toBe(true);
+      await inspect(page, 'policy-mistake');
+
+      await editor.fill(starter + rule('deny'));
+      await page.getByRole('insertion').getByText('id: cap').waitFor();
+      await press(page, 'Replay');
+      await see(page, /requests?, 1 would be decided differently/);
+      await inspect(page, 'policy');
+      expect((await tester.authorize('3')).decision).toBe('allow');
+      await submitDialog(page, 'Apply');
+      await see(page, 'Revision 2 of starter is in force.');
+      await tester.authorize('3');
+
+      await page.goto(`${stack.hub.url}/policies/new`);
+      await editor.fill(starter);
+      await submitDialog(page, 'Apply');
+      await see(page, 'Another policy has the id starter');
+
+      await page.goto(`${stack.hub.url}/authorizations?status=denied`);
+      await row(page, /tester.*Denied.*cap.*Too dear/).waitFor();
+      await page.getByLabel('Outcome').selectOption('');
+      await row(page, /tester.*Held/)
+        .first()
+        .waitFor();
+      await inspect(page, 'authorizations');
+    });
+
+    test('a reader sees the money and no way to change it', async () => {
+      const { link } = await stack.cliJson<{ link: string }>([
+        'member',
+        'invite',
+        'reader@example.com',
+        '--role',
+        'reader',
+      ]);
+      const page = await newPage();
+      await page.goto(link);
+      await page.getByLabel('name').fill('Reader');
+      await page.getByLabel('password').first().fill('a long enough passphrase');
+      await page.locator('[type=submit]').click();
+      await go(page, 'Agents');
+      await page.getByRole('link', { name: 'scout' }).click();
+      await row(page, 'Paid').waitFor();
+      expect(await page.getByRole('main').getByRole('button').count()).toBe(0);
+      expect(await page.getByRole('link', { name: 'Notifications' }).count()).toBe(0);
+      await page.goto(`${stack.hub.url}/notifications`);
+      await see(page, 'This page needs the role admin.');
+    });
+
+    test('with Hubu down the rest keeps working, and the page recovers by itself', async () => {
+      await stack.hubu.stop('SIGKILL');
+      const page = await signedIn('/');
+      await page.getByRole('region', { name: 'Services' }).getByText('Down').waitFor();
+      await page.getByRole('group', { name: 'Changes to confirm' }).getByText('None').waitFor();
+      await see(page, 'This could not be read');
+      await inspect(page, 'overview-down');
+      await stack.hubu.restart();
+      await row(page, /scout.*7\.66 USD/).waitFor();
+    });
+  },
+);
