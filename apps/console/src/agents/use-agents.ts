@@ -5,6 +5,8 @@ import { useMemo } from 'react';
 import { useWholeList } from '../api/hubu';
 import type { Refreshing } from '../api/use-pages';
 
+const REFRESH_MS = 10_000;
+
 interface Agents {
   query: UseQueryResult<Agent[]>;
   /** The id stands in while the names load, or if they cannot. */
@@ -12,7 +14,12 @@ interface Agents {
 }
 
 export function useAgents(options?: Refreshing): Agents {
-  const query = useWholeList('listAgents', 'agents', {}, { staleTime: 30_000, ...options });
+  const query = useWholeList(
+    'listAgents',
+    'agents',
+    {},
+    { staleTime: REFRESH_MS, refetchInterval: REFRESH_MS, ...options },
+  );
   const names = useMemo(
     () => new Map(query.data?.map((agent) => [agent.agent_id, harmless(agent.display_name)])),
     [query.data],

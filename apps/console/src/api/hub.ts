@@ -42,6 +42,10 @@ export class HubError extends Error {
     super(message);
   }
 
+  get isOutage(): boolean {
+    return this.code === 'no_answer' || this.code === 'backend_unavailable';
+  }
+
   get isSignedOut(): boolean {
     return this.code === 'missing_token' || this.code === 'invalid_token';
   }

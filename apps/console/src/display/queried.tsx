@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Failure } from './failure';
 import { Loading } from './loading';
 
@@ -11,7 +11,8 @@ interface Props<Data> {
 
 /** One read's states. Its failure stays in its own place, above the last answer if there was one. */
 export function Queried<Data>({ query, children }: Props<Data>): ReactNode {
-  const { data, error, refetch } = query;
+  const { data, refetch } = query;
+  const error = useLastingError(query);
   const title = data === undefined ? 'This could not be read' : 'This may be out of date';
   return (
     <>
@@ -19,6 +20,17 @@ export function Queried<Data>({ query, children }: Props<Data>): ReactNode {
       {data === undefined ? !error && <Loading /> : children(data)}
     </>
   );
+}
+
+/** A read with no data forgets its error during each new try, which would make the page flicker. */
+export function useLastingError({
+  error,
+  isPending,
+  errorUpdateCount,
+}: UseQueryResult<unknown>): Error | null {
+  const [last, setLast] = useState(error);
+  if (error && error !== last) setLast(error);
+  return isPending && errorUpdateCount > 0 ? last : error;
 }
 
 export function Empty({ children }: { children: ReactNode }): ReactNode {

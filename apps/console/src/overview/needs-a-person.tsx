@@ -5,6 +5,7 @@ import { useHubuPages } from '../api/hubu';
 import { LIVE, usePages, type Pages } from '../api/use-pages';
 import { To } from '../display/link';
 import { Panel } from '../display/page';
+import { useLastingError } from '../display/queried';
 
 /** Past this it says "more", which keeps a long queue from slowing the page. */
 const limit = 20;
@@ -43,7 +44,8 @@ function Queue({
   path: string;
   pages: Pages<unknown>;
 }): ReactNode {
-  const { data, error } = pages.query;
+  const { data } = pages.query;
+  const error = useLastingError(pages.query);
   const count = data?.rows.length ?? 0;
   return (
     <Group justify="space-between" fz="sm" role="group" aria-label={label}>
