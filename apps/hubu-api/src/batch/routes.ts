@@ -1,6 +1,7 @@
 import { Refusal, validate } from '@hubu/contracts';
 import { batchCommand, type BatchCommand, type BatchResult } from '@hubu/contracts/hubu';
 import { OverloadedError, StorageUnavailableError } from '@hubu/database';
+import { LRUCache } from 'lru-cache';
 import type { Access } from '../access/authenticate';
 import type { Caller } from '../access/caller';
 import type { HandlersFor, Hubu } from '../hubu';
@@ -9,17 +10,31 @@ import { endClaim } from './end-claim';
 import { findPrincipals, UNKNOWN_KEY, type Delegation } from './principals';
 
 export function batchHandlers(hubu: Hubu, access: Access): HandlersFor<'executorBatch'> {
+  // A claim's owner never changes, so ending a call that was admitted here needs no search for it.
+  const ownersByClaim = new LRUCache<string, string>({ max: 20_000 });
+
   function run(
     command: BatchCommand | Refusal,
     executor: Caller,
     delegations: ReadonlyMap<string, Delegation>,
   ): Promise<BatchResult | Refusal> | Refusal {
     if (command instanceof Refusal) return command;
-    if (!('agent_key' in command)) return hubu.writer.run(executor, endClaim(executor, command));
+    if (!('agent_key' in command)) {
+      const ownerId = ownersByClaim.peek(command.claim_id);
+      const ending = endClaim(executor, command);
+      return hubu.writer.run(
+        executor,
+        ownerId ? { ...ending, findOwnerId: async () => ownerId } : ending,
+      );
+    }
     const delegation = delegations.get(command.agent_key);
-    return delegation
-      ? hubu.writer.run(delegation, admitCall(hubu, delegation, command))
-      : UNKNOWN_KEY;
+    if (!delegation) return UNKNOWN_KEY;
+    return hubu.writer.run(delegation, admitCall(hubu, delegation, command)).then((result) => {
+      if (command.op === 'admit' && !(result instanceof Refusal) && result.outcome === 'admitted') {
+        ownersByClaim.set(command.claim_id, delegation.ownerId);
+      }
+      return result;
+    });
   }
 
   return {

@@ -52,7 +52,7 @@ describe.each(engines)('priced tools on %s', (engine) => {
     });
     stack = await startStack({
       engine,
-      without: ['gongbu', 'engram'],
+      without: ['gongbu'],
       env: async (urls) => {
         toHubu = await startFaultProxy(urls.hubu);
         return {
