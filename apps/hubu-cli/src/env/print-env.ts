@@ -48,7 +48,9 @@ export async function printEnv(cli: Cli, options: Options): Promise<void> {
 
 async function compatibleProvider(cli: Cli, typed: string): Promise<string> {
   const { providers } = await gongbuOf(cli).listProviders({});
-  const names = providers.filter(({ enabled }) => enabled).map(({ name }) => name);
+  const names = providers
+    .filter(({ name, enabled, models_url }) => enabled && models_url?.endsWith(`/${name}/v1`))
+    .map(({ name }) => name);
   const name = typed.trim().toLowerCase();
   if (names.includes(name)) return name;
   throw usageError(

@@ -1,11 +1,10 @@
 import type { ProviderView } from '@hubu/contracts/gongbu';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
+import { readSecret } from '../frame/read-secret';
 import { gongbuOf } from '../frame/services';
-import { readText } from '../frame/text-input';
 import { typedAmount } from '../frame/typed-amount';
 import { toned } from '../terminal/cell';
-import { askHidden } from '../terminal/prompt';
 import { typedPrices } from './typed-prices';
 
 interface AddOptions {
@@ -35,23 +34,30 @@ export async function addProvider(cli: Cli, options: AddOptions, name: string): 
   const asksForKey = options.key && !options.keepKey && typed !== 'sandbox';
   const answer = await gongbu.addProvider({
     name: typed,
-    api_key: asksForKey ? await readKey(known) : undefined,
+    api_key: asksForKey ? await readKey(typed, known) : undefined,
     base_url: options.baseUrl,
     max_execution_amount,
   });
   const { provider } = answer;
   showProvider(cli, answer, `${provider.display_name} is on.`);
+  if (provider.models_url && !cli.globals.json) await explainModels(cli, provider);
 }
 
-/** Never an argument, which the shell's history and the process list would show. */
-async function readKey(known: ProviderView | undefined): Promise<string | undefined> {
-  const isNeeded = known?.needs_key ?? false;
-  const question = isNeeded ? `API key for ${known?.display_name}:` : 'API key, if it takes one:';
-  const key = (await (process.stdin.isTTY ? askHidden(question) : readText('-'))).trim();
-  if (key || !isNeeded) return key || undefined;
-  throw usageError(
-    'No key was given.',
-    `Type it at the prompt, or run: hubu provider add ${known?.name} < key.txt`,
+function readKey(name: string, known: ProviderView | undefined): Promise<string> {
+  const orNone = known?.needs_key ? '' : ' If the server takes none, add --no-key.';
+  return readSecret(
+    known ? `API key for ${known.display_name}` : 'API key',
+    `Type it at the prompt, or run: hubu provider add ${known ? name : 'NAME'} < key.txt${orNone}`,
+  );
+}
+
+async function explainModels(cli: Cli, { name, models_url }: ProviderView): Promise<void> {
+  const { prices } = await gongbuOf(cli).listPrices({ provider: name });
+  cli.out.line(`Its models are metered at ${models_url}; "hubu env" prints what an SDK needs.`);
+  cli.out.line(
+    prices.length > 0
+      ? `${prices.length} have a price: hubu price list ${name}`
+      : `None has a price yet: hubu price set ${name} MODEL --input 3 --output 15`,
   );
 }
 
