@@ -1,6 +1,7 @@
 import type { ImageInput, ImageSize, InputOption, PriceUnit } from '@hubu/contracts/gongbu';
 import type { ExecutionScope } from '@hubu/contracts/hubu';
 import type { Cost } from '@hubu/money';
+import type { Usage } from '../models/cost/usage';
 
 export interface Dimensions {
   width: number;
@@ -9,8 +10,18 @@ export interface Dimensions {
 
 export interface PricedModel {
   model: string;
-  /** US dollars for each unit. A rule with no size prices those that have no rule of their own. */
+  /**
+   * US dollars for each unit. A rule with no size prices those that have no rule of their own. With
+   * no rules, the model is metered.
+   */
   pricing: { image_size?: ImageSize; rates: Partial<Record<PriceUnit, string>> }[];
+}
+
+/** What the provider has told of work that it took. */
+export interface Acceptance {
+  requestId?: string;
+  cost?: Cost;
+  usage?: Usage;
 }
 
 /** One execution's dealings with its provider, as an adapter sees them. */
@@ -23,7 +34,7 @@ export interface Call {
   stopping: AbortSignal;
   transport: { pollCount: number; fetchCount: number };
   /** Says that the provider took the work, and adds what it has told of it so far. */
-  accepted(facts: { requestId?: string; cost?: Cost }): void;
+  accepted(facts: Acceptance): void;
   /** Durably stores what `resume` will be given. It must hold no key and no signed URL. */
   checkpoint(state: object): Promise<void>;
   /** Checks an image and stores it as an artifact. */
@@ -43,7 +54,9 @@ export interface Adapter {
   id: string;
   scope: ExecutionScope;
   transport: 'in_process' | 'synchronous' | 'polled';
-  costBasis: 'frozen_quote' | 'provider_reported';
+  costBasis: 'frozen_quote' | 'provider_reported' | 'catalog_usage';
+  /** For a provider that bills by the token: more than one image of that size can take. */
+  mostOutputTokens?: Partial<Record<ImageSize, number>>;
   timeoutMs: number;
   sizes: Partial<Record<ImageSize, Dimensions>>;
   options: InputOption[];

@@ -48,8 +48,19 @@ async function expectInDoubt(name: ImageProviderName, behaviour: Behaviour, code
   expect(execution).toMatchObject({ status: 'reconciliation_required', failure: { code } });
   expect(execution.artifacts).toEqual([]);
   expect(bill).toHaveLength(1);
-  expect(books).toEqual({ ledger: [], frozen: bill[0], inDoubt: 1 });
+  expect(books).toMatchObject({ ledger: [], inDoubt: 1 });
+  expect(books.frozen).toBeGreaterThanOrEqual(Number(bill[0]));
 }
+
+test.each([10, 2000, 2001, 32_000])(
+  'the hold for an OpenAI image covers a prompt of %i characters',
+  async (length) => {
+    const prompt = (length > 2001 ? '狐' : 'x').repeat(length);
+    const { execution, books } = await buy('openai', {}, { prompt });
+    expect(execution.status).toBe('succeeded');
+    expect(books).toEqual({ ledger: shop.standIns.openai.bill(prompt), frozen: 0n, inDoubt: 0 });
+  },
+);
 
 describe.each(NAMES)('%s', (name) => {
   test('books what the provider billed, at every size', async () => {

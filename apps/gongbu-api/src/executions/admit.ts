@@ -38,7 +38,7 @@ export async function admit(
     return (await executionOf(reader, attempt)).intentDigest === intentDigest ? attempt : CONFLICT;
   }
 
-  const [earlier, catalog] = await Promise.all([replay(), readCatalog(reader)]);
+  const [earlier, catalog] = await Promise.all([replay(), readCatalog(gongbu)]);
   if (earlier) return earlier;
   const quote = quoteExecution(catalog.targets, intent);
   if (quote instanceof Refusal) return quote;
@@ -91,12 +91,13 @@ async function start(
     );
   }
 
+  const rates = provider.rates.get(target.model);
   const execution: Execution = {
     id: uuid(),
     provider: adapter.name,
     targetId: target.target_id,
     intentDigest,
-    price: freezePrice(quote, priced.price, catalog.digest),
+    price: freezePrice(quote, priced.price, catalog.digest, rates),
     keyVersion: keyVersionOf(settings),
     pollCount: 0,
     fetchCount: 0,
@@ -104,6 +105,7 @@ async function start(
   const timeoutMs = gongbu.config.GONGBU_PROVIDER_TIMEOUT_MS ?? adapter.timeoutMs;
   const send = sendImage(gongbu, {
     execution,
+    rates,
     accountId: spend.account_id,
     baseUrl: settings.baseUrl ?? '',
     key,

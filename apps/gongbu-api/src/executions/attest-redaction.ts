@@ -16,11 +16,12 @@ const CHECKPOINT_FIELDS = ['request_id', 'job_id', 'poll_host', 'deadline'];
 
 /** Searches what is stored now, rather than trusting that the code which stored it was right. */
 export async function attestRedaction(
-  { database: { reader }, files, vault }: Gongbu,
+  { database, files, prices, vault }: Gongbu,
   attempt: Attempt,
 ): Promise<Attestation | Refusal> {
+  const { reader } = database;
   const execution = await executionOf(reader, attempt);
-  const provider = await readProvider(reader, execution.provider);
+  const provider = await readProvider({ database, prices }, execution.provider);
   if (provider?.adapter.transport !== 'polled') {
     return new Refusal('invalid_request', 'execution_id: only a FLUX execution can be attested');
   }

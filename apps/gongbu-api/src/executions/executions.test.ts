@@ -173,7 +173,9 @@ describe.each(engines)('executions on %s', (engine) => {
     const pricing = [{ rates: { image: '0.01' } }];
     await unwrap(shop.gongbu.operator.setTarget({ name: 'openai', model: 'gpt-image-1', pricing }));
     finish();
-    await eventually(async () => expect((await shop.booksOf(agent)).ledger).toEqual([42_000n]));
+    await eventually(async () =>
+      expect((await shop.booksOf(agent)).ledger).toEqual(shop.standIns.openai.bill(prompt)),
+    );
   });
 
   test('200 slow executions are all with the provider at once', async () => {

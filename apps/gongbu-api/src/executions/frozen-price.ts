@@ -1,11 +1,19 @@
 import type { Quote } from '@hubu/contracts/gongbu';
 import type { ReceiptInput } from '@hubu/contracts/hubu';
-import { formatUnits, UNIT_SCALE, type Cost } from '@hubu/money';
+import { formatUnits, UNIT_SCALE } from '@hubu/money';
+import type { Acceptance } from '../adapters/adapter';
 import type { Execution } from '../generated';
+import { costOf, tokenCountsOf } from '../models/cost/usage';
+import { RATE_SCALE, type ModelPrice } from '../prices/price-book';
 import { unitsOf, type Price } from '../providers/pricing';
 
 /** The snapshot that the receipt will carry, whatever the operator changes meanwhile. */
-export function freezePrice({ target, input }: Quote, price: Price, catalogDigest: string): string {
+export function freezePrice(
+  { target, input }: Quote,
+  price: Price,
+  catalogDigest: string,
+  rates: ModelPrice | undefined,
+): string {
   const { rule, quantities, units } = price;
   return JSON.stringify({
     provider: target.provider,
@@ -16,25 +24,33 @@ export function freezePrice({ target, input }: Quote, price: Price, catalogDiges
     amount: formatUnits(units),
     currency: rule.currency,
     catalog_digest: catalogDigest,
+    metered_at: rates?.snapshot,
   });
 }
 
-/** The receipt for the cost that the provider reported, or else for the frozen price. */
+/** The receipt for the cost or usage that the provider reported, or else for the frozen price. */
 export function receiptFor(
   execution: Execution,
-  { requestId, cost }: { requestId?: string; cost?: Cost },
+  { requestId, cost, usage }: Acceptance,
+  rates?: ModelPrice,
 ): ReceiptInput {
   const snapshot = JSON.parse(execution.price);
-  const quote = {
-    amount: unitsOf(snapshot.amount),
-    scale: UNIT_SCALE,
-    currency: snapshot.currency,
-  };
-  return {
-    actual_vendor_cost: cost ?? quote,
-    cost_basis: cost ? 'provider_reported' : 'frozen_quote',
+  const { amount, currency, metered_at } = snapshot;
+  const receipt = {
     provider_request_id: requestId ?? `gongbu:unreported:${execution.id}`,
     artifact_reference: `gongbu:execution:${execution.id}`,
     price_model_snapshot: snapshot,
+  };
+  if (cost) return { ...receipt, actual_vendor_cost: cost, cost_basis: 'provider_reported' };
+  if (usage && rates) {
+    const metered = { amount: costOf(usage, rates.standard, rates), scale: RATE_SCALE, currency };
+    const tokens = tokenCountsOf(usage);
+    return { ...receipt, actual_vendor_cost: metered, cost_basis: 'catalog_usage', tokens };
+  }
+  return {
+    ...receipt,
+    actual_vendor_cost: { amount: unitsOf(amount), scale: UNIT_SCALE, currency },
+    // A metered target's frozen amount is its hold, and no price.
+    cost_basis: metered_at ? 'estimate' : 'frozen_quote',
   };
 }

@@ -1,27 +1,23 @@
 import { receiptCost, type ReceiptInput } from '@hubu/contracts/hubu';
 import { receiptOf, type Attempt, type Outcome, type Records, type Send } from '@hubu/executor';
-import type { Cost } from '@hubu/money';
 import { v7 as uuid } from 'uuid';
-import type { Call } from '../adapters/adapter';
+import type { Acceptance, Call } from '../adapters/adapter';
 import { inspectImage, MAX_IMAGES, type ImageFacts } from '../artifacts/inspect-image';
 import { ProviderFault } from '../calls/faults';
 import { tables, type Execution } from '../generated';
 import type { Gongbu } from '../gongbu';
+import type { ModelPrice } from '../prices/price-book';
 import { needsKey, readProvider } from '../providers/catalog';
 import { keyOf } from '../providers/keys';
 import { receiptFor } from './frozen-price';
 import { executionOf } from './store';
 
-type Parts = Pick<Gongbu, 'database' | 'files' | 'logger' | 'vault'>;
-
-/** What the provider has told of work that it took. */
-interface Acceptance {
-  requestId?: string;
-  cost?: Cost;
-}
+type Parts = Pick<Gongbu, 'database' | 'files' | 'logger' | 'prices' | 'vault'>;
 
 export interface ImageJob {
   execution: Execution;
+  /** For a metered target, as they stood at admission. */
+  rates?: ModelPrice;
   accountId: string;
   baseUrl: string;
   key: string;
@@ -45,11 +41,12 @@ export function sendImage({ files, logger }: Parts, job: ImageJob): Send {
       deadline,
       transport,
       stopping: progress.stopping,
-      accepted({ requestId, cost }) {
+      accepted({ requestId, cost, usage }) {
         const isStorable = /^[\w.:=+-]{1,256}$/.test(requestId ?? '') && !requestId?.includes(key);
         accepted = {
           requestId: accepted?.requestId ?? (isStorable ? requestId : undefined),
           cost: cost ?? accepted?.cost,
+          usage: usage ?? accepted?.usage,
         };
       },
       checkpoint: (state) =>
@@ -73,11 +70,11 @@ export function sendImage({ files, logger }: Parts, job: ImageJob): Send {
     try {
       await job.run(call);
       if (images.length === 0) throw new ProviderFault('provider_response_invalid');
-      const receipt = receiptFor(execution, accepted ?? {});
+      const receipt = receiptFor(execution, accepted ?? {}, job.rates);
       return { verdict: 'billed', receipt, records: recordsOf(job, transport, images) };
     } catch (error) {
       if (!(error instanceof ProviderFault)) throw error;
-      const receipt = accepted && receiptFor(execution, accepted);
+      const receipt = accepted && receiptFor(execution, accepted, job.rates);
       return { ...outcomeOf(error, receipt), records: recordsOf(job, transport, []) };
     }
   };
@@ -87,7 +84,7 @@ export function sendImage({ files, logger }: Parts, job: ImageJob): Send {
 export async function resumeImage(parts: Parts, attempt: Attempt): Promise<Send | undefined> {
   const { reader } = parts.database;
   const execution = await executionOf(reader, attempt);
-  const provider = await readProvider(reader, execution.provider);
+  const provider = await readProvider(parts, execution.provider);
   if (!provider) return undefined;
   const { adapter, settings } = provider;
   if (!needsKey(adapter)) return async () => outcomeOf(new ProviderFault('sandbox_interrupted'));

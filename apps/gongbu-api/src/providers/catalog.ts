@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
 import { IMAGE_SIZES, type ExecutionTarget, type ImageSize } from '@hubu/contracts/gongbu';
-import type { Reader } from '@hubu/database';
+import type { Driver } from '@hubu/database';
 import { formatUnits } from '@hubu/money';
 import type { Adapter, Dimensions, PricedModel } from '../adapters/adapter';
 import { tables, type Provider } from '../generated';
+import type { ModelPrice, PriceBook } from '../prices/price-book';
 import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './model-providers';
+import { holdsFor } from './metered-images';
 import { priceOf, rulesOf, unitsOf, type Price } from './pricing';
 
 const WORKLOAD = 'image_generation';
@@ -21,6 +23,13 @@ export interface Configured {
   settings: Provider;
   /** Every model that is set, even one whose every size is over the maximum. */
   targets: ExecutionTarget[];
+  /** The rates of the targets that are metered, by model. */
+  rates: ReadonlyMap<string, ModelPrice>;
+}
+
+export interface CatalogSources {
+  database: Driver;
+  prices: PriceBook;
 }
 
 export interface Catalog {
@@ -31,13 +40,20 @@ export interface Catalog {
 }
 
 /** The rows are read each time, so a change holds at once and on every replica. */
-export async function readCatalog(reader: Reader): Promise<Catalog> {
+export async function readCatalog({
+  database: { reader },
+  prices,
+}: CatalogSources): Promise<Catalog> {
   const rows = await reader.select(tables.provider, 'ORDER BY "name"');
   const compatible = rows
     .filter(({ name, enabled }) => enabled && !isBuiltIn(name))
     .flatMap(({ name }) => providerNamed(name) ?? []);
   const providers = [...BUILT_IN_PROVIDERS, ...compatible].map((adapter) =>
-    configure(adapter, rows.find(({ name }) => name === adapter.name) ?? defaultSettings(adapter)),
+    configure(
+      adapter,
+      rows.find(({ name }) => name === adapter.name) ?? defaultSettings(adapter),
+      prices,
+    ),
   );
   const targets = providers
     .flatMap((provider) => provider.targets)
@@ -45,8 +61,11 @@ export async function readCatalog(reader: Reader): Promise<Catalog> {
   return { providers, targets, digest: `sha256:${hash('sha256', JSON.stringify(targets))}` };
 }
 
-export async function readProvider(reader: Reader, name: string): Promise<Configured | undefined> {
-  return (await readCatalog(reader)).providers.find(({ adapter }) => adapter.name === name);
+export async function readProvider(
+  sources: CatalogSources,
+  name: string,
+): Promise<Configured | undefined> {
+  return (await readCatalog(sources)).providers.find(({ adapter }) => adapter.name === name);
 }
 
 export function needsKey({ transport }: Adapter): boolean {
@@ -70,9 +89,16 @@ export function modelsOf({ models }: Provider): PricedModel[] {
   return JSON.parse(models);
 }
 
-export function configure(adapter: Adapter, settings: Provider): Configured {
-  const models = settings.enabled ? modelsOf(settings) : [];
-  return { adapter, settings, targets: models.map((model) => targetOf(adapter, settings, model)) };
+export function configure(adapter: Adapter, settings: Provider, prices: PriceBook): Configured {
+  const rates = new Map<string, ModelPrice>();
+  const targets = (settings.enabled ? modelsOf(settings) : []).map(({ model, pricing }) => {
+    const price = pricing.length === 0 && prices.find(adapter.name, model, new Date());
+    if (!price) return targetOf(adapter, settings, { model, pricing });
+    rates.set(model, price);
+    const { metered, ...holds } = holdsFor(adapter, price);
+    return { ...targetOf(adapter, settings, { model, ...holds }), metered };
+  });
+  return { adapter, settings, targets, rates };
 }
 
 export function pricedSizes(adapter: Adapter, rules: ExecutionTarget['pricing']): PricedSize[] {

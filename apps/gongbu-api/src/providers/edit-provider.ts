@@ -1,7 +1,6 @@
 import { Refusal } from '@hubu/contracts';
-import type { Driver } from '@hubu/database';
 import { tables } from '../generated';
-import { configure, defaultSettings, type Configured } from './catalog';
+import { configure, defaultSettings, type CatalogSources, type Configured } from './catalog';
 import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './model-providers';
 import type { Edit } from './rules';
 
@@ -15,7 +14,7 @@ const NOT_FOUND = new Refusal(
 
 /** Applies an edit under the provider's lock, so that two at once lose nothing. */
 export async function editProvider(
-  database: Driver,
+  { database, prices }: CatalogSources,
   name: string,
   edit: Edit,
   { mayBeNew = false } = {},
@@ -36,6 +35,6 @@ export async function editProvider(
 
     const settings = { ...edited, updatedAt: new Date() };
     await transaction.update(tables.provider, [settings], EDITABLE);
-    return configure(adapter, settings);
+    return configure(adapter, settings, prices);
   });
 }

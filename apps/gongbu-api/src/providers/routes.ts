@@ -19,14 +19,14 @@ type Routes = typeof providerRoutes & typeof targetRoutes;
 type Contract = OutputOf<Routes['readProviderCatalog']>['contracts'][number];
 
 export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
-  const { database, logger, vault } = gongbu;
+  const { logger, prices, vault } = gongbu;
 
   async function apply(
     name: string,
     edit: Edit,
     mayBeNew = false,
   ): Promise<OutputOf<Routes['setTarget']> | Refusal> {
-    const edited = await editProvider(database, name, edit, { mayBeNew });
+    const edited = await editProvider(gongbu, name, edit, { mayBeNew });
     if (edited instanceof Refusal) return edited;
     logger.info({ provider: name, enabled: edited.settings.enabled }, 'provider changed');
     return { schema_version: 1, provider: present(gongbu, edited) };
@@ -35,21 +35,19 @@ export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
   return {
     listTargets: async () => ({
       schema_version: 2,
-      targets: (await readCatalog(database.reader)).targets,
+      targets: (await readCatalog(gongbu)).targets,
     }),
     listProviders: async () => ({
       schema_version: 1,
-      providers: (await readCatalog(database.reader)).providers.map((each) =>
-        present(gongbu, each),
-      ),
+      providers: (await readCatalog(gongbu)).providers.map((each) => present(gongbu, each)),
     }),
     addProvider: (input) =>
       apply(input.name, addProvider(vault, input), input.base_url !== undefined),
     removeProvider: ({ name }) => apply(name, removeProvider),
-    setTarget: (input) => apply(input.name, setTarget(input)),
+    setTarget: (input) => apply(input.name, setTarget(prices, input)),
     removeTarget: ({ name, model }) => apply(name, removeTarget(model)),
     async readProviderCatalog() {
-      const { providers, digest } = await readCatalog(database.reader);
+      const { providers, digest } = await readCatalog(gongbu);
       const contracts = providers
         .filter(({ adapter }) => makesImages(adapter))
         .map((provider) => contractOf(gongbu, provider));

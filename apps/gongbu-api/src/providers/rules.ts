@@ -4,6 +4,7 @@ import { formatUnits } from '@hubu/money';
 import { isLoopback, type Vault } from '@hubu/service';
 import type { Adapter, PricedModel } from '../adapters/adapter';
 import type { Provider } from '../generated';
+import type { PriceBook } from '../prices/price-book';
 import { defaultSettings, modelsOf, needsKey, pricedSizes } from './catalog';
 import { sealKey } from './keys';
 import { isBuiltIn, makesImages } from './model-providers';
@@ -67,7 +68,10 @@ function checkBaseUrl(text: string): string | Refusal {
 
 export const removeProvider: Edit = (adapter) => ({ ...defaultSettings(adapter), enabled: false });
 
-export function setTarget({ model, pricing }: InputOf<Routes['setTarget']>): Edit {
+export function setTarget(
+  prices: PriceBook,
+  { model, pricing }: InputOf<Routes['setTarget']>,
+): Edit {
   return (adapter, settings) => {
     if (!settings.enabled) return invalidField('name', `${adapter.name} is off; add it first`);
     if (!makesImages(adapter)) {
@@ -77,6 +81,12 @@ export function setTarget({ model, pricing }: InputOf<Routes['setTarget']>): Edi
       );
     }
     const priced = { model, pricing };
+    if (
+      pricing.length === 0 &&
+      !(adapter.mostOutputTokens && prices.find(adapter.name, model, new Date()))
+    ) {
+      return invalidField('pricing', 'is required, unless it is an OpenAI model in the price book');
+    }
     const problem = pricingProblem(adapter, settings, priced);
     if (problem) return invalidField('pricing', problem);
 

@@ -75,10 +75,10 @@ export async function removeProvider(cli: Cli, _: object, name: string): Promise
 
 export async function setTarget(
   cli: Cli,
-  options: { model: string; price: string[] },
+  options: { model: string; price?: string[] },
   name: string,
 ): Promise<void> {
-  const pricing = typedPrices(options.price);
+  const pricing = typedPrices(options.price ?? []);
   const answer = await gongbuOf(cli).setTarget({ name, model: options.model, pricing });
   showProvider(cli, answer, `${options.model} has its new prices.`);
 }
@@ -135,7 +135,9 @@ function printProviders({ out }: Cli, providers: ProviderView[]): void {
       'MOST A RUN': ({ provider }) => (provider.enabled ? provider.max_execution_amount : null),
       MODEL: ({ target }) => target?.model,
       'USD AN IMAGE': ({ target }) =>
-        target?.prices.map((price) => `${price.image_size} ${price.amount}`).join(', '),
+        target?.prices
+          .map((price) => `${price.image_size} ${target.metered ? 'up to ' : ''}${price.amount}`)
+          .join(', '),
     },
     'Gongbu has no adapters.',
   );

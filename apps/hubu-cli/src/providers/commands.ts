@@ -29,9 +29,10 @@ export function declareProvider(program: Command): void {
   );
   forOne('set-target', 'offer a model, or replace all its prices')
     .requiredOption('--model <model>', "the provider's name for the model")
-    .requiredOption(
+    .option(
       '--price <price...>',
-      'USD, as [SIZE:][UNIT=]AMOUNT: 0.04, 2k:0.08 or megapixel=0.03 (default unit: image)',
+      'USD, as [SIZE:][UNIT=]AMOUNT: 0.04, 2k:0.08 or megapixel=0.03 (default unit: image). ' +
+        "Without it, an OpenAI model is metered at the price book's rates",
     )
     .action(run('setTarget'));
   forOne('remove-target', 'stop offering a model')

@@ -85,8 +85,8 @@ export const providerRoutes = {
             rates: z.partialRecord(z.enum(PRICE_UNITS), dollars),
           }),
         )
-        .min(1)
-        .max(4),
+        .max(4)
+        .describe("Empty meters an OpenAI model's images at the price book's rates."),
     }),
     output: oneProvider,
   },
@@ -115,7 +115,7 @@ export const providerRoutes = {
           transport: z.enum(['in_process', 'synchronous', 'polled']),
           base_url: z.string().nullable(),
           timeout_ms: z.int(),
-          cost_basis: z.enum(['frozen_quote', 'provider_reported']),
+          cost_basis: z.enum(['frozen_quote', 'provider_reported', 'catalog_usage']),
           models: z.array(z.string()),
           readiness: z.object({
             ready: z.boolean(),

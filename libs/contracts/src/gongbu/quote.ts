@@ -1,4 +1,4 @@
-import type { Currency } from '@hubu/money';
+import { formatUnits, parseAmount, type Currency } from '@hubu/money';
 import { z } from 'zod';
 import { Refusal } from '../refusal';
 import { validate } from '../validate';
@@ -89,10 +89,18 @@ export function quoteExecution(
   return {
     target,
     input,
-    amount: price.amount,
+    amount: withLongPrompt(price.amount, target, input),
     currency: price.currency,
     execution_scope: { ...target.execution_scope, image_size: input.image_size },
   };
+}
+
+function withLongPrompt(amount: string, { metered }: ExecutionTarget, input: ImageInput): string {
+  if (!metered) return amount;
+  const bytes = new TextEncoder().encode(input.prompt).length;
+  const further = BigInt(Math.max(bytes - metered.included_prompt_bytes, 0));
+  const unitsOf = (decimal: string): bigint => parseAmount(decimal) ?? 0n;
+  return formatUnits(unitsOf(amount) + further * unitsOf(metered.amount_per_further_byte));
 }
 
 function refuseSize({ model, image_sizes }: ExecutionTarget): Refusal<'invalid_request'> {

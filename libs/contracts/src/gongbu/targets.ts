@@ -56,6 +56,10 @@ export const executionTarget = z
         currency: z.enum(CURRENCIES),
       }),
     ),
+    /** Present if the cost is metered. `prices` are then holds, and a long prompt needs more. */
+    metered: z
+      .object({ included_prompt_bytes: z.int(), amount_per_further_byte: z.string() })
+      .optional(),
     notice: z.string().nullable(),
   })
   .meta({ title: 'ExecutionTarget' });

@@ -20,11 +20,8 @@ export interface Behaviour {
 }
 
 /** A generation that the stand-in accepted. */
-export interface Job {
+export interface Job extends Order {
   id: string;
-  prompt: string;
-  /** In millionths of a dollar. */
-  units: bigint;
   behaviour: Behaviour;
   images: Buffer[];
   polls: number;
@@ -32,7 +29,10 @@ export interface Job {
 
 export interface Order {
   prompt: string;
+  /** In millionths of a dollar. */
   units: bigint;
+  /** For a provider that bills by the token. */
+  usage?: object;
 }
 
 export interface Reply {
