@@ -6,6 +6,7 @@ import {
   type PriceSource,
   type SourceModel,
 } from '@hubu/contracts/gongbu';
+import { canonicalJson } from '@hubu/json';
 import { waitForUpdate } from '@pydantic/genai-prices';
 import { Listing } from './listing';
 import { withDateMasked } from './names';
@@ -51,7 +52,7 @@ export class ListPrices {
       for (const model of models) if (!known.has(model.id)) known.set(model.id, model);
     }
     const content = [...this.models].map(([id, models]) => [id, [...models.values()]]);
-    this.version = `genai-prices:${hash('sha256', JSON.stringify(content)).slice(0, 12)}`;
+    this.version = `genai-prices:${hash('sha256', canonicalJson(content)).slice(0, 12)}`;
   }
 
   /** By Gongbu's names for them. */

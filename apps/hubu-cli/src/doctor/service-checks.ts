@@ -105,9 +105,15 @@ async function checkTools(cli: Cli): Promise<Verdict> {
       'Check UNIFIED_MCP_OPERATION_DATABASE_URL, and that its database is running.',
     );
   }
-  if (hasGongbu && findSecret(cli, 'hub_operator_token')) {
-    const { gongbu_bearer: state } = await hubOf(cli, 'hub_operator_token').readSetup({});
-    if (state !== 'stored') return problem(`unified-mcp's Gongbu bearer is ${state}.`, RUN_INIT);
+  if (findSecret(cli, 'hub_operator_token')) {
+    const setup = await hubOf(cli, 'hub_operator_token').readSetup({});
+    const { gongbu_bearer: bearer, executor_credential: executor } = setup;
+    if (hasGongbu && bearer !== 'stored') {
+      return problem(`unified-mcp's Gongbu bearer is ${bearer}.`, RUN_INIT);
+    }
+    if (executor !== 'stored') {
+      return problem(`unified-mcp's credential for priced tools is ${executor}.`, RUN_INIT);
+    }
   }
   return ok(`${count}.`);
 }

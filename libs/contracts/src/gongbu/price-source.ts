@@ -6,7 +6,7 @@ import { z } from 'zod';
  */
 
 const dollars = z.number().min(0).max(1_000_000);
-const name = z.string().max(512);
+const name = z.string().trim().min(1).max(512);
 
 const price = z.union([
   dollars,
@@ -48,5 +48,7 @@ const model = z.object({
 });
 export type SourceModel = z.output<typeof model>;
 
-export const priceSource = z.array(z.object({ id: name, models: z.array(model) })).min(1);
+export const priceSource = z
+  .array(z.object({ id: name.toLowerCase(), models: z.array(model) }))
+  .min(1);
 export type PriceSource = z.output<typeof priceSource>;

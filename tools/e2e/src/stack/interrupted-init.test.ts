@@ -33,6 +33,7 @@ test('set-up that loses a reply at each step in turn ends whole, with no spare c
     expect(credentials.map(({ kind }) => kind).sort()).toEqual([
       'approval',
       'executor',
+      'executor',
       'owner',
       'reconciliation',
     ]);

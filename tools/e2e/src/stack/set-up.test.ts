@@ -88,7 +88,7 @@ test('doctor names revoked credentials between services, and init replaces them'
     { check: 'hub sign-in', fix: 'Run "hubu init".' },
   ]);
 
-  expect((await stack.cliJson(['init'])).changes).toHaveLength(2);
+  expect((await stack.cliJson(['init'])).changes).toHaveLength(3);
   await eventually(async () => expect(await problems()).toEqual([]));
   const client = await connectMcp(await stack.addAgent('painter'));
   const { structuredContent } = await buyImage(client, 'a repair').finally(() => client.close());
