@@ -4,6 +4,7 @@ ARG NODE_VERSION=22
 FROM node:${NODE_VERSION}-bookworm AS workspace
 WORKDIR /workspace
 COPY .npmrc package.json package-lock.json ./
+COPY tools/bootstrap tools/bootstrap
 RUN npm ci --include=dev
 COPY . .
 RUN npm run build

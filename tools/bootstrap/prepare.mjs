@@ -1,5 +1,5 @@
-// Makes a checkout ready for `npm start` and `npm test`. It runs before any package is installed,
-// and keeps standard output free for the program that follows it.
+// Makes a checkout ready for `npm start`, `npm test` and packing. It runs before any package is
+// installed, and keeps standard output free for the program that follows it.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -18,9 +18,15 @@ function readJson(file) {
   return JSON.parse(readFileSync(file, 'utf8'));
 }
 
+/** Options of the npm command that runs this script, which its own commands must not inherit. */
+const OUTER_OPTIONS = { npm_config_global: 'false', npm_config_dry_run: 'false' };
+
 function npm(...args) {
   const command = [process.env.npm_execpath, ...args, '--loglevel=error'];
-  const { status } = spawnSync(process.execPath, command, { stdio: ['ignore', 2, 2] });
+  const { status } = spawnSync(process.execPath, command, {
+    stdio: ['ignore', 2, 2],
+    env: { ...process.env, ...OUTER_OPTIONS },
+  });
   if (status !== 0) fail(`\`npm ${args.join(' ')}\` failed. Fix the cause above and try again.`);
 }
 
@@ -71,7 +77,18 @@ function buildIfChanged() {
   writeFileSync(BUILD_STAMP, sources);
 }
 
-const manifest = readJson('package.json');
-checkNode(manifest);
-if (!isInstalled(manifest)) install();
-buildIfChanged();
+/** npm runs `prepare` before it packs or links, but also after installing a checkout's packages. */
+function isOwnInstall({ npm_command, npm_config_global, npm_config_local_prefix }) {
+  return (
+    ['ci', 'install'].includes(npm_command) &&
+    npm_config_global !== 'true' &&
+    npm_config_local_prefix === process.cwd()
+  );
+}
+
+if (!isOwnInstall(process.env)) {
+  const manifest = readJson('package.json');
+  checkNode(manifest);
+  if (!isInstalled(manifest)) install();
+  buildIfChanged();
+}

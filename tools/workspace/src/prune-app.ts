@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
-import { isBuiltin } from 'node:module';
 import { basename, join } from 'node:path';
+import { packagesLoadedBy } from './loaded-packages';
 
 interface LockedPackage {
   version: string;
@@ -47,13 +47,10 @@ function packagesNeeded(lock: Lock, names: readonly string[]): Set<string> {
 function pruneApp(app: string, target: string): void {
   const built = join('dist', 'apps', app);
   const lock = readJson<{ packages: Lock }>('package-lock.json').packages;
-  const names = readJson<string[]>(join(built, 'imports.json'))
-    .filter((specifier) => !isBuiltin(specifier))
-    .map((specifier) => specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/'));
 
   rmSync(target, { recursive: true, force: true });
   cpSync(built, target, { recursive: true });
-  const folders = packagesNeeded(lock, names);
+  const folders = packagesNeeded(lock, packagesLoadedBy(app));
   for (const folder of folders) {
     if (readJson<LockedPackage>(join(folder, 'package.json')).version !== lock[folder]?.version) {
       throw new Error(`${folder} is not the version in package-lock.json. Run: npm ci`);
