@@ -89,13 +89,13 @@ export class Demand {
     if (tariffOf(this.price, tier) && (this.tier === STANDARD_TIER || tier === STANDARD_TIER)) {
       if (tier !== STANDARD_TIER) this.tier = tier;
     } else {
-      this.unmeterable(field, `${quoted(tier)} has no price for ${this.price.model}`);
+      this.unpriced(field, quoted(tier), '--service-tier');
     }
   }
 
   search(uses: number): void {
     if (this.price.fees.webSearch === undefined) {
-      this.unmeterable('tools', `web search has no price for ${this.price.model}`);
+      this.unpriced('tools', 'web search', '--web-search');
     }
     this.searches += uses;
   }
@@ -114,6 +114,12 @@ export class Demand {
 
   refer(id: unknown): void {
     if (isGiven(id)) this.references.add(typeof id === 'string' ? id : JSON.stringify(id));
+  }
+
+  private unpriced(field: string, what: string, option: string): void {
+    const { provider, price } = this;
+    const fix = `the operator can add one with "hubu price set ${provider} ${price.model} ${option}"`;
+    this.unmeterable(field, `${what} has no price for ${price.model} (${fix})`);
   }
 }
 
