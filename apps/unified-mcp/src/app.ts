@@ -4,6 +4,7 @@ import { auditRoutes } from './audit/audit-routes';
 import { serveAuditExport } from './audit/export-audit';
 import { createConnections } from './connections';
 import { callHubu } from './console/call-hubu';
+import { getHealth } from './console/health';
 import { sessionOpener } from './console/open-session';
 import { passwordHandlers } from './console/password-routes';
 import { servePages } from './console/serve-pages';
@@ -113,7 +114,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ...passwordHandlers(database, openSession),
     ...invitationHandlers(parts, roster, openSession),
     ...consentHandlers(parts),
-    getHealth: () => availability.probe().then(() => ({ states: { ...availability.conditions } })),
+    getHealth: getHealth(availability, memory),
     callHubu: callHubu(parts.backends),
   });
   mountHubRoutes(router, authenticator, handlers);

@@ -2,7 +2,7 @@ import { harmless } from '@hubu/json';
 import type { ReactNode } from 'react';
 import { useHubuPages } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { formatMoney } from '../display/format';
+import { formatMoney, personOf } from '../display/format';
 import { Panel } from '../display/page';
 import { PagedTable } from '../display/table';
 import { Amount, Time } from '../display/values';
@@ -28,7 +28,9 @@ export function Periods({ budgetId }: { budgetId: string }): ReactNode {
             cell: ({ top_ups }) =>
               top_ups.map(({ amount, actor, reason }, index) => (
                 <div key={index}>
-                  {harmless(`${formatMoney(amount)} by ${actor}${reason ? `: ${reason}` : ''}`)}
+                  {harmless(
+                    `${formatMoney(amount)} by ${personOf(actor)}${reason ? `: ${reason}` : ''}`,
+                  )}
                 </div>
               )),
           },
@@ -50,7 +52,7 @@ export function Versions({ budgetId }: { budgetId: string }): ReactNode {
         empty="It has not been changed."
         columns={[
           { label: 'When', cell: (version) => <Time at={version.effective_at} /> },
-          { label: 'By', cell: (version) => harmless(version.actor) },
+          { label: 'By', cell: (version) => personOf(version.actor) },
           { label: 'Reason', cell: ({ reason }) => reason && harmless(reason) },
           {
             label: 'Limit',

@@ -68,7 +68,7 @@ function size(limit: Limit): ReactNode {
     <>
       <Text inherit mb={4}>
         {formatMoney(limit.amount_limit)}
-        {limit.recurrence && ` each ${limit.recurrence.every}`}
+        {limit.recurrence && ` this ${limit.recurrence.every}`}
       </Text>
       <BudgetBar budget={limit} />
     </>

@@ -1,89 +1,67 @@
 import type { Confirmation } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
-import { Button, NavLink, Paper, Stack, Text, Title } from '@mantine/core';
-import { useInfiniteQuery } from '@tanstack/react-query';
+import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
-import { callHub } from '../api/hub';
-import { Failure } from '../display/failure';
 import { formatMoney, formatTime } from '../display/format';
-import { Loading } from '../display/loading';
+import { To } from '../display/link';
+import { Page, Panel } from '../display/page';
+import { PagedTable } from '../display/table';
+import { AgentWords, Amount } from '../display/values';
+import { useWaiting } from './use-waiting';
 
 export default function InboxPage(): ReactNode {
   return (
-    <Stack gap="lg">
-      <title>Inbox · Hubu</title>
-      <Title order={1}>Waiting for a person</Title>
-      <Waiting kind="spend" heading="Spends to approve" whenEmpty="No spend is waiting." />
-      <Waiting kind="call" heading="Changes to confirm" whenEmpty="No change is waiting." />
-    </Stack>
+    <Page title="Inbox" description="Open an item to decide it. Opening decides nothing.">
+      <Waiting kind="spend" title="Spends to approve" empty="No spend is waiting." />
+      <Waiting kind="call" title="Changes to confirm" empty="No change is waiting." />
+    </Page>
   );
 }
 
 interface Props {
   kind: Confirmation['kind'];
-  heading: string;
-  whenEmpty: string;
+  title: string;
+  empty: string;
 }
 
-function Waiting({ kind, heading, whenEmpty }: Props): ReactNode {
-  const list = useInfiniteQuery({
-    queryKey: ['confirmations', kind],
-    queryFn: ({ pageParam: cursor }) => callHub('listConfirmations', { kind, limit: 20, cursor }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: (page) => page.next_cursor,
-    refetchInterval: 5000,
-  });
-  const items = list.data?.pages.flatMap((page) => page.confirmations);
-
+function Waiting({ kind, title, empty }: Props): ReactNode {
   return (
-    <Stack component="section" gap="xs">
-      <Title order={2} c="dimmed">
-        {heading}
-      </Title>
-      {list.isPending && <Loading />}
-      {list.error && (
-        <Failure title="These could not be read" error={list.error} retry={list.refetch} />
+    <Panel title={title}>
+      <PagedTable
+        pages={useWaiting(kind)}
+        rowKey={(item) => item.id}
+        empty={empty}
+        columns={[
+          { label: 'Request', cell: request },
+          { label: 'Why you', cell: ({ why }) => harmless(why.join(' ')) },
+          {
+            label: 'Budget left',
+            kind: 'amount',
+            cell: ({ budget }) => budget && <Amount of={budget.remaining_amount} />,
+          },
+          {
+            label: 'Amount',
+            kind: 'amount',
+            cell: ({ amount }) => amount && <b>{formatMoney(amount)}</b>,
+          },
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function request({ id, title, asked_by, expires_at, agent_text }: Confirmation): ReactNode {
+  return (
+    <Stack gap={2} miw={{ sm: 240 }}>
+      <Text inherit fw={600}>
+        <To path={`/confirm/${id}`}>{title}</To>
+      </Text>
+      {agent_text.length > 0 && (
+        <AgentWords>{agent_text.map(({ text }) => text).join(' · ')}</AgentWords>
       )}
-      {items && (
-        <Paper withBorder p={4}>
-          {items.length === 0 && (
-            <Text c="dimmed" p="sm">
-              {whenEmpty}
-            </Text>
-          )}
-          {items.map((item) => (
-            <NavLink
-              key={item.id}
-              component={Link}
-              to={`/confirm/${item.id}`}
-              bdrs="sm"
-              label={
-                <Text span fw={600}>
-                  {item.title}
-                </Text>
-              }
-              description={`${harmless(item.asked_by)} · until ${formatTime(item.expires_at)}`}
-              rightSection={
-                item.amount && (
-                  <Text span fw={600}>
-                    {formatMoney(item.amount)}
-                  </Text>
-                )
-              }
-            />
-          ))}
-        </Paper>
-      )}
-      {list.hasNextPage && (
-        <Button
-          variant="default"
-          loading={list.isFetchingNextPage}
-          onClick={() => void list.fetchNextPage()}
-        >
-          Show more
-        </Button>
-      )}
+      <Text size="xs" c="dimmed">
+        {harmless(asked_by)} · until {formatTime(expires_at)}
+      </Text>
     </Stack>
   );
 }

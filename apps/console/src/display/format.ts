@@ -1,3 +1,4 @@
+import { harmless } from '@hubu/json';
 import { formatCost, toCost, type Money } from '@hubu/money';
 
 const TIME_FORMATS = {
@@ -25,6 +26,17 @@ export function sentence(clause: string): string {
 /** A provider's cost, which may be finer than a millionth. */
 export function shownCost(sent: Parameters<typeof toCost>[0]): Shown {
   return { display: formatCost(toCost(sent)), currency: sent.currency };
+}
+
+export function withLocalTimes(message: string): string {
+  return message.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
+    Date.parse(time) ? formatTime(time) : time,
+  );
+}
+
+/** Hubu names a person with their credential's id after it, which means nothing to a reader. */
+export function personOf(actor: string): string {
+  return harmless(actor.replace(/ \([\da-f-]{36}\)$/, ''));
 }
 
 export function counted(count: number, noun: string): string {

@@ -19,7 +19,7 @@ export function Page({ title, description, actions, parent, children }: PageProp
     <Stack gap="lg">
       <title>{`${title} · Hubu`}</title>
       <Group justify="space-between" align="flex-end" gap="sm">
-        <Stack gap={2} flex="1 1 16rem">
+        <Stack gap={2} flex="1 1 auto">
           {parent && (
             <Anchor component={Link} to={parent.path} size="sm" w="fit-content">
               ← {parent.label}
@@ -42,7 +42,7 @@ export function Page({ title, description, actions, parent, children }: PageProp
 /** A titled part of a page. */
 export function Panel({ title, description, actions, children }: Props): ReactNode {
   return (
-    <Paper component="section" aria-label={title} withBorder p="md" miw={0}>
+    <Paper component="section" aria-label={title} withBorder p="md" miw={0} fz="sm">
       <Stack gap="sm">
         <Group justify="space-between" gap="xs">
           <div>
@@ -55,11 +55,7 @@ export function Panel({ title, description, actions, children }: Props): ReactNo
               </Text>
             )}
           </div>
-          {actions && (
-            <Group gap="xs" fz="sm">
-              {actions}
-            </Group>
-          )}
+          {actions && <Group gap="xs">{actions}</Group>}
         </Group>
         {children}
       </Stack>

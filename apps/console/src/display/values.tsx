@@ -18,7 +18,7 @@ export function Time({ at }: { at: string }): ReactNode {
 
 export function Status({ color, children }: { color: string; children: ReactNode }): ReactNode {
   return (
-    <Badge variant="dot" color={color} tt="none" fw={600} fz="xs" miw="max-content">
+    <Badge variant="dot" color={`${color}.6`} tt="none" fw={600} fz="xs" miw="max-content">
       {children}
     </Badge>
   );

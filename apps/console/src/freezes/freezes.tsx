@@ -6,7 +6,7 @@ import type { ReactNode } from 'react';
 import { callHubu, useWholeList } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
 import { ActionDialog } from '../display/action-dialog';
-import { formatTime, sentence } from '../display/format';
+import { formatTime, personOf, sentence } from '../display/format';
 
 interface Freezes {
   all: Freeze[];
@@ -31,7 +31,7 @@ export function FreezeNotice({ subjectId }: { subjectId?: string }): ReactNode {
     freeze.scope === 'owner' ? 'All spending is frozen' : `This ${freeze.scope} is frozen`;
   return (
     <Alert color="red" icon={<IconSnowflake />} title={title}>
-      Since {formatTime(freeze.frozen_at)}, by {harmless(freeze.frozen_by)}.{' '}
+      Since {formatTime(freeze.frozen_at)}, by {personOf(freeze.frozen_by)}.{' '}
       {freeze.reason && sentence(harmless(freeze.reason))}
     </Alert>
   );

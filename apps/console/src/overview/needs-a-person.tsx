@@ -1,14 +1,11 @@
 import { Badge, Group, Loader, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { callHub } from '../api/hub';
 import { useHubuPages } from '../api/hubu';
-import { LIVE, usePages, type Pages } from '../api/use-pages';
+import { LIVE, type Pages } from '../api/use-pages';
+import { useWaiting, WAITING_PAGE_SIZE as limit } from '../confirmations/use-waiting';
 import { To } from '../display/link';
 import { Panel } from '../display/page';
 import { useLastingError } from '../display/queried';
-
-/** Past this it says "more", which keeps a long queue from slowing the page. */
-const limit = 20;
 
 export function NeedsAPerson(): ReactNode {
   const spends = useHubuPages(
@@ -18,14 +15,7 @@ export function NeedsAPerson(): ReactNode {
     LIVE,
   );
   const claims = useHubuPages('listUnreconciledClaims', { limit }, (page) => page.claims, LIVE);
-  const calls = usePages(
-    ['parked'],
-    async () => {
-      const page = await callHub('listConfirmations', { kind: 'call', limit });
-      return { rows: page.confirmations, next: page.next_cursor };
-    },
-    LIVE,
-  );
+  const calls = useWaiting('call');
   return (
     <Panel title="Needs a person">
       <Queue label="Spends to approve" path="/inbox" pages={spends} />

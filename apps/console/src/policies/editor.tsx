@@ -12,6 +12,8 @@ interface Props {
   mistake?: Refusal;
 }
 
+const PLACE = /^invalid policy at .*?: /;
+
 /** A plain text area, over a copy of its lines that numbers them and marks the mistake. */
 export function Editor({ text, onChange, mistake }: Props): ReactNode {
   const area = useRef<HTMLTextAreaElement>(null);
@@ -36,6 +38,7 @@ export function Editor({ text, onChange, mistake }: Props): ReactNode {
               <div key={index} data-mistake>
                 {words.slice(0, column - 1)}
                 <u>{words.slice(column - 1)}</u>
+                <aside>{harmless(mistake?.message.replace(PLACE, '') ?? '')}</aside>
               </div>
             ) : (
               <div key={index}>{words}</div>

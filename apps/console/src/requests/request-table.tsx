@@ -1,10 +1,10 @@
 import type { SpendRequest } from '@hubu/contracts/hubu';
 import { harmless } from '@hubu/json';
-import { Code, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useAgents } from '../agents/use-agents';
 import type { Pages } from '../api/use-pages';
-import { sentence } from '../display/format';
+import { sentence, withLocalTimes } from '../display/format';
 import { To } from '../display/link';
 import { PagedTable, type Column } from '../display/table';
 import { AgentWords, Amount, Status, Time } from '../display/values';
@@ -44,19 +44,20 @@ export function RequestTable({ pages, empty, hidesAgent }: Props): ReactNode {
   );
 }
 
-export function Outcome({ status, denial }: SpendRequest): ReactNode {
+export function Outcome({ status, denial, policy_decision }: SpendRequest): ReactNode {
   const { color, label } = STATUSES[status];
   return (
     <>
       <Status color={color}>{label}</Status>
       {denial && (
         <Text size="xs" c="dimmed" mt={4} maw={280}>
-          {denial.rule_ids.map((id) => (
-            <Code key={id} mr={4}>
-              {harmless(id)}
-            </Code>
-          ))}
-          {sentence(harmless(denial.message))}
+          {denial.rule_ids.length === 0
+            ? sentence(withLocalTimes(harmless(denial.message)))
+            : policy_decision.decisive_conditions.map(({ rule_id, condition }) => (
+                <Text key={rule_id} span inherit display="block">
+                  Rule <b>{harmless(rule_id)}</b>: {harmless(condition)}
+                </Text>
+              ))}
         </Text>
       )}
     </>

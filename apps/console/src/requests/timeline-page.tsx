@@ -7,7 +7,14 @@ import { useAgents } from '../agents/use-agents';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
 import { Facts, factsFrom } from '../display/facts';
-import { formatMoney, formatTime, sentence, shownCost } from '../display/format';
+import {
+  formatMoney,
+  formatTime,
+  personOf,
+  sentence,
+  shownCost,
+  withLocalTimes,
+} from '../display/format';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
 import { Queried } from '../display/queried';
@@ -73,9 +80,9 @@ function Step({ step, at, actor, detail, amount }: TimelineStep): ReactNode {
       </Group>
       <Text size="xs" c="dimmed" mt={4} title={at}>
         {formatTime(at, 'medium')}
-        {actor && `, by ${harmless(actor)}`}
+        {actor && `, by ${personOf(actor)}`}
       </Text>
-      {detail && <Text size="sm">{sentence(harmless(detail))}</Text>}
+      {detail && <Text size="sm">{sentence(withLocalTimes(harmless(detail)))}</Text>}
     </>
   );
 }

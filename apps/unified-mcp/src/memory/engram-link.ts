@@ -1,5 +1,6 @@
-import { createClient, HttpRefusal, type Client } from '@hubu/client';
+import { createClient, HttpRefusal, UnknownOutcome, type Client } from '@hubu/client';
 import { engramRoutes } from '@hubu/contracts/engram';
+import type { BackendState } from '@hubu/routing';
 import { StoredBearer } from '../backends/stored-bearer';
 import type { Parts } from '../parts';
 
@@ -31,6 +32,14 @@ export class EngramLink {
   async issuer(): Promise<EngramClient | undefined> {
     if (this.endpoint) await this.bearer.reload();
     return this.clientWith(this.bearer.current);
+  }
+
+  /** Degraded while it does not know this router, which `hubu init` mends. */
+  async state(): Promise<BackendState> {
+    if (!this.endpoint) return 'unconfigured';
+    const answer = await (await this.issuer())?.checkIssuer();
+    if (answer instanceof UnknownOutcome) return 'unavailable';
+    return !answer || answer instanceof HttpRefusal ? 'degraded' : 'available';
   }
 
   async bearerState(): Promise<'unconfigured' | 'missing' | 'stored' | 'rejected'> {

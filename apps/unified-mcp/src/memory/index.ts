@@ -24,6 +24,7 @@ export interface Memory {
   /** The hub's own document; nothing if there is none, or Engram does not answer. */
   startHere(caller: Caller): Promise<string | undefined>;
   bearerState: EngramLink['bearerState'];
+  state: EngramLink['state'];
   storeBearer(token: string): Promise<void>;
   /** The function returned stops it. */
   start(): () => Promise<void>;
@@ -47,6 +48,7 @@ export function createMemory(parts: Parts, connections: Connections, roster: Ros
       return isFailure(answer) ? undefined : (answer?.text ?? undefined);
     },
     bearerState: () => link.bearerState(),
+    state: () => link.state(),
     async storeBearer(token) {
       await link.bearer.store(token);
       // A new bearer may mean a new Engram, which knows none of the tokens.

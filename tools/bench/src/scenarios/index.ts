@@ -1,5 +1,6 @@
 import type { Scenario } from '../figure';
 import { cliStart } from './cli-start';
+import { consolePages } from './console';
 import { cycles } from './cycles';
 import { largeBooks } from './large-books';
 import { hubCalls, hubImport, hubList, hubSessions } from './hub';
@@ -21,6 +22,7 @@ export const scenarios: Record<string, Scenario> = {
   'large-reads-postgresql': largeReads('postgresql'),
   'cli-start': cliStart,
   mcp,
+  console: consolePages,
   'model-rate': modelRate,
   'model-streams': modelStreams,
   'memory-quality': memoryQuality,

@@ -69,9 +69,9 @@ inChromium(
       const { operation_handle } = await ask(agent, 'hubu_submit_spend', purchase);
       await page.getByRole('group', { name: 'Spends to approve' }).getByText('1').waitFor();
       await page.getByRole('link', { name: 'Spends to approve' }).click();
-      await page.getByRole('link', { name: /until/ }).waitFor();
+      await row(page, /Print shop.*no rule matched.*20\.00 USD12\.34 USD/).waitFor();
       await inspect(page, 'inbox');
-      await page.getByRole('link', { name: /until/ }).click();
+      await page.getByRole('link', { name: 'Approve a spend' }).click();
       await press(page, 'Approve');
       await see(page, 'The money was reserved');
       await callTool(agent, 'hubu_resume_operation', { operation_handle });
@@ -238,7 +238,7 @@ inChromium(
       await see(page, 'Another policy has the id starter');
 
       await page.goto(`${stack.hub.url}/authorizations?status=denied`);
-      await row(page, /tester.*Denied.*cap.*Too dear/).waitFor();
+      await row(page, /tester.*DeniedRule cap: amount = 3\.00/).waitFor();
       await page.getByLabel('Outcome').selectOption('');
       await row(page, /tester.*Held/)
         .first()

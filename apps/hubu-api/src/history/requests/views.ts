@@ -30,9 +30,6 @@ function denialOf(documents: Documents, row: Authorization): SpendRequest['denia
     const by = row.denialReason === 'budget_unavailable' ? 'freeze' : 'budget';
     return { by, rule_ids: [], message: obstacle.message };
   }
-  const { summary, reasons, decisiveConditions } = rulingOf(documents, row).evaluation;
-  const rule_ids = decisiveConditions
-    .filter(({ matched, effect }) => matched && effect === 'deny')
-    .map(({ rule_id }) => rule_id);
-  return { by: 'policy', rule_ids, message: rule_ids.length > 0 ? reasons.join('; ') : summary };
+  const { summary, decisiveRuleIds } = rulingOf(documents, row).evaluation;
+  return { by: 'policy', rule_ids: decisiveRuleIds, message: summary };
 }
