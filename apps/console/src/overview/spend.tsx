@@ -1,23 +1,13 @@
 import type { SpendReport, SpendTotal } from '@hubu/contracts/hubu';
-import { ATTO_SCALE } from '@hubu/money';
-import {
-  Box,
-  ColorSwatch,
-  Flex,
-  Group,
-  NativeSelect,
-  SegmentedControl,
-  Stack,
-  Text,
-} from '@mantine/core';
+import { Box, Flex, Group, NativeSelect, SegmentedControl, Text } from '@mantine/core';
 import { lazy, Suspense, useMemo, useState, type ReactNode } from 'react';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { counted, formatMoney, midnight, shownCost, TIME_ZONE } from '../display/format';
+import { counted, formatMoney, midnight, TIME_ZONE } from '../display/format';
 import { Loading } from '../display/loading';
 import { Panel } from '../display/page';
 import { Empty, Queried } from '../display/queried';
-import { Amount } from '../display/values';
+import { Legend } from './legend';
 import { lastDays, MAX_SERIES, seriesOf } from './series';
 
 const Chart = lazy(() => import('./chart'));
@@ -82,8 +72,6 @@ function Report({ report, by, span }: { report: SpendReport; by: By; span: numbe
   }, [report, kind, by, span]);
   if (!total) return <Empty>Nothing was spent in this time.</Empty>;
 
-  const { currency } = total.amount;
-  const date = day === null ? undefined : days[day];
   return (
     <>
       <Group justify="space-between" align="flex-end" gap="xs">
@@ -106,34 +94,27 @@ function Report({ report, by, span }: { report: SpendReport; by: By; span: numbe
         )}
       </Group>
       <Flex gap="lg" direction={{ base: 'column', sm: 'row' }}>
-        <Box flex={{ sm: 1 }} miw={0} h={220}>
+        <Box
+          flex={{ sm: 1 }}
+          miw={0}
+          h={220}
+          tabIndex={0}
+          role="group"
+          aria-label="Chart. The arrow keys choose a day"
+          onKeyDown={({ key }) => setDay(dayAfterKey(key, day, span))}
+          onBlur={() => setDay(null)}
+        >
           <Suspense fallback={<Loading />}>
             <Chart days={days} series={series} label={`Daily spend by ${by}`} onPoint={setDay} />
           </Suspense>
         </Box>
-        <Stack gap={6} w={{ sm: 280 }} fz="sm">
-          <Text size="xs" c="dimmed" fw={600}>
-            {date
-              ? new Date(midnight(date)).toLocaleDateString(undefined, { dateStyle: 'medium' })
-              : `Last ${span} days`}
-          </Text>
-          {series.map(({ key, name, color, amounts, total: sum }) => (
-            <Group key={key} gap="xs" wrap="nowrap">
-              <ColorSwatch color={color} size={10} withShadow={false} />
-              <Text inherit truncate flex={1} title={name}>
-                {name}
-              </Text>
-              <Amount
-                of={shownCost({
-                  amount: day === null ? sum : (amounts[day] ?? 0n),
-                  scale: ATTO_SCALE,
-                  currency,
-                })}
-              />
-            </Group>
-          ))}
-        </Stack>
+        <Legend series={series} currency={total.amount.currency} days={days} day={day} />
       </Flex>
     </>
   );
+}
+
+function dayAfterKey(key: string, day: number | null, span: number): number | null {
+  if (key === 'ArrowLeft') return Math.max((day ?? span) - 1, 0);
+  return key === 'ArrowRight' ? Math.min((day ?? -1) + 1, span - 1) : day;
 }

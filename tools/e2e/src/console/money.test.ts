@@ -204,6 +204,14 @@ inChromium(
       await page.getByRole('region', { name: 'Spend' }).getByText('0.125 USD').first().waitFor();
       await page.getByRole('img', { name: 'Daily spend by agent' }).locator('canvas').waitFor();
       await inspect(page, 'overview');
+
+      const spend = page.getByRole('region', { name: 'Spend' });
+      await spend.getByText('Provider', { exact: true }).click();
+      await spend.getByText('Local fixture provider').waitFor();
+      const chart = spend.getByRole('group', { name: 'Chart' });
+      await page.mouse.move(0, 0);
+      await chart.press('ArrowRight');
+      await spend.getByText('0.00 USD', { exact: true }).waitFor();
     });
 
     test('a policy is corrected in place, compared, replayed and applied', async () => {
@@ -218,7 +226,7 @@ inChromium(
         '    when: { op: eq, field: amount, value: { money: "3.00" } }\n';
       const starter = await editor.inputValue();
       await editor.fill(starter + rule('refuse'));
-      await page.locator('[data-mistake]').getByText('refuse').waitFor();
+      await page.locator('[data-mistake]').getByText('refuse', { exact: true }).waitFor();
       expect(await page.getByRole('button', { name: 'Apply' }).isDisabled()).toBe(true);
       await inspect(page, 'policy-mistake');
 
