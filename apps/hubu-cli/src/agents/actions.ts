@@ -1,4 +1,4 @@
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { hubuOf } from '../frame/services';
 import { status } from '../terminal/status';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { allPages } from '@hubu/workflows';
 import { agentFilter, agentIdOf, findAgent, loadAgentNames } from '../agents/find-agent';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
 import type { RecurrenceOptions, WindowOptions } from '../frame/options';

@@ -1,6 +1,6 @@
 import type { Credential, CredentialKind, IssuedCredential } from '@hubu/contracts/hubu';
+import { allPages } from '@hubu/workflows';
 import { agentFilter, loadAgentNames } from '../agents/find-agent';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';

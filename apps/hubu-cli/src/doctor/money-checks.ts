@@ -1,4 +1,4 @@
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';

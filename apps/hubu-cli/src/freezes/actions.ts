@@ -1,6 +1,6 @@
 import type { Freeze } from '@hubu/contracts/hubu';
+import { allPages } from '@hubu/workflows';
 import { agentFilter, loadAgentNames } from '../agents/find-agent';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import { hubuOf, type Hubu } from '../frame/services';
 import { poolIdOf } from '../pools/find-pool';

@@ -1,5 +1,5 @@
 import type { Confirmation, ToolFailure } from '@hubu/contracts/hub';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { hubOf } from '../frame/services';

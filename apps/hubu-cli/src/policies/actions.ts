@@ -1,7 +1,7 @@
 import type { PolicySelector } from '@hubu/contracts/hubu';
 import type { Policy } from '@hubu/policy';
+import { allPages } from '@hubu/workflows';
 import { agentFilter, agentIdOf, loadAgentNames } from '../agents/find-agent';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import { hubuOf, type Hubu } from '../frame/services';
 import { toned } from '../terminal/cell';

@@ -1,7 +1,7 @@
 import type { HubuOutput } from '@hubu/contracts/hubu';
+import { allPages } from '@hubu/workflows';
 import { agentIdOf, loadAgentNames } from '../agents/find-agent';
 import { amountColumns, amountFields, resetsAt } from '../budgets/print-budget';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import type { RecurrenceOptions } from '../frame/options';
 import { hubuOf } from '../frame/services';

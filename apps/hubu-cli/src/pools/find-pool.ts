@@ -1,6 +1,5 @@
 import type { Pool } from '@hubu/contracts/hubu';
-import { foldName } from '@hubu/workflows';
-import { allPages } from '../frame/all-pages';
+import { allPages, foldName } from '@hubu/workflows';
 import { CliError } from '../frame/cli-error';
 import type { Hubu } from '../frame/services';
 

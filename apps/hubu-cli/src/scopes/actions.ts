@@ -1,5 +1,5 @@
 import type { CatalogScope, ScopePart } from '@hubu/contracts/hubu';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { hubuOf } from '../frame/services';
 

@@ -1,5 +1,5 @@
 import type { CreateCredentialInput } from '@hubu/contracts/hubu';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Hubu } from '../frame/services';
 
 /**

@@ -1,7 +1,7 @@
 import { GONGBU_EXECUTOR_ID } from '@hubu/contracts/gongbu';
 import { TOOL_EXECUTOR_ID } from '@hubu/contracts/hubu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { engramOf, gongbuOf, hubOf, hubuOf, type Hubu } from '../frame/services';
 import { findSecret } from '../frame/settings';

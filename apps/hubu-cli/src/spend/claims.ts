@@ -1,7 +1,7 @@
 import { receiptCost, type Claim } from '@hubu/contracts/hubu';
 import { toExact } from '@hubu/money';
+import { allPages } from '@hubu/workflows';
 import { loadAgentNames } from '../agents/find-agent';
-import { allPages } from '../frame/all-pages';
 import type { Cli } from '../frame/cli';
 import { hubuOf } from '../frame/services';
 import { typedCost } from '../frame/typed-cost';

@@ -5,7 +5,7 @@ import {
   type ReceiptInput,
 } from '@hubu/contracts/hubu';
 import { chargeUnits, toMoney } from '@hubu/money';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';

@@ -1,5 +1,5 @@
 import type { SpendingTarget } from '@hubu/contracts/hubu';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import type { WindowOptions } from '../frame/options';
 import { hubuOf } from '../frame/services';

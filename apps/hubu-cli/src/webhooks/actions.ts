@@ -1,5 +1,5 @@
 import type { AddWebhookInput } from '@hubu/contracts/hubu';
-import { allPages } from '../frame/all-pages';
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { hubOf, hubuOf } from '../frame/services';

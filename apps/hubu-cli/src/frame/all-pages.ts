@@ -1,1 +1,0 @@
-export { allPages, eachPage } from '@hubu/workflows';
