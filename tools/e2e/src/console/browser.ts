@@ -96,6 +96,10 @@ export async function submitDialog(
   return dialog;
 }
 
+/** A colour that is halfway between light and dark would fail the contrast check. */
+const FINISH_TRANSITIONS =
+  'document.getAnimations().forEach((each) => each instanceof CSSTransition && each.finish())';
+
 const LOOKS = [
   { look: 'phone-dark', size: PHONE, colorScheme: 'dark', isChecked: true },
   { look: 'phone-light', size: PHONE, colorScheme: 'light', isChecked: false },
@@ -118,6 +122,7 @@ export async function inspect(page: Page, name: string): Promise<void> {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+    await page.evaluate(FINISH_TRANSITIONS);
     if (folder)
       await page.screenshot({ path: join(folder, `${name}.${look}.png`), fullPage: true });
     if (!isChecked) continue;

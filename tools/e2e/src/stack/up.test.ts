@@ -101,6 +101,13 @@ test('a killed supervisor leaves no service, and its stale pid is never signalle
 test('--detach keeps the data, says what to do next, and runs until hubu down', async () => {
   const { stdout } = await runCli(home, ['up', '--port', `${port}`, '--detach']);
   expect(stdout).toContain(`hubu agent add my-agent --budget 20.00 --home ${home}`);
+  const [, hub, link_secret] = /(http:\S+)\/sign-in#(\S+)/.exec(stdout) ?? [];
+  const session = await fetch(`${hub}/api/session`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ link_secret }),
+  });
+  expect(session.status).toBe(200);
   expect((await runCli(home, ['agent', 'list'])).stdout).toContain('survivor');
 
   expect(await runCliJson(home, ['down'])).toEqual({ stopped: true });
