@@ -1,6 +1,13 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { eventually, freePort, mountCommand, startStack, type Stack } from '@hubu/testing';
+import {
+  eventually,
+  freePort,
+  gitHubDocument,
+  mountCommand,
+  startStack,
+  type Stack,
+} from '@hubu/testing';
 import { round, type Run, type Scenario } from '../figure';
 import { lightSessions, type LightSession, type McpAddress } from '../load/mcp';
 import {
@@ -105,7 +112,7 @@ export const hubImport: Scenario = {
     const { usual } = await compareTimes({ usual: call });
     const before = residentMegabytes(stack.hub.pid);
 
-    const file = require.resolve('@octokit/openapi/generated/api.github.com.json');
+    const file = await gitHubDocument();
     const nowhere = `http://127.0.0.1:${await freePort()}`;
     const args = ['connection', 'import', 'github', file, '--auth', 'token', '--base-url', nowhere];
     const waits: number[] = [];
