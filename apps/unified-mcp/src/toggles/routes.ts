@@ -1,7 +1,7 @@
 import type { Catalog } from '../dispatch/catalog';
 import type { HubHandlers } from '../http';
 import type { Parts } from '../parts';
-import { isToggleable } from './toggles';
+import { isToggleable, toggledName } from './toggles';
 
 /** Unlike an MCP client's list, this one shows what is switched off, so that it can be switched on. */
 export function listTools(
@@ -11,7 +11,8 @@ export function listTools(
   return async (_, caller) => {
     const shown = await catalog.listFor(caller, availability.conditions);
     const on = shown.map(({ listing: { name }, role }) => ({ name, role, enabled: true }));
-    const off = [...(await toggles.disabledIn(caller))].map((name) => ({
+    const disabled = new Set([...(await toggles.disabledIn(caller))].map(toggledName));
+    const off = [...disabled].map((name) => ({
       name,
       role: null,
       enabled: false,

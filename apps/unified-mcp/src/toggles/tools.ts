@@ -7,7 +7,7 @@ import type { Tool } from '../dispatch/tool';
 import type { ToolToggle } from '../generated';
 import { administrationTool } from '../members/administration-tool';
 import type { Parts } from '../parts';
-import { isToggleable } from './toggles';
+import { isToggleable, toggledName } from './toggles';
 
 export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): Tool[] {
   /** A toggle outlives its tool, so that a connection mounted again does not switch it on. */
@@ -35,7 +35,7 @@ export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): 
         enabled: z.boolean(),
       }),
       async run({ tool: sent, enabled }, { caller, audit }) {
-        const tool = await fullName(caller, sent);
+        const tool = await fullName(caller, toggledName(sent));
         if (tool instanceof Refusal) return tool;
         audit.about(`${tool} ${enabled ? 'on' : 'off'}`);
         const { hubId, memberId } = caller;
