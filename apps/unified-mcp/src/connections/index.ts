@@ -43,7 +43,7 @@ export function createConnections(
   const adapters = { ...mcpAdapters(credentials, logger), ...otherAdapters };
   const sessions = new Sessions({ adapters, network, mounts, tokens, idleMs });
   const listings = new Listings({ ...parts, mounts, sessions });
-  const status = new Status({ mounts, sessions, listings });
+  const status = new Status({ mounts, sessions, listings, toggles: parts.toggles });
   const browser = new Browser(parts.toggles, dispatch);
   const authorizations = new Authorizations({ ...parts, credentials, oauth });
   const callUpstream = createCallUpstream(sessions, config.UNIFIED_MCP_UPSTREAM_TIMEOUT_MS);

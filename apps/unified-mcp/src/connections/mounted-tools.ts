@@ -6,7 +6,14 @@ import type { Browser } from './browse';
 import type { CallUpstream } from './call-upstream';
 import { compactTools } from './compact-tools';
 import type { Listings } from './listings';
-import { ownListId, usableTools, type Mount, type Mounts, type UpstreamTool } from './mounts';
+import {
+  isReadOnly,
+  ownListId,
+  usableTools,
+  type Mount,
+  type Mounts,
+  type UpstreamTool,
+} from './mounts';
 import { obstacleTo, refusalOfFault } from './refusals';
 import { namespaceOf } from './tool-names';
 
@@ -37,12 +44,11 @@ export function createMountedTools({
   }
 
   function toolOf(mount: Mount, { name, listing }: UpstreamTool): Tool {
-    const { readOnlyHint } = (listing.annotations ?? {}) as { readOnlyHint?: boolean };
     return {
       listing,
       needs: [],
       probeFirst: false,
-      role: readOnlyHint ? 'reader' : 'user',
+      role: isReadOnly(listing) ? 'reader' : 'user',
       gate: undefined,
       upstream: { namespace: mount.connection.namespace, tool: name },
       // The upstream judges the arguments. Refusing here comes before any money is held.

@@ -131,6 +131,10 @@ export function usableTools({ toolSet, limit }: Mount): readonly UpstreamTool[] 
   return limit ? tools.filter(({ listing }) => limit.has(listing.name)) : tools;
 }
 
+export function isReadOnly({ annotations = {} }: ListedTool): boolean {
+  return 'readOnlyHint' in annotations && annotations.readOnlyHint === true;
+}
+
 export function lacksCredential({ connection, credential }: Mount): boolean {
   return connection.authType !== 'none' && !credential;
 }

@@ -54,6 +54,7 @@ export class Session {
         connection,
         fetch,
         signal,
+        knock: (until: AbortSignal) => network.knock(connection.url ?? '', until),
         onToolsChange,
         onClose,
         get token() {

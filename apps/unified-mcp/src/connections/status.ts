@@ -1,7 +1,15 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
+import type { Toggles } from '../toggles/toggles';
 import { UpstreamFault } from '../upstreams/upstream';
 import type { Listings } from './listings';
-import { lacksCredential, ownListId, usableTools, type Mount, type Mounts } from './mounts';
+import {
+  isReadOnly,
+  lacksCredential,
+  ownListId,
+  usableTools,
+  type Mount,
+  type Mounts,
+} from './mounts';
 import { describeFault, isUnconfigured } from './refusals';
 import { within } from './session';
 import type { Sessions } from './sessions';
@@ -13,6 +21,7 @@ export interface StatusParts {
   mounts: Mounts;
   sessions: Sessions;
   listings: Listings;
+  toggles: Toggles;
 }
 
 type Finding = Promise<UpstreamFault | undefined>;
@@ -37,11 +46,11 @@ export class Status {
   async prove(mount: Mount): Promise<ConnectionRow> {
     if (!isWorthTrying(mount)) return rowOf(mount);
     const waitMs = proofWaitMs(mount);
-    const isImported = mount.connection.transport === 'openapi';
-    return this.describe(
-      mount,
-      await (isImported ? this.ping(mount, waitMs) : this.list(mount, waitMs)),
-    );
+    const finding =
+      mount.connection.transport === 'openapi'
+        ? this.ping(mount, waitMs, await this.freeReadsOf(mount))
+        : this.list(mount, waitMs);
+    return this.describe(mount, await finding);
   }
 
   /** For a new or changed connection. Many list their tools to a caller who has no token yet. */
@@ -59,10 +68,19 @@ export class Status {
     return this.parts.listings.refreshWithin(mount, waitMs);
   }
 
-  private async ping(mount: Mount, waitMs: number): Finding {
+  /** What a check may call without passing a toggle, a limit or a price, which ends read-only. */
+  private async freeReadsOf(mount: Mount): Promise<Set<string>> {
+    const disabled = await this.parts.toggles.disabledIn(mount.identity);
+    const free = usableTools(mount).filter(
+      ({ listing }) => isReadOnly(listing) && !disabled.has(listing.name),
+    );
+    return new Set(free.map(({ name }) => name));
+  }
+
+  private async ping(mount: Mount, waitMs: number, freeReads?: Set<string>): Finding {
     const { sessions } = this.parts;
     const found = await within(waitMs, (signal) =>
-      sessions.use(mount, signal, (upstream) => upstream.ping(signal)),
+      sessions.use(mount, signal, (upstream) => upstream.ping(signal, freeReads)),
     );
     return found instanceof UpstreamFault ? found : undefined;
   }

@@ -1,6 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { callTool, createTestDatabase, engines, runCli, scratchFolder } from '@hubu/testing';
+import {
+  callTool,
+  createTestDatabase,
+  engines,
+  freePort,
+  gitHubDocument,
+  runCli,
+  scratchFolder,
+} from '@hubu/testing';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { startEchoApi } from '../testing/echo-api';
@@ -297,6 +305,31 @@ describe('an imported API', () => {
       expect((await verify()).structuredContent).toMatchObject({ ready: true });
       expect(api.heard[0]).toMatchObject({ url: '/v1/me', headers: { 'x-key': SECRET } });
     });
+
+    test('but never through a tool that is switched off', async () => {
+      const toggle = (enabled) =>
+        callTool(admin, 'synapse_toggle_tool', { tool: 'echo__get_me', enabled });
+      await toggle(false);
+      await callTool(admin, 'synapse__verify_connection', { namespace: 'echo' });
+      await toggle(true);
+      expect(api.heard.map(({ url }) => url)).toEqual([expect.not.stringContaining('/me')]);
+    });
+  });
+
+  test('is sent no request by a list, which still shows a rejection or a closed port', async () => {
+    const statusOf = async (wanted) => {
+      const { items } = await callTool<{ items }>(admin, 'synapse__list_hub_connections');
+      return items.find(({ namespace }) => namespace === wanted).auth_status;
+    };
+    const base_url = `http://127.0.0.1:${await freePort()}`;
+    await importApi('closed', { auth_type: 'none', base_url });
+    expect(await statusOf('closed')).toBe('upstream_unreachable');
+    api.answerNext((response) => response.writeHead(401).end());
+    await reply('get_me');
+    expect(await statusOf('echo')).toBe('needs_credential');
+    await reply('get_me');
+    expect(await statusOf('echo')).toBe('ready');
+    expect(api.heard).toHaveLength(2);
   });
 
   test.each([
@@ -389,7 +422,7 @@ describe('an imported API', () => {
   });
 
   test("can be GitHub's, which mounts compact while other calls go on", async () => {
-    const github = readFileSync(require.resolve('@octokit/openapi/generated/api.github.com.json'));
+    const github = readFileSync(await gitHubDocument());
     const sent = new Promise((resolve) =>
       api.answerNext((response) => response.end(github, resolve)),
     );

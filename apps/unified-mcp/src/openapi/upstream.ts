@@ -4,7 +4,9 @@ import { LRUCache } from 'lru-cache';
 import type { HubDatabase } from '../database';
 import { failureOf } from '../dispatch/failure';
 import {
+  unauthorized,
   UpstreamFault,
+  type Fetch,
   type OpenUpstream,
   type Upstream,
   type UpstreamLink,
@@ -44,26 +46,38 @@ export function openApiUpstream({ prisma }: HubDatabase): OpenUpstream {
     const operations = await cache.forceFetch(`${connectionId} ${revision}`, {
       context: connectionId,
     });
-    return {
-      // The import stored them, so the hub never asks.
-      listTools: async () => [],
-      async callTool(name, sent, { signal }) {
-        const operation = operations.get(name);
-        if (operation) return call(link, operation, sent, signal);
-        throw new UpstreamFault('unreachable', 'no longer has that operation', 'not_run');
-      },
-      async ping(signal) {
-        const operation = probeOf(operations);
-        const request = buildRequest(
-          link.connection.url ?? '',
-          operation,
-          {},
-          secretsOf(link, operation),
-        );
-        await (await send(link.fetch, request, signal)).body?.cancel();
-      },
-      close: async () => undefined,
-    };
+    return openApi(link, operations);
+  };
+}
+
+function openApi(link: UpstreamLink, operations: Operations): Upstream {
+  const baseUrl = link.connection.url ?? '';
+  let wasRejected = false;
+  const fetch: Fetch = async (url, init) => {
+    const response = await link.fetch(url, init);
+    if (new URL(url).origin === new URL(baseUrl).origin) wasRejected = response.status === 401;
+    return response;
+  };
+
+  return {
+    // The import stored them, so the hub never asks.
+    listTools: async () => [],
+    async callTool(name, sent, { signal }) {
+      const operation = operations.get(name);
+      if (operation) return call({ ...link, fetch }, operation, sent, signal);
+      throw new UpstreamFault('unreachable', 'no longer has that operation', 'not_run');
+    },
+    async ping(signal, freeReads) {
+      const operation = freeReads && probeOf(operations, freeReads);
+      if (!operation) {
+        await link.knock(signal);
+        if (wasRejected) throw unauthorized();
+        return;
+      }
+      const request = buildRequest(baseUrl, operation, {}, secretsOf(link, operation));
+      await (await send(fetch, request, signal)).body?.cancel();
+    },
+    close: async () => undefined,
   };
 }
 
@@ -91,15 +105,14 @@ function secretsOf({ connection, token }: UpstreamLink, { carriers }: Operation)
   return placeSecrets(named ?? carriers, token);
 }
 
-/** The plainest read that takes the credential, or else the API's root. */
-function probeOf(operations: Operations): Operation {
-  const all = [...operations.values()];
-  const guarded = all.filter(({ carriers }) => carriers.length > 0);
+/** The plainest free read that takes the credential, or else the API's root if that is no tool. */
+function probeOf(operations: Operations, freeReads: ReadonlySet<string>): Operation | undefined {
+  const guarded = [...operations].filter(([, { carriers }]) => carriers.length > 0);
   const [plainest] = guarded
+    .flatMap(([name, operation]) => (freeReads.has(name) ? [operation] : []))
     .filter(({ method, path }) => method === 'GET' && !ACTING_PATH.test(path))
     .filter(({ parameters }) => !parameters.some(({ required }) => required))
     .sort((left, right) => left.path.length - right.path.length);
-  return (
-    plainest ?? { method: 'GET', path: '/', parameters: [], carriers: guarded[0]?.carriers ?? [] }
-  );
+  if (plainest || [...operations.values()].some(({ path }) => path === '/')) return plainest;
+  return { method: 'GET', path: '/', parameters: [], carriers: guarded[0]?.[1].carriers ?? [] };
 }

@@ -1,4 +1,6 @@
 import type { LookupAddress } from 'node:dns';
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import {
   createAgent,
   permittedAddresses,
@@ -44,6 +46,24 @@ export class Network {
   async objectionTo(url: string): Promise<UpstreamFault | undefined> {
     const found = await this.addressesOf(new URL(url).hostname).catch((error: unknown) => error);
     return found instanceof UpstreamFault ? found : undefined;
+  }
+
+  /** Opens a socket to a URL's host and closes it, sending nothing. Rejects with an `UpstreamFault`. */
+  async knock(url: string, signal: AbortSignal): Promise<void> {
+    const { hostname: host, port, protocol } = new URL(url);
+    try {
+      const addresses = await this.addressesOf(host);
+      const socket = connect({
+        host,
+        port: Number(port || (protocol === 'https:' ? 443 : 80)),
+        autoSelectFamily: true,
+        lookup: (_, __, done) => done(null, addresses),
+        signal,
+      });
+      await once(socket, 'connect').finally(() => socket.destroy());
+    } catch (error) {
+      throw neverConnected(error);
+    }
   }
 
   async close(): Promise<void> {

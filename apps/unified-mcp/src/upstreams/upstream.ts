@@ -17,8 +17,11 @@ export interface Upstream {
     sent: Record<string, unknown>,
     channel: UpstreamChannel,
   ): Promise<ToolReply>;
-  /** Resolves if the upstream answers and does not reject the credential. */
-  ping(signal: AbortSignal): Promise<void>;
+  /**
+   * Resolves if the upstream answers and does not reject the credential. One that has no request
+   * for the purpose may call one of `freeReads`, and no other tool.
+   */
+  ping(signal: AbortSignal, freeReads?: ReadonlySet<string>): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -40,6 +43,8 @@ export interface UpstreamLink {
   readonly token: string | undefined;
   /** Aborts if opening takes too long, or the session is no longer wanted. */
   readonly signal: AbortSignal;
+  /** Resolves if the connection's address takes a socket. It sends nothing. */
+  knock(signal: AbortSignal): Promise<void>;
   onToolsChange(): void;
   /** The session has ended by itself, so the next call needs another. */
   onClose(): void;
