@@ -6,6 +6,9 @@ export const MAX_JSON_DEPTH = 64;
 /** Only a number with this many digits, or this exponent, can change on its way into a double. */
 const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{2})/;
 
+/** Says whether the text at a path is only passed on, never stored, and so may hold a NUL. */
+export type MayHoldNul = (path: readonly string[]) => boolean;
+
 /** Text that is not JSON, or that holds something which cannot be stored. */
 export class JsonError extends Error {}
 
@@ -18,10 +21,10 @@ export function parseJson(text: string): unknown {
 }
 
 /** Like `parseJson` for a caller's text. Throws a `JsonError` that is safe to show to them. */
-export function parseUntrustedJson(text: string): unknown {
+export function parseUntrustedJson(text: string, mayHoldNul?: MayHoldNul): unknown {
   try {
     const value: unknown = JSON.parse(text);
-    assertStorable(value);
+    assertStorable(value, [], mayHoldNul);
     return LONG_NUMBER.test(text) ? parseJson(text) : value;
   } catch (error) {
     if (!(error instanceof Error) || error instanceof JsonError) throw error;
@@ -32,9 +35,10 @@ export function parseUntrustedJson(text: string): unknown {
 }
 
 /** Throws a `JsonError` for deep nesting, and for text that PostgreSQL or UTF-8 cannot hold. */
-export function assertStorable(value: unknown, path: string[] = []): void {
+export function assertStorable(value: unknown, path: string[] = [], mayHoldNul?: MayHoldNul): void {
   if (typeof value === 'string') {
-    if (!isStorableText(value)) fail(path, 'holds a NUL or a lone surrogate; remove it');
+    if (isStorableText(value) || (mayHoldNul?.(path) && value.isWellFormed())) return;
+    fail(path, 'holds a NUL or a lone surrogate; remove it');
   } else if (typeof value === 'object' && value !== null) {
     if (path.length >= MAX_JSON_DEPTH) {
       fail(path.slice(0, 2), `is nested more than ${MAX_JSON_DEPTH} levels deep; flatten it`);
@@ -44,7 +48,7 @@ export function assertStorable(value: unknown, path: string[] = []): void {
         fail(path, 'has a key that is __proto__, or holds a NUL or a lone surrogate; rename it');
       }
       path.push(key);
-      assertStorable((value as Record<string, unknown>)[key], path);
+      assertStorable((value as Record<string, unknown>)[key], path, mayHoldNul);
       path.pop();
     }
   }

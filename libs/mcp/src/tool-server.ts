@@ -5,6 +5,8 @@ export interface ToolServer<Caller> {
   readonly info: { name: string; version: string };
   /** Shown to the model when it connects. */
   readonly instructions?: string;
+  /** Lets a NUL into a call's arguments, which each tool that stores them must then refuse. */
+  readonly relaysArguments?: boolean;
   /** Goes under `capabilities.experimental` in the answer to `initialize`. */
   experimental?(caller: Caller): Promise<Record<string, object>>;
   listTools(caller: Caller): Promise<readonly ListedTool[]>;

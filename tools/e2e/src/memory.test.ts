@@ -106,6 +106,26 @@ test("the owner's agent does not have the owner's reach, whatever it claims", as
   });
 });
 
+test('a toggle on either name of a baseline tool closes every route to it', async () => {
+  const names = ['engram_write', 'engram__engram_write'];
+  const routed = { namespace: 'engram', tool: 'engram_write', arguments: note('unwanted') };
+  for (const [off, on] of [names, names.toReversed()]) {
+    await asOwner('synapse_toggle_tool', { tool: off, enabled: false });
+    const answers = await Promise.all([
+      ...names.map((name) => asOwner(name, note('unwanted'))),
+      asOwner('router_call_tool', routed),
+    ]);
+    expect(answers.map(({ error_code }) => error_code)).toEqual(Array(3).fill('tool_disabled'));
+    expect((await agent.listTools()).tools.map(({ name }) => name)).not.toContain('engram_write');
+    await asOwner('synapse_toggle_tool', { tool: on, enabled: true });
+    expect(await asOwner('engram_write', note('wanted'))).toMatchObject({ version: 1 });
+  }
+});
+
+test('a NUL is refused as a mistake in the arguments', async () => {
+  await expect(callTool(agent, 'engram_write', note('a\0b'))).rejects.toThrow('invalid_arguments');
+});
+
 test("a member's token follows their role, also across an outage", async () => {
   const email = 'member@example.com';
   const { link } = await stack.cliJson<{ link: string }>([

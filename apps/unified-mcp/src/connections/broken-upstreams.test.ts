@@ -74,6 +74,17 @@ describe('passing through', () => {
     });
   });
 
+  it("sends an upstream a NUL, which the hub's own tools refuse", async () => {
+    await add();
+    const sent = { text: 'a\0b' };
+    const routed = { namespace: 'up', tool: 'echo', arguments: sent };
+    expect(await callTool(admin, 'up__echo', sent)).toMatchObject(sent);
+    expect(await callTool(admin, 'router_call_tool', routed)).toMatchObject(sent);
+    await expect(
+      callTool(admin, 'synapse__edit_connection', { namespace: 'up', display_name: sent.text }),
+    ).rejects.toThrow('display_name holds a NUL');
+  });
+
   it("cancels the upstream's call when the client cancels", async () => {
     await add();
     const cancel = new AbortController();

@@ -1,6 +1,7 @@
 import type { UnknownOutcome } from '@hubu/client';
-import { validate, type Refusal } from '@hubu/contracts';
+import { Refusal, validate } from '@hubu/contracts';
 import type { Role } from '@hubu/contracts/hub';
+import { assertStorable, JsonError } from '@hubu/json';
 import {
   inputSchemaOf,
   type CallChannel,
@@ -86,7 +87,20 @@ export function defineTool<Schema extends z.ZodType>(declared: ToolDeclaration<S
     probeFirst,
     role: declared.role ?? (annotations.readOnlyHint ? 'reader' : 'user'),
     gate: gated ? confirmer : undefined,
-    parse: (sent) => validate(declared.arguments, sent, 'invalid_arguments'),
+    parse: (sent) =>
+      (declared.class === 'forward' ? undefined : refuseUnstorable(sent)) ??
+      validate(declared.arguments, sent, 'invalid_arguments'),
     run: declared.run,
   };
+}
+
+/** The transport lets a NUL through for upstreams, and none of our databases may be given one. */
+export function refuseUnstorable(sent: Record<string, unknown>): Refusal | undefined {
+  try {
+    assertStorable(sent);
+    return undefined;
+  } catch (error) {
+    if (error instanceof JsonError) return new Refusal('invalid_arguments', error.message);
+    throw error;
+  }
 }

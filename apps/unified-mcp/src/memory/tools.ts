@@ -12,7 +12,7 @@ import {
 import { inputSchemaOf } from '@hubu/mcp';
 import type { Catalog, MountedTools } from '../dispatch/catalog';
 import { AdvisedRefusal } from '../dispatch/failure';
-import type { Tool } from '../dispatch/tool';
+import { refuseUnstorable, type Tool } from '../dispatch/tool';
 
 const NOT_CONNECTED = new AdvisedRefusal(
   'upstream_unreachable',
@@ -67,6 +67,7 @@ function governed(tool: Tool): Tool {
   return {
     ...tool,
     role: isKnown ? MEMORY_ROLES[memoryTools[name as MemoryTool].needs] : tool.role,
+    parse: (sent) => refuseUnstorable(sent) ?? tool.parse(sent),
     run(args, context) {
       const { role, agent } = context.caller;
       const acting: Acting = { role, agent_id: agent?.agentId };

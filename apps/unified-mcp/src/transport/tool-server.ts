@@ -29,6 +29,7 @@ export function createToolServer(parts: ToolServerParts): ToolServer<TokenCaller
   return {
     info: { name: 'hubu-unified-mcp', version: PRODUCT_VERSION },
     instructions: INSTRUCTIONS,
+    relaysArguments: true,
     async experimental() {
       // Many clients list the tools only once, so a backend that has come back must be seen now.
       await Promise.race([availability.recheck(), sleep(RECHECK_WAIT_MS, null, { ref: false })]);

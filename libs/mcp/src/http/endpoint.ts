@@ -112,7 +112,8 @@ export class McpEndpoint<Caller> {
     if (method !== 'POST' && method !== 'GET' && method !== 'DELETE') {
       return new Refusal('method_not_allowed', 'use POST, GET or DELETE');
     }
-    const posted = method === 'POST' ? await readMessages(request) : undefined;
+    const { relaysArguments } = this.options.tools;
+    const posted = method === 'POST' ? await readMessages(request, relaysArguments) : undefined;
     if (posted instanceof Refusal) return posted;
     const requests = posted?.requestIds.length;
     const limited = requests ? await this.options.admit?.(caller, requests) : undefined;

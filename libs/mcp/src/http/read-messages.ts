@@ -23,8 +23,15 @@ export function acceptsStream(request: IncomingMessage): boolean {
   return /text\/event-stream|\*\/\*/i.test(request.headers.accept ?? '*/*');
 }
 
-export async function readMessages(request: IncomingMessage): Promise<Posted | Refusal> {
-  const body = await readJsonBody(request, MAX_BODY_BYTES);
+export async function readMessages(
+  request: IncomingMessage,
+  relaysArguments = false,
+): Promise<Posted | Refusal> {
+  const body = await readJsonBody(
+    request,
+    MAX_BODY_BYTES,
+    relaysArguments ? isArgument : undefined,
+  );
   if (body instanceof Refusal) {
     return body.code === 'invalid_request' ? new Refusal('parse_error', body.message) : body;
   }
@@ -47,6 +54,10 @@ export async function readMessages(request: IncomingMessage): Promise<Posted | R
     return new Refusal('invalid_request', 'id: give each request in a batch its own');
   }
   return { messages, requestIds, batch, mayStream: acceptsStream(request) };
+}
+
+function isArgument(path: readonly string[]): boolean {
+  return /^(\d+\.)?params\.arguments\./.test(path.slice(0, 4).join('.'));
 }
 
 function isMessage(value: unknown): value is JSONRPCMessage {

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { Refusal, type EdgeCode } from '@hubu/contracts';
-import { JsonError, parseUntrustedJson } from '@hubu/json';
+import { JsonError, parseUntrustedJson, type MayHoldNul } from '@hubu/json';
 import getRawBody from 'raw-body';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
@@ -33,6 +33,7 @@ export async function readBodyBytes(
 export async function readJsonBody(
   request: IncomingMessage,
   limitBytes = MAX_BODY_BYTES,
+  mayHoldNul?: MayHoldNul,
 ): Promise<unknown> {
   const bytes = await readBodyBytes(request, limitBytes);
   if (bytes instanceof Refusal) return bytes;
@@ -41,7 +42,7 @@ export async function readJsonBody(
     return refuse('unsupported_media_type', 'Content-Type: must be application/json');
   }
   try {
-    return parseUntrustedJson(utf8.decode(bytes));
+    return parseUntrustedJson(utf8.decode(bytes), mayHoldNul);
   } catch (error) {
     const problem = error instanceof JsonError ? error.message : 'not UTF-8; encode it as that';
     return refuse('invalid_request', `body: ${problem}`);
