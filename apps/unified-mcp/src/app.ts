@@ -1,48 +1,29 @@
 import { Router } from 'express';
-import { administrationTools } from './administration';
+import { assembleTools } from './assemble-tools';
 import { auditRoutes } from './audit/audit-routes';
 import { serveAuditExport } from './audit/export-audit';
-import { createConnections } from './connections';
 import { callHubu } from './console/call-hubu';
 import { getHealth } from './console/health';
 import { sessionOpener } from './console/open-session';
 import { passwordHandlers } from './console/password-routes';
 import { servePages } from './console/serve-pages';
 import { sessionHandlers } from './console/sessions';
-import { capabilitiesTool } from './discovery/capabilities';
-import { connectionListTools } from './discovery/connection-lists';
-import { feedbackTools } from './discovery/feedback';
-import { routerTools } from './discovery/router-tools';
-import { startHereTool } from './discovery/start-here';
-import { Catalog } from './dispatch/catalog';
-import { createDispatch, type Dispatch } from './dispatch/dispatch';
 import { callTool } from './dispatch/routes';
-import { createGate } from './gates/gate';
-import { ParkedCalls } from './gates/parked-calls';
 import { confirmationHandlers } from './gates/routes';
-import { parkedStatusReader } from './gates/status';
 import { mountHubRoutes } from './http';
-import { hubuTools } from './hubu-tools';
 import { invitationHandlers } from './invitations/routes';
 import { Roster } from './members/roster';
 import { whoAmI } from './members/routes';
-import { createMemory } from './memory';
 import { consentHandlers } from './oauth/consent';
 import { Grants } from './oauth/grants';
 import { createProvider } from './oauth/provider';
 import { serveOauth } from './oauth/serve-oauth';
-import { importApiTool } from './openapi/import-tool';
 import { serveUpload } from './openapi/serve-upload';
-import { openApiUpstream } from './openapi/upstream';
 import { startArchiving } from './operations/archive';
 import { StoreConnection } from './operations/connection';
 import { createParts, type Surroundings } from './parts';
-import { resumePriced, type Paying } from './priced-tools/call-priced';
 import { toolPriceHandlers } from './priced-tools/routes';
-import { ToolExecutor } from './priced-tools/tool-executor';
-import { withPrices } from './priced-tools/with-prices';
 import { setupHandlers } from './setup/routes';
-import { createSpending } from './spending';
 import { startSweeping } from './sweep';
 import { listTools } from './toggles/routes';
 import { tokenHandlers } from './tokens/routes';
@@ -59,43 +40,14 @@ export interface App {
 export async function createApp(surroundings: Surroundings): Promise<App> {
   const operationStore = new StoreConnection(surroundings);
   const parts = createParts(surroundings, () => operationStore.probe());
-  const { config, database, authenticator, availability, publicUrl } = parts;
+  const { database, authenticator, availability, publicUrl } = parts;
 
-  const connections = createConnections(parts, { openapi: openApiUpstream(database) }, (...call) =>
-    dispatch(...call),
-  );
   const roster = new Roster(parts, () => mcp.endRevokedSessions());
-  const memory = createMemory(parts, connections, roster);
-  const unpriced = memory.mountedTools;
-  const catalog: Catalog = new Catalog(
-    withPrices(unpriced, parts.pricesOf, () => paying),
-    parts.toggles,
+  const { connections, memory, catalog, dispatch, parked, spending, executor } = assembleTools(
+    parts,
+    operationStore,
+    roster,
   );
-  const parked = new ParkedCalls(database);
-  const dispatch: Dispatch = createDispatch({
-    ...parts,
-    catalog,
-    gate: createGate(parked, publicUrl),
-  });
-  const spending = createSpending(parts, operationStore, {
-    otherStatus: parkedStatusReader(parked, publicUrl),
-    resumeToolCall: (operation, context) => resumePriced(paying, operation, context),
-  });
-  const executor = new ToolExecutor(parts, operationStore);
-  const paying: Paying = { spending, executor, catalog, unpriced };
-  catalog.add([
-    startHereTool(database, memory.startHere),
-    capabilitiesTool(catalog, availability),
-    ...feedbackTools(config.UNIFIED_MCP_FEEDBACK_URL),
-    ...hubuTools,
-    ...spending.tools,
-    ...memory.tools(catalog),
-    ...connectionListTools(connections),
-    ...routerTools(connections),
-    ...connections.tools(),
-    importApiTool(connections, parts.hubChanges),
-    ...administrationTools(parts, roster, catalog),
-  ]);
 
   const router = Router();
   const mcp = serveMcp(router, { ...parts, catalog, dispatch });
