@@ -23,6 +23,7 @@ export function credentialView(credential: Credential, accountId?: string): View
     all_owners: credential.allOwners,
     managed: credential.managed,
     created_at: credential.createdAt.toISOString(),
+    created_by: credential.createdBy,
     revoked_at: credential.revokedAt?.toISOString() ?? null,
   };
 }

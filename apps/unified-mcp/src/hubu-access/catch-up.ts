@@ -1,14 +1,14 @@
 import { isFailure, UnknownOutcome } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
 import type { HubuCredential } from '@hubu/contracts/hub';
-import type { Credential } from '@hubu/contracts/hubu';
+import type { HubuClient } from '../backends/clients';
 import type { Member } from '../generated';
 import { labelOf } from '../members/views';
 import type { Parts } from '../parts';
 import { issueCredentials, issuerFor } from './issuer';
 import { accessFor, CREDENTIALS_FOR, hasFittingAccess } from './kinds';
-import { readAll } from './read-all';
 import { withdrawAccess } from './revocations';
+import { revokeNamed } from './revoke-named';
 
 type Setback = Refusal | UnknownOutcome;
 
@@ -78,20 +78,21 @@ async function revokeDue(parts: Parts, hubId: string): Promise<Setback | undefin
   const due = await database.prisma.revocation.findMany({
     where: { hubId, dueAt: { lte: new Date() } },
   });
-  let live: Credential[] | undefined;
   for (const { id, name, credentialId, byMemberId: memberId } of due) {
     const hubu = await issuerFor(parts, { hubId, memberId });
     if (hubu instanceof Refusal || hubu instanceof UnknownOutcome) return hubu;
-    const listed = live ?? (await readAll(hubu.listCredentials, (page) => page.credentials));
-    if (isFailure(listed)) return listed;
-    live = listed;
-
-    for (const { credential_id, name: itsName } of live) {
-      if (name ? itsName !== name : credential_id !== credentialId) continue;
-      const revoked = await hubu.revokeCredential({ credential_id });
-      if (isFailure(revoked)) return revoked;
-    }
+    const failure = name
+      ? await revokeNamed(database, hubu, name)
+      : await revokeOne(hubu, credentialId ?? '');
+    if (failure) return failure;
     await database.write((prisma) => prisma.revocation.deleteMany({ where: { id } }));
   }
   return undefined;
+}
+
+/** One that Hubu does not know cannot be used either. */
+async function revokeOne(hubu: HubuClient, credential_id: string): Promise<Setback | undefined> {
+  const answer = await hubu.revokeCredential({ credential_id });
+  const isUnknown = answer instanceof Refusal && answer.code === 'credential_not_found';
+  return isFailure(answer) && !isUnknown ? answer : undefined;
 }

@@ -208,6 +208,27 @@ describe.each(engines)('members on %s', (engine) => {
     expect(await kept.outcome('listBudgets')).toBe('401 unauthorized');
   });
 
+  it('ends the personal keys that a former admin issued by hand, and no others', async () => {
+    const leaver = await office.join(hub.person, { role: 'admin' });
+    const invited = await office.join(leaver.person);
+    const { agent_id } = await owner.newAgent();
+    const { credentials } = await owner.call('listCredentials');
+    const copied = credentials.find(({ person }) => person === invited.email)?.name;
+    const wanted = [
+      { kind: 'owner' },
+      { kind: 'owner', name: copied },
+      { kind: 'approval' },
+      { kind: 'agent', agent_id },
+    ];
+    for (const each of wanted) {
+      const input = { ...each, person: 'spare' };
+      await unwrap(leaver.person.callHubu({ operation: 'createCredential', input }));
+    }
+    await setRole(leaver.email, 'user');
+    expect(await heldBy('spare')).toEqual(['agent']);
+    expect(await heldBy(invited.email)).toEqual(READS);
+  });
+
   it('demotes while Hubu is away, and revokes when it is back, across a crash', async () => {
     const { email, person } = await office.join(hub.person, { role: 'admin' });
     await expectHeld(email, ADMINS);

@@ -83,6 +83,7 @@ export const credential = z
     all_owners: z.boolean(),
     managed: z.boolean(),
     created_at: time,
+    created_by: z.string().describe('The id of the credential that issued it, with its person.'),
     revoked_at: time.nullable(),
   })
   .meta({ title: 'Credential' });
