@@ -39,7 +39,7 @@ export function assertStorable(value: unknown, path: string[] = [], mayHoldNul?:
   if (typeof value === 'string') {
     if (isStorableText(value) || (mayHoldNul?.(path) && value.isWellFormed())) return;
     fail(path, 'holds a NUL or a lone surrogate; remove it');
-  } else if (typeof value === 'object' && value !== null) {
+  } else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
     if (path.length >= MAX_JSON_DEPTH) {
       fail(path.slice(0, 2), `is nested more than ${MAX_JSON_DEPTH} levels deep; flatten it`);
     }
