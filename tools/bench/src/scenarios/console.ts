@@ -61,11 +61,15 @@ export const consolePages: Scenario = {
 async function show(page: Page, url: string, selectors: string[]): Promise<void> {
   await page.goto(url, { waitUntil: 'commit' });
   // Checked on every frame: a locator backs off, which would add up to half a second.
-  await page.waitForFunction(
-    `${JSON.stringify(selectors)}.every((selector) => document.querySelector('main ' + selector)) &&
-     !document.querySelector('[aria-label=Loading]') &&
-     ![...document.querySelectorAll('td')].some((cell) => cell.textContent.startsWith('agt_'))`,
-  );
+  await page.evaluate(`new Promise(function check(resolve, reject) {
+    const isUsable =
+      ${JSON.stringify(selectors)}.every((selector) => document.querySelector('main ' + selector)) &&
+      !document.querySelector('[aria-label=Loading]') &&
+      ![...document.querySelectorAll('td')].some((cell) => cell.textContent.startsWith('agt_'));
+    if (isUsable) resolve();
+    else if (performance.now() > 30000) reject(new Error(location.pathname + ' never loaded'));
+    else requestAnimationFrame(() => check(resolve, reject));
+  })`);
 }
 
 /** Fills the two queues, which the stored purchases leave empty. */

@@ -114,7 +114,7 @@ const LOOKS = [
 export async function inspect(page: Page, name: string): Promise<void> {
   const folder = process.env['HUBU_TEST_SCREENSHOTS'];
   const before = page.viewportSize() ?? DESKTOP;
-  await page.waitForFunction('!document.querySelector("[aria-label=Loading]")');
+  await page.locator('[aria-label=Loading]').first().waitFor({ state: 'detached' });
   if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
 
   for (const { look, size, colorScheme, isChecked } of LOOKS) {
