@@ -3,6 +3,7 @@ import { ENGRAM_MCP_PATH, engramRoutes, engramStatus } from '@hubu/contracts/eng
 import { McpEndpoint } from '@hubu/mcp';
 import {
   ensureSecretFile,
+  gaugeFromDatabase,
   mountRoutes,
   type Footing,
   type HttpApp,
@@ -16,7 +17,7 @@ import { builtInEmbedder } from './embedding/built-in';
 import type { Embedder } from './embedding/embedder';
 import type { PrismaClient, Token } from './generated';
 import { openPostgresIndex } from './indexing/postgres-index';
-import { startReindexing } from './indexing/reindex';
+import { countWaiting, startReindexing } from './indexing/reindex';
 import { openSqliteIndex } from './indexing/sqlite-index';
 import { routeHandlers } from './routes';
 import { createToolServer } from './tool-server';
@@ -56,6 +57,10 @@ export async function createApp(footing: Footing<Config, PrismaClient>): Promise
     authenticate: ({ access }, request) => authenticate({ reader, operatorToken }, access, request),
   });
 
+  gaugeFromDatabase(
+    { name: 'hubu_passages_waiting', help: 'Passages that have yet to be embedded.', logger },
+    () => countWaiting(reader, engram.embedder.id),
+  );
   const stopReindexing = startReindexing(engram);
   return {
     router,

@@ -2,6 +2,7 @@ import {
   bindAddressSetting,
   httpUrlSetting,
   logLevelSetting,
+  metricsTokenSetting,
   millisecondsSetting,
 } from '@hubu/service';
 import { z } from 'zod';
@@ -13,6 +14,7 @@ export const settings = z
       .optional()
       .describe('The address that direct clients use, if not the one it listens on.'),
     ENGRAM_LOG_LEVEL: logLevelSetting,
+    ENGRAM_METRICS_TOKEN: metricsTokenSetting,
     ENGRAM_DATABASE_URL: z
       .string()
       .default('engram.sqlite3')

@@ -2,6 +2,7 @@ import {
   bindAddressSetting,
   httpUrlSetting,
   logLevelSetting,
+  metricsTokenSetting,
   millisecondsSetting,
 } from '@hubu/service';
 import { z } from 'zod';
@@ -12,6 +13,7 @@ export const settings = z.object({
     .optional()
     .describe('The address that download links name, if not the one it listens on.'),
   GONGBU_LOG_LEVEL: logLevelSetting,
+  GONGBU_METRICS_TOKEN: metricsTokenSetting,
   GONGBU_DATABASE_URL: z
     .string()
     .default('gongbu.sqlite3')

@@ -3,10 +3,10 @@ import { allowedHostsSetting, type AllowedHosts } from '@hubu/outbound';
 import {
   bindAddressSetting,
   ensureSecretFile,
+  httpUrlSetting,
   logLevelSetting,
-  readConfig,
+  metricsTokenSetting,
   StartError,
-  type BindAddress,
 } from '@hubu/service';
 import { z } from 'zod';
 import type { InstallationSecrets } from './access/authenticate';
@@ -18,6 +18,9 @@ const secretFile = (name: string): z.ZodDefault<z.ZodString> =>
 
 export const settings = z.object({
   HUBU_BIND_ADDR: bindAddressSetting('127.0.0.1:8787'),
+  HUBU_PUBLIC_URL: httpUrlSetting
+    .optional()
+    .describe('The address under which a proxy on this machine serves it.'),
   HUBU_DATABASE_URL: z.string().optional().describe('A `postgresql://` URL.'),
   HUBU_DB_PATH: z.string().default('hubu.sqlite3').describe('The SQLite file, if there is no URL.'),
   HUBU_AUTH_TOKEN: secret("The installation's credential."),
@@ -48,25 +51,20 @@ export const settings = z.object({
     .describe('How long a request waits for approval.'),
   HUBU_SOURCE_COMMIT: z.string().default('unknown').describe('What `/version` reports as built.'),
   HUBU_LOG_LEVEL: logLevelSetting,
+  HUBU_METRICS_TOKEN: metricsTokenSetting,
 });
 
 export interface Config {
-  bind: BindAddress;
-  databaseUrl: string;
   secrets: InstallationSecrets;
   vaultKey: string;
   webhookHosts: AllowedHosts;
   leases: LeaseConfig;
   approvalTtlSeconds: number;
   sourceCommit: string;
-  logLevel: string;
 }
 
-export function loadConfig(env: NodeJS.ProcessEnv, bindArgument: string | undefined): Config {
-  const given = readConfig(settings, {
-    ...env,
-    HUBU_BIND_ADDR: bindArgument ?? env['HUBU_BIND_ADDR'],
-  });
+/** Reads the files that the settings name, and generates the secrets that are missing. */
+export function loadConfig(given: z.output<typeof settings>): Config {
   const leases = readLeaseConfig(given.HUBU_LEASE_CONFIG);
   const secrets = {
     auth: given.HUBU_AUTH_TOKEN ?? ensureSecretFile(given.HUBU_AUTH_TOKEN_FILE),
@@ -81,14 +79,11 @@ export function loadConfig(env: NodeJS.ProcessEnv, bindArgument: string | undefi
     );
   }
   return {
-    bind: given.HUBU_BIND_ADDR,
-    databaseUrl: given.HUBU_DATABASE_URL ?? given.HUBU_DB_PATH,
     secrets,
     vaultKey: given.HUBU_VAULT_KEY ?? ensureSecretFile(given.HUBU_VAULT_KEY_FILE),
     webhookHosts: given.HUBU_WEBHOOK_ALLOW_HOSTS,
     leases,
     approvalTtlSeconds: given.HUBU_APPROVAL_TTL_SECONDS,
     sourceCommit: given.HUBU_SOURCE_COMMIT,
-    logLevel: given.HUBU_LOG_LEVEL,
   };
 }

@@ -1,33 +1,29 @@
 import { renderHubuRefusal } from '@hubu/contracts/hubu';
-import { createLogger, listen, runService } from '@hubu/service';
+import { serveHttp } from '@hubu/service';
 import { createApp } from './app';
 import { systemSources } from './books/ids';
-import { loadConfig } from './config';
+import { loadConfig, settings } from './config';
+import { schema } from './generated';
 import { startJobs } from './jobs';
-import { openHubu } from './open-hubu';
+import { assembleHubu } from './open-hubu';
+import { measureOpenAuthorizations } from './spend/metrics';
 
-const NAME = 'hubu-api';
-
-runService(NAME, async () => {
-  const config = loadConfig(process.env, process.argv[2]);
-  const logger = createLogger(NAME, config.logLevel);
-  const hubu = await openHubu(config, systemSources);
-
-  const stopJobs = startJobs(hubu, logger);
-  const server = await listen({
-    bind: config.bind,
-    router: createApp(hubu, config),
-    renderRefusal: renderHubuRefusal,
-    logger,
-    allowHalfOpen: true,
-  });
-
-  return {
-    url: server.url,
-    async stop() {
-      await Promise.all([server.close(), stopJobs()]);
-      await hubu.writer.drain();
-      await hubu.database.close();
-    },
-  };
+serveHttp({
+  name: 'hubu-api',
+  prefix: 'HUBU',
+  settings,
+  schema,
+  defaultDatabase: ({ HUBU_DB_PATH }) => HUBU_DB_PATH,
+  allowHalfOpen: true,
+  renderRefusal: renderHubuRefusal,
+  async createApp({ config: given, database, logger }) {
+    const config = loadConfig(given);
+    const hubu = await assembleHubu(database, config, systemSources);
+    measureOpenAuthorizations(database.reader, logger);
+    return {
+      router: createApp(hubu, config),
+      drain: startJobs(hubu, logger),
+      close: () => hubu.writer.drain(),
+    };
+  },
 });

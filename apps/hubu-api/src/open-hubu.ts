@@ -11,11 +11,20 @@ import { Sender } from './notifications/sender';
 import { prepareInstallation } from './owners/first-start';
 import { lapseWhatIsDue } from './spend/lapse';
 
+type HubuConfig = Omit<Config, 'secrets' | 'sourceCommit'>;
+
 export async function openHubu(
-  config: Omit<Config, 'bind' | 'secrets' | 'sourceCommit' | 'logLevel'>,
+  config: HubuConfig & { databaseUrl: string },
   sources: Sources,
 ): Promise<Hubu> {
-  const database = await openDatabase(config.databaseUrl, schema);
+  return assembleHubu(await openDatabase(config.databaseUrl, schema), config, sources);
+}
+
+export async function assembleHubu(
+  database: Hubu['database'],
+  config: HubuConfig,
+  sources: Sources,
+): Promise<Hubu> {
   const documentCache = createDocumentCache();
   return {
     database,

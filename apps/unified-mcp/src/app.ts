@@ -72,7 +72,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   mountHubRoutes(router, authenticator, handlers);
   serveAuditExport(router, parts);
   serveUpload(router, authenticator, dispatch);
-  serveOauth(router, createProvider(parts, grants), publicUrl);
+  serveOauth(router, createProvider(parts, grants), parts);
   connections.serve(router);
   servePages(router);
   await availability.probe();

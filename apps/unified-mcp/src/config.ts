@@ -3,16 +3,22 @@ import {
   bindAddressSetting,
   httpUrlSetting,
   logLevelSetting,
+  metricsTokenSetting,
   millisecondsSetting,
 } from '@hubu/service';
 import { z } from 'zod';
+import { trustedProxiesSetting } from './access/trusted-proxies';
 
 export const settings = z.object({
   UNIFIED_MCP_BIND_ADDR: bindAddressSetting('127.0.0.1:8789'),
   UNIFIED_MCP_PUBLIC_URL: httpUrlSetting
     .optional()
     .describe('The address that clients and people use, if not the one it listens on.'),
+  UNIFIED_MCP_TRUSTED_PROXIES: trustedProxiesSetting.describe(
+    'The proxies whose `X-Forwarded-For` counts for sign-in limits: addresses, ranges, `loopback` or `uniquelocal`, with commas between.',
+  ),
   UNIFIED_MCP_LOG_LEVEL: logLevelSetting,
+  UNIFIED_MCP_METRICS_TOKEN: metricsTokenSetting,
   UNIFIED_MCP_DATABASE_URL: z
     .string()
     .default('unified-mcp.sqlite3')
@@ -58,13 +64,13 @@ export const settings = z.object({
     .optional()
     .describe('Used towards Gongbu in place of the bearer that `hubu init` stored.'),
   UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: millisecondsSetting(10, 60_000, 30_000).describe(
-    'The usual pause between probes of a backend, from 10 to 60000.',
+    'The usual pause between probes of a backend.',
   ),
   UNIFIED_MCP_OPERATION_TICK_MS: millisecondsSetting(10, 1000, 1000).describe(
-    "The unit of the worker's leases and retry pauses, from 10 to 1000.",
+    "The unit of the worker's leases and retry pauses.",
   ),
   UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: millisecondsSetting(10, 45_000, 45_000).describe(
-    'How long a governed execution waits before it answers `in_progress`, from 10 to 45000.',
+    'How long a governed execution waits before it answers `in_progress`.',
   ),
   UNIFIED_MCP_SESSION_IDLE_MS: millisecondsSetting(10, 7 * 86_400_000, 3_600_000).describe(
     'How long an MCP session lasts with no request and no open stream.',

@@ -30,3 +30,6 @@ export type RequestOf<Route extends RouteContract> = z.input<Route['input']>;
 export type InputOf<Route extends RouteContract> = z.output<Route['input']>;
 /** What a handler returns and a client receives. */
 export type OutputOf<Route extends RouteContract> = z.output<Route['output']>;
+
+/** Every service accepts or generates one, answers with it, logs it and passes it on. */
+export const REQUEST_ID_HEADER = 'x-request-id';

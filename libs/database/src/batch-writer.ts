@@ -6,6 +6,8 @@ export interface BatchWriterOptions<Command, Result> {
   database: Driver;
   /** Gives one result for each command, in order. It may be run again after a rollback. */
   apply(transaction: Transaction, commands: readonly Command[]): Promise<Result[]>;
+  /** Runs once what `apply` last did is durable. */
+  committed?(): void;
   /** How many commands may wait. */
   capacity?: number;
 }
@@ -36,6 +38,13 @@ const DEFAULT_CAPACITY = 4096;
 const SHARE_FOR_NEW_WORK = 0.75;
 const MAX_BATCH_SIZE = 256;
 
+let waitingInProcess = 0;
+
+/** How many commands wait at all the writers of this process. */
+export function waitingWrites(): number {
+  return waitingInProcess;
+}
+
 /**
  * Commits all the commands that are waiting in one transaction. There is no timer: a lone command
  * goes at once, and batches grow by themselves while a commit is under way.
@@ -43,6 +52,7 @@ const MAX_BATCH_SIZE = 256;
 export function createBatchWriter<Command, Result>({
   database,
   apply,
+  committed,
   capacity = DEFAULT_CAPACITY,
 }: BatchWriterOptions<Command, Result>): BatchWriter<Command, Result> {
   const queue: Waiting<Command, Result>[] = [];
@@ -52,7 +62,9 @@ export function createBatchWriter<Command, Result>({
     do {
       // Requests that have already arrived get to join.
       await nextTurn();
-      await commit(queue.splice(0, nextBatchSize(queue)));
+      const batch = queue.splice(0, nextBatchSize(queue));
+      waitingInProcess -= batch.length;
+      await commit(batch);
     } while (queue.length > 0);
     running = undefined;
   }
@@ -62,6 +74,7 @@ export function createBatchWriter<Command, Result>({
     try {
       const results = await database.transact((transaction) => apply(transaction, commands));
       batch.forEach(({ resolve }, index) => resolve(results[index] as Result));
+      committed?.();
     } catch (error) {
       if (batch.length === 1 || error instanceof StorageUnavailableError) {
         for (const { reject } of batch) reject(error);
@@ -79,6 +92,7 @@ export function createBatchWriter<Command, Result>({
       }
       return new Promise((resolve, reject) => {
         queue.push({ command, alone, resolve, reject });
+        waitingInProcess++;
         running ??= run();
       });
     },

@@ -50,7 +50,8 @@ export async function claim(steps: Steps, opened: Attempt, work: Work | undefine
   const { journal, desk, stopping } = steps;
   const { claimRequest } = opened;
   if (claimRequest === null) return work ? admit(steps, opened, work) : abandon(steps, opened);
-  const ask = (): Promise<Claim | Refusal> => desk('claim', JSON.parse(claimRequest));
+  const ask = (): Promise<Claim | Refusal> =>
+    desk('claim', JSON.parse(claimRequest), steps.requestId);
 
   let attempt: Attempt | undefined = opened;
   let answer = await ask().catch(() => undefined);

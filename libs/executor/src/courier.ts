@@ -1,10 +1,16 @@
 import { Refusal } from '@hubu/contracts';
 import { hubuErrorStatus, type BatchCommand, type BatchResult } from '@hubu/contracts/hubu';
+import type { Logger } from '@hubu/service';
 import DataLoader from 'dataloader';
 import { HubuUnavailableError, type Desk } from './desk';
 
 /** Takes one command to Hubu. Whatever may pass is thrown as a `HubuUnavailableError`. */
-export type Courier = (command: BatchCommand) => Promise<BatchResult>;
+export type Courier = (command: BatchCommand, requestId?: string) => Promise<BatchResult>;
+
+interface Errand {
+  command: BatchCommand;
+  requestId: string | undefined;
+}
 
 /** Keeps a request of receipts well under Hubu's limit on a body. */
 const MAX_COMMANDS = 128;
@@ -15,10 +21,14 @@ const STATUSES: Partial<Record<string, number>> = hubuErrorStatus;
  * Commands that are ready in the same tick share a round trip. One commit of the journal lets many
  * through at once, so batches grow with the load, and a lone command waits for nothing.
  */
-export function createCourier(desk: Desk): Courier {
-  const loader = new DataLoader<BatchCommand, BatchResult>(
-    async (commands) => {
-      const answer = await desk('executorBatch', { commands: [...commands] });
+export function createCourier(desk: Desk, logger: Logger): Courier {
+  const loader = new DataLoader<Errand, BatchResult>(
+    async (errands) => {
+      // A request has one id, so the log ties the others in a batch to it.
+      const [requestId, ...alongWith] = errands.flatMap((errand) => errand.requestId ?? []);
+      if (alongWith.length > 0) logger.debug({ requestId, alongWith }, 'batched');
+      const commands = errands.map(({ command }) => command);
+      const answer = await desk('executorBatch', { commands }, requestId);
       if (answer instanceof Refusal) {
         throw new HubuUnavailableError(`Hubu refused a batch (${answer.code})`);
       }
@@ -30,5 +40,5 @@ export function createCourier(desk: Desk): Courier {
     },
     { cache: false, maxBatchSize: MAX_COMMANDS },
   );
-  return (command) => loader.load(command);
+  return (command, requestId) => loader.load({ command, requestId });
 }

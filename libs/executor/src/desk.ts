@@ -1,5 +1,5 @@
 import { createHubuClient, UnknownOutcome, type Outcome } from '@hubu/client';
-import { Refusal } from '@hubu/contracts';
+import { Refusal, REQUEST_ID_HEADER } from '@hubu/contracts';
 import type { HubuOutput, HubuRequest } from '@hubu/contracts/hubu';
 
 type DeskRoute =
@@ -9,6 +9,7 @@ type DeskRoute =
 export type Desk = <Name extends DeskRoute>(
   route: Name,
   input: HubuRequest<Name>,
+  requestId?: string,
 ) => Promise<HubuOutput<Name> | Refusal>;
 
 /** The request may or may not have taken effect. Hubu replays every one of them. */
@@ -32,12 +33,16 @@ export function createDesk(
 ): Desk {
   const hubu = baseUrl === undefined ? undefined : createHubuClient({ baseUrl });
 
-  return async <Name extends DeskRoute>(route: Name, input: HubuRequest<Name>) => {
+  return async <Name extends DeskRoute>(
+    route: Name,
+    input: HubuRequest<Name>,
+    requestId?: string,
+  ) => {
     const token = await credential();
     if (!token) throw new CredentialRejectedError('no usable Hubu credential is stored');
     if (!hubu) throw new HubuUnavailableError("Hubu's address is not set");
 
-    const headers = { authorization: `Bearer ${token}` };
+    const headers = { authorization: `Bearer ${token}`, [REQUEST_ID_HEADER]: requestId };
     const outcome = (await hubu[route](input as never, { headers })) as Outcome<HubuOutput<Name>>;
     if (outcome instanceof UnknownOutcome) {
       throw new HubuUnavailableError(`Hubu gave no answer (${outcome.cause})`, !outcome.notSent, {

@@ -1,6 +1,7 @@
-import type { Attempt } from './attempt';
+import { isAtRest, type Attempt } from './attempt';
 import { claim } from './claim';
 import { finalize } from './finalize';
+import { cameToRest } from './metrics';
 import { sendOnce } from './send';
 import type { Next, Steps, Work } from './steps';
 
@@ -20,5 +21,6 @@ export async function drive(steps: Steps, stored: Attempt, work?: Work): Next {
   if (attempt?.owed) attempt = await finalize(steps, attempt);
   // A refused settlement or release leaves a report owed.
   if (attempt?.owed) attempt = await finalize(steps, attempt);
+  if (attempt && isAtRest(attempt)) cameToRest.inc({ status: attempt.status });
   return attempt;
 }

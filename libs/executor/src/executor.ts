@@ -11,6 +11,7 @@ import type { Desk } from './desk';
 import { drive } from './drive';
 import { endedAs } from './finalize';
 import { Journal, type JournalOptions } from './journal';
+import { underWay } from './metrics';
 import { decisionColumns, type Decision } from './reconcile';
 import type { Next, Steps, Work } from './steps';
 
@@ -39,7 +40,7 @@ export class Executor {
   constructor(options: ExecutorOptions) {
     const { desk, logger, resume, adoptAfterMs } = options;
     const journal = new Journal(options);
-    const courier = (this.courier = createCourier(desk));
+    const courier = (this.courier = createCourier(desk, logger));
     this.steps = { journal, desk, courier, logger, resume, stopping: this.stopper.signal };
     setMaxListeners(0, this.stopper.signal);
 
@@ -135,15 +136,22 @@ export class Executor {
 
   private run(id: string, loading: Next, work?: Work): Next {
     const { journal, logger, stopping } = this.steps;
+    const requestId = work?.requestId;
+    const steps = { ...this.steps, requestId };
+    underWay.inc();
     const run = loading
       .then((attempt) =>
-        attempt?.driverId === journal.driverId ? drive(this.steps, attempt, work) : undefined,
+        attempt?.driverId === journal.driverId ? drive(steps, attempt, work) : undefined,
       )
       .catch((err: unknown) => {
-        if (!stopping.aborted) logger.warn({ err, id }, 'interrupted; it will be recovered');
+        if (!stopping.aborted)
+          logger.warn({ err, requestId, id }, 'interrupted; it will be recovered');
         return undefined;
       })
-      .finally(() => this.running.delete(id));
+      .finally(() => {
+        underWay.dec();
+        this.running.delete(id);
+      });
     this.running.set(id, run);
     return run;
   }

@@ -15,9 +15,9 @@ export function endedAs(status: ClaimStatus): Partial<Attempt> | undefined {
 
 /** Tells Hubu what it is owed. Hubu's first outcome wins, so the attempt follows its answer. */
 export async function finalize(steps: Steps, attempt: Attempt): Next {
-  const { journal, courier, logger, stopping } = steps;
+  const { journal, courier, logger, stopping, requestId } = steps;
   const command = commandFor(attempt);
-  const answer = await retry(() => courier(command), {
+  const answer = await retry(() => courier(command, requestId), {
     forMs: FINALIZE_PATIENCE_MS,
     signal: stopping,
   });
@@ -26,7 +26,7 @@ export async function finalize(steps: Steps, attempt: Attempt): Next {
   }
 
   const code = answer.outcome === 'failed' ? answer.error_code : answer.outcome;
-  logger.error({ id: attempt.id, owed: attempt.owed, code }, 'Hubu refused');
+  logger.error({ requestId, id: attempt.id, owed: attempt.owed, code }, 'Hubu refused');
   if (attempt.owed === 'report') return journal.advance(attempt, { owed: null });
   const message = `Hubu refused to ${attempt.owed} the claim (${code}). A person must reconcile it.`;
   return journal.advance(attempt, {

@@ -12,6 +12,8 @@ export interface Steps {
   courier: Courier;
   logger: Logger;
   stopping: AbortSignal;
+  /** Of the request that began the work. Recovered work has none. */
+  requestId?: string;
   /**
    * How to learn the outcome of work that may have been sent, without sending it again. With
    * none, the attempt is in doubt.
@@ -22,6 +24,7 @@ export interface Steps {
 /** Billable work that has not been sent. */
 export interface Work {
   send: Send;
+  requestId: string | undefined;
   /** The longest that `send` takes. It starts only on a claim that lasts that long. */
   timeoutMs: number;
   /**

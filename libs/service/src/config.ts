@@ -38,6 +38,12 @@ export const logLevelSetting = z
   .default('info')
   .describe('`debug` (every request), `info`, `warn`, `error` or `silent`.');
 
+export const metricsTokenSetting = z
+  .string()
+  .min(16)
+  .optional()
+  .describe('The bearer that opens `/metrics` to callers beyond this machine.');
+
 /**
  * Reads the settings that `schema` names from the environment. An empty one counts as unset, and
  * any of them may come from the file named by `<NAME>_FILE`, unless the schema names that too.

@@ -3,17 +3,21 @@ import type { Router } from 'express';
 import type { z } from 'zod';
 import { readConfig, type BindAddress } from './config';
 import type { RenderRefusal } from './http/reply';
-import { listen } from './http/server';
+import { listen, type ServerOptions } from './http/server';
 import { createLogger, type Logger } from './logger';
+import { startMetrics } from './metrics';
 import { runService, type RunningService } from './run-service';
 
 export interface HttpService<Settings extends z.ZodObject, Client> {
   name: string;
-  /** `settings` has its `BIND_ADDR`, `LOG_LEVEL`, `DATABASE_URL` and `PUBLIC_URL` under this. */
+  /** Starts its `BIND_ADDR`, `LOG_LEVEL`, `DATABASE_URL`, `PUBLIC_URL` and `METRICS_TOKEN`. */
   prefix: string;
   settings: Settings;
   schema: Schema<Client>;
   databaseOptions?: OpenOptions;
+  /** For a service whose `DATABASE_URL` has no default. */
+  defaultDatabase?(config: z.output<Settings>): string;
+  allowHalfOpen?: ServerOptions['allowHalfOpen'];
   /** How long it may take to stop, if the usual few seconds are too few. */
   stopDeadlineMs?: number;
   renderRefusal: RenderRefusal;
@@ -49,7 +53,8 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
     const config = readConfig(settings, env);
     const setting = <Value>(suffix: string): Value => config[`${prefix}_${suffix}`] as Value;
     const logger = createLogger(name, setting('LOG_LEVEL'));
-    const database = await openDatabase(setting('DATABASE_URL'), schema, databaseOptions);
+    const databaseUrl = setting<string>('DATABASE_URL') ?? service.defaultDatabase?.(config);
+    const database = await openDatabase(databaseUrl, schema, databaseOptions);
 
     const configuredUrl = setting<string | undefined>('PUBLIC_URL');
     let listeningAt = '';
@@ -60,6 +65,8 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
       router: app.router,
       renderRefusal,
       logger,
+      metrics: startMetrics(setting('METRICS_TOKEN')),
+      allowHalfOpen: service.allowHalfOpen,
       publicUrl: configuredUrl ? new URL(configuredUrl) : undefined,
     });
     listeningAt = server.reachableUrl;

@@ -27,6 +27,7 @@ export async function admit(
   caller: Caller,
   tokenId: string,
   intent: ExecutionIntent,
+  requestId: string | undefined,
 ): Promise<Attempt | Refusal> {
   const { reader } = gongbu.database;
   const intentDigest = hash('sha256', canonicalJson(intent));
@@ -43,20 +44,29 @@ export async function admit(
   const quote = quoteExecution(catalog.targets, intent);
   if (quote instanceof Refusal) return quote;
 
-  const spend = await resolve(gongbu, caller, tokenId);
+  const spend = await resolve(gongbu, caller, tokenId, requestId);
   const started =
     spend instanceof Refusal
       ? spend
       : (checkAuthorization(spend, quote) ??
-        (await start(gongbu, { spend, quote, catalog, intentDigest })));
+        (await start(gongbu, { spend, quote, catalog, intentDigest, requestId })));
   if (started && !(started instanceof Refusal)) return started;
   // A resend that raced this request may have taken the authorization meanwhile.
   return (await replay()) ?? started ?? UNUSABLE;
 }
 
-async function resolve(gongbu: Gongbu, caller: Caller, tokenId: string): Promise<Spend | Refusal> {
+async function resolve(
+  gongbu: Gongbu,
+  caller: Caller,
+  tokenId: string,
+  requestId: string | undefined,
+): Promise<Spend | Refusal> {
   try {
-    const spend = await gongbu.desk('resolveAuthorization', { spend_auth_token_id: tokenId });
+    const spend = await gongbu.desk(
+      'resolveAuthorization',
+      { spend_auth_token_id: tokenId },
+      requestId,
+    );
     return spend instanceof Refusal || !sees(caller, spend.account_id) ? UNUSABLE : spend;
   } catch (error) {
     if (!(error instanceof HubuUnavailableError)) throw error;
@@ -70,11 +80,12 @@ interface Admission {
   quote: Quote;
   catalog: Catalog;
   intentDigest: string;
+  requestId: string | undefined;
 }
 
 async function start(
   gongbu: Gongbu,
-  { spend, quote, catalog, intentDigest }: Admission,
+  { spend, quote, catalog, intentDigest, requestId }: Admission,
 ): Promise<Attempt | Refusal | undefined> {
   const { target, input } = quote;
   const provider = catalog.providers.find(({ adapter }) => adapter.name === target.provider);
@@ -112,7 +123,7 @@ async function start(
     deadline: () => Date.now() + timeoutMs,
     run: (call) => adapter.generate(call, { model: target.model, input, ...priced.dimensions }),
   });
-  return gongbu.executor.start(execution.id, spend, { send, timeoutMs }, (transaction) =>
+  return gongbu.executor.start(execution.id, spend, { send, timeoutMs, requestId }, (transaction) =>
     transaction.insert(tables.execution, [execution]),
   );
 }

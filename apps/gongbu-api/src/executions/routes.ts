@@ -1,7 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import type { Execution, executionRoutes } from '@hubu/contracts/gongbu';
 import type { Attempt } from '@hubu/executor';
-import type { Handlers } from '@hubu/service';
+import { requestIdOf, type Handlers } from '@hubu/service';
 import { sees, type Caller } from '../access/authenticate';
 import { presentArtifact } from '../artifacts/present';
 import { artifactsOf } from '../artifacts/store';
@@ -33,8 +33,12 @@ export function executionHandlers(gongbu: Gongbu): Handlers<typeof executionRout
   }
 
   return {
-    createExecution: async ({ spend_auth_token_id, wait_ms, ...intent }, caller) =>
-      show(await admit(gongbu, caller, spend_auth_token_id, intent), wait_ms, 2),
+    createExecution: async ({ spend_auth_token_id, wait_ms, ...intent }, caller, request) =>
+      show(
+        await admit(gongbu, caller, spend_auth_token_id, intent, requestIdOf(request)),
+        wait_ms,
+        2,
+      ),
     getExecution: async ({ execution_id, wait_ms }, caller) =>
       show(await find(caller, execution_id), wait_ms, 1),
     async listArtifacts({ execution_id }, caller) {

@@ -74,7 +74,8 @@ export async function meterCall(
     return { ...outcome, records: storedObjects.recordsFor(call, relay.reading, held.accountId) };
   }
 
-  await executor.perform(claimId, { admit, send, timeoutMs: meter.config.GONGBU_MODEL_SILENCE_MS });
+  const timeoutMs = meter.config.GONGBU_MODEL_SILENCE_MS;
+  await executor.perform(claimId, { admit, send, timeoutMs, requestId: visit.requestId });
   if (held) inFlight.end(held.accountId);
   if (visit.isOver) return undefined;
   return isSent ? INTERRUPTED : NOT_STARTED;

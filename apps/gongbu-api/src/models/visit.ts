@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { AUTHORIZATION_HEADER } from '@hubu/contracts/gongbu';
 import { formatEvent } from '@hubu/model-answers';
-import { bearerToken, sendJson } from '@hubu/service';
+import { bearerToken, requestIdOf, sendJson } from '@hubu/service';
 import { dialectOf, DIALECTS, type Dialect } from './dialects';
 import { modelStatus, refuse, type ModelRefusal } from './refusals';
 
@@ -35,6 +35,10 @@ export class Visit {
       headers['x-goog-api-key'] ??
       this.query.get('key');
     return typeof key === 'string' && AGENT_KEY.test(key) ? key : undefined;
+  }
+
+  get requestId(): string | undefined {
+    return requestIdOf(this.request);
   }
 
   /** The client has left, or has had its answer. */

@@ -1,6 +1,7 @@
 import type { IdPrefix } from '@hubu/contracts/hubu';
 import type { Reader, Table, Value } from '@hubu/database';
 import { tables, type Owner } from '../generated';
+import type { Outcome } from '../governance/outcomes';
 import type { Documents } from './documents';
 import type { Sources } from './ids';
 import type { Lookup } from './lookup';
@@ -16,6 +17,8 @@ export interface Batch {
   rows: WorkingSet;
   documents: Documents;
   sources: Sources;
+  /** Counted in the metrics once the batch is durable. */
+  outcomes: Outcome[];
 }
 
 /**
@@ -74,6 +77,10 @@ export class Books {
 
   update<Row>(table: Table<Row>, row: Row, changes: Partial<Row>): void {
     this.batch.rows.update(table, row, changes);
+  }
+
+  count(outcomes: readonly Outcome[]): void {
+    this.batch.outcomes.push(...outcomes);
   }
 
   nextSequence(): bigint {

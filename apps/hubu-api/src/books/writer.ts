@@ -2,6 +2,8 @@ import { Refusal } from '@hubu/contracts';
 import type { HubuRefusal } from '@hubu/contracts/hubu';
 import { createBatchWriter, type Driver, type Transaction } from '@hubu/database';
 import { tables } from '../generated';
+import { countOutcomes } from '../governance/metrics';
+import type { Outcome } from '../governance/outcomes';
 import { Books, type Batch } from './books';
 import type { Command } from './command';
 import { Documents, type DocumentCache } from './documents';
@@ -37,9 +39,11 @@ interface Job {
 
 /** The one path by which money moves, or anything changes that a decision reads. */
 export function createWriter(options: WriterOptions): Writer {
+  let outcomes: Outcome[] = [];
   const batches = createBatchWriter<Job, unknown>({
     database: options.database,
-    apply: (transaction, jobs) => applyBatch(transaction, jobs, options),
+    apply: (transaction, jobs) => applyBatch(transaction, jobs, options, (outcomes = [])),
+    committed: () => countOutcomes(outcomes),
   });
   return {
     run: <Result>(principal: Principal, command: Command<Result>) =>
@@ -56,10 +60,11 @@ async function applyBatch(
   transaction: Transaction,
   jobs: readonly Job[],
   { documentCache, sources, catchUp }: WriterOptions,
+  outcomes: Outcome[],
 ): Promise<unknown[]> {
   const rows = new WorkingSet(transaction);
   const documents = new Documents(transaction, documentCache);
-  const batch: Batch = { reader: transaction, rows, documents, sources };
+  const batch: Batch = { reader: transaction, rows, documents, sources, outcomes };
 
   const ownerIds = await Promise.all(jobs.map((job) => ownerIdOf(job, transaction)));
   const owners = await transaction.lock(tables.owner, [...new Set(ownerIds)]);

@@ -42,6 +42,7 @@ export function recordStep(books: Books, authorization: Authorization, step: Ste
     consumedUnits: step.consulted?.balance.consumedUnits ?? null,
     frozenUnits: step.consulted?.balance.frozenUnits ?? null,
   });
+  books.count(step.outcomes);
   if (books.owner.webhookIds) tellPeople(books, authorization, step.outcomes);
 }
 

@@ -5,7 +5,7 @@ import {
   type GovernanceSummary,
   type HubuRequest,
 } from '@hubu/contracts/hubu';
-import { createLogger, listen } from '@hubu/service';
+import { createLogger, listen, readConfig } from '@hubu/service';
 import {
   claimRequest,
   createTestDatabase,
@@ -19,7 +19,7 @@ import fc from 'fast-check';
 import { createApp } from '../app';
 import { systemSources } from '../books/ids';
 import { present } from '../books/present';
-import { loadConfig } from '../config';
+import { loadConfig, settings } from '../config';
 import { OUTCOME_BITS, type Outcome } from '../governance/outcomes';
 import type { Hubu } from '../hubu';
 import { openHubu } from '../open-hubu';
@@ -76,15 +76,17 @@ describe.each(engines)('rollups on %s', (engine) => {
 
   beforeAll(async () => {
     const env = {
-      HUBU_DATABASE_URL: await createTestDatabase(engine),
       HUBU_AUTH_TOKEN: 'auth',
       HUBU_APPROVAL_TOKEN: 'approval',
       HUBU_RECONCILIATION_TOKEN: 'reconciliation',
     };
-    const config = loadConfig(env, '127.0.0.1:0');
+    const config = {
+      ...loadConfig(readConfig(settings, env)),
+      databaseUrl: await createTestDatabase(engine),
+    };
     hubu = await openHubu(config, { ...systemSources, nowMs: () => nowMs });
     server = await listen({
-      bind: config.bind,
+      bind: { host: '127.0.0.1', port: 0 },
       router: createApp(hubu, config),
       renderRefusal: renderHubuRefusal,
       logger: createLogger('hubu-api', 'error'),

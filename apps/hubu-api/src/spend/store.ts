@@ -119,3 +119,16 @@ export async function readInStates(
     .slice(0, take)
     .map((row) => asOf(row, now));
 }
+
+/** Of all owners. Going by owner lets the index skip every row in another state. */
+export async function countInStates(
+  reader: Reader,
+  states: readonly AuthorizationState[],
+): Promise<number> {
+  const [row] = await reader.query<{ count: bigint }>(
+    `SELECT count(*) AS "count" FROM "Authorization"
+     WHERE "ownerId" IN (SELECT "id" FROM "Owner") AND "state" IN (${states.map(() => '?').join()})`,
+    states,
+  );
+  return Number(row?.count);
+}

@@ -6,7 +6,7 @@ const SYSTEM =
   /^(PATH|HOME|USER|TMPDIR|TZ|LANG|LC_\w+|NODE_\w+|UV_\w+|SSL_CERT_\w+|(HTTPS?|NO)_PROXY)$/i;
 
 /** The variables of the command line and of MCP clients, which share Hubu's prefix. */
-const CLIENT = /^HUBU_(HOME|URL|(MCP|HUB|TEST)_\w+|\w*(TOKEN|KEY|CAPABILITY)(_FILE)?)$/;
+const CLIENT = /^HUBU_(HOME|URL|(MCP|HUB|TEST)_\w+|(?!METRICS_)\w*(TOKEN|KEY|CAPABILITY)(_FILE)?)$/;
 
 /** Set by the stack alone, so that an address or a secret left in a shell changes nothing. */
 function isManaged(service: PlannedService, name: string): boolean {

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Refusal } from '@hubu/contracts';
-import { bearerToken, isSameSecret } from '@hubu/service';
+import { bearerToken, isSameSecret, requestIdOf } from '@hubu/service';
 import type { Caller, TokenCaller } from './caller';
 import type { Callers } from './callers';
 import { sessionSecret } from './session-cookie';
@@ -40,11 +40,14 @@ export function createAuthenticator(callers: Callers, operatorToken: string): Au
       const secret = bearerToken(request) ?? sessionSecret(request);
       if (!secret) return MISSING;
       if (bearsMcpToken(request)) return NOT_A_PERSON;
-      return (await callers.presentingSignIn(secret)) ?? NOT_SIGNED_IN;
+      const caller = await callers.presentingSignIn(secret);
+      return caller ? { ...caller, requestId: requestIdOf(request) } : NOT_SIGNED_IN;
     },
     async token(request, atHub) {
       const secret = bearerToken(request);
-      return secret ? ((await callers.presentingToken(secret, atHub)) ?? NOT_A_TOKEN) : MISSING;
+      if (!secret) return MISSING;
+      const caller = await callers.presentingToken(secret, atHub);
+      return caller ? { ...caller, requestId: requestIdOf(request) } : NOT_A_TOKEN;
     },
     member: (request) => authenticator[bearsMcpToken(request) ? 'token' : 'person'](request),
   };

@@ -13,6 +13,8 @@ export interface Caller {
     readonly trustClientApproval: boolean;
     readonly requestsPerMinute: number | null;
   };
+  /** Of the HTTP request in which they were authenticated. */
+  readonly requestId?: string;
   /** For one call, in which a person has shown the installation's own credential. */
   readonly isOperator?: boolean;
   /** For one call, in which a person has shown the hub's operator token. */

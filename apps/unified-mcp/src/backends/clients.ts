@@ -2,25 +2,27 @@ import {
   createByteClient,
   createClient,
   createHubuClient,
+  traced,
   UnknownOutcome,
   type ByteClient,
   type Client,
-  type HubuClient,
+  type HubuClient as PlainHubuClient,
+  type Traced,
 } from '@hubu/client';
-import type { RouteTable } from '@hubu/contracts';
+import { REQUEST_ID_HEADER, type RouteTable } from '@hubu/contracts';
 import { ACCOUNT_HEADER, artifactByteRoutes, gongbuRoutes } from '@hubu/contracts/gongbu';
 import type { HubuCredential } from '@hubu/contracts/hub';
 import { hubuRoutes } from '@hubu/contracts/hubu';
 import type { StoredBearer } from './stored-bearer';
 
-export type { HubuClient };
+export type HubuClient = Traced<PlainHubuClient>;
 export type GongbuClient = Client<typeof gongbuRoutes> & ByteClient<typeof artifactByteRoutes>;
 
 export interface Backends {
   /** The hub has no credential of its own: without the caller's, only public routes answer. */
-  hubu(credential: HubuCredential | undefined): HubuClient;
+  hubu(credential: HubuCredential | undefined, requestId?: string): HubuClient;
   /** `accounts` is one account id or, for a read, several with commas between. */
-  gongbu(accounts?: string): GongbuClient;
+  gongbu(accounts?: string, requestId?: string): GongbuClient;
 }
 
 const NO_CREDENTIAL = {};
@@ -35,7 +37,7 @@ export function createBackends(
   const hubuClients = new WeakMap<object, HubuClient>();
 
   return {
-    hubu(credential) {
+    hubu(credential, requestId) {
       if (!endpoints.hubu) return noHubu;
       const client =
         hubuClients.get(credential ?? NO_CREDENTIAL) ??
@@ -46,13 +48,17 @@ export function createBackends(
           reconciliationToken: credential?.reconciliation_capability,
         });
       hubuClients.set(credential ?? NO_CREDENTIAL, client);
-      return client;
+      return traced(client, requestId);
     },
-    gongbu(accounts) {
+    gongbu(accounts, requestId) {
       if (!endpoints.gongbu || !gongbuBearer.current) return noGongbu;
       const options = {
         baseUrl: endpoints.gongbu,
-        headers: { authorization: `Bearer ${gongbuBearer.current}`, [ACCOUNT_HEADER]: accounts },
+        headers: {
+          authorization: `Bearer ${gongbuBearer.current}`,
+          [ACCOUNT_HEADER]: accounts,
+          [REQUEST_ID_HEADER]: requestId,
+        },
       };
       const client = createClient(gongbuRoutes, options);
       return Object.assign(client, createByteClient(artifactByteRoutes, options));

@@ -46,6 +46,7 @@ export function createCallUpstream(sessions: Sessions, timeoutMs: number): CallU
         });
       return {
         clientId: client.caller.token?.id ?? client.caller.memberId,
+        requestId: mount.connection.builtIn ? client.caller.requestId : undefined,
         meta: client.meta,
         signal,
         progress(update) {

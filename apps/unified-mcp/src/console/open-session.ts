@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Refusal } from '@hubu/contracts';
 import { newToken } from '@hubu/service';
+import proxyAddr from 'proxy-addr';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { joinHalves, sessionCookie } from '../access/session-cookie';
 import { createSignIn } from '../access/sign-ins';
@@ -24,12 +25,12 @@ export type OpenSession = (
   check: () => Promise<Admit | Refusal>,
 ) => Promise<{ proof: string; expires_at: string } | Refusal>;
 
-export function sessionOpener({ database, publicUrl }: Surroundings): OpenSession {
+export function sessionOpener({ config, database, publicUrl }: Surroundings): OpenSession {
   const attempts = new RateLimiterMemory(FAILED_ATTEMPTS);
 
   return async (request, response, way, check) => {
     // Counted first and given back on success, so that parallel attempts are limited too.
-    const address = request.socket.remoteAddress ?? '';
+    const address = proxyAddr(request, config.UNIFIED_MCP_TRUSTED_PROXIES);
     const { consumedPoints } = await attempts.penalty(address);
     if (consumedPoints > FAILED_ATTEMPTS.points) return TOO_MANY;
     const admit = await check();

@@ -13,6 +13,7 @@ import type { StoredBearer } from '../backends/stored-bearer';
 import type { Catalog } from './catalog';
 import { failureOf } from './failure';
 import type { Gate } from './gate';
+import { toolCalls } from './metrics';
 import { Redactor } from './redact';
 import { Relayed, ResultWithBlocks, type CallContext, type Outcome, type Tool } from './tool';
 
@@ -53,18 +54,25 @@ export function createDispatch(parts: DispatchParts): Dispatch {
       return tool && render(tool, new Redactor([]));
     }
 
-    const hubu = backends.hubu(caller.hubuCredential);
-    const gongbu = backends.gongbu(caller.agent?.accountId);
+    const { requestId } = caller;
+    const observe = toolCalls.startTimer();
+    const hubu = backends.hubu(caller.hubuCredential, requestId);
+    const gongbu = backends.gongbu(caller.agent?.accountId, requestId);
     const context = { ...channel, caller, audit, hubu, gongbu };
     const outcome = await admitAndRun(tool, sent, context, parts).catch((err: unknown) => {
       if (err instanceof CallError) return err.failure;
-      if (!channel.signal.aborted) logger.error({ err, tool: name }, 'tool failed');
+      if (!channel.signal.aborted) logger.error({ err, requestId, tool: name }, 'tool failed');
       return refusalForError(err);
     });
-    audit.end(endingOf(outcome));
+    const ending = endingOf(outcome);
+    audit.end(ending);
+    observe({ source: tool.upstream ? 'upstream' : 'hub', outcome: ending.outcome });
     if (outcome instanceof Relayed) return outcome.reply;
     if (outcome instanceof UnknownOutcome && !tool.upstream) {
-      logger.warn({ tool: name, reason: outcome.message }, 'a backend left a call unanswered');
+      logger.warn(
+        { requestId, tool: name, reason: outcome.message },
+        'a backend left a call unanswered',
+      );
       void availability.probe(['hubu', 'gongbu']);
     }
     const secrets = [...Object.values(caller.hubuCredential ?? {}), gongbuBearer.current];

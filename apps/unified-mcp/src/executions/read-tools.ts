@@ -51,7 +51,9 @@ export function executionReadTools(
   ): Promise<Outcome> {
     if (caller.agent) return read(gongbu);
     const accounts = await executingAccounts(database, callerIdOf(caller));
-    return accounts.length > 0 ? read(backends.gongbu(accounts.join())) : NO_ACCOUNT;
+    return accounts.length > 0
+      ? read(backends.gongbu(accounts.join(), caller.requestId))
+      : NO_ACCOUNT;
   }
 
   async function knownHandle({ caller }: CallContext, id: string): Promise<string | undefined> {

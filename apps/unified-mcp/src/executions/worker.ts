@@ -4,6 +4,7 @@ import type { Execution } from '@hubu/contracts/gongbu';
 import { isStorageFault } from '@hubu/database';
 import { stringifyJson } from '@hubu/json';
 import { repeat } from '@hubu/service';
+import { Gauge } from 'prom-client';
 import { hasEnded, type Change, type Operation } from '../operations/operation';
 import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
@@ -24,6 +25,11 @@ const LEASE_TICKS = 10;
 const WATCH_TICKS = 5;
 const MIN_WATCH_MS = 50;
 const DEADLINE_MS = 24 * 3_600_000;
+
+const followed = new Gauge({
+  name: 'hubu_operations_running',
+  help: 'Managed operations that this process is following at Gongbu.',
+});
 
 /**
  * Takes managed operations to their end, with no client connected. New work starts at once in the
@@ -70,8 +76,8 @@ export class Worker {
   }
 
   /** Starts on an operation that was just admitted. */
-  drive(operation: Operation): void {
-    if (operation.state === 'accepted') this.run(operation);
+  drive(operation: Operation, requestId: string | undefined): void {
+    if (operation.state === 'accepted') this.run(operation, requestId);
   }
 
   /** Brings up to date an operation that is looked at seldom or no longer. */
@@ -141,17 +147,21 @@ export class Worker {
     await Promise.all(adoptions);
   }
 
-  private run(operation: Operation): void {
+  private run(operation: Operation, requestId?: string): void {
     if (this.driven.has(operation.id)) return;
     this.driven.add(operation.id);
-    void this.stepUntilPause(operation)
+    followed.inc();
+    void this.stepUntilPause(operation, requestId)
       .catch((error) => this.report(error))
-      .finally(() => this.driven.delete(operation.id));
+      .finally(() => {
+        followed.dec();
+        this.driven.delete(operation.id);
+      });
   }
 
   /** Also ends on a lost compare-and-set: whoever won it has the operation now. */
-  private async stepUntilPause(first: Operation): Promise<void> {
-    const clients = await this.clients(first);
+  private async stepUntilPause(first: Operation, requestId?: string): Promise<void> {
+    const clients = await this.clients(first, requestId);
     let operation: Operation | undefined = first;
     while (operation?.dueAt && !this.stopped) {
       // A Gongbu that is shutting down stops keeping requests waiting.
@@ -187,14 +197,17 @@ export class Worker {
     return operation;
   }
 
-  private async clients({ callerId, accountId }: Operation): Promise<StepClients> {
+  private async clients(
+    { callerId, accountId }: Operation,
+    requestId?: string,
+  ): Promise<StepClients> {
     const { callers, backends, availability, database } = this.parts;
     const caller = (await callers.ofToken(callerId)) ?? (await callers.ofMember(callerId));
     if (!caller?.agent) await noteExecutingAccount(database, callerId, accountId);
     const configured = availability.conditions.gongbu !== 'unconfigured';
     return {
-      hubu: backends.hubu(caller?.hubuCredential),
-      gongbu: configured ? backends.gongbu(accountId) : undefined,
+      hubu: backends.hubu(caller?.hubuCredential, requestId),
+      gongbu: configured ? backends.gongbu(accountId, requestId) : undefined,
     };
   }
 

@@ -39,7 +39,7 @@ export function confirmationHandlers(
       if (typeof found !== 'string') {
         return (await decideCall(gates, found, caller, input)) ?? read(gates, caller, id);
       }
-      const decided = await backends.hubu(caller.hubuCredential).resolveApproval({
+      const decided = await backends.hubu(caller.hubuCredential, caller.requestId).resolveApproval({
         approval_request_id: found,
         decision: input.decision === 'confirm' ? 'approve' : 'deny',
       });
@@ -57,7 +57,7 @@ async function locate(gates: Gates, caller: Caller, id: string): Promise<ParkedC
 
 async function read(gates: Gates, caller: Caller, id: string): Promise<Confirmation | Refusal> {
   const { catalog, backends, publicUrl } = gates;
-  const lookups = new Lookups(backends.hubu(caller.hubuCredential), gates);
+  const lookups = new Lookups(backends.hubu(caller.hubuCredential, caller.requestId), gates);
   const found = await locate(gates, caller, id);
   if (typeof found !== 'string') {
     return describeCall(found, catalog.find(found.tool), lookups, publicUrl());
@@ -76,7 +76,7 @@ async function listCalls(
   if (cursor && !HANDLE_ID.test(cursor)) {
     return new Refusal('invalid_query', "cursor: must be the previous page's next_cursor");
   }
-  const lookups = new Lookups(backends.hubu(caller.hubuCredential), gates);
+  const lookups = new Lookups(backends.hubu(caller.hubuCredential, caller.requestId), gates);
   const calls = await parked.listWaiting(caller, limit + 1, cursor);
   const page = calls.slice(0, limit);
   return {
@@ -93,7 +93,7 @@ async function listSpends(
   { limit, cursor }: InputOf<Listing>,
 ): Promise<OutputOf<Listing> | Refusal> {
   const { backends, publicUrl } = gates;
-  const hubu = backends.hubu(caller.hubuCredential);
+  const hubu = backends.hubu(caller.hubuCredential, caller.requestId);
   const page = await hubu.listAuthorizations({ status: 'needs_approval', limit, cursor });
   if (isFailure(page)) return orUnavailable(page);
 

@@ -1,4 +1,5 @@
 import { isFailure } from '@hubu/client';
+import { REQUEST_ID_HEADER } from '@hubu/contracts';
 import { ENGRAM_NAMESPACE } from '@hubu/contracts/engram';
 import { repeat } from '@hubu/service';
 import type { Caller } from '../access/caller';
@@ -44,7 +45,10 @@ export function createMemory(parts: Parts, connections: Connections, roster: Ros
       const { connection, credential } = (await mounts.find(caller, ENGRAM_NAMESPACE)) ?? {};
       if (!connection?.builtIn || !connection.enabled || !credential) return undefined;
       const engram = link.clientWith(credentials.open(credential)?.token, START_HERE_TIMEOUT_MS);
-      const answer = await engram?.readStartHere({ role: caller.role });
+      const answer = await engram?.readStartHere(
+        { role: caller.role },
+        { headers: { [REQUEST_ID_HEADER]: caller.requestId } },
+      );
       return isFailure(answer) ? undefined : (answer?.text ?? undefined);
     },
     bearerState: () => link.bearerState(),

@@ -135,7 +135,7 @@ async function findWaiting(
 async function agentsOf({ database, backends }: Parts, caller: Caller): Promise<Agent[] | Refusal> {
   if (!hasRole(caller.role, 'user')) return [];
   const agents = await readAll(
-    backends.hubu(caller.hubuCredential).listAgents,
+    backends.hubu(caller.hubuCredential, caller.requestId).listAgents,
     (page) => page.agents,
   );
   if (isFailure(agents)) return orUnavailable(agents);

@@ -8,11 +8,12 @@ import { tokenHandler } from '@modelcontextprotocol/sdk/server/auth/handlers/tok
 import type { OAuthServerProvider } from '@modelcontextprotocol/sdk/server/auth/provider.js';
 import { createOAuthMetadata } from '@modelcontextprotocol/sdk/server/auth/router.js';
 import express, { type ErrorRequestHandler, type Express, type Router } from 'express';
+import type { Surroundings } from '../parts';
 import { RESOURCE_METADATA_PATH } from './resource';
 
 const PATHS = /^\/(?:\.well-known\/oauth-|(?:authorize|token|register|revoke)\/?$)/;
 
-/** By address, and behind a proxy everyone has the same one: so far above the SDK's defaults. */
+/** By address, which a whole office may share: so far above the SDK's defaults. */
 const rateLimit = { windowMs: 60_000, max: 600, validate: false };
 
 const NEEDS_HTTPS = new Refusal(
@@ -23,10 +24,11 @@ const NEEDS_HTTPS = new Refusal(
 export function serveOauth(
   router: Router,
   provider: OAuthServerProvider,
-  publicUrl: () => string,
+  { config, publicUrl }: Surroundings,
 ): void {
   // The SDK's handlers need an Express app, whose cost no other request should pay.
   const app = createOauthApp(provider, publicUrl);
+  app.set('trust proxy', config.UNIFIED_MCP_TRUSTED_PROXIES);
   router.all(PATHS, (request, response, next) => {
     const { protocol, hostname } = new URL(publicUrl());
     const isSafe = protocol === 'https:' || hostname === 'localhost' || hostname === '127.0.0.1';

@@ -152,6 +152,7 @@ async function runOnce(
   const outcome = await executor.run({
     operation,
     keepsReply,
+    requestId: context.caller.requestId,
     freeErrors: intent.freeErrors,
     run: () => (context.signal.aborted ? CANCELLED : tool.run(intent.arguments, uncancellable)),
   });

@@ -33,7 +33,7 @@ export function toolPriceHandlers(parts: Parts, catalog: Catalog): Handlers<Rout
       const tool =
         refuseBelow('admin', caller, 'pricing a tool') ?? (await priceableName(caller, input.tool));
       if (tool instanceof Refusal) return tool;
-      const hubu = backends.hubu(caller.hubuCredential);
+      const hubu = backends.hubu(caller.hubuCredential, caller.requestId);
       const scope = await hubu.registerScope(toolScope(namespaceOf(tool)));
       if (scope instanceof Refusal) return scope;
       if (scope instanceof UnknownOutcome) {

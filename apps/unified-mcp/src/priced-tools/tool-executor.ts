@@ -34,6 +34,7 @@ const NOT_SET_UP = new Refusal(
 
 export interface PaidCall {
   operation: Operation;
+  requestId: string | undefined;
   freeErrors: boolean;
   /** Whether anyone can ask for this reply again. */
   keepsReply: boolean;
@@ -74,8 +75,8 @@ export class ToolExecutor {
 
   /** Gives nothing if another delivery of the same call has the authorization. */
   async run(call: PaidCall): Promise<Outcome | undefined> {
-    const { operation } = call;
-    const spend = await this.resolve(operation);
+    const { operation, requestId } = call;
+    const spend = await this.resolve(call);
     if (spend instanceof Refusal) return (await this.hasBegun(operation, 0)) ? undefined : spend;
 
     // Deliveries race under ids of their own, and the authorization admits one.
@@ -92,7 +93,7 @@ export class ToolExecutor {
       return { ...verdictOn(outcome, charge, call.freeErrors), records };
     };
 
-    const work = { send, timeoutMs: LONGEST_CALL_MS };
+    const work = { send, timeoutMs: LONGEST_CALL_MS, requestId };
     const started = await this.executor.start(id, spend, work, dropArguments(operation));
     if (!started) return undefined;
     const unsent = await Promise.race([sending, this.executor.wait(id, CLAIM_WAIT_MS)]);
@@ -107,9 +108,10 @@ export class ToolExecutor {
     await this.opened?.stop();
   }
 
-  private async resolve({ spendTokenId }: Operation): Promise<Spend | Refusal> {
+  private async resolve({ operation, requestId }: PaidCall): Promise<Spend | Refusal> {
     try {
-      return await this.desk('resolveAuthorization', { spend_auth_token_id: spendTokenId ?? '' });
+      const input = { spend_auth_token_id: operation.spendTokenId ?? '' };
+      return await this.desk('resolveAuthorization', input, requestId);
     } catch (error) {
       if (error instanceof CredentialRejectedError) return NOT_SET_UP;
       if (error instanceof HubuUnavailableError) return notRun('Hubu gave no answer.');

@@ -57,7 +57,7 @@ export async function askHubu(
         }
       : undefined,
   );
-  worker.drive(decided);
+  worker.drive(decided, hubu.requestId);
   return decided;
 }
 

@@ -32,9 +32,9 @@ interface Delivered {
 export async function governedResult(
   { store, backends, publicUrl }: Spending,
   { operation, execution: seen }: Followed,
-  { clock, maxBytes }: { clock: Stopwatch; maxBytes: number },
+  { clock, maxBytes, requestId }: { clock: Stopwatch; maxBytes: number; requestId?: string },
 ): Promise<ResultWithBlocks> {
-  const gongbu = backends.gongbu(operation.accountId);
+  const gongbu = backends.gongbu(operation.accountId, requestId);
   const timeLeftMs = (): number => Math.floor(GOVERNED_CALL_LIMIT_MS - clock.elapsedMs);
   const terms: DeliveryTerms = {
     maxBytes,

@@ -40,7 +40,11 @@ export async function submitGovernedExecution(
   );
 
   const maxBytes = args.max_inline_artifact_bytes;
-  const { value, blocks } = await governedResult(spending, followed, { clock, maxBytes });
+  const { value, blocks } = await governedResult(spending, followed, {
+    clock,
+    maxBytes,
+    requestId: context.caller.requestId,
+  });
   return new ResultWithBlocks(
     begun.origin === 'repeat' ? { ...value, ...REPEAT_NOTICE } : value,
     blocks,

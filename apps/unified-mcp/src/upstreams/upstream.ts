@@ -28,6 +28,8 @@ export interface Upstream {
 export interface UpstreamChannel extends CallChannel {
   /** Tells apart the clients that share a session. It is never sent. */
   readonly clientId: string;
+  /** Set only towards a service of this installation. */
+  readonly requestId?: string;
 }
 
 export type OpenUpstream = (link: UpstreamLink) => Promise<Upstream>;

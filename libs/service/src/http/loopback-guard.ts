@@ -9,6 +9,17 @@ export function isLoopback(host: string): boolean {
   return LOOPBACK_HOST.test(host);
 }
 
+const RELAYED = ['forwarded', 'x-forwarded-for', 'x-forwarded-proto', 'x-real-ip', 'via', 'origin'];
+
+/** A proxy or a browser on this machine connects from loopback too, but acts for someone else. */
+export function isDirectLoopback({ socket, headers }: IncomingMessage): boolean {
+  return (
+    /^(::1$|(::ffff:)?127\.)/.test(socket.remoteAddress ?? '') &&
+    isLoopback(headers.host ?? '') &&
+    !RELAYED.some((name) => name in headers)
+  );
+}
+
 /** Keeps web pages, and names rebound to this machine, away from a service on loopback. */
 export function refuseForeignCaller(
   { headers: { host, origin } }: IncomingMessage,

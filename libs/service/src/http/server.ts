@@ -5,8 +5,10 @@ import { Refusal } from '@hubu/contracts';
 import type { Request, Response, Router } from 'express';
 import { StartError, type BindAddress } from '../config';
 import type { Logger } from '../logger';
+import type { Metrics } from '../metrics';
 import { isLoopback, refuseForeignCaller } from './loopback-guard';
 import { refusalForError, sendJson, type RenderRefusal } from './reply';
+import { assignRequestId, requestIdOf } from './request-id';
 
 export interface ServerOptions {
   bind: BindAddress;
@@ -21,6 +23,7 @@ export interface ServerOptions {
   publicUrl?: URL;
   /** Answer clients that close their sending side first. It hides that a client has left. */
   allowHalfOpen?: boolean;
+  metrics?: Metrics;
 }
 
 export interface HttpServer {
@@ -36,12 +39,13 @@ const MAX_HEADER_BYTES = 64 * 1024;
 const KEEP_ALIVE_MS = 75_000;
 const RECEIVE_TIMEOUT_MS = 60_000;
 const CLOSE_GRACE_MS = 5000;
+/** The status recorded for a request that got no answer, as proxies do. */
+const CLIENT_LEFT = 499;
 
 export async function listen(options: ServerOptions): Promise<HttpServer> {
-  const { bind, router, logger, publicUrl } = options;
+  const { bind, router, logger, publicUrl, metrics } = options;
   const host = isIPv6(bind.host) ? `[${bind.host}]` : bind.host;
   const guarded = isLoopback(host);
-  const logsEveryRequest = logger.isLevelEnabled('debug');
 
   const server = createServer(
     {
@@ -50,10 +54,12 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
       requestTimeout: RECEIVE_TIMEOUT_MS,
     },
     (request, response) => {
-      if (logsEveryRequest) logWhenAnswered(request, response, logger);
+      assignRequestId(request, response);
+      recordWhenAnswered(request, response, options);
       const fail = (reason: unknown): void => answerFailure(request, response, reason, options);
       const foreign = guarded ? refuseForeignCaller(request, publicUrl) : undefined;
       if (foreign) fail(foreign);
+      else if (metrics && isScrape(request)) metrics.serve(request, response).catch(fail);
       else router(request as Request, response as Response, fail);
     },
   );
@@ -97,17 +103,33 @@ function answerFailure(
   else sendJson(response, status, body);
 }
 
-function logWhenAnswered(request: IncomingMessage, response: ServerResponse, logger: Logger): void {
+function recordWhenAnswered(
+  request: IncomingMessage,
+  response: ServerResponse,
+  { logger, metrics }: ServerOptions,
+): void {
   const startedAt = performance.now();
-  response.once('close', () => {
-    const durationMs = Math.round(performance.now() - startedAt);
-    logger.debug({ ...describe(request), status: response.statusCode, durationMs }, 'answered');
+  response.on('close', () => {
+    const elapsedMs = performance.now() - startedAt;
+    const status = response.headersSent ? response.statusCode : CLIENT_LEFT;
+    const { method } = request;
+    metrics?.observe({ method, route: routeOf(request) ?? 'other', status }, elapsedMs / 1000);
+    if (!logger.isLevelEnabled('debug')) return;
+    logger.debug({ ...describe(request), status, durationMs: Math.round(elapsedMs) }, 'answered');
   });
 }
 
-/** Names the route's pattern, because a path or a query can hold a secret. */
+function isScrape({ method, url }: IncomingMessage): boolean {
+  return method === 'GET' && url === '/metrics';
+}
+
 function describe(request: IncomingMessage): object {
-  return { method: request.method, route: (request as Request).route?.path };
+  return { requestId: requestIdOf(request), method: request.method, route: routeOf(request) };
+}
+
+/** Names the route's pattern, because a path or a query can hold a secret. */
+function routeOf(request: IncomingMessage): string | undefined {
+  return (request as Request).route?.path.toString();
 }
 
 async function close(

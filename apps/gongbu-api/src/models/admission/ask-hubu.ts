@@ -31,7 +31,10 @@ export async function admit(
   { claimId, units, tentative }: { claimId: string; units: bigint; tentative: boolean },
 ): Promise<Admitted | Declined | ModelRefusal> {
   const terms = termsOf(call, units);
-  const result = await executor.courier({ op: 'admit', claim_id: claimId, tentative, ...terms });
+  const result = await executor.courier(
+    { op: 'admit', claim_id: claimId, tentative, ...terms },
+    call.visit.requestId,
+  );
   return result.outcome === 'admitted' ? result : unlessDeclined(result);
 }
 
@@ -40,7 +43,10 @@ export async function check(
   call: Call,
   units: bigint,
 ): Promise<Result<'fits'> | Declined | ModelRefusal> {
-  const result = await executor.courier({ op: 'check', ...termsOf(call, units) });
+  const result = await executor.courier(
+    { op: 'check', ...termsOf(call, units) },
+    call.visit.requestId,
+  );
   return result.outcome === 'fits' ? result : unlessDeclined(result);
 }
 

@@ -65,6 +65,7 @@ class McpUpstream implements Upstream {
     this.client.fallbackNotificationHandler = async (notification) => this.hear(notification);
     this.client.fallbackRequestHandler = async (request) => ({ ...(await this.answer(request)) });
     this.client.onclose = () => link.onClose();
+    transport.traceOf = (callId) => this.calls.get(callId)?.requestId;
   }
 
   async connect(): Promise<void> {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { REQUEST_ID_HEADER } from '@hubu/contracts';
 import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
 import { readBody } from '../network';
 import { UpstreamFault, type Fetch } from '../upstream';
@@ -72,7 +73,11 @@ export class StreamableHttpTransport extends UpstreamTransport {
 
   private async post(outgoing: Outgoing, signal: AbortSignal): Promise<void> {
     const { text, requestId, callId } = outgoing;
-    const headers = { 'content-type': 'application/json' };
+    const trace = this.traceOf?.(callId);
+    const headers = {
+      'content-type': 'application/json',
+      ...(trace && { [REQUEST_ID_HEADER]: trace }),
+    };
     const response = await this.request({ method: 'POST', body: text, headers, signal });
     if (!response.ok) throw await faultOfReply(response, this.session !== undefined);
     this.session ??= response.headers.get('mcp-session-id') ?? undefined;

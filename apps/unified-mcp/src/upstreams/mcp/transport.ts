@@ -24,6 +24,8 @@ export interface Outgoing {
 export abstract class UpstreamTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
+  /** Gives the request id that a call carries over HTTP, if any. */
+  traceOf?: (callId: RequestId | undefined) => string | undefined;
   /** Why the session ended, once it has. */
   ending?: UpstreamFault;
   /** The call on whose stream a message arrived, where the transport can tell. */

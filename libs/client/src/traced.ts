@@ -1,0 +1,26 @@
+import { REQUEST_ID_HEADER } from '@hubu/contracts';
+import type { CallOptions } from './transport';
+
+export type Traced<Methods> = Methods & { readonly requestId?: string };
+
+type Method = (input: unknown, options?: CallOptions) => unknown;
+
+/** A view of a client whose calls carry this request id. It is cheap enough to make for each. */
+export function traced<Methods extends object>(
+  client: Methods,
+  requestId: string | undefined,
+): Traced<Methods> {
+  if (requestId === undefined) return client;
+  return new Proxy(client, {
+    get(_, name) {
+      if (name === 'requestId') return requestId;
+      const method = Reflect.get(client, name) as Method | undefined;
+      if (!method) return undefined;
+      return (input: unknown, options?: CallOptions) =>
+        method(input, {
+          ...options,
+          headers: { [REQUEST_ID_HEADER]: requestId, ...options?.headers },
+        });
+    },
+  });
+}

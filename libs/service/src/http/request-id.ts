@@ -1,0 +1,18 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { REQUEST_ID_HEADER } from '@hubu/contracts';
+
+const WELL_FORMED = /^[\w.:=/+-]{1,128}$/;
+
+/** Keeps the caller's id if it is fit for a log and a header. An odd one is no reason to refuse. */
+export function assignRequestId({ headers }: IncomingMessage, response: ServerResponse): void {
+  const given = headers[REQUEST_ID_HEADER];
+  const id = typeof given === 'string' && WELL_FORMED.test(given) ? given : randomUUID();
+  headers[REQUEST_ID_HEADER] = id;
+  response.setHeader(REQUEST_ID_HEADER, id);
+}
+
+/** It is handed on explicitly, since `AsyncLocalStorage` slows every promise on Node 20. */
+export function requestIdOf({ headers }: IncomingMessage): string | undefined {
+  return headers[REQUEST_ID_HEADER] as string | undefined;
+}
