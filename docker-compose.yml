@@ -1,5 +1,6 @@
 # The whole stack on PostgreSQL. docs/operating/compose.md explains it.
 #   docker compose up --detach
+#   docker compose logs cli    (the first sign-in link)
 #   docker compose run --rm cli agent add my-agent --budget 20.00
 name: hubu
 
@@ -65,6 +66,7 @@ services:
     ports: ['127.0.0.1:8787:8787']
     environment:
       HUBU_BIND_ADDR: 0.0.0.0:8787
+      HUBU_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
       HUBU_DATABASE_URL_FILE: /secrets/database-url
       HUBU_AUTH_TOKEN_FILE: /secrets/auth-token
       HUBU_APPROVAL_TOKEN_FILE: /secrets/approval-token
@@ -83,8 +85,9 @@ services:
     ports: ['127.0.0.1:8788:8788']
     environment:
       GONGBU_BIND_ADDR: 0.0.0.0:8788
-      GONGBU_PUBLIC_URL: http://127.0.0.1:8788
-      GONGBU_CONSOLE_URL: http://127.0.0.1:8789
+      GONGBU_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
+      GONGBU_PUBLIC_URL: ${HUBU_DOMAIN:+https://}${HUBU_DOMAIN:-http://127.0.0.1:8788}${HUBU_DOMAIN:+:8443}
+      GONGBU_CONSOLE_URL: &hub-url ${HUBU_DOMAIN:+https://}${HUBU_DOMAIN:-http://127.0.0.1:8789}
       GONGBU_HUBU_ENDPOINT: http://hubu-api:8787
       GONGBU_DATABASE_URL_FILE: /secrets/database-url
       GONGBU_OPERATOR_TOKEN_FILE: /secrets/operator-token
@@ -99,6 +102,7 @@ services:
     ports: ['127.0.0.1:8790:8790']
     environment:
       ENGRAM_BIND_ADDR: 0.0.0.0:8790
+      ENGRAM_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
       ENGRAM_PUBLIC_URL: http://127.0.0.1:8790
       ENGRAM_DATABASE_URL_FILE: /secrets/database-url
       ENGRAM_OPERATOR_TOKEN_FILE: /secrets/operator-token
@@ -114,7 +118,9 @@ services:
     ports: ['127.0.0.1:8789:8789']
     environment:
       UNIFIED_MCP_BIND_ADDR: 0.0.0.0:8789
-      UNIFIED_MCP_PUBLIC_URL: http://127.0.0.1:8789
+      UNIFIED_MCP_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
+      UNIFIED_MCP_PUBLIC_URL: *hub-url
+      UNIFIED_MCP_TRUSTED_PROXIES: ${HUBU_DOMAIN:+uniquelocal}
       UNIFIED_MCP_ALLOW_HOSTS: ${UNIFIED_MCP_ALLOW_HOSTS:-}
       UNIFIED_MCP_HUBU_ENDPOINT: http://hubu-api:8787
       UNIFIED_MCP_GONGBU_ENDPOINT: http://gongbu-api:8788
@@ -128,7 +134,7 @@ services:
   # Runs `hubu init` at each start, and any other command with `docker compose run --rm cli …`.
   cli:
     <<: *cli
-    command: [init]
+    command: [init, --first-link]
     depends_on:
       hubu-api: { condition: service_healthy }
       gongbu-api: { condition: service_healthy }
@@ -136,6 +142,20 @@ services:
       unified-mcp: { condition: service_healthy }
     volumes:
       - cli-home:/data
+
+  # HUBU_DOMAIN=hubu.example.com docker compose --profile tls up --detach
+  tls:
+    <<: *locked-down
+    profiles: [tls]
+    image: caddy:2
+    restart: unless-stopped
+    cap_add: [NET_BIND_SERVICE]
+    ports: ['80:80', '443:443', '8443:8443']
+    environment:
+      HUBU_DOMAIN: ${HUBU_DOMAIN:-}
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - tls-data:/data
 
 volumes:
   cli-home:
@@ -145,4 +165,5 @@ volumes:
   hubu-secrets:
   postgres-data:
   postgres-secrets:
+  tls-data:
   unified-mcp-secrets:

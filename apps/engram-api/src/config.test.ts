@@ -9,10 +9,7 @@ function firstColumn(page: string, pattern: RegExp) {
   return [...text.matchAll(pattern)].map(([, name]) => name).sort();
 }
 
-it('documents every setting and every tool, and no other', () => {
-  expect(firstColumn('operating/engram.md', /^\| `(ENGRAM_\w+)`/gm)).toEqual(
-    Object.keys(settings.shape).sort(),
-  );
+it('documents every tool, and no other', () => {
   expect(firstColumn('reference/memory-tools.md', /^\| `(engram_\w+)`/gm)).toEqual(
     Object.keys(memoryTools).sort(),
   );

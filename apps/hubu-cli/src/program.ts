@@ -16,6 +16,7 @@ import { declareGovernance } from './governance/commands';
 import { declareGroup } from './groups/commands';
 import { declareHub } from './hubs/commands';
 import { declareLedger } from './ledger/commands';
+import { declareLogin } from './login/commands';
 import { declareMember } from './members/commands';
 import { declareMemory } from './memory/commands';
 import { declarePolicy } from './policies/commands';
@@ -51,6 +52,7 @@ const groups: Record<string, ((program: Command) => void)[]> = {
   ],
   'Decide what waits for you:': [declareGates],
   'Hubs and their people:': [
+    declareLogin,
     declareHub,
     declareMember,
     declareGroup,

@@ -1,5 +1,6 @@
 import type { Cli } from '../frame/cli';
 import { exitCodes } from '../frame/cli-error';
+import { isRemoteMember } from '../frame/settings';
 import { toned } from '../terminal/cell';
 import { runInTurn, type Finding } from './finding';
 import { homeChecks } from './home-checks';
@@ -14,12 +15,14 @@ const isProblem = ({ status }: Finding): boolean => status === 'problem';
 export async function doctor(cli: Cli): Promise<void> {
   const findings = await runInTurn(homeChecks(cli));
   if (!findings.some(isProblem)) {
-    const groups = [
-      { ...hubuChecks(cli), ...moneyChecks(cli) },
-      gongbuChecks(cli),
-      hubChecks(cli),
-      memoryChecks(cli),
-    ];
+    const groups = isRemoteMember(cli)
+      ? [{ ...hubChecks(cli), ...moneyChecks(cli) }]
+      : [
+          { ...hubuChecks(cli), ...moneyChecks(cli) },
+          gongbuChecks(cli),
+          hubChecks(cli),
+          memoryChecks(cli),
+        ];
     findings.push(...(await Promise.all(groups.map(runInTurn))).flat());
   }
   const healthy = !findings.some(isProblem);

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, statfsSync } from 'node:fs';
 import { secretFile, secretsFolder, secretsOf, SERVICES } from '@hubu/stack';
 import type { Cli } from '../frame/cli';
 import { profilePath, readProfile } from '../frame/profile';
+import { isRemoteMember } from '../frame/settings';
 import { findSupervisor } from '../stack/home-lock';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
 
@@ -20,8 +21,9 @@ export function homeChecks(cli: Cli): Record<string, Check> {
   };
 }
 
-function checkProfile({ home, env, globals }: Cli): Verdict {
-  if (readProfile(home).hubu_url) return ok(profilePath(home));
+function checkProfile(cli: Cli): Verdict {
+  const { home, env, globals } = cli;
+  if (readProfile(home).hubu_url || isRemoteMember(cli)) return ok(profilePath(home));
   if (globals.url || env['HUBU_URL']) return ok('None: the addresses come from the environment.');
   return problem(`No stack has been started from ${home}.`, START);
 }

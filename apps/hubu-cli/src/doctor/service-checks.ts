@@ -1,7 +1,7 @@
 import type { Cli } from '../frame/cli';
 import { CliError, exitCodes } from '../frame/cli-error';
 import { gongbuOf, hubOf, hubuOf } from '../frame/services';
-import { addressOf, findSecret, type Service } from '../frame/settings';
+import { addressOf, findSecret, isRemoteMember, type Service } from '../frame/settings';
 import { findSignIn, hasLostHubuCredential } from '../setup/set-up-hub';
 import { logFile } from '../stack/log-stream';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
@@ -56,7 +56,11 @@ export function hubChecks(cli: Cli): Record<string, Check> {
     hub: answers(cli, 'hub', 'unified-mcp', () => hubOf(cli, 'hub_operator_token').ready({})),
     async 'hub sign-in'() {
       const me = await findSignIn(cli);
-      if (!me) return problem('You are not signed in.', RUN_INIT);
+      if (!me)
+        return problem(
+          'You are not signed in.',
+          isRemoteMember(cli) ? 'Run "hubu login URL".' : RUN_INIT,
+        );
       if (await hasLostHubuCredential(hubOf(cli))) {
         return problem('Hubu refuses the credential that the hub holds for you.', RUN_INIT);
       }

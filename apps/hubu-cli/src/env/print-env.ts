@@ -6,7 +6,7 @@ import { findAgent } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { unlessRefused, usageError } from '../frame/cli-error';
 import { gongbuOf, hubuOf, type Hubu } from '../frame/services';
-import { addressOf } from '../frame/settings';
+import { addressOf, isRemoteMember } from '../frame/settings';
 
 interface Options {
   agent: string;
@@ -19,6 +19,12 @@ const RIVAL_VARIABLES = ['ANTHROPIC_AUTH_TOKEN', 'GOOGLE_API_KEY'];
 
 /** As that provider's SDK takes it. */
 export function modelBaseUrl(cli: Cli, provider: string): string {
+  if (isRemoteMember(cli) && !cli.env['GONGBU_URL']) {
+    throw usageError(
+      'Model calls go to Gongbu, whose address your sign-in does not tell.',
+      'Set GONGBU_URL to the public address that the operator gives you.',
+    );
+  }
   return addressOf(cli, 'gongbu') + modelBasePath(provider);
 }
 
@@ -26,9 +32,10 @@ export async function printEnv(cli: Cli, options: Options): Promise<void> {
   const hubu = hubuOf(cli);
   const { agent_id } = await findAgent(hubu, options.agent);
   const compatible = options.provider ? await compatibleProvider(cli, options.provider) : 'openai';
+  const openaiUrl = modelBaseUrl(cli, compatible);
   const key = await keyFor(cli, hubu, agent_id);
   const variables: Record<string, string> = {
-    OPENAI_BASE_URL: modelBaseUrl(cli, compatible),
+    OPENAI_BASE_URL: openaiUrl,
     OPENAI_API_KEY: key,
     ANTHROPIC_BASE_URL: modelBaseUrl(cli, 'anthropic'),
     ANTHROPIC_API_KEY: key,
@@ -62,7 +69,8 @@ async function compatibleProvider(cli: Cli, typed: string): Promise<string> {
 /** Kept in the home folder, so that a line in a shell's profile does not issue a key each time. */
 async function keyFor(cli: Cli, hubu: Hubu, agent_id: string): Promise<string> {
   const file = join(cli.home, 'keys', agent_id);
-  const kept = existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
+  // Through the hub, Hubu cannot be asked whether a kept key still works.
+  const kept = existsSync(file) && !isRemoteMember(cli) ? readFileSync(file, 'utf8').trim() : '';
   const headers = { authorization: `Bearer ${kept}` };
   if (kept && (await unlessRefused(hubu.getOwnCredential({}, { headers }), 'unauthorized'))) {
     return kept;

@@ -18,6 +18,8 @@ export interface Profile {
   hub_operator_token?: string;
   /** Signs this person in at the hub. It is not an MCP token. */
   hub_credential?: string;
+  /** The member's name, after `hubu login`. */
+  signed_in_as?: string;
 }
 
 export function profilePath(home: string): string {

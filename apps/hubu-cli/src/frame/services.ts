@@ -20,7 +20,16 @@ import {
 import type { Services } from '@hubu/workflows';
 import { orStop } from './call-failure';
 import type { Cli } from './cli';
-import { addressOf, findSecret, requireSecret, type SecretName, type Service } from './settings';
+import { CliError } from './cli-error';
+import {
+  addressOf,
+  findSecret,
+  isRemoteMember,
+  needsOperator,
+  requireSecret,
+  type SecretName,
+  type Service,
+} from './settings';
 
 const TIMEOUT_MS = 30_000;
 
@@ -37,6 +46,7 @@ export type Hub = Strict<typeof hubRoutes>;
 
 /** Each secret is read and sent only for a route that asks for it. */
 export function hubuOf(cli: Cli): Hubu {
+  if (isRemoteMember(cli)) return hubuThroughHub(cli);
   return strictClient(hubuRoutes, cli, 'hubu', 'hubu_auth_token', (name, input) =>
     Object.fromEntries(
       capabilitiesFor(name, input).map((capability) => [
@@ -45,6 +55,20 @@ export function hubuOf(cli: Cli): Hubu {
       ]),
     ),
   );
+}
+
+/** The hub adds the member's own credential, so no header of the caller's is passed on. */
+function hubuThroughHub(cli: Cli): Hubu {
+  const { callHubu } = hubOf(cli);
+  const methods = Object.keys(hubuRoutes).map((operation) => [
+    operation,
+    (input?: Record<string, unknown>, { signal, timeoutMs }: CallOptions = {}) =>
+      callHubu({ operation, input }, { signal, timeoutMs }).catch((error: unknown) => {
+        const isOperators = error instanceof CliError && error.code === 'operator_required';
+        throw isOperators ? needsOperator('Run it where the stack runs.') : error;
+      }),
+  ]);
+  return Object.fromEntries(methods);
 }
 
 export function gongbuOf(cli: Cli): Gongbu {

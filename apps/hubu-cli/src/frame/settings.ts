@@ -58,6 +58,21 @@ export function addressOf(cli: Cli, service: Service): string {
   );
 }
 
+/** After `hubu login`, Hubu is reached through the hub, unless its own address is given. */
+export function isRemoteMember({ home, env, globals }: Cli): boolean {
+  if (globals.url || env['HUBU_URL']) return false;
+  const { signed_in_as, hubu_url } = readProfile(home);
+  return signed_in_as !== undefined && hubu_url === undefined;
+}
+
+export function needsOperator(nextStep: string): CliError {
+  return new CliError(
+    "This command is for the installation's operator, and you are signed in as a member.",
+    nextStep,
+    { exit: 'credential', code: 'operator_required' },
+  );
+}
+
 /** A secret: from its variable, that variable's `_FILE`, the profile, or a generated file. */
 export function findSecret(cli: Cli, name: SecretName): string | undefined {
   const { service, variable, generatedFile }: SecretSource = secrets[name];
@@ -79,9 +94,14 @@ export function requireSecret(cli: Cli, name: SecretName): string {
   const secret = findSecret(cli, name);
   if (secret) return secret;
   const { service, variable } = secrets[name];
+  if (isRemoteMember(cli) && name !== 'hub_credential') {
+    throw needsOperator(
+      `Run it where the stack runs, or set ${addresses[service].variable} and ${variable}.`,
+    );
+  }
   throw new CliError(
     `${profilePath(cli.home)} has no ${name} for ${addressOf(cli, service)}.`,
-    `Run "hubu up" to start a stack in this home, or set ${variable} or ${variable}_FILE.`,
+    `Run "hubu up" to start a stack in this home, or "hubu login URL", or set ${variable} or ${variable}_FILE.`,
     { exit: 'credential', code: 'credential_missing' },
   );
 }

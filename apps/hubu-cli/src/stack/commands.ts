@@ -19,6 +19,7 @@ export function declareStack(program: Command): void {
   program
     .command('init')
     .description('set up running services: the hub, a starter policy, the credentials between them')
+    .option('--first-link', 'print a sign-in link, if this home has never been signed in')
     .action(lazy(() => import('../setup/init'))('init'));
 
   program

@@ -2,13 +2,11 @@ import { PRODUCT_VERSION } from '@hubu/contracts';
 import type { Cli } from '../frame/cli';
 import { CliError, unlessUnavailable } from '../frame/cli-error';
 import { hubuOf } from '../frame/services';
-import { addressOf } from '../frame/settings';
+import { addressOf, isRemoteMember } from '../frame/settings';
 
 export async function showHealth(cli: Cli): Promise<void> {
   const health = await hubuOf(cli).getHealth({});
-  cli.out.result(health, () =>
-    cli.out.line(`Hubu at ${addressOf(cli, 'hubu')} is ${health.status}.`),
-  );
+  cli.out.result(health, () => cli.out.line(`Hubu at ${whereHubuIs(cli)} is ${health.status}.`));
 }
 
 export async function showVersion(cli: Cli, { short }: { short?: boolean }): Promise<void> {
@@ -18,9 +16,13 @@ export async function showVersion(cli: Cli, { short }: { short?: boolean }): Pro
   cli.out.result({ cli_version: PRODUCT_VERSION, hubu }, () =>
     cli.out.fields({
       CLI: PRODUCT_VERSION,
-      Hubu: hubu?.product_version ?? `not answering at ${addressOf(cli, 'hubu')}`,
+      Hubu: hubu?.product_version ?? `not answering at ${whereHubuIs(cli)}`,
       Commit: hubu?.source_commit,
       'Executor contract': hubu?.executor_contract,
     }),
   );
+}
+
+function whereHubuIs(cli: Cli): string {
+  return addressOf(cli, isRemoteMember(cli) ? 'hub' : 'hubu');
 }

@@ -1,5 +1,5 @@
 import { Refusal } from '@hubu/contracts';
-import { hashToken, newToken } from '@hubu/service';
+import { bearerToken, hashToken, newToken } from '@hubu/service';
 import { sessionCookie, sessionSecret } from '../access/session-cookie';
 import { recordWithin } from '../audit/trail';
 import type { PrismaClient } from '../generated';
@@ -60,7 +60,7 @@ export function sessionHandlers(
       }),
 
     async endSession(_input, _caller, request, response) {
-      const secret = sessionSecret(request);
+      const secret = bearerToken(request) ?? sessionSecret(request);
       if (!secret) return {};
       const where = { tokenHash: hashToken(secret) };
       await database.write((prisma) => prisma.signIn.deleteMany({ where }));

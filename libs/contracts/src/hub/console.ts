@@ -29,7 +29,7 @@ export const consoleRoutes = {
   endSession: {
     method: 'POST',
     path: '/api/session/end',
-    summary: 'End the browser session that makes this request, if there is one',
+    summary: 'End the session that makes this request, if there is one',
     access: 'public',
     input: noInput,
     output: z.object({}),

@@ -7,6 +7,8 @@ import {
   eventually,
   findPostgres,
   freePort,
+  runCliJson,
+  scratchFolder,
   startPostgres,
   type PostgresServer,
 } from '@hubu/testing';
@@ -21,6 +23,7 @@ const apps = SERVICES.map(({ app }) => app);
 const addresses = new Map<string, string>();
 let postgres: PostgresServer;
 let containers: Containers;
+let firstOutput: string;
 let running: Container[] = [];
 
 const secret = (volume: string, name: string) =>
@@ -48,7 +51,7 @@ async function startServices() {
     await eventually(() => expect(process.exitCode !== null || isHealthy(app)).toBe(true), 60_000);
     if (process.exitCode !== null) throw new Error((await ended).output);
   }
-  await runToEnd('cli');
+  return runToEnd('cli');
 }
 
 function stopServices() {
@@ -83,7 +86,7 @@ beforeAll(async () => {
   containers = createContainers([...apps, 'hubu-cli'], addresses);
   await runToEnd('secrets');
   await initializePostgres();
-  await startServices();
+  firstOutput = await startServices();
 });
 
 afterAll(async () => {
@@ -94,6 +97,28 @@ afterAll(async () => {
 test('ports are published on loopback only, and PostgreSQL has none', () => {
   const hosts = Object.values(file).flatMap(({ ports = [] }) => ports.map((port) => port.host_ip));
   expect(hosts).toEqual(apps.map(() => '127.0.0.1'));
+});
+
+test('the TLS profile gives every link the public name, and its proxy finds the services', () => {
+  const tls = readComposeFile({ HUBU_DOMAIN: 'hubu.example.com', COMPOSE_PROFILES: 'tls' });
+  expect({ ...tls['unified-mcp'].environment, ...tls['gongbu-api'].environment }).toMatchObject({
+    UNIFIED_MCP_PUBLIC_URL: 'https://hubu.example.com',
+    UNIFIED_MCP_TRUSTED_PROXIES: 'uniquelocal',
+    GONGBU_CONSOLE_URL: 'https://hubu.example.com',
+    GONGBU_PUBLIC_URL: 'https://hubu.example.com:8443',
+  });
+  expect(tls['tls'].ports.map(({ target }) => target)).toEqual([80, 443, 8443]);
+  const caddyfile = readFileSync(tls['tls'].volumes[0].source, 'utf8');
+  expect(caddyfile.match(/(?<=reverse_proxy ).*/g)).toEqual(
+    ['unified-mcp', 'gongbu-api'].map((app) => `${app}:${tls[app].ports[0].target}`),
+  );
+});
+
+test('the link that the first start prints signs a laptop in', async () => {
+  const [link] = /^http.*\/sign-in#.*$/m.exec(firstOutput);
+  const laptop = scratchFolder();
+  expect(await runCliJson(laptop, ['login', link])).toMatchObject({ role: 'owner' });
+  expect(await runCliJson(laptop, ['agent', 'list'])).toMatchObject({ agents: [] });
 });
 
 test('no two services share a volume, and the operator holds no database password or vault key', () => {
@@ -141,7 +166,7 @@ test('an agent buys an image, and again after everything has been started anew',
   expect(await stopServices()).toEqual(apps.map(() => 0));
   expect(apps.filter(isHealthy)).toEqual([]);
   await runToEnd('secrets');
-  await startServices();
+  expect(await startServices()).not.toContain('/sign-in');
   await buy('a lighthouse');
 
   const ledger = JSON.parse(await runToEnd('cli', ['ledger', 'list', '--json']));

@@ -13,8 +13,9 @@ export interface ComposeService {
 }
 
 /** The services as Compose itself reads them. Throws if it finds the file invalid. */
-export function readComposeFile(): Record<string, ComposeService> {
-  const config = execFileSync('docker-compose', ['config', '--format', 'json']);
+export function readComposeFile(variables: NodeJS.ProcessEnv = {}): Record<string, ComposeService> {
+  const env = { PATH: process.env['PATH'], ...variables };
+  const config = execFileSync('docker-compose', ['config', '--format', 'json'], { env });
   return JSON.parse(config.toString()).services;
 }
 
