@@ -3,7 +3,7 @@ import { createRouter, renderRefusal } from './app';
 import { assemble } from './assemble';
 import { settings } from './config';
 import { schema } from './generated';
-import { drainMeter, openMeter } from './models/open-meter';
+import { drainMeter, keepPruning, openMeter } from './models/open-meter';
 
 serveHttp({
   name: 'gongbu-api',
@@ -16,9 +16,10 @@ serveHttp({
   async createApp({ config, database, logger, publicUrl }) {
     const gongbu = await assemble(config, database, logger, publicUrl);
     const meter = openMeter(gongbu);
+    const stopPruning = keepPruning(meter);
     return {
       router: createRouter(gongbu, meter),
-      drain: () => Promise.all([gongbu.executor.stop(), drainMeter(meter)]),
+      drain: () => Promise.all([gongbu.executor.stop(), drainMeter(meter), stopPruning()]),
       close: () => gongbu.prices.stop(),
     };
   },

@@ -96,6 +96,19 @@ export class Executor {
     return changed ?? attempt;
   }
 
+  /** Refreshes every attempt in doubt, one at a time, for work that nobody comes back to read. */
+  async refreshAll(signal: AbortSignal): Promise<void> {
+    const { journal } = this.steps;
+    let lastId = '';
+    for (let page; (page = await journal.inDoubt(lastId)).length > 0;) {
+      for (const attempt of page) {
+        if (signal.aborted) return;
+        await this.refresh(attempt);
+        if (attempt.id > lastId) lastId = attempt.id;
+      }
+    }
+  }
+
   /** Acts on a person's decision. Gives nothing unless the attempt was in doubt. */
   async decide(id: string, decision: Decision, records: Records): Next {
     const decided = await this.steps.journal.change(

@@ -4,6 +4,7 @@ import { isAtRest, type Attempt, type Records } from './attempt';
 import { applyWrites, type Write } from './writes';
 
 const MAX_ADOPTED_AT_ONCE = 1000;
+const PAGE_SIZE = 100;
 
 export type NewAttempt = Pick<
   Attempt,
@@ -113,6 +114,21 @@ export class Journal {
       ),
     );
     return ids('"driverId" = ?', this.driverId);
+  }
+
+  /** A page, in order of id, of the attempts that wait for a person. */
+  async inDoubt(afterId: string): Promise<Attempt[]> {
+    const { reader } = this.database;
+    const page = await reader.query<{ id: string }>(
+      `SELECT "id" FROM ${this.name} WHERE "status" = 'reconciliation_required' AND "id" > ? ` +
+        `ORDER BY "id" LIMIT ${PAGE_SIZE}`,
+      [afterId],
+    );
+    return reader.find(
+      this.table,
+      ['id'],
+      page.map(({ id }) => [id]),
+    );
   }
 
   /** Tells other replicas that this process lives or, with a past time, that it has stopped. */

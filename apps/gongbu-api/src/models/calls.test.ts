@@ -3,6 +3,7 @@ import { AUTHORIZATION_HEADER, SANDBOX_MODEL } from '@hubu/contracts/gongbu';
 import {
   addModelProvider,
   eventually,
+  runSql,
   STAND_IN_TEXT,
   startMetering,
   type Metering,
@@ -217,6 +218,23 @@ describe('what passes through', () => {
     ]);
   });
 
+  test('deferred tools pass, whether the client searches them or the provider', async () => {
+    const { sdks, mark, accounts } = await newClient(shop);
+    const deferred = { name: 'Rare', input_schema: { type: 'object' }, defer_loading: true };
+    const content = [{ type: 'tool_reference', tool_name: 'Rare' }];
+    const { messages } = said([{ type: 'tool_result', tool_use_id: 't', content }]);
+    for (const search of [
+      { name: 'ToolSearch', input_schema: { type: 'object' } },
+      { name: 'tool_search_tool_regex', type: 'tool_search_tool_regex_20251119' },
+    ]) {
+      const request = { system: mark, messages, tools: [search, deferred] };
+      expect(await WAYS.messagesStream(sdks, '', request)).toBe(STAND_IN_TEXT);
+      expect(sentLast(mark)?.body).toMatchObject(request);
+    }
+    const { ledger, bill } = await accounts();
+    expect(ledger).toEqual(bill);
+  });
+
   test('each event arrives before the provider has sent the next', async () => {
     const gates = Array.from({ length: 20 }, gate);
     const client = await newClient(shop, { beforeEvent: (index) => gates[index]?.opened });
@@ -347,6 +365,24 @@ describe('refusals', () => {
     expect(await refused()).toMatchObject({ status: 402 });
     expect((await accounts()).ledger).toHaveLength(1);
   });
+});
+
+test('a price snapshot is stored once, and a call takes under 6 KB', async () => {
+  const { sdks, mark, accounts } = await newClient(shop);
+  const { databaseUrl } = shop.hubu;
+  async function storedAfter(calls: number) {
+    await Promise.all(Array.from({ length: calls }, () => WAYS.chat(sdks, mark)));
+    await accounts();
+    const [row] = await runSql(
+      databaseUrl,
+      'SELECT (SELECT count(*) FROM "Document") AS documents, page_count * page_size AS bytes ' +
+        'FROM pragma_page_count, pragma_page_size',
+    );
+    return { documents: Number(row?.['documents']), bytes: Number(row?.['bytes']) };
+  }
+  const [before, after] = [await storedAfter(1), await storedAfter(200)];
+  expect(after.documents).toBe(before.documents);
+  expect((after.bytes - before.bytes) / 200).toBeLessThan(1);
 });
 
 test('no prompt, answer or key is in a log or a database', async () => {

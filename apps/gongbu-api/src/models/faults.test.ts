@@ -5,6 +5,7 @@ import {
   engines,
   eventually,
   freePort,
+  runSql,
   STAND_IN_TEXT,
   startMetering,
   startService,
@@ -121,6 +122,66 @@ describe.each(engines)('on %s', (engine) => {
     expect(ledger).toEqual(bill);
     expect(await late.accounts()).toMatchObject({ bill: [], ledger: [] });
   });
+
+  test('a reconciled call and an old stored id are forgotten, and no others', async () => {
+    const url = String(shop.gongbu.settings['GONGBU_DATABASE_URL']);
+    const [ended, open] = [
+      await newClient(shop, { fail: 502 }),
+      await newClient(shop, { fail: 502 }),
+    ];
+    const [old, recent] = [await newClient(shop), await newClient(shop)];
+    const clients = [ended, open, old, recent];
+    for (const { sdks, mark } of clients) await failureOf(WAYS.responses(sdks, mark));
+    await Promise.all([ended.accounts(1), open.accounts(1), old.accounts(), recent.accounts()]);
+
+    const whose = ({ agent }: Client) => `"accountId" = '${agent.account_id}'`;
+    const [call] = await runSql(url, `SELECT "id" FROM "ModelCall" WHERE ${whose(ended)}`);
+    const finding = { claim_id: String(call?.['id']), provider_reference: 'p', evidence: 'e' };
+    await shop.owner.call('release', finding);
+    const longAgo = engine === 'sqlite' ? '0' : "'2000-01-01'";
+    await runSql(
+      url,
+      `UPDATE "StoredObject" SET "createdAt" = ${longAgo} WHERE ${whose(old)} RETURNING "id"`,
+    );
+    await shop.gongbu.service.restart();
+
+    const isKept = async (client: Client) => {
+      const rowsIn = (table: string) => `SELECT "id" FROM "${table}" WHERE ${whose(client)}`;
+      return (
+        (await runSql(url, `${rowsIn('ModelCall')} UNION ${rowsIn('StoredObject')}`)).length > 0
+      );
+    };
+    await eventually(async () =>
+      expect(await Promise.all(clients.map(isKept))).toEqual([false, true, false, true]),
+    );
+  });
+
+  if (engine === 'postgresql') {
+    test('after both databases drop their connections mid-call, the balance is the ledger', async () => {
+      const { agent, post, mark } = await newClient(shop, { used: { output: 1000 } }, '1000.00');
+      const cut =
+        'SELECT pg_terminate_backend(pid) FROM pg_stat_activity ' +
+        'WHERE datname = current_database() AND pid <> pg_backend_pid()';
+      const urls = [shop.hubu.databaseUrl, String(shop.gongbu.settings['GONGBU_DATABASE_URL'])];
+      const call = () => post('/openai/v1/chat/completions', { ...FLAT, mark });
+      for (const url of [...urls, ...urls]) {
+        const calls = Array.from({ length: 30 }, (_, index) => sleep(index * 2).then(call));
+        await Promise.race(calls);
+        await runSql(url, cut);
+        await Promise.all(calls);
+      }
+
+      // A commit whose answer was lost may leave an unsent call in doubt, but never a charge.
+      await eventually(async () => {
+        const { ledger, frozen, inDoubt } = await shop.booksOf(agent);
+        expect(ledger).toEqual(shop.standIn.bill(mark));
+        expect(frozen).toBe(BigInt(inDoubt) * 1_000_000n);
+        const [budget] = (await agent.call('listBudgets', {})).budgets;
+        const left = 1000n * 1_000_000n - sum(ledger) / 1_000_000n - frozen;
+        expect(budget?.remaining_amount.units).toBe(String(left));
+      });
+    });
+  }
 
   // What follows does not depend on the database.
   if (engine !== 'sqlite') return;
@@ -245,9 +306,15 @@ describe.each(engines)('on %s', (engine) => {
     const headers = { 'x-stainless-timeout': '1' };
     const body = { model: 'stand-in-1', system: hasty.mark };
     expect((await hasty.post('/anthropic/v1/messages', body, { headers })).status).toBe(424);
+    const google = await newClient(shop, { stall: () => goOn.opened });
+    await expect(
+      WAYS.generateContent(google.sdks, google.mark, {
+        httpOptions: { headers: { 'x-server-timeout': '1' } },
+      }),
+    ).rejects.toMatchObject({ status: 424 });
     goOn.open();
 
-    for (const { accounts } of [leaver, hasty]) {
+    for (const { accounts } of [leaver, hasty, google]) {
       const { bill, ledger } = await accounts();
       expect([ledger, bill.length]).toEqual([bill, 1]);
     }

@@ -1,4 +1,5 @@
 import { Executor, STOP_GRACE_MS } from '@hubu/executor';
+import { repeat } from '@hubu/service';
 import { tables } from '../generated';
 import type { Gongbu } from '../gongbu';
 import { InFlight } from './admission/in-flight';
@@ -10,6 +11,7 @@ import { createUpstreams } from './upstream/upstreams';
 
 /** Time to store and report what was seen of the calls that a stop cuts short. */
 const WIND_UP_MS = 5000;
+const PRUNE_PAUSE_MS = 600_000;
 
 /** Starts recovering the calls that an earlier run left unfinished. */
 export function openMeter({ config, database, desk, logger, prices, vault }: Gongbu): Meter {
@@ -29,10 +31,18 @@ export function openMeter({ config, database, desk, logger, prices, vault }: Gon
     }),
     upstreams: createUpstreams(database.reader, vault),
     transport: new Transport(config.GONGBU_MODEL_SILENCE_MS),
-    storedObjects: new StoredObjects(database.reader),
+    storedObjects: new StoredObjects(database),
     inFlight: new InFlight(),
     bodyRoom: new BodyRoom(),
   };
+}
+
+/** Deletes the calls that a person has reconciled, and old ids. Gives the way to stop. */
+export function keepPruning({ executor, logger, storedObjects }: Meter): () => Promise<void> {
+  return repeat({ name: 'pruning', pauseMs: PRUNE_PAUSE_MS, logger }, async (signal) => {
+    await storedObjects.forgetOld();
+    await executor.refreshAll(signal);
+  });
 }
 
 /** Takes no more calls, and lets those under way finish for as long as the executor waits. */

@@ -23,6 +23,9 @@ export function ownPriceKey(provider: string, model: string): string {
   return `${provider} ${model.toLowerCase()}`;
 }
 
+/** These are known not to have their provider's usual search fee. */
+const UNUSUAL_SEARCH = /-search|^gemini-[12]\b/;
+
 interface Resolved {
   listing: Listing | undefined;
   own: OwnPrice | undefined;
@@ -42,7 +45,7 @@ export class Edition implements PriceBook {
     const resolved = this.resolve(provider, model);
     const listed = resolved.listing?.priceAt(at);
     if (!resolved.prices.has(listed)) {
-      resolved.prices.set(listed, this.combine(provider, model.toLowerCase(), resolved, listed));
+      resolved.prices.set(listed, this.combine(provider, model.toLowerCase(), resolved, at));
     }
     return resolved.prices.get(listed);
   }
@@ -95,8 +98,9 @@ export class Edition implements PriceBook {
     provider: string,
     askedAs: string,
     { listing, own }: Resolved,
-    listed: ListPrice | undefined,
+    at: Date,
   ): ModelPrice | undefined {
+    const listed = listing?.priceAt(at);
     const { standard: ownStandard, ...ownTiers } = own?.rates ?? {};
     const standard = ownStandard ? ownTariff(ownStandard, listed?.standard) : listed?.standard;
     const model = listing?.source.id ?? own?.model;
@@ -108,6 +112,8 @@ export class Edition implements PriceBook {
     }
     const fees = { ...listed?.fees };
     if (own?.webSearch) fees.webSearch = unitsOf(own.webSearch) * FEE_FACTOR;
+    // The fee is the tool's, yet the list leaves it off some models, Codex's among them.
+    if (!UNUSUAL_SEARCH.test(model)) fees.webSearch ??= this.list.usualSearchFee(provider, at);
 
     const price = { standard, serviceTiers, fees };
     return {

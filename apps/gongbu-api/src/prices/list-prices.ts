@@ -71,6 +71,16 @@ export class ListPrices {
     return this.indexOf(provider)?.listings ?? [];
   }
 
+  /** The search fee that most of a provider's models have, if any has one. */
+  usualSearchFee(provider: string, at: Date): bigint | undefined {
+    const counts = new Map<bigint, number>();
+    for (const listing of this.listings(provider)) {
+      const fee = listing.priceAt(at)?.fees.webSearch;
+      if (fee !== undefined) counts.set(fee, (counts.get(fee) ?? 0) + 1);
+    }
+    return [...counts].sort(([, left], [, right]) => right - left)[0]?.[0];
+  }
+
   private indexOf(provider: string): Index | undefined {
     const known = this.indexes.get(provider);
     const models = this.models.get(SOURCE_IDS.get(provider) ?? provider);

@@ -96,6 +96,19 @@ it("keeps a model's name and fees under the operator's price for an alias", () =
   expect(edition.find('openai', 'gpt-5', NOW)?.standard[0].rates.input).toBe(1_250_000n);
 });
 
+it.each([
+  ['openai', 'gpt-5.3-codex', 10_000_000_000n],
+  ['anthropic', 'new', 10_000_000_000n],
+  ['gemini', 'new', 14_000_000_000n],
+  ['gemini', 'gemini-2.5-pro', 35_000_000_000n],
+  ['openai', 'gpt-4o-search-preview', undefined],
+  ['mine', 'new', undefined],
+])("gives %s %s its own search fee, or else its provider's", (provider, model, fee) => {
+  const rates = { standard: { input: '3', output: '15' } };
+  const view = editionWith({ provider, model: 'new', rates }).find(provider, model, NOW);
+  expect([view?.model, view?.fees.webSearch]).toEqual([model, fee]);
+});
+
 it('would question none of the published prices of the three main providers', () => {
   const oddities = ['openai', 'anthropic', 'gemini'].flatMap((provider) =>
     book.models(provider, NOW).flatMap((model) => {

@@ -137,6 +137,7 @@ CREATE TABLE "StoredObject" (
     "provider" TEXT NOT NULL,
     "id" TEXT NOT NULL,
     "tokens" INTEGER,
+    "createdAt" TIMESTAMP(3) NOT NULL,
 
     CONSTRAINT "StoredObject_pkey" PRIMARY KEY ("accountId","provider","id")
 );
@@ -152,6 +153,9 @@ CREATE UNIQUE INDEX "Artifact_executionId_position_key" ON "Artifact"("execution
 
 -- CreateIndex
 CREATE INDEX "ModelCall_driverId_idx" ON "ModelCall"("driverId") WHERE ("driverId" IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "StoredObject_createdAt_idx" ON "StoredObject"("createdAt");
 
 -- AddForeignKey
 ALTER TABLE "Execution" ADD CONSTRAINT "Execution_id_fkey" FOREIGN KEY ("id") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

@@ -114,6 +114,7 @@ CREATE TABLE "StoredObject" (
     "provider" TEXT NOT NULL,
     "id" TEXT NOT NULL,
     "tokens" INTEGER,
+    "createdAt" DATETIME NOT NULL,
 
     PRIMARY KEY ("accountId", "provider", "id")
 );
@@ -129,3 +130,6 @@ CREATE UNIQUE INDEX "Artifact_executionId_position_key" ON "Artifact"("execution
 
 -- CreateIndex
 CREATE INDEX "ModelCall_driverId_idx" ON "ModelCall"("driverId") WHERE "driverId" IS NOT NULL;
+
+-- CreateIndex
+CREATE INDEX "StoredObject_createdAt_idx" ON "StoredObject"("createdAt");

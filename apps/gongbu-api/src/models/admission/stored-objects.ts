@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Reader } from '@hubu/database';
+import type { Driver } from '@hubu/database';
 import type { Records } from '@hubu/executor';
 import { tables, type StoredObject } from '../../generated';
 import type { Reading } from '../apis/api';
@@ -13,12 +13,15 @@ import { refuse, type ModelRefusal } from '../refusals';
 const PAUSES_MS = [5, 45, 200, 750];
 const MAX_REFERENCES = 10_000;
 
+/** As long as OpenAI keeps a response. */
+const KEPT_MS = 30 * 86_400_000;
+
 /**
  * Every agent shares one key at the provider, which would show any of them what another stored.
  * So Gongbu notes whose call made each id, and takes an id from that account only.
  */
 export class StoredObjects {
-  constructor(private readonly reader: Reader) {}
+  constructor(private readonly database: Driver) {}
 
   /** Checks that all that a call refers to is the account's, and adds its size to the demand. */
   async admit(demand: Demand, accountId: string): Promise<ModelRefusal | undefined> {
@@ -28,7 +31,7 @@ export class StoredObjects {
     }
     const keys = ids.filter(isProviderId).map((id) => [accountId, demand.provider, id]);
     const find = (): Promise<StoredObject[]> =>
-      this.reader.find(tables.storedObject, ['accountId', 'provider', 'id'], keys);
+      this.database.reader.find(tables.storedObject, ['accountId', 'provider', 'id'], keys);
 
     let owned = await find();
     for (const pauseMs of PAUSES_MS) {
@@ -39,7 +42,7 @@ export class StoredObjects {
     if (foreign !== undefined) {
       return refuse(
         'object_not_owned',
-        `${quoted(foreign)} was not made by a call of this account's; send its content instead`,
+        `${quoted(foreign)} was not made by a call of this account's in the last 30 days; send its content instead`,
       );
     }
 
@@ -57,10 +60,9 @@ export class StoredObjects {
     if (!demand.isStored && reading.partIds.length === 0) return undefined;
     const { usage, isFinal } = reading;
     const counts = usage && isFinal && isSound(usage) ? tokenCountsOf(usage) : undefined;
+    const made = { accountId, provider: demand.provider, createdAt: new Date() };
     const rowsOf = (ids: unknown[], tokens: number | undefined): StoredObject[] =>
-      [...new Set(ids)]
-        .filter(isProviderId)
-        .map((id) => ({ accountId, provider: demand.provider, id, tokens: tokens ?? null }));
+      [...new Set(ids)].filter(isProviderId).map((id) => ({ ...made, id, tokens: tokens ?? null }));
 
     const wholeTokens = counts && Math.min(counts.input_tokens + counts.output_tokens, 2 ** 31 - 1);
     const rows = [
@@ -68,5 +70,11 @@ export class StoredObjects {
       ...rowsOf(reading.partIds, counts?.output_tokens),
     ];
     return (transaction) => transaction.insert(tables.storedObject, rows, { skipExisting: true });
+  }
+
+  async forgetOld(): Promise<void> {
+    const sql = 'DELETE FROM "StoredObject" WHERE "createdAt" < ?';
+    const before = new Date(Date.now() - KEPT_MS);
+    await this.database.transact((transaction) => transaction.execute(sql, [before]));
   }
 }

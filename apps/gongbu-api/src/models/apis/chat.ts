@@ -70,7 +70,7 @@ export const chat: ModelApi = {
         }
         const audioId = objectIn(said['audio'])['id'];
         if (audioId) reading.partIds.push(audioId);
-        if (choice['finish_reason'] || choice['message']) reading.isFinalAtEnd = true;
+        if (choice['finish_reason']) reading.isFinalAtEnd = true;
       }
 
       if (!isGiven(message['usage'])) return false;

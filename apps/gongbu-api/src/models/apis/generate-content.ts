@@ -1,4 +1,5 @@
 import { isGiven } from '@hubu/contracts';
+import { stringifyJson } from '@hubu/json';
 import {
   IMAGE_TOKENS,
   MAX_SEARCHES,
@@ -45,7 +46,8 @@ export const generateContent: ModelApi = {
     path: `/models/${model}:countTokens`,
     body: { generateContentRequest: { model: `models/${model}`, ...pick(body, COUNTED_FIELDS) } },
     field: 'totalTokens',
-    uncountedTokens: 0,
+    // A schema for the answer is billed as input.
+    uncountedTokens: Buffer.byteLength(stringifyJson(body['generationConfig'])),
   }),
 
   reader(reading, demand) {

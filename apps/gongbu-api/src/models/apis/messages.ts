@@ -1,4 +1,5 @@
 import { isGiven } from '@hubu/contracts';
+import { stringifyJson } from '@hubu/json';
 import {
   BUILT_IN_TOOL_TOKENS,
   IMAGE_TOKENS,
@@ -12,6 +13,10 @@ import { countIn, nameIn, objectIn, objectsIn, pick, type Json, type ModelApi } 
 
 const CLIENT_TOOLS = /^(bash|text_editor|computer|memory|wait|(browser|computer)_toolset)_\d{8}$/;
 const SEARCH = /^web_search_\d{8}$/;
+const TOOL_SEARCH = /^tool_search_tool_(regex|bm25)(_\d{8})?$/;
+
+/** An allowance: tool search has no fee and no `max_uses`, and runs the model again each time. */
+const TOOL_SEARCHES = 10;
 
 const COUNTED_FIELDS = [
   'model',
@@ -21,6 +26,7 @@ const COUNTED_FIELDS = [
   'tool_choice',
   'context_management',
   'output_config',
+  'output_format',
 ];
 
 export const messages: ModelApi = {
@@ -37,9 +43,10 @@ export const messages: ModelApi = {
     if (tools.length > 0) demand.hiddenTokens += TOOL_PROMPT_TOKENS;
     for (const tool of tools) boundTool(tool, demand);
     noteCache(body, demand);
-    for (const block of [body['system'], body['messages']].flatMap(objectsIn)) {
-      boundBlock(block, demand);
-    }
+    const loaded = [body['system'], body['messages']]
+      .flatMap(objectsIn)
+      .flatMap((block) => boundBlock(block, demand));
+    demand.hiddenTokens += bytesOfDefinitions(loaded, tools);
 
     // `max_tokens` holds for one run of the model, and each search or compaction starts another.
     // Every run reads the results of all the searches before it.
@@ -47,15 +54,17 @@ export const messages: ModelApi = {
     const edits = objectsIn(objectIn(body['context_management'])['edits']);
     const compactions = edits.filter(({ type }) => !/^clear_/.test(nameIn(type))).length;
     demand.passes += searches + compactions;
-    demand.resultTokens += ((searches * (searches + 1)) / 2) * SEARCH_RESULT_TOKENS;
+    const readings = (searches * (searches + 1)) / 2 + searches * (demand.passes - searches - 1);
+    demand.resultTokens += readings * SEARCH_RESULT_TOKENS;
     demand.outputTokens =
       body['max_tokens'] === 0 ? 0 : demand.cap('max_tokens', body['max_tokens']);
     body['max_tokens'] = demand.outputTokens;
   },
 
   counting(body) {
-    if (isGiven(body['thread'])) return undefined;
     const tools = objectsIn(body['tools']);
+    // A count leaves out the deferred tools that the provider's search would load.
+    if (isGiven(body['thread']) || tools.some(isToolSearch)) return undefined;
     const counted = tools.filter((tool) => !isSearch(tool));
     return {
       path: '/messages/count_tokens',
@@ -84,7 +93,6 @@ export const messages: ModelApi = {
         reading.usage = usageOf(reported, demand);
         const isLast = type === 'message' || isGiven(objectIn(event['delta'])['stop_reason']);
         reading.isFinal = isLast;
-        reading.isFinalAtEnd = type === undefined;
       }
       return false;
     };
@@ -105,6 +113,26 @@ function isSearch({ type }: Json): boolean {
   return SEARCH.test(nameIn(type));
 }
 
+function isToolSearch({ type }: Json): boolean {
+  return TOOL_SEARCH.test(nameIn(type));
+}
+
+/** The provider puts a tool's whole definition in place of each reference to it. */
+function bytesOfDefinitions(names: unknown[], tools: Json[]): number {
+  if (names.length === 0) return 0;
+  const sizes = new Map(
+    tools.map((tool) => [tool['name'], Buffer.byteLength(stringifyJson(tool))]),
+  );
+  // The first of each is among the request's own bytes.
+  const seen = new Set<unknown>();
+  let bytes = 0;
+  for (const name of names) {
+    if (seen.has(name)) bytes += sizes.get(name) ?? 0;
+    seen.add(name);
+  }
+  return bytes;
+}
+
 function boundTool(tool: Json, demand: Demand): void {
   noteCache(tool, demand);
   const type = tool['type'] ?? 'custom';
@@ -115,12 +143,15 @@ function boundTool(tool: Json, demand: Demand): void {
     const uses = Math.min(asked ?? MAX_SEARCHES, MAX_SEARCHES);
     tool['max_uses'] = uses;
     demand.search(uses);
+  } else if (isToolSearch(tool)) {
+    demand.passes += TOOL_SEARCHES;
   } else if (!CLIENT_TOOLS.test(nameIn(type))) {
     demand.unknownTool(type);
   }
 }
 
-function boundBlock(block: Json, demand: Demand): void {
+/** Gives the name in each reference to a deferred tool. */
+function boundBlock(block: Json, demand: Demand): unknown[] {
   noteCache(block, demand);
   const { type } = block;
   const source = objectIn(block['source']);
@@ -133,7 +164,9 @@ function boundBlock(block: Json, demand: Demand): void {
     const { definition } = objectIn(block['tool']);
     if (definition) boundTool(objectIn(definition), demand);
   }
-  for (const inner of objectsIn(block['content'] ?? source['content'])) boundBlock(inner, demand);
+  if (type === 'tool_reference') return [block['tool_name']];
+  const inner = objectsIn(block['content'] ?? source['content'] ?? block['tool_references']);
+  return inner.flatMap((each) => boundBlock(each, demand));
 }
 
 function noteCache(holder: Json, demand: Demand): void {

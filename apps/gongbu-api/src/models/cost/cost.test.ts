@@ -254,6 +254,17 @@ test("Anthropic's later totals replace earlier ones, and a compaction comes on t
   expect(usage.tokens).toMatchObject({ input: 2100, cacheRead: 5, output: 430 });
 });
 
+test('a deferred tool is held for as often as it is referred to', () => {
+  const reference = { type: 'tool_reference', tool_name: 'big' };
+  const body = {
+    tools: [{ name: 'big', description: 'x'.repeat(10_000), defer_loading: true }],
+    messages: [{ content: [{ type: 'tool_result', content: Array(20).fill(reference) }] }],
+  };
+  const demand = new Demand('anthropic', FLAT);
+  messages.bound(body, demand);
+  expect(mostInputTokens(demand, JSON.stringify(body).length)).toBeGreaterThan(200_000);
+});
+
 test("Gemini's modalities are taken out of its totals, and its tools' prompts added", () => {
   const usageMetadata = {
     promptTokenCount: 1000,

@@ -139,6 +139,8 @@ export class Relay implements Dispatcher.DispatchHandler {
 
     if (!message) return this.endInDoubt('usage_unknown');
     this.read(message);
+    // An answer that came whole has no more to say, whether or not it tells why it stopped.
+    reading.isFinalAtEnd = true;
     call.visit.reply(status, headers, reading.hasFailed ? withoutKey(text, call.upstream) : bytes);
     this.end(conclude(call, hold, reading, true) ?? inDoubt(call, hold, reading, 'usage_unknown'));
   }
@@ -155,11 +157,12 @@ export class Relay implements Dispatcher.DispatchHandler {
 }
 
 /**
- * An SDK resends a call when its own timeout passes, and no header can stop that. The OpenAI and
- * Anthropic SDKs say when that will be, so they get an answer just before, while the call goes on.
+ * An SDK resends a call when its own timeout passes, and no header can stop that. One that says when
+ * that will be gets an answer just before, while the call goes on.
  */
 function answerBeforeTimeout({ visit }: Call): NodeJS.Timeout | undefined {
-  const seconds = Number(visit.request.headers['x-stainless-timeout']);
+  const { headers } = visit.request;
+  const seconds = Number(headers['x-stainless-timeout'] ?? headers['x-server-timeout']);
   if (!(seconds > 0 && seconds < 86_400)) return undefined;
   const leftMs = visit.arrivedAt + seconds * 1000 * TIMEOUT_SHARE - Date.now();
   return setTimeout(() => visit.refuse(refusalInDoubt('still_running')), Math.max(leftMs, 0));
