@@ -17,6 +17,7 @@ export * from './postgres/start-postgres';
 export * from './providers/embeddings';
 export * from './providers/model-stand-in';
 export * from './providers/stand-in';
+export * from './run-sql';
 export * from './scratch';
 export * from './service-process';
 export * from './stack/connect-mcp';

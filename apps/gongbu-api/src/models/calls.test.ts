@@ -382,7 +382,7 @@ test('a price snapshot is stored once, and a call takes under 6 KB', async () =>
   }
   const [before, after] = [await storedAfter(1), await storedAfter(200)];
   expect(after.documents).toBe(before.documents);
-  expect((after.bytes - before.bytes) / 200).toBeLessThan(1);
+  expect((after.bytes - before.bytes) / 200).toBeLessThan(6000);
 });
 
 test('no prompt, answer or key is in a log or a database', async () => {

@@ -1,8 +1,7 @@
 import { unwrap } from '@hubu/client';
 import { AUDIT_EXPORT_PATH, type AuditRowView } from '@hubu/contracts/hub';
-import { callTool, engines, eventually, type TestOwner } from '@hubu/testing';
+import { callTool, engines, eventually, runSql, type TestOwner } from '@hubu/testing';
 import { administer, secretOf, startOffice, type Office } from '../testing/people';
-import { runSql } from '../testing/run-sql';
 import { boundTo, type TestHub } from '../testing/test-hub';
 import { firstIdAt } from './audit-id';
 

@@ -1,9 +1,8 @@
 import { unwrap } from '@hubu/client';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { callTool, engines, OauthMcpClient, type TestOwner } from '@hubu/testing';
+import { callTool, engines, OauthMcpClient, runSql, type TestOwner } from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { administer, startOffice, type Office } from '../testing/people';
-import { runSql } from '../testing/run-sql';
 import { boundTo, type TestHub } from '../testing/test-hub';
 
 /** Nothing is ever sent here: the tests read the address that a browser would be given. */

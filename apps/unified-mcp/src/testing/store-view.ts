@@ -1,7 +1,6 @@
 import type { Engine } from '@hubu/database';
-import { createTestDatabase, POSTGRES_URL_VARIABLE } from '@hubu/testing';
+import { createTestDatabase, POSTGRES_URL_VARIABLE, runSql, type Row } from '@hubu/testing';
 import { operationHandle } from '../operations/handle';
-import { runSql, type Row } from './run-sql';
 
 /** A test's own way into the operation store, for what no tool shows or does. */
 export class StoreView {
