@@ -324,6 +324,7 @@ describe('an imported API', () => {
     const base_url = `http://127.0.0.1:${await freePort()}`;
     await importApi('closed', { auth_type: 'none', base_url });
     expect(await statusOf('closed')).toBe('upstream_unreachable');
+    await callTool(admin, 'synapse__remove_connection', { namespace: 'closed' });
     api.answerNext((response) => response.writeHead(401).end());
     await reply('get_me');
     expect(await statusOf('echo')).toBe('needs_credential');
