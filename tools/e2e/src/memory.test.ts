@@ -122,6 +122,11 @@ test('a toggle on either name of a baseline tool closes every route to it', asyn
   }
 });
 
+test('a baseline tool takes no price, which its listing could not show', async () => {
+  const { code, stderr } = await stack.cli(['tool', 'price', 'engram__engram_search', '0.01']);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('take no price')]);
+});
+
 test('a NUL is refused as a mistake in the arguments', async () => {
   await expect(callTool(agent, 'engram_write', note('a\0b'))).rejects.toThrow('invalid_arguments');
 });

@@ -9,6 +9,7 @@ import { namespaceOf } from '../connections/tool-names';
 import type { Catalog } from '../dispatch/catalog';
 import type { ToolPrice } from '../generated';
 import type { Parts } from '../parts';
+import { toggledName } from '../toggles/toggles';
 
 type Routes = Pick<typeof hubRoutes, 'listToolPrices' | 'setToolPrice' | 'removeToolPrice'>;
 
@@ -18,6 +19,10 @@ export function toolPriceHandlers(parts: Parts, catalog: Catalog): Handlers<Rout
   /** A mistyped name must not pass, or the tool that was meant would stay free. */
   async function priceableName(caller: Caller, sent: string): Promise<string | Refusal> {
     if ((await pricesOf(caller.hubId)).has(sent)) return sent;
+    // Their listing is the hub's own, so an agent would be charged a price that it never saw.
+    if (catalog.find(toggledName(sent))) {
+      return new Refusal('invalid_request', "tool: is one of the hub's own, which take no price");
+    }
     const tool = await catalog.findFor(caller, sent);
     if (tool instanceof Refusal) return tool;
     if (tool?.upstream) return tool.listing.name;
