@@ -1,7 +1,8 @@
-import { lazy, Suspense, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Route, Routes } from 'react-router';
 import { RedeemLink } from './session/redeem-link';
 import { SignedIn } from './session/signed-in';
+import { lazy } from './shell/lazy';
 import { NotFound } from './shell/not-found';
 import { Shell } from './shell/shell';
 
@@ -30,14 +31,7 @@ export function Pages(): ReactNode {
   return (
     <Routes>
       <Route path="sign-in" element={<RedeemLink />} />
-      <Route
-        path="join"
-        element={
-          <Suspense>
-            <Join />
-          </Suspense>
-        }
-      />
+      <Route path="join" element={<Join />} />
       <Route
         element={
           <SignedIn>

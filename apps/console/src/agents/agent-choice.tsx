@@ -1,18 +1,25 @@
+import { harmless } from '@hubu/json';
 import { NativeSelect, type NativeSelectProps } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
 import { To } from '../display/link';
 import { useAgents } from './use-agents';
+
+const byName = new Intl.Collator(undefined, { numeric: true });
 
 /** `none` labels the choice of no agent. */
 export function AgentSelect({
   none = '',
   ...field
 }: NativeSelectProps & { none?: string }): ReactNode {
-  const { query, nameOf } = useAgents();
-  const agents = (query.data ?? [])
-    .map(({ agent_id }) => ({ value: agent_id, label: nameOf(agent_id) }))
-    .sort((left, right) => left.label.localeCompare(right.label, undefined, { numeric: true }));
-  return <NativeSelect label="Agent" data={[{ value: '', label: none }, ...agents]} {...field} />;
+  const { data: agents } = useAgents().query;
+  const choices = useMemo(
+    () =>
+      (agents ?? [])
+        .map(({ agent_id, display_name }) => ({ value: agent_id, label: harmless(display_name) }))
+        .sort((left, right) => byName.compare(left.label, right.label)),
+    [agents],
+  );
+  return <NativeSelect label="Agent" data={[{ value: '', label: none }, ...choices]} {...field} />;
 }
 
 export function AgentLink({ id }: { id: string }): ReactNode {

@@ -1,14 +1,14 @@
 import { SimpleGrid } from '@mantine/core';
-import { lazy, Suspense, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useHubuPages } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
 import { LimitTable } from '../budgets/limit-table';
 import { useLimits } from '../budgets/use-limits';
 import { To } from '../display/link';
-import { Loading } from '../display/loading';
 import { Page, Panel } from '../display/page';
 import { FreezeNotice, FreezeSwitch } from '../freezes/freezes';
 import { RequestTable } from '../requests/request-table';
+import { lazy } from '../shell/lazy';
 import { Health } from './health';
 import { NeedsAPerson } from './needs-a-person';
 import { Spend } from './spend';
@@ -22,11 +22,7 @@ export default function OverviewPage(): ReactNode {
   return (
     <Page title="Overview" actions={<FreezeSwitch />}>
       <FreezeNotice />
-      {isNew && (
-        <Suspense fallback={<Loading />}>
-          <FirstSteps />
-        </Suspense>
-      )}
+      {isNew && <FirstSteps />}
       <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
         <NeedsAPerson />
         <Health />

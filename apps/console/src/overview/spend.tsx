@@ -1,12 +1,12 @@
 import type { SpendReport, SpendTotal } from '@hubu/contracts/hubu';
 import { Box, Flex, Group, NativeSelect, SegmentedControl, Text } from '@mantine/core';
-import { lazy, Suspense, useMemo, useState, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
 import { counted, formatMoney, midnight, TIME_ZONE } from '../display/format';
-import { Loading } from '../display/loading';
 import { Panel } from '../display/page';
 import { Empty, Queried } from '../display/queried';
+import { lazy } from '../shell/lazy';
 import { Legend } from './legend';
 import { lastDays, MAX_SERIES, seriesOf } from './series';
 
@@ -104,9 +104,7 @@ function Report({ report, by, span }: { report: SpendReport; by: By; span: numbe
           onKeyDown={({ key }) => setDay(dayAfterKey(key, day, span))}
           onBlur={() => setDay(null)}
         >
-          <Suspense fallback={<Loading />}>
-            <Chart days={days} series={series} label={`Daily spend by ${by}`} onPoint={setDay} />
-          </Suspense>
+          <Chart days={days} series={series} label={`Daily spend by ${by}`} onPoint={setDay} />
         </Box>
         <Legend series={series} currency={total.amount.currency} days={days} day={day} />
       </Flex>

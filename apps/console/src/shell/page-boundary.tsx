@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from 'react';
 import { Failure } from '../display/failure';
 
-/** A page that fails to download or to draw leaves the rest of the console working. */
+/** A page that fails to draw leaves the rest of the console working. */
 export class PageBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 

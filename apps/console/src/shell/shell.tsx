@@ -1,8 +1,7 @@
 import { Burger } from '@mantine/core';
 import { useDisclosure, useHotkeys } from '@mantine/hooks';
-import { Suspense, useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import { matchPath, Outlet, useLocation } from 'react-router';
-import { Loading } from '../display/loading';
 import { Page } from '../display/page';
 import { useHasRole } from '../session/use-me';
 import { Brand } from './brand';
@@ -44,15 +43,13 @@ export function Shell(): ReactNode {
       </header>
       <main ref={main} tabIndex={-1}>
         <PageBoundary key={pathname}>
-          <Suspense fallback={<Loading />}>
-            {isAllowed ? (
-              <Outlet />
-            ) : (
-              <Page title={section?.label ?? ''}>
-                This page needs the role {section?.needs}. An admin of this hub can give it to you.
-              </Page>
-            )}
-          </Suspense>
+          {isAllowed ? (
+            <Outlet />
+          ) : (
+            <Page title={section?.label ?? ''}>
+              This page needs the role {section?.needs}. An admin of this hub can give it to you.
+            </Page>
+          )}
         </PageBoundary>
       </main>
     </div>
