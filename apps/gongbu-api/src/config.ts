@@ -37,7 +37,9 @@ export const settings = z.object({
     .string()
     .min(32)
     .optional()
-    .describe('Encrypts stored keys and signs download links. Without it, the file below is used.'),
+    .describe(
+      'Encrypts stored keys and signs download links; after changing it, run `hubu init` and add the keys again. Without it, the file below is used.',
+    ),
   GONGBU_VAULT_KEY_FILE: z
     .string()
     .default('gongbu.vault-key')

@@ -20,7 +20,6 @@ import {
 import type { Services } from '@hubu/workflows';
 import { orStop } from './call-failure';
 import type { Cli } from './cli';
-import { CliError } from './cli-error';
 import {
   addressOf,
   findSecret,
@@ -60,13 +59,14 @@ export function hubuOf(cli: Cli): Hubu {
 /** The hub adds the member's own credential, so no header of the caller's is passed on. */
 function hubuThroughHub(cli: Cli): Hubu {
   const { callHubu } = hubOf(cli);
-  const methods = Object.keys(hubuRoutes).map((operation) => [
+  const methods = Object.entries(hubuRoutes).map(([operation, { access }]) => [
     operation,
-    (input?: Record<string, unknown>, { signal, timeoutMs }: CallOptions = {}) =>
-      callHubu({ operation, input }, { signal, timeoutMs }).catch((error: unknown) => {
-        const isOperators = error instanceof CliError && error.code === 'operator_required';
-        throw isOperators ? needsOperator('Run it where the stack runs.') : error;
-      }),
+    async (input?: Record<string, unknown>, { signal, timeoutMs }: CallOptions = {}) => {
+      if (access !== 'public' && requirementFor(access, input).kinds.length === 0) {
+        throw needsOperator('Run it where the stack runs.');
+      }
+      return callHubu({ operation, input }, { signal, timeoutMs });
+    },
   ]);
   return Object.fromEntries(methods);
 }
