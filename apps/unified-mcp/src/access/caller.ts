@@ -19,7 +19,12 @@ export interface Caller {
   readonly isOperator?: boolean;
   /** For one call, in which a person has shown the hub's operator token. */
   readonly operatesHub?: boolean;
-  readonly agent?: { readonly agentId: string; readonly accountId: string };
+  readonly agent?: {
+    readonly agentId: string;
+    readonly accountId: string;
+    /** Its member did not take it on themselves, so it does not fall back on their credentials. */
+    readonly isHandedOver?: boolean;
+  };
   /** An agent's key if the token is bound to one, and then never the member's credential. */
   readonly hubuCredential?: HubuCredential;
 }

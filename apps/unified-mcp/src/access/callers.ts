@@ -21,6 +21,7 @@ interface TokenRow {
   id: string;
   role: Role;
   agentId: string | null;
+  handedOverAt: Date | bigint | null;
   accountId: string | null;
   sealedAgentKey: string | null;
   trustClientApproval: boolean | bigint;
@@ -34,6 +35,7 @@ interface TokenRow {
 /** One statement, since every MCP request runs it. */
 const TOKEN_WITH_MEMBER = `
   SELECT t."id", t."role", t."agentId", t."accountId", t."sealedAgentKey", t."trustClientApproval",
+    t."handedOverAt",
     t."requestsPerMinute", t."memberId", m."role" AS "memberRole", m."hubId", m."sealedHubuCredential"
   FROM "Token" t JOIN "Member" m ON m."id" = t."memberId"`;
 const LIVE_TOKEN = `${TOKEN_WITH_MEMBER}
@@ -94,7 +96,10 @@ function tokenCaller(row: TokenRow, keyring: Keyring): TokenCaller {
       trustClientApproval: Boolean(row.trustClientApproval),
       requestsPerMinute: row.requestsPerMinute ? Number(row.requestsPerMinute) : null,
     },
-    agent: agentId && accountId ? { agentId, accountId } : undefined,
+    agent:
+      agentId && accountId
+        ? { agentId, accountId, isHandedOver: row.handedOverAt !== null }
+        : undefined,
     hubuCredential: sealed ? keyring.open(sealed, holderId) : undefined,
   };
 }

@@ -27,8 +27,8 @@ function transferTool(roster: Roster): Tool {
   return administrationTool({
     name: 'synapse_transfer_agent',
     description:
-      'Hand an agent to another member. Its tokens keep working, now under their name, role and ' +
-      'upstream credentials. OAuth clients that others connected as this agent are signed out.',
+      'Hand an agent to another member. Its tokens keep working, now under their name and role, ' +
+      'but get their upstream credentials only if they do this themselves. OAuth clients that others connected as this agent are signed out.',
     arguments: z.strictObject({ agent_id: agentArgument, email: memberArgument }),
     run: ({ agent_id: agentId, email }, { caller, audit }) =>
       roster.change(caller, async (prisma) => {
@@ -39,7 +39,10 @@ function transferTool(roster: Roster): Tool {
         const ofAgent = { agentId, member: { hubId } };
         const { count } = await prisma.token.updateMany({
           where: { ...ofAgent, revokedAt: null, expiresAt: null },
-          data: { memberId: member.id },
+          data: {
+            memberId: member.id,
+            handedOverAt: member.id === caller.memberId ? null : new Date(),
+          },
         });
         if (count === 0) return NO_TOKEN;
         await revokeTokens(prisma, caller, { ...ofAgent, memberId: { not: member.id } });

@@ -200,6 +200,21 @@ describe.each(engines)('on %s', (engine) => {
     await other.close();
   });
 
+  it("does not let an admin borrow a member's credential by handing them an agent", async () => {
+    const made = await owner.newAgent();
+    const [{ agent_id }, agent] = [made, await hub.connect(boundTo(made))];
+    const { email, person } = await office.join(hub.person, { role: 'admin' });
+    const holder = await office.router.connect(await unwrap(person.createToken({ role: 'admin' })));
+    await add({ auth_type: 'token' });
+    await act(holder, 'save_credential', { token: USERS });
+
+    await callTool(admin, 'synapse_transfer_agent', { agent_id, email });
+    await expect(echo(agent)).rejects.toThrow('needs_credential');
+    await callTool(holder, 'synapse_transfer_agent', { agent_id, email });
+    await echo(agent);
+    expect(lastBearer()).toBe(`Bearer ${USERS}`);
+  });
+
   it("gives an agent its member's credential, its own, or an admin's with a limit", async () => {
     const made = await owner.newAgent();
     const [{ agent_id }, agent] = [made, await hub.connect(boundTo(made))];

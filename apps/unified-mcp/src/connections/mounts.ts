@@ -28,7 +28,9 @@ export interface ToolSet extends CheckedTools {
   byName: ReadonlyMap<string, UpstreamTool>;
 }
 
-export type Identity = Pick<Caller, 'hubId' | 'memberId'> & { agent?: { agentId: string } };
+export type Identity = Pick<Caller, 'hubId' | 'memberId'> & {
+  agent?: { agentId: string; isHandedOver?: boolean };
+};
 
 /** A connection as one caller has it. */
 export interface Mount {
@@ -78,7 +80,7 @@ export class Mounts {
 
   async of({ hubId, memberId, agent }: Identity): Promise<MountsByNamespace> {
     const { connections, views } = await this.viewsOf(hubId);
-    const key = `${memberId} ${agent?.agentId}`;
+    const key = `${memberId} ${agent?.agentId} ${agent?.isHandedOver}`;
     let view = views.get(key);
     if (!view) {
       views.set(key, (view = this.load({ hubId, memberId, agent }, connections)));
@@ -94,7 +96,7 @@ export class Mounts {
   private async load(identity: Identity, connections: Connection[]): Promise<MountsByNamespace> {
     if (connections.length === 0) return new Map();
     const { prisma } = this.database;
-    const { hubId, memberId, agent: { agentId } = {} } = identity;
+    const { hubId, memberId, agent: { agentId, isHandedOver } = {} } = identity;
     const holders = agentId ? [agentId, memberId] : [memberId];
     const [prices, credentials, limits] = await Promise.all([
       this.pricesOf(hubId),
@@ -106,7 +108,11 @@ export class Mounts {
 
     const mounts = connections.map(async (connection): Promise<[string, Mount]> => {
       const held = credentials.filter(({ connectionId }) => connectionId === connection.id);
-      const credential = held.find(({ holderId }) => holderId === agentId) ?? held[0];
+      // The hub itself issues a built-in connection's credentials, so they are nobody's to lend.
+      const fallbackId = agentId && isHandedOver && !connection.builtIn ? agentId : memberId;
+      const credential =
+        held.find(({ holderId }) => holderId === agentId) ??
+        held.find(({ holderId }) => holderId === fallbackId);
       const limit = limits.find(({ connectionId }) => connectionId === connection.id);
       const listId = credential?.toolListId ?? connection.toolListId;
       const listed = listId ? await this.toolSets.fetch(listId) : undefined;
@@ -115,7 +121,7 @@ export class Mounts {
         {
           connection,
           identity,
-          holderId: credential?.holderId ?? memberId,
+          holderId: credential?.holderId ?? fallbackId,
           credential,
           toolSet: listed && showingPrices(listed, prices),
           limit: limit && new Set<string>(JSON.parse(limit.tools)),

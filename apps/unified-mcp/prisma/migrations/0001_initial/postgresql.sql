@@ -213,6 +213,7 @@ CREATE TABLE "Token" (
     "agentKeyId" TEXT,
     "trustClientApproval" BOOLEAN NOT NULL,
     "requestsPerMinute" INTEGER,
+    "handedOverAt" TIMESTAMP(3),
     "expiresAt" TIMESTAMP(3),
     "createdAt" TIMESTAMP(3) NOT NULL,
     "revokedAt" TIMESTAMP(3),

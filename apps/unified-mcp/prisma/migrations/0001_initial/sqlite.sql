@@ -171,6 +171,7 @@ CREATE TABLE "Token" (
     "agentKeyId" TEXT,
     "trustClientApproval" BOOLEAN NOT NULL,
     "requestsPerMinute" INTEGER,
+    "handedOverAt" DATETIME,
     "expiresAt" DATETIME,
     "createdAt" DATETIME NOT NULL,
     "revokedAt" DATETIME,
