@@ -1,11 +1,18 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { callTool, connectMcp, eventually, scratchFolder } from '@hubu/testing';
+import {
+  callTool,
+  connectMcp,
+  eventually,
+  scratchFolder,
+  startStubUpstream,
+  stubTool,
+  type StubUpstream,
+} from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { failureOf, mountedNames } from '../testing/connecting';
-import { startStubUpstream, stubTool, type StubUpstream } from '../testing/stub-upstream';
 import { startRouter, type TestHub, type TestRouter } from '../testing/test-hub';
 
 const OPERATOR = 'the-operator-token-of-this-test';

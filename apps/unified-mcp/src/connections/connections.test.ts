@@ -1,10 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { unwrap } from '@hubu/client';
-import { callTool, engines, eventually, type TestOwner } from '@hubu/testing';
+import {
+  callTool,
+  engines,
+  eventually,
+  startStubUpstream,
+  stubTool,
+  type StubUpstream,
+  type TestOwner,
+} from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { failureOf, mountedNames, nextListChange } from '../testing/connecting';
 import { startOffice, type Office } from '../testing/people';
-import { startStubUpstream, stubTool, type StubUpstream } from '../testing/stub-upstream';
 import { boundTo, startRouter, type TestHub } from '../testing/test-hub';
 
 const ADMINS = 'token-of-the-admin-0123456789';

@@ -1,10 +1,16 @@
 import { unwrap } from '@hubu/client';
 import { MCP_PATH, type AdministrationResults } from '@hubu/contracts/hub';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { callTool, engines, eventually, runSql, type TestOwner } from '@hubu/testing';
+import {
+  callTool,
+  engines,
+  eventually,
+  runSql,
+  startStubUpstream,
+  type TestOwner,
+} from '@hubu/testing';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { administer, secretOf, startOffice, type Office } from '../testing/people';
-import { startStubUpstream } from '../testing/stub-upstream';
 import { boundTo, startRouter, type TestHub } from '../testing/test-hub';
 
 const ADMINS = ['approval', 'owner, may spend', 'reconciliation'];

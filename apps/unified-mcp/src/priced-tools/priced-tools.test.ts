@@ -8,12 +8,14 @@ import {
   eventually,
   startFaultProxy,
   startStack,
+  startStubUpstream,
+  stubTool,
   TestCaller,
   type FaultProxy,
   type Stack,
+  type StubUpstream,
 } from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { startStubUpstream, stubTool, type StubUpstream } from '../testing/stub-upstream';
 
 describe.each(engines)('priced tools on %s', (engine) => {
   let stack: Stack;

@@ -1,6 +1,5 @@
 import { allowedHostsSetting } from '@hubu/outbound';
-import { callTool } from '@hubu/testing';
-import { startStubUpstream, type StubUpstream } from '../testing/stub-upstream';
+import { callTool, startStubUpstream, type StubUpstream } from '@hubu/testing';
 import { startRouter } from '../testing/test-hub';
 import { Network } from './network';
 

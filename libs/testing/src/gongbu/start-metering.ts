@@ -65,7 +65,7 @@ export async function startMetering(
 
 /** Adds a stand-in under this name, with the prices that it bills at. */
 export async function addModelProvider(
-  { operator }: TestGongbu,
+  { operator }: Pick<TestGongbu, 'operator'>,
   provider: string,
   base_url: string,
   api_key: string,

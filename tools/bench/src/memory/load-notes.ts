@@ -1,8 +1,14 @@
 import type { MemoryResult } from '@hubu/contracts/engram';
 import type { Engine } from '@hubu/database';
-import { createTestDatabase, startEngram, type EngramMember, type TestEngram } from '@hubu/testing';
+import {
+  connectLightMcp,
+  createTestDatabase,
+  startEngram,
+  type CallTool,
+  type EngramMember,
+  type TestEngram,
+} from '@hubu/testing';
 import type { Run } from '../figure';
-import { connectLightMcp, type CallTool } from '../load/mcp';
 import type { Note } from './judged-set';
 
 const BATCH = 100;

@@ -4,12 +4,14 @@ import {
   eventually,
   freePort,
   gitHubDocument,
+  lightSessions,
   mountCommand,
   startStack,
+  type LightSession,
+  type McpAddress,
   type Stack,
 } from '@hubu/testing';
 import { round, type Run, type Scenario } from '../figure';
-import { lightSessions, type LightSession, type McpAddress } from '../load/mcp';
 import {
   compareRates,
   compareTimes,

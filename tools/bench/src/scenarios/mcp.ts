@@ -2,16 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { createClient, unwrap } from '@hubu/client';
 import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import {
+  connectLightMcp,
   eventually,
   startImageStandIn,
   startStack,
   type AddedAgent,
+  type CallTool,
   type ImageStandIn,
   type Stack,
 } from '@hubu/testing';
 import { round, type Run, type Scenario } from '../figure';
 import { connect } from '../load/http';
-import { connectLightMcp, type CallTool } from '../load/mcp';
 import { compareTimes, residentMegabytes } from '../load/timing';
 
 const SAMPLES = 600;

@@ -1,8 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Pool } from 'undici';
-import type { Run } from '../figure';
 
 const REVISION = '2025-11-25';
+
+/** Whatever closes the connections when it ends. */
+interface Run {
+  atEnd(stop: () => unknown): void;
+}
 
 export interface McpAddress {
   mcp_url: string;
