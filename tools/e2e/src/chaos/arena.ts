@@ -1,0 +1,143 @@
+import { createClient, unwrap } from '@hubu/client';
+import { gongbuRoutes } from '@hubu/contracts/gongbu';
+import { hubRoutes } from '@hubu/contracts/hub';
+import { formatUnits } from '@hubu/money';
+import {
+  addModelProvider,
+  lightSessions,
+  startFaultProxy,
+  startImageStandIn,
+  startModelStandIn,
+  startStack,
+  startStubUpstream,
+  stubTool,
+  TestCaller,
+  type FaultProxy,
+  type ImageStandIn,
+  type LightSession,
+  type ModelStandIn,
+  type Stack,
+  type StubUpstream,
+} from '@hubu/testing';
+import { KINDS, LIMIT_SHARES, type Kind, type Limit, type Link } from './plan';
+
+export const PRICED_TOOL = 'paid__query';
+/** Images and model calls cost about this too. */
+export const TOOL_UNITS = 30_000n;
+export const PROVIDER_TIMEOUT_MS = 2000;
+
+const IMAGE_MODEL = 'gemini-3.1-flash-lite-image';
+const AMPLE_UNITS = 10n ** 12n;
+
+type AtEnd = (stop: () => unknown) => void;
+
+/** Each buys one kind of work, so that its books can be held against one provider's bill. */
+export interface Agent {
+  kind: Kind;
+  limit: Limit;
+  id: string;
+  key: string;
+  budgetUnits: bigint;
+  session: LightSession;
+}
+
+/** The stack, with a proxy on each link between its services and a stand-in for each provider. */
+export interface Arena {
+  stack: Stack;
+  links: Record<Link, FaultProxy>;
+  hubu: TestCaller;
+  images: ImageStandIn;
+  imageTarget: string;
+  models: ModelStandIn;
+  tools: StubUpstream;
+  agents: Agent[];
+  poolUnits: bigint;
+}
+
+export async function openArena(operations: number, atEnd: AtEnd): Promise<Arena> {
+  const { stack, links } = await startLinkedStack(atEnd);
+  const { profile } = stack;
+  const hubu = new TestCaller(stack.hubu.url, profile.hubu_auth_token, {
+    approval: profile.hubu_approval_token,
+    reconciliation: profile.hubu_reconciliation_token,
+  });
+  const person = createClient(hubRoutes, reach(stack.hub.url, profile.hub_credential));
+  const operator = createClient(
+    gongbuRoutes,
+    reach(stack.gongbu.url, profile.gongbu_operator_token),
+  );
+
+  const images = await startImageStandIn('gemini');
+  const models = await startModelStandIn();
+  const tools = await startStubUpstream({ tools: [stubTool('query')] });
+  for (const server of [images, models, tools]) atEnd(() => server.close());
+  await unwrap(
+    operator.addProvider({ name: 'gemini', api_key: images.key, base_url: images.baseUrl }),
+  );
+  await addModelProvider({ operator }, 'openai', models.baseUrlOf('openai'), models.key);
+  const connection = { namespace: 'paid', url: tools.url, auth_type: 'none' };
+  await unwrap(person.callTool({ tool: 'synapse__add_connection', arguments: connection }));
+  await unwrap(person.setToolPrice({ tool: PRICED_TOOL, amount: formatUnits(TOOL_UNITS) }));
+  const { targets } = await unwrap(operator.listTargets());
+  const imageTarget = String(targets.find(({ model }) => model === IMAGE_MODEL)?.target_id);
+
+  const poolUnits = halfOfDemand('pool', operations);
+  const { pool } = await hubu.call('createPool', { name: 'team', amount: formatUnits(poolUnits) });
+  const agents: Agent[] = [];
+  for (const kind of KINDS) {
+    for (const limit of Object.keys(LIMIT_SHARES) as Limit[]) {
+      const budgetUnits =
+        limit === 'budget' ? halfOfDemand(limit, operations / KINDS.length) : AMPLE_UNITS;
+      const name = `${kind}-${limit}`;
+      const { agent_id, account_id } = await hubu.call('registerAgent', { name, version: '1' });
+      await hubu.call('createBudget', { agent_id, amount: formatUnits(budgetUnits) });
+      if (limit === 'pool') await hubu.call('addPoolMember', { pool_id: pool.pool_id, agent_id });
+      const { token: key } = await hubu.call('createCredential', { kind: 'agent', agent_id });
+      const agent = { agent_id, account_id, api_key: key };
+      const session = await lightSessions({ atEnd }, await unwrap(person.createToken({ agent })))();
+      agents.push({ kind, limit, id: agent_id, key, budgetUnits, session });
+    }
+  }
+  return { stack, links, hubu, images, imageTarget, models, tools, agents, poolUnits };
+}
+
+/** So that each limit is reached in mid-run, and is pressed on from then. */
+function halfOfDemand(limit: Limit, operations: number): bigint {
+  const shares = Object.values(LIMIT_SHARES).reduce((sum, share) => sum + share);
+  return TOOL_UNITS * BigInt(Math.ceil((operations * LIMIT_SHARES[limit]) / shares / 2));
+}
+
+function reach(baseUrl: string, token: string): Parameters<typeof createClient>[1] {
+  return { baseUrl, headers: { authorization: `Bearer ${token}` }, timeoutMs: 60_000 };
+}
+
+/** Waits are shortened, so that a run spends its time on work. */
+async function startLinkedStack(atEnd: AtEnd): Promise<Pick<Arena, 'stack' | 'links'>> {
+  const links = {} as Arena['links'];
+  const stack = await startStack({
+    async env(urls) {
+      links.hubToHubu = await startFaultProxy(urls.hubu);
+      links.gongbuToHubu = await startFaultProxy(urls.hubu);
+      links.hubToGongbu = await startFaultProxy(urls.gongbu);
+      for (const proxy of Object.values(links)) atEnd(() => proxy.close());
+      return {
+        gongbu: {
+          GONGBU_HUBU_ENDPOINT: links.gongbuToHubu.url,
+          GONGBU_PROVIDER_TIMEOUT_MS: `${PROVIDER_TIMEOUT_MS}`,
+          GONGBU_MODEL_SILENCE_MS: `${PROVIDER_TIMEOUT_MS}`,
+          GONGBU_HOLD_WAIT_MS: '0',
+        },
+        hub: {
+          UNIFIED_MCP_HUBU_ENDPOINT: links.hubToHubu.url,
+          UNIFIED_MCP_GONGBU_ENDPOINT: links.hubToGongbu.url,
+          UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1',
+          UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: '500',
+          UNIFIED_MCP_OPERATION_TICK_MS: '100',
+          UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: '5000',
+        },
+      };
+    },
+  });
+  atEnd(() => stack.stop());
+  return { stack, links };
+}

@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatUnits, toAtto, toCost, UNIT_SCALE } from '@hubu/money';
+import { findSecrets, secretsOfStack } from '@hubu/testing';
+import type { Agent, Arena } from './arena';
+import { judge, sum, type Doubt } from './judge';
+import type { Bought } from './storm';
+
+const ATTO_PER_UNIT = 10n ** 12n;
+const PAGE = { limit: 100 };
+/** Longer than the pause between two sweeps for lost work. */
+const QUIET_MS = 2000;
+const RECOVERY_MS = 90_000;
+
+/** Holds the books against the providers' bills. Prints what it compared, and lists what is wrong. */
+export async function audit(arena: Arena, bought: readonly Bought[]): Promise<string[]> {
+  const { stack, hubu, agents } = arena;
+  const violations = await comeToRest(arena);
+  const listed = (await hubu.pages('listUnreconciledClaims', PAGE)).flatMap(({ claims }) => claims);
+  const pooled: bigint[] = [];
+
+  for (const agent of agents) {
+    const name = `${agent.kind}, limit ${agent.limit}`;
+    const own = bought.filter((each) => each.agent === agent);
+    const bills = own.map(({ purchase }) => purchase.bill());
+    const acknowledged = own.flatMap(({ told }, index) =>
+      told === 'charged' ? [bills[index]?.[0] ?? 0n] : [],
+    );
+    const doubts = listed
+      .filter(({ spend }) => spend.agent_id === agent.id)
+      .map(({ claim_id, spend }) => ({ claimId: claim_id, heldUnits: BigInt(spend.amount.units) }));
+    const posted = await postingsOf(arena, agent);
+    const { violations: found, owed } = judge({ name, bills, acknowledged, posted, doubts });
+    violations.push(...found);
+
+    const billed = sum(bills.flat());
+    console.log(
+      `  ${name}: billed ${formatUnits(billed)}; ledger ${formatUnits(sum(posted))}; ` +
+        `${formatUnits(sum([...owed.values()]))} on ${owed.size} of ${doubts.length} listed claims`,
+    );
+    await Promise.all(doubts.map((doubt) => reconcile(arena, doubt, owed.get(doubt.claimId))));
+    const [budget] = (await hubu.call('listBudgets', { agent_id: agent.id, all: true })).budgets;
+    violations.push(...checkBalance(name, billed, agent.budgetUnits, budget));
+    if (agent.limit === 'pool') pooled.push(billed);
+  }
+
+  const [pool] = (await hubu.call('listPools', {})).pools;
+  violations.push(...checkBalance('the pool', sum(pooled), arena.poolUnits, pool));
+  const verified = await stack.cli(['ledger', 'verify']);
+  if (verified.code !== 0) violations.push(`ledger verify: ${verified.stdout}${verified.stderr}`);
+
+  const keys = [arena.images.key, arena.models.key, ...agents.map(({ key }) => key)];
+  const logs = [stack.hubu, stack.gongbu, stack.hub].map(({ output }) => output);
+  const leaks = findSecrets([...keys, ...secretsOfStack(stack)], logs);
+  return [...violations, ...leaks.map((leak) => `a secret is in a log: ${leak}`)];
+}
+
+/** Lets recovery end, then stops all work, and kills Hubu so that only what is durable is read. */
+async function comeToRest({ stack, links, hubu }: Arena): Promise<string[]> {
+  for (const link of Object.values(links)) link.heal();
+  const deadline = Date.now() + RECOVERY_MS;
+  for (let busyAt = Date.now(); Date.now() - busyAt < QUIET_MS; await sleep(100)) {
+    const open = await hubu.call('listAuthorizations', { status: 'claimed', limit: 1 });
+    if (open.authorization_records.length > 0) busyAt = Date.now();
+    if (Date.now() > deadline) return ['a claim was neither ended nor listed for reconciliation'];
+  }
+  await stack.hub.stop();
+  await stack.gongbu.stop();
+  await stack.hubu.restart();
+  return [];
+}
+
+async function postingsOf({ hubu }: Arena, { id }: Agent): Promise<bigint[]> {
+  return (await hubu.pages('listLedger', { agent_id: id, ...PAGE }))
+    .flatMap(({ transactions }) => transactions)
+    .map(({ effective_cost }) => toAtto(toCost(effective_cost)) / ATTO_PER_UNIT);
+}
+
+/** As a person would, with the provider's bill in hand. */
+function reconcile({ hubu }: Arena, { claimId }: Doubt, units?: bigint): Promise<unknown> {
+  const decision = { claim_id: claimId, provider_reference: claimId, evidence: 'The bill.' };
+  if (units === undefined) return hubu.call('release', decision);
+  const receipt = {
+    actual_vendor_cost: { amount: Number(units), scale: UNIT_SCALE, currency: 'usd' },
+    provider_request_id: claimId,
+    artifact_reference: claimId,
+    price_model_snapshot: { source: 'bill' },
+  };
+  return hubu.call('settle', { ...decision, receipt });
+}
+
+/** A limit is judged by what the provider billed, not by what Hubu counted. */
+function checkBalance(
+  name: string,
+  billed: bigint,
+  limit: bigint,
+  balance: { consumed_amount: { units: string } } | undefined,
+): string[] {
+  const consumed = BigInt(balance?.consumed_amount.units ?? 0);
+  const wrongs = [
+    billed > limit && `past its limit of ${formatUnits(limit)}`,
+    billed !== consumed && `but once reconciled its balance shows ${formatUnits(consumed)}`,
+  ];
+  return wrongs.filter(Boolean).map((wrong) => `${name}: billed ${formatUnits(billed)}, ${wrong}`);
+}

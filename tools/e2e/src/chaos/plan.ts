@@ -1,0 +1,75 @@
+import fc from 'fast-check';
+
+export const KINDS = ['image', 'model', 'tool'] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** What stops an agent: nothing, its own budget, or the pool that it shares with two others. */
+export const LIMIT_SHARES = { none: 6, budget: 2, pool: 2 };
+export type Limit = keyof typeof LIMIT_SHARES;
+
+export const MAX_OUTPUT_TOKENS = 4000;
+
+export type Victim = 'hubu' | 'gongbu' | 'hub';
+export type Link = 'hubToHubu' | 'gongbuToHubu' | 'hubToGongbu';
+
+export interface Operation {
+  kind: Kind;
+  limit: Limit;
+  /** What the provider does. It bills for all but `rejects`. */
+  provider: 'answers' | 'rejects' | 'resets' | 'cuts' | 'hangs';
+  providerMs: number;
+  outputTokens: number;
+}
+
+/** The faults of one round, each of which ends in a kill. */
+export interface Round {
+  victim: Victim;
+  /** The kill comes as a write is answered on this link, or else at any moment. */
+  killOn: Link | undefined;
+  drops: { link: Link; at: 'request' | 'reply' }[];
+  fullDisk: { victim: Victim; forMs: number } | undefined;
+}
+
+export interface Size {
+  seed: number;
+  kills: number;
+  operations: number;
+}
+
+function weighted<Name extends string>(weights: Record<Name, number>): fc.Arbitrary<Name> {
+  const names = Object.entries<number>(weights).flatMap(([name, weight]) =>
+    Array<Name>(weight).fill(name as Name),
+  );
+  return fc.constantFrom(...names);
+}
+
+const operation = fc.record<Operation>({
+  kind: fc.constantFrom(...KINDS),
+  limit: weighted(LIMIT_SHARES),
+  provider: weighted({ answers: 279, rejects: 10, resets: 5, cuts: 5, hangs: 1 }),
+  providerMs: fc.nat(30),
+  outputTokens: fc.integer({ min: 1, max: MAX_OUTPUT_TOKENS }),
+});
+
+const victim = fc.constantFrom<Victim>('hubu', 'gongbu', 'hub');
+const link = fc.constantFrom<Link>('hubToHubu', 'gongbuToHubu', 'hubToGongbu');
+
+const round = fc.record<Round>({
+  victim,
+  killOn: fc.option(link, { nil: undefined, freq: 3 }),
+  drops: fc.array(fc.record({ link, at: weighted({ request: 1, reply: 3 }) }), {
+    minLength: 1,
+    maxLength: 4,
+  }),
+  fullDisk: fc.option(fc.record({ victim, forMs: fc.integer({ min: 20, max: 200 }) }), {
+    nil: undefined,
+    freq: 2,
+  }),
+});
+
+/** The seed fixes the work and the faults. How they interleave is left to the machine. */
+export function drawPlan(size: Size): { operations: Operation[]; rounds: Round[] } {
+  const draw = <Value>(arbitrary: fc.Arbitrary<Value>, numRuns: number): Value[] =>
+    fc.sample(arbitrary, { seed: size.seed, numRuns, unbiased: true });
+  return { operations: draw(operation, size.operations), rounds: draw(round, size.kills) };
+}

@@ -1,0 +1,80 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Agent, Arena } from './arena';
+import type { Faults } from './faults';
+import type { Operation, Round } from './plan';
+import { sellersOf, type Purchase, type Told } from './purchases';
+
+const CLIENTS = 24;
+const MAX_SENDS = 4;
+const RESEND_PAUSE_MS = 100;
+
+export interface Bought {
+  agent: Agent;
+  purchase: Purchase;
+  told: Told;
+}
+
+/** Runs the operations, with the rounds of faults spread evenly among them. */
+export async function storm(
+  arena: Arena,
+  faults: Faults,
+  { operations, rounds }: { operations: Operation[]; rounds: Round[] },
+): Promise<Bought[]> {
+  const sellers = sellersOf(arena);
+  const bought: Bought[] = [];
+  const progress = new EventEmitter().setMaxListeners(0);
+  // The last share runs after the last kill, which shows that the stack has recovered.
+  const share = operations.length / (rounds.length + 1);
+  let begun = 0;
+  let allowed = 0;
+
+  async function until(condition: () => boolean): Promise<void> {
+    while (!condition()) await once(progress, 'change');
+  }
+
+  function allow(count: number): void {
+    allowed = Math.ceil(count);
+    progress.emit('change');
+  }
+
+  async function client(): Promise<void> {
+    while (begun < operations.length) {
+      await until(() => begun < allowed || begun === operations.length);
+      if (begun >= allowed) continue;
+      const operation = operations[begun++];
+      if (!operation) return;
+      progress.emit('change');
+      const agent = arena.agents.find(
+        ({ kind, limit }) => kind === operation.kind && limit === operation.limit,
+      ) as Agent;
+      const purchase = sellers[operation.kind](agent, operation);
+      bought.push({ agent, purchase, told: await insist(purchase, faults) });
+    }
+  }
+
+  async function harm(): Promise<void> {
+    for (const [index, round] of rounds.entries()) {
+      allow((index + 1) * share);
+      faults.dropMessages(round);
+      await until(() => begun >= (index + 0.3) * share);
+      await faults.fillDisk(round);
+      await until(() => begun >= (index + 0.75) * share);
+      await faults.kill(round);
+    }
+    allow(operations.length);
+  }
+
+  await Promise.all([harm(), ...Array.from({ length: CLIENTS }, client)]);
+  return bought;
+}
+
+/** A client that fails waits for the stack, or an outage would use up the operations in vain. */
+async function insist(purchase: Purchase, faults: Faults): Promise<Told> {
+  for (let sends = 1; ; sends++) {
+    const told = await purchase.send().catch((): Told => 'unclear');
+    if (told !== 'unclear') return told;
+    await Promise.all([faults.mended, sleep(RESEND_PAUSE_MS * sends)]);
+    if (!purchase.mayResend || sends === MAX_SENDS) return told;
+  }
+}
