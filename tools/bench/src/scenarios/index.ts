@@ -6,6 +6,7 @@ import { largeBooks } from './large-books';
 import { hubCalls, hubImport, hubList, hubSessions } from './hub';
 import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
+import { overloads } from './overload';
 import { pools } from './pools';
 import { mcp } from './mcp';
 import { modelRate, modelStreams } from './models';
@@ -33,4 +34,5 @@ export const scenarios: Record<string, Scenario> = {
   'hub-list': hubList,
   'hub-sessions': hubSessions,
   'hub-import': hubImport,
+  ...overloads,
 };
