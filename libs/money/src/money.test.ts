@@ -68,6 +68,22 @@ describe('amounts', () => {
     });
   });
 
+  test('any text is either refused or read as the number that it spells', () => {
+    const noise = fc.constantFrom(...'0123456789....-+e, _x\n\0٣１');
+    fc.assert(
+      fc.property(fc.string({ unit: noise, maxLength: 9 }), (text) => {
+        const [whole = '', places = '0', ...more] = text.split('.');
+        const isDigits = (part: string) =>
+          part !== '' && [...part].every((each) => each >= '0' && each <= '9');
+        const isAmount = isDigits(whole) && isDigits(places) && places.length <= 6 && !more.length;
+        expect(parseAmount(text)).toBe(
+          isAmount ? BigInt(Math.round(Number(text) * 1e6)) : undefined,
+        );
+      }),
+      { numRuns: 3000 },
+    );
+  });
+
   test('display loses nothing and has no needless zero', () => {
     fc.assert(
       fc.property(units, (value) => {

@@ -186,6 +186,37 @@ describe('parsing', () => {
     fc.assert(property, { ...runs, numRuns: 100 });
   });
 
+  it('refuses a garbled condition, or reads one that can be evaluated and exported', () => {
+    const word = fc.constantFrom(
+      ...['op', 'field', 'value', 'values', 'condition', 'conditions', 'money', 'money_cents'],
+      ...['all', 'not', 'in', 'gt', 'exists', 'amount', 'model', 'string', '__proto__'],
+      ...[
+        'null',
+        '[]',
+        '{}',
+        '-1',
+        '1e999',
+        '.nan',
+        '0x10',
+        '*a',
+        '&a 1',
+        '!!binary a',
+        '"\\0"',
+        '',
+      ],
+    );
+    const edits = fc.array(fc.tuple(fc.nat(), word), { minLength: 1, maxLength: 2 });
+    const property = fc.property(policies, edits, requests, ({ rules }, changes, facts) => {
+      const parts = JSON.stringify(rules[0]?.when ?? {}).split(/("\w+")/);
+      for (const [at, text] of changes) parts[(at % parts.length) | 1] = text;
+      const read = parsePolicy(withCondition(parts.join('')));
+      if (read instanceof Refusal) return expect(read.details).toHaveProperty('line');
+      expect(compilePolicy(read.policy).evaluate(facts).effect).toMatch(/allow|deny/);
+      expect(parsed(policyToYaml(read.policy)).policy).toEqual(read.policy);
+    });
+    fc.assert(property, { ...runs, numRuns: 400 });
+  });
+
   it('accepts the template, with its commented rule switched on too', () => {
     expect(parsed(POLICY_TEMPLATE).warnings).toEqual([]);
     expect(parsed(POLICY_TEMPLATE.replace(/^ {2}# /gm, '  ')).policy.rules).toHaveLength(4);

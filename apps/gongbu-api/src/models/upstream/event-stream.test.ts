@@ -1,0 +1,89 @@
+import { ANSWER_FORMATS, formatEvent } from '@hubu/model-answers';
+import fc from 'fast-check';
+import type { ModelPrice } from '../../prices/price-book';
+import { Reading, type ModelApi } from '../apis/api';
+import { chat } from '../apis/chat';
+import { generateContent } from '../apis/generate-content';
+import { messages } from '../apis/messages';
+import { responses } from '../apis/responses';
+import { Demand } from '../cost/demand';
+import { isSound, tokenCountsOf } from '../cost/usage';
+import { EventStream } from './event-stream';
+
+fc.configureGlobal({ seed: 11, numRuns: 200 });
+
+const USED = { input: 70, cacheRead: 30, output: 11, reasoning: 4 };
+
+function textOf({ name }: ModelApi): string {
+  const request = { stream_options: { include_usage: true } };
+  const answer = { id: '1', model: 'm', pieces: ['é', '🦊'], used: USED, request };
+  return ANSWER_FORMATS[name].events(answer).map(formatEvent).join('');
+}
+
+function read(api: ModelApi, chunks: Buffer[]) {
+  const reading = new Reading();
+  const reader = api.reader(
+    reading,
+    new Demand('openai', { serviceTiers: new Map() } as ModelPrice),
+  );
+  const stream = new EventStream(reader, reading, (text) => text);
+  const passed = chunks.map((chunk) => stream.feed(chunk)).join('') + stream.end();
+  return { passed, reading };
+}
+
+describe.each([chat, responses, messages, generateContent])('a stream of $name', (api) => {
+  const text = textOf(api);
+  const whole = read(api, [Buffer.from(text)]);
+
+  test('reads the same however it is split, and with any line ending', () => {
+    expect(tokenCountsOf(whole.reading.usage!)).toMatchObject({
+      input_tokens: 100,
+      output_tokens: 15,
+    });
+    const ending = fc.constantFrom('\n', '\r\n', '\r');
+    const property = fc.property(ending, fc.integer({ min: 1, max: 200 }), (newline, size) => {
+      const bytes = Buffer.from(text.replaceAll('\n', newline));
+      const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) =>
+        bytes.subarray(index * size, (index + 1) * size),
+      );
+      expect(read(api, chunks)).toEqual(whole);
+    });
+    fc.assert(property, { numRuns: 50 });
+  });
+
+  test('that is cut never takes a partial usage for the last word', () => {
+    const bytes = Buffer.from(text);
+    fc.assert(
+      fc.property(fc.nat(bytes.length), (length) => {
+        const { reading } = read(api, [bytes.subarray(0, length)]);
+        if (reading.isFinal) expect(reading.usage).toEqual(whole.reading.usage);
+      }),
+    );
+  });
+
+  test('with garbled values never throws, and gives whole counts or none to bill', () => {
+    const parts = text.split(/(?<=":)(\d+|"[^"]*"|null|\[\]|\{[^{}]*\})/);
+    const odd = fc.constantFrom(
+      '-1',
+      '1.5',
+      '1e999',
+      '"7"',
+      'null',
+      '[null]',
+      '{"toString":1}',
+      'true',
+    );
+    const edits = fc.array(fc.tuple(fc.nat(parts.length - 2), odd), { minLength: 1, maxLength: 4 });
+    fc.assert(
+      fc.property(edits, (changes) => {
+        const garbled = [...parts];
+        for (const [at, value] of changes) garbled[at | 1] = value;
+        const { usage } = read(api, [Buffer.from(garbled.join(''))]).reading;
+        if (!usage || !isSound(usage)) return;
+        for (const count of Object.values(tokenCountsOf(usage))) {
+          expect(Number.isSafeInteger(count) && count >= 0).toBe(true);
+        }
+      }),
+    );
+  });
+});
