@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createClient, unwrap } from '@hubu/client';
-import { engramRoutes } from '@hubu/contracts/engram';
+import { engramRoutes, MAX_IMPORT_BATCH } from '@hubu/contracts/engram';
 import { hubRoutes, SESSION_PROOF_HEADER } from '@hubu/contracts/hub';
 import {
   callTool,
@@ -198,6 +198,19 @@ test('files are imported once, found, and exported so that they import as the sa
   expect(await stack.cliJson(['memory', 'import', exported])).toMatchObject({
     created: 0,
     unchanged: 3,
+  });
+});
+
+test('an import keeps the copy of a file that a later batch changes', async () => {
+  const filler = Array.from({ length: MAX_IMPORT_BATCH }, (_, at) => [`filler-${at}.md`, 'text']);
+  const load = (files: Record<string, string>) =>
+    stack.cliJson(['memory', 'import', folderOf(files), '--collection', 'logs']);
+  await load({ 'today.md': '# Log\nMonday' });
+  const rotated = { 'archive.md': '# Log\nMonday', 'today.md': '# Log\nTuesday' };
+  expect(await load({ ...rotated, ...Object.fromEntries(filler) })).toMatchObject({
+    created: MAX_IMPORT_BATCH + 1,
+    updated: 1,
+    unchanged: 0,
   });
 });
 

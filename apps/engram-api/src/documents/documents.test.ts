@@ -155,6 +155,17 @@ describe.each(engines)('documents on %s', (engine) => {
     expect((await send('three', { overwrite: true })).outcome).toBe('updated');
   });
 
+  it("imports a copy of a file's old text along with its new text", async () => {
+    const ann = await engram.join('user');
+    const file = (source: string, content: string) => ({ source, title: 'Log', content });
+    await ann.call('engram_import', { group, documents: [file('today.md', 'monday')] });
+    const documents = [file('archive.md', 'monday'), file('today.md', 'tuesday')];
+    expect((await ann.call('engram_import', { group, documents })).documents).toMatchObject([
+      { outcome: 'created' },
+      { outcome: 'updated' },
+    ]);
+  });
+
   it('lists in pages, and refuses what is unknown or too long', async () => {
     const ann = await engram.join('user');
     for (const title of ['1', '2', '3']) {

@@ -86,11 +86,20 @@ async function plan(
   };
   const [bySource, byDigest] = await Promise.all([matching('source'), matching('digest')]);
 
+  // A document that its own file now changes is about to stop holding the text that it has.
+  const lasting = byDigest.filter(
+    (held) =>
+      !held.deleted &&
+      !sent.some(
+        (own) => own.source === held.source && outcomeOf(own, held, overwrite) === 'updated',
+      ),
+  );
+
   return sent.map((document) => {
     // The same text under another source is a file that was moved, copied or exported.
     const before =
       bySource.find(({ source }) => source === document.source) ??
-      byDigest.find(({ digest, deleted }) => digest === document.digest && !deleted);
+      lasting.find(({ digest }) => digest === document.digest);
     return { ...document, before, outcome: outcomeOf(document, before, overwrite) };
   });
 }

@@ -10,9 +10,14 @@ const ADD_TERM_COUNTS = {
   sqlite: 'SELECT ?, "key", "value" FROM json_each(?) WHERE true',
   postgresql: 'SELECT ?::int8, "key", "value"::int4 FROM json_each_text(?::json)',
 };
-const TERMS_NAMED = {
-  sqlite: 'SELECT "key" FROM json_each(?)',
-  postgresql: 'SELECT json_object_keys(?::json)',
+/** `OFFSET 0` makes PostgreSQL look each term up, and not compare it with all of the group's. */
+const DROP_UNUSED_TERMS = {
+  sqlite: `DELETE FROM "TermCount"
+    WHERE "term" IN (SELECT "key" FROM json_each(?)) AND "groupId" = ? AND "chunks" = 0`,
+  postgresql: `DELETE FROM "TermCount" WHERE ctid = ANY(ARRAY(
+    SELECT unused.ctid FROM json_object_keys(?::json) AS named, LATERAL (
+      SELECT ctid FROM "TermCount" WHERE "term" = named AND "groupId" = ? AND "chunks" = 0 OFFSET 0
+    ) AS unused))`,
 };
 
 export interface IndexParts {
@@ -88,19 +93,13 @@ async function tally(
     return { id: row.id, tokens: tokensOf(row, bag) };
   });
 
-  const changes = [first.groupId, JSON.stringify(Object.fromEntries(termCounts))];
+  const changes = JSON.stringify(Object.fromEntries(termCounts));
   await transaction.execute(
     `INSERT INTO "TermCount" ("groupId", "term", "chunks") ${ADD_TERM_COUNTS[engine]}
     ON CONFLICT ("groupId", "term") DO UPDATE SET "chunks" = "TermCount"."chunks" + excluded."chunks"`,
-    changes,
+    [first.groupId, changes],
   );
-  if (sign < 0) {
-    await transaction.execute(
-      `DELETE FROM "TermCount"
-      WHERE "groupId" = ? AND "term" IN (${TERMS_NAMED[engine]}) AND "chunks" = 0`,
-      changes,
-    );
-  }
+  if (sign < 0) await transaction.execute(DROP_UNUSED_TERMS[engine], [changes, first.groupId]);
 
   const sizes = [sign * new Set(rows.map((row) => row.documentId)).size, sign * rows.length];
   const grow = '"documentCount" = "documentCount" + ?, "chunkCount" = "chunkCount" + ?';

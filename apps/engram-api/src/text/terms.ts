@@ -17,8 +17,12 @@ const PIECE = new RegExp(
   'gv',
 );
 
-/** Accents, Hebrew and Arabic vowel points and soft hyphens: people search without them. */
-const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05bd]|[\u064b-\u0652]|\u00ad/g;
+/** Accents, Hebrew and Arabic points, the tatweel and soft hyphens: people search without them. */
+const OPTIONAL_MARKS =
+  /(?:[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u0670])(?<=\p{M})|\u0640|\u00ad/gu;
+
+/** Letters that people type in a plainer form, which Unicode does not decompose them into. */
+const PLAIN_LETTERS = Object.entries({ ß: 'ss', ς: 'σ', ı: 'i', ł: 'l', đ: 'd', ø: 'o' });
 
 const dictionary = new Intl.Segmenter('zh', { granularity: 'word' });
 const stopTerms = new Set([...stopWords].map(termOf));
@@ -72,7 +76,10 @@ function fold(text: string): string {
   // Pasted terminal output has colour codes stuck to its words.
   const uncoloured = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
   const plain = uncoloured.normalize('NFKD').toLowerCase().replace(OPTIONAL_MARKS, '');
-  return plain.normalize('NFC').replaceAll('ß', 'ss').replaceAll('ς', 'σ');
+  return PLAIN_LETTERS.reduce(
+    (folded, [letter, typed]) => folded.replaceAll(letter, typed),
+    plain.normalize('NFC'),
+  );
 }
 
 function pairsOf(run: string): string[] {

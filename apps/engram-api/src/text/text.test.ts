@@ -39,6 +39,9 @@ describe('terms', () => {
   it.each([
     ['Café STRAẞE', 'cafe strasse'],
     ['ＡＰＩ１', 'api1'],
+    ['Łódź Đà Tromsø ışık', 'lodz da tromso ISIK'],
+    ['שָׁלוֹם', 'שלום'],
+    ['أَحْمـد ٢٠', 'احمد ٢٠'],
     ['she bought houses', 'she buys house'],
     ['\x1b[32mpassed\x1b[0m', 'passed'],
     ['snake_case-name', 'snake case name'],

@@ -16,41 +16,36 @@ interface ImportOptions {
   overwrite?: boolean;
 }
 
+/** What became of a file, and the document that it counts as. */
+type Fate = { id?: string } & (
+  | { outcome: 'created' | 'updated' | 'unchanged' | 'empty' }
+  | { outcome: 'skipped'; reason: string }
+);
+
 const CONFLICT = 'it changed both here and in memory; add --overwrite to let the file win';
 
 export async function importFiles(cli: Cli, options: ImportOptions, path: string): Promise<void> {
   const { folder, files } = findNotes(path);
   const named = memoryName.safeParse(basename(folder)).data ?? DEFAULT_COLLECTION;
   const { group, collection = named, overwrite } = options;
+  const place = { group, collection, overwrite };
+  const fates = await sendFiles(cli, place, folder, files);
+
+  // A copy counts as its original's document, and a later batch may have changed that one.
+  const updatedIds = new Set(
+    [...fates.values()].filter(({ outcome }) => outcome === 'updated').map(({ id }) => id),
+  );
+  const copies = [...fates]
+    .filter(([, { outcome, id }]) => outcome === 'unchanged' && updatedIds.has(id))
+    .map(([file]) => file);
+  for (const [file, fate] of await sendFiles(cli, place, folder, copies)) fates.set(file, fate);
+
   const counts = { created: 0, updated: 0, unchanged: 0, empty: 0 };
   const skipped: { file: string; reason: string }[] = [];
-
-  let batch: ImportedDocument[] = [];
-  let batchLength = 0;
-  const send = async (done: number): Promise<void> => {
-    const sent = { group, collection, overwrite, documents: batch };
-    for (const { source, outcome } of (await callMemory(cli, 'engram_import', sent)).documents) {
-      if (outcome === 'conflict') skipped.push({ file: source, reason: CONFLICT });
-      else counts[outcome]++;
-    }
-    [batch, batchLength] = [[], 0];
-    cli.out.note(`${done} of ${files.length} files`);
-  };
-
-  for (const [done, file] of files.entries()) {
-    const document = readDocument(folder, file);
-    if (document === undefined) counts.empty++;
-    else if (typeof document === 'string') skipped.push({ file, reason: document });
-    else {
-      const isFull =
-        batch.length === MAX_IMPORT_BATCH ||
-        batchLength + document.content.length > MAX_CONTENT_LENGTH;
-      if (isFull && batch.length > 0) await send(done);
-      batch.push(document);
-      batchLength += document.content.length;
-    }
+  for (const [file, fate] of fates) {
+    if (fate.outcome === 'skipped') skipped.push({ file, reason: fate.reason });
+    else counts[fate.outcome]++;
   }
-  if (batch.length > 0) await send(files.length);
 
   for (const { file, reason } of skipped) cli.out.warn(`${file} was not imported: ${reason}.`);
   if (skipped.length > 0) process.exitCode = exitCodes.failed;
@@ -60,4 +55,47 @@ export async function importFiles(cli: Cli, options: ImportOptions, path: string
       .map(([outcome, count]) => `${count} ${outcome}`);
     cli.out.line(`${group}/${collection}: ${tally.join(', ')}.`);
   });
+}
+
+async function sendFiles(
+  cli: Cli,
+  place: ImportOptions,
+  folder: string,
+  files: readonly string[],
+): Promise<Map<string, Fate>> {
+  const fates = new Map<string, Fate>();
+  const batch = new Map<string, ImportedDocument>();
+  let batchLength = 0;
+  const send = async (): Promise<void> => {
+    const answer = await callMemory(cli, 'engram_import', {
+      ...place,
+      documents: [...batch.values()],
+    });
+    const batchFiles = [...batch.keys()];
+    for (const [at, { source, outcome, document_id: id }] of answer.documents.entries()) {
+      const fate: Fate =
+        outcome === 'conflict' ? { outcome: 'skipped', reason: CONFLICT } : { outcome, id };
+      fates.set(batchFiles[at] ?? source, fate);
+    }
+    batch.clear();
+    batchLength = 0;
+    cli.out.note(`${fates.size} of ${files.length} files`);
+  };
+
+  for (const file of files) {
+    const document = readDocument(folder, file);
+    if (document === undefined) fates.set(file, { outcome: 'empty' });
+    else if (typeof document === 'string')
+      fates.set(file, { outcome: 'skipped', reason: document });
+    else {
+      const isFull =
+        batch.size === MAX_IMPORT_BATCH ||
+        batchLength + document.content.length > MAX_CONTENT_LENGTH;
+      if (isFull && batch.size > 0) await send();
+      batch.set(file, document);
+      batchLength += document.content.length;
+    }
+  }
+  if (batch.size > 0) await send();
+  return fates;
 }
