@@ -15,6 +15,7 @@ export * from './hubu/typical-purchase';
 export * from './postgres/find-postgres';
 export * from './postgres/start-postgres';
 export * from './providers/embeddings';
+export * from './providers/loopback-server';
 export * from './providers/model-stand-in';
 export * from './providers/stand-in';
 export * from './providers/stub-upstream';

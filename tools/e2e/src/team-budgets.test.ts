@@ -1,10 +1,23 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startStack, type Stack } from '@hubu/testing';
+import { text } from 'node:stream/consumers';
+import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
+import {
+  connectMcp,
+  eventually,
+  listenOnLoopback,
+  startStack,
+  type AddedAgent,
+  type Stack,
+} from '@hubu/testing';
+import { Webhook } from 'standardwebhooks';
+import { buyImage } from './stack/purchase';
+
+jest.setTimeout(60_000);
 
 let stack: Stack;
 beforeAll(async () => {
-  stack = await startStack({ without: ['gongbu'] });
+  stack = await startStack({ env: { hubu: { HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1' } } });
 });
 afterAll(() => stack.stop());
 
@@ -68,6 +81,81 @@ test('finance reports, exports, closes and verifies', async () => {
   const { head } = JSON.parse(await printed('ledger verify --json'));
   expect(await printed(`ledger verify --head ${head}`)).toContain('intact: 1 postings');
   expect((await hubu('ledger verify --head 1:other')).code).toBe(1);
+});
+
+test('a refusal names the limit, what is left and when it resets, at every way in', async () => {
+  const added: AddedAgent = await stack.addAgent('looper');
+  await printed('pool create drip --amount 0.000001 --every month --timezone UTC');
+  await printed('pool add drip --agent looper');
+  const client = await connectMcp(added);
+  const askEverywhere = async () => {
+    const call = { amount: '1', merchant: 'Shop', reason: crypto.randomUUID() };
+    const modelCall = await fetch(`${stack.gongbu.url}/sandbox/v1/chat/completions`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${added.api_key}`, 'content-type': 'application/json' },
+      body: JSON.stringify({
+        model: SANDBOX_MODEL,
+        max_tokens: 100,
+        messages: [{ role: 'user', content: 'Hello' }],
+      }),
+    });
+    expect(modelCall.status).toBe(402);
+    const replies = [
+      await modelCall.json(),
+      await client.callTool({ name: 'hubu_authorize_spend', arguments: call }),
+      await client.callTool({ name: 'hubu_submit_spend', arguments: call }),
+      await buyImage(client, call.reason),
+    ];
+    return replies.map((reply) => JSON.stringify(reply));
+  };
+
+  for (const reply of await askEverywhere()) {
+    expect(reply).toMatch(/pool drip has 0.000001 of 0.000001 usd left and resets at \S+-01T00:00/);
+  }
+  await printed('freeze --pool drip');
+  for (const reply of await askEverywhere()) expect(reply).toContain('pool drip is frozen');
+  await client.close();
+});
+
+test('a webhook is added, tried, told of an approval and removed', async () => {
+  const received: { body: string; headers: Record<string, string> }[] = [];
+  let status = 500;
+  const receiver = await listenOnLoopback(async (request, response) => {
+    received.push({
+      body: await text(request),
+      headers: request.headers as Record<string, string>,
+    });
+    response.writeHead(status).end();
+  });
+  try {
+    const { webhook_id, secret } = JSON.parse(
+      await printed(`webhook add ${receiver.origin}/unlisted --json`),
+    );
+    expect(await hubu(`webhook test ${webhook_id}`)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('answered 500'),
+    });
+    const listed = await printed('webhook list');
+    expect(listed).toContain('answered 500');
+    expect(listed).not.toMatch(/unlisted|whsec_/);
+
+    status = 204;
+    await spend('large', '6');
+    await eventually(() => expect(received).toHaveLength(2));
+    expect(
+      received.map(({ body, headers }) => new Webhook(secret).verify(body, headers)),
+    ).toMatchObject([
+      { type: 'webhook.test' },
+      {
+        type: 'approval.waiting',
+        data: { agent_name: 'scout', url: expect.stringContaining(`${stack.hub.url}/confirm/`) },
+      },
+    ]);
+    await printed(`webhook remove ${webhook_id}`);
+    expect(await printed('webhook list')).toContain('No webhooks');
+  } finally {
+    await receiver.close();
+  }
 });
 
 test.each([

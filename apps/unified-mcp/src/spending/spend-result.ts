@@ -59,6 +59,7 @@ export function authorizationSummary(result: SpendResult): object {
     approval: result.approval,
     authorization_expires_at: result.authorization_expires_at,
     reasons: result.reasons,
+    limit_reached: result.limit_reached,
     policy_decision: result.policy_decision,
     retry_guidance: result.retry_guidance,
   };
