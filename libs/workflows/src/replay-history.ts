@@ -6,7 +6,7 @@ export type Replayed = Omit<PolicyReplay, 'progress' | 'next_cursor'>;
 
 /** Adds up every stretch of a replay. `examples` is how many to keep in all. */
 export async function replayHistory(
-  hubu: HubuCalls,
+  hubu: Pick<HubuCalls, 'replayPolicy'>,
   request: Omit<HubuRequest<'replayPolicy'>, 'cursor' | 'examples'>,
   examples: { total: number; perCall?: number },
   onProgress: (share: number) => void,

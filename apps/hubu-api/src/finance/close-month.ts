@@ -16,7 +16,7 @@ import { readInStates } from '../spend/store';
 import { scopeOf } from '../spend/terms';
 import { sellerOf } from './classify';
 import { pinMonth } from './closings';
-import { compareInvoices, mergeInvoices, type Invoice } from './invoices';
+import { compareInvoices, identifyInvoices, invoicesOf } from './invoices';
 import { readLabels } from './labels';
 import { readRange, type Range } from './range';
 import { readSumsIn } from './report';
@@ -33,8 +33,7 @@ export async function closeMonth(
 ): Promise<MonthStatement | HubuRefusal> {
   const { reader } = hubu.database;
   const seen = await readRange(reader, owner, { month, timezone }, new Date(hubu.sources.nowMs()));
-  const earlier: Invoice[] = JSON.parse(seen.closing?.invoices ?? '[]');
-  const invoices = mergeInvoices(earlier, sent, (await readBooked(hubu, owner.id, seen)).booked);
+  const invoices = identifyInvoices(sent, (await readBooked(hubu, owner.id, seen)).booked);
   if (invoices instanceof Refusal) return invoices;
 
   const pinning = pinMonth(caller, { month, timezone }, invoices);
@@ -49,7 +48,7 @@ export async function closeMonth(
     closed_at: range.closing?.closedAt.toISOString() ?? null,
     closed_by: range.closing?.closedBy ?? null,
     head: formatHead(range.through, last?.hash ?? EMPTY_LEDGER_HEAD),
-    providers: compareInvoices(booked, invoices),
+    providers: compareInvoices(booked, invoicesOf(range.closing, invoices)),
     totals,
     open_claims: await readOpenClaims(hubu, owner, range.endMs),
   };

@@ -4,7 +4,7 @@ import { command, type Command } from '../books/command';
 import { lookup } from '../books/lookup';
 import { refuse } from '../books/refusals';
 import { tables, type MonthClosing } from '../generated';
-import type { Invoice } from './invoices';
+import { invoicesOf, type Invoice } from './invoices';
 import { isSameZone, localDate, readClosings, readRange, type Range } from './range';
 
 const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
@@ -13,7 +13,7 @@ const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
 export function pinMonth(
   caller: Caller,
   { month, timezone }: { month: string; timezone: string },
-  invoices: readonly Invoice[],
+  added: readonly Invoice[],
 ): Command<Range> {
   return command({
     lane: 'administer',
@@ -39,7 +39,7 @@ export function pinMonth(
         reopenedAt: null,
         invoices: '',
       };
-      const closing = { ...pinned, invoices: JSON.stringify(invoices) };
+      const closing = { ...pinned, invoices: JSON.stringify(invoicesOf(range.closing, added)) };
       const { ownerId, month: same, ...changes } = closing;
       if (stored) books.update(tables.monthClosing, stored, changes);
       else books.insert(tables.monthClosing, closing);

@@ -1,17 +1,14 @@
 import { Refusal } from '@hubu/contracts';
-import { hubuRoutes, SANDBOX_SCOPE } from '@hubu/contracts/hubu';
-import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { claimRequest, createTestDatabase, engines, receiptFor } from '@hubu/testing';
+import { hubuRoutes, SANDBOX_SCOPE, type HubuRequest } from '@hubu/contracts/hubu';
+import { claimRequest, engines, receiptFor } from '@hubu/testing';
+import { replayHistory } from '@hubu/workflows';
 import { parse } from 'csv-parse/sync';
-import { Caller } from '../access/caller';
-import { createApi } from '../app';
-import { systemSources } from '../books/ids';
+import type { Caller } from '../access/caller';
 import type { Hubu } from '../hubu';
-import { openHubu } from '../open-hubu';
-import { NO_WEBHOOKS } from '../simulation/no-webhooks';
-import { callHandler } from '../simulation/call-handler';
-import { readLeaseConfig } from '../spend/leases';
+import { openClockedHubu, type Call, type ClockedHubu } from '../simulation/clocked-hubu';
+import { replayPolicy } from '../trials/replay-policy';
 import { storeCheckpoints } from './checkpoints';
+import { verifyLedger } from './verify-ledger';
 
 const selector = (provider: string, billing_merchant: string) => ({
   schema_version: 2 as const,
@@ -25,43 +22,30 @@ const OPENAI = { execution_scope: selector('OpenAI API', 'OpenAI') };
 const SANDBOX = { execution_scope: selector('provider:local:fixture', 'merchant:local') };
 const TOKYO = { month: '2101-01', timezone: 'Asia/Tokyo' };
 
-// These tests need a clock that they can set, so they call the handlers in this process.
+const invoice = (provider: string, amount: string) => ({
+  provider,
+  amount: { amount, scale: 2, currency: 'usd' },
+});
+
+function accepted<Result>(result: Result | Refusal) {
+  if (result instanceof Refusal) throw result;
+  return result;
+}
+
 describe.each(engines)('the books on %s', (engine) => {
   let hubu: Hubu;
-  let nowMs = Date.parse('2100-01-01T00:00Z');
+  let at: ClockedHubu['setClock'];
+  let newOwner: ClockedHubu['newOwner'];
   let caller: Caller;
+  let call: Call;
   let agent: { agent_id: string; account_id: string };
-  let call: ReturnType<typeof bind>;
-  const bind =
-    ({ handlers }: ReturnType<typeof createApi>) =>
-    <Name extends keyof typeof hubuRoutes>(
-      name: Name,
-      request: Parameters<typeof callHandler<Name>>[3],
-    ) =>
-      callHandler(handlers, caller, name, request);
-  const at = (time: string) => (nowMs = Date.parse(time));
   const sql = (text: string) => hubu.database.transact((each) => each.execute(text));
 
   beforeAll(async () => {
-    const databaseUrl = await createTestDatabase(engine);
-    const config = { databaseUrl, leases: readLeaseConfig(undefined), approvalTtlSeconds: 60 };
-    hubu = await openHubu({ ...NO_WEBHOOKS, ...config }, { ...systemSources, nowMs: () => nowMs });
-    const secrets = { auth: 'a', approval: 'b', reconciliation: 'c' };
-    call = bind(createApi(hubu, { secrets, sourceCommit: '' }));
+    ({ hubu, setClock: at, newOwner } = await openClockedHubu(engine));
   });
   beforeEach(async () => {
-    at('2100-12-01T00:00Z');
-    const installation = async () =>
-      new Caller(
-        await hubu.database.prisma.credential.findUniqueOrThrow({ where: { id: 'installation' } }),
-      );
-    caller = await installation();
-    const { user_id } = await call('initOwner', {});
-    await hubu.database.write((prisma) =>
-      prisma.owner.update({ where: { id: user_id }, data: { changedAt: new Date(nowMs) } }),
-    );
-    caller = await installation();
-    await call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+    ({ caller, call } = await newOwner('2100-12-01T00:00Z'));
     agent = await call('registerAgent', { name: '=scout', version: '1' });
     const { agent_id } = agent;
     await call('createBudget', { agent_id, amount: '100', every: 'month', timezone: 'Asia/Tokyo' });
@@ -87,11 +71,11 @@ describe.each(engines)('the books on %s', (engine) => {
       reason: 'misread',
       evidence: 'invoice',
     });
-  const report = async (input: Parameters<typeof call<'reportSpend'>>[1]) =>
+  const report = async (input: HubuRequest<'reportSpend'>) =>
     (await call('reportSpend', input)).rows.map(
       (row) => `${row.name} ${row.class} ${row.amount.display}`,
     );
-  async function exported(input: Parameters<typeof call<'exportLedger'>>[1]) {
+  async function exported(input: HubuRequest<'exportLedger'>) {
     let [text, cursor] = ['', undefined as string | undefined];
     do {
       const part = await call('exportLedger', { ...input, cursor });
@@ -158,10 +142,6 @@ describe.each(engines)('the books on %s', (engine) => {
     const open = await claim(OPENAI);
     await buy('0.004', SANDBOX);
     await buy('1.25');
-    const invoice = (provider: string, amount: string) => ({
-      provider,
-      amount: { amount, scale: 2, currency: 'usd' },
-    });
     const invoices = [invoice('OpenAI', '300'), invoice('gemini', '7')];
     expect((await call('closeMonth', { ...TOKYO, invoices, dry_run: true })).closed_at).toBeNull();
 
@@ -191,6 +171,18 @@ describe.each(engines)('the books on %s', (engine) => {
     ]) {
       await expect(refused()).rejects.toBeInstanceOf(Refusal);
     }
+  });
+
+  it('keeps invoices that are sent at once, and drops a mistyped one that is set to zero', async () => {
+    at('2101-02-01T00:00Z');
+    const close = async (...invoices: ReturnType<typeof invoice>[]) =>
+      (await call('closeMonth', { ...TOKYO, invoices })).providers.map(({ name }) => name).sort();
+    await Promise.all([close(invoice('opnai', '5')), close(invoice('Acme', '7'))]);
+    expect(await close()).toEqual(['Acme', 'opnai']);
+    expect(await close(invoice('Opnai', '0'), invoice('openai', '5'))).toEqual([
+      'Acme',
+      'OpenAI API',
+    ]);
   });
 
   describe('verifying', () => {
@@ -249,9 +241,10 @@ describe.each(engines)('the books on %s', (engine) => {
     });
   });
 
-  it('sums thousands of tiny charges exactly, in the report, the export and the balance', async () => {
+  it('sums, verifies and replays thousands of tiny charges exactly, over many calls', async () => {
+    const buyOne = () => buy('0.0000001', { amount: '0.01' });
     const buyMany = async () => {
-      for (let count = 0; count < 20; count++) await buy('0.0000001', { amount: '0.01' });
+      for (let count = 0; count < 20; count++) await buyOne();
     };
     await Promise.all(Array.from({ length: 100 }, buyMany));
     await storeCheckpoints(hubu.database, undefined, 700);
@@ -260,6 +253,40 @@ describe.each(engines)('the books on %s', (engine) => {
     expect(new Set(lines).size).toBe(2000);
     expect(new Set(lines.map((line) => JSON.parse(line).amount))).toEqual(new Set(['0.0000001']));
     expect((await call('listBudgets', {})).budgets[0]?.consumed_amount.display).toBe('0.002');
-    expect((await call('verifyLedger', {})).status).toBe('intact');
+
+    // A replay leaves out what is asked while it runs, and counts the rest once.
+    const policy_yaml = 'id: strict\nversion: "1"\ndefault_effect: deny\nrules: []';
+    const replayPart = async (request: HubuRequest<'replayPolicy'>) => {
+      const input = hubuRoutes.replayPolicy.input.parse(request);
+      const part = accepted(await replayPolicy(hubu, caller, input, 1000));
+      await buyOne();
+      return part;
+    };
+    const shares: number[] = [];
+    const replayed = await replayHistory(
+      { replayPolicy: replayPart },
+      { policy_yaml, since: '2100-01-01T00:00:00Z' },
+      { total: 1500 },
+      (share) => shares.push(share),
+    );
+    expect(shares.length).toBeGreaterThan(2);
+    expect(replayed.changes).toMatchObject([{ requests: 2000, amount: { display: '20.00' } }]);
+    expect(new Set(replayed.examples.map((each) => each.decision_id)).size).toBe(1500);
+
+    // A check takes in what is posted while it runs. A cursor that it has forgotten starts again.
+    const owner = await hubu.database.prisma.owner.findUniqueOrThrow({
+      where: { id: caller.ownerId },
+    });
+    const verifyPart = async (cursor?: string | null) =>
+      accepted(await verifyLedger(hubu, owner, { cursor: cursor ?? undefined }, 2));
+    const first = await verifyPart();
+    expect(first).toMatchObject({ status: 'checking', postings: 1024 });
+    await buyOne();
+    expect(await verifyPart(first.next_cursor)).toEqual(await call('verifyLedger', {}));
+    expect(await verifyPart(first.next_cursor)).toEqual(first);
+    expect(await verifyPart(first.next_cursor)).toMatchObject({
+      status: 'intact',
+      postings: 2001 + shares.length,
+    });
   });
 });

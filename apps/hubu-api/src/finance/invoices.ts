@@ -7,7 +7,7 @@ import {
 } from '@hubu/contracts/hubu';
 import { toAtto, toCost } from '@hubu/money';
 import { refuse } from '../books/refusals';
-import type { Currency } from '../generated';
+import type { Currency, MonthClosing } from '../generated';
 import { sumView } from './classify';
 import type { Label } from './totals';
 
@@ -21,9 +21,8 @@ type Booked = Label & SpendTotal;
 
 const SHORT_NAMES = new Map([['gemini', 'gemini-developer']]);
 
-/** The `earlier` invoices, with those `sent` in place of any for the same provider and currency. */
-export function mergeInvoices(
-  earlier: readonly Invoice[],
+/** Finds whose each invoice is, from the name that a person gave. */
+export function identifyInvoices(
   sent: CloseMonthInput['invoices'] = [],
   booked: readonly Booked[],
 ): Invoice[] | HubuRefusal {
@@ -44,6 +43,15 @@ export function mergeInvoices(
     if (problem) return refuse('invalid_request', `invoices: ${provider} ${problem}`);
     added.push(invoice);
   }
+  return added;
+}
+
+/** A closing's invoices, with those `added` in place of any for the same provider and currency. */
+export function invoicesOf(
+  closing: MonthClosing | undefined,
+  added: readonly Invoice[],
+): Invoice[] {
+  const earlier: Invoice[] = JSON.parse(closing?.invoices ?? '[]');
   return [...earlier.filter((old) => !added.some((invoice) => isSame(invoice, old))), ...added];
 }
 
@@ -57,7 +65,10 @@ export function compareInvoices(
     currency: amount.currency,
     atto: amount.amount,
   }));
-  const unbooked = invoices.filter((invoice) => !ledger.some((row) => isSame(row, invoice)));
+  // Nothing booked and nothing billed is no row, so zero takes back an invoice with a wrong name.
+  const unbooked = invoices.filter(
+    (invoice) => invoice.atto !== '0' && !ledger.some((row) => isSame(row, invoice)),
+  );
   return [...ledger, ...unbooked.map((invoice) => ({ ...invoice, atto: '0' }))].map((row) => {
     const { key, name, currency } = row;
     const billed = invoices.find((invoice) => isSame(invoice, row))?.atto;

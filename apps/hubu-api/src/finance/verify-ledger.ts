@@ -25,6 +25,7 @@ export async function verifyLedger(
   { database, cursors, sources }: Hubu,
   owner: Owner,
   { head, cursor }: VerifyLedgerInput,
+  slicesPerCall = SLICES_PER_CALL,
 ): Promise<Verification | HubuRefusal> {
   const binding = { owner: owner.id, kind: 'verify', filters: { head } };
   const id = cursor ? cursors.read<string>(binding, cursor) : sources.uuid();
@@ -34,7 +35,7 @@ export async function verifyLedger(
 
   for (let slices = 1; await check.advance(database.reader); slices++) {
     await letOthersRun();
-    if (slices < SLICES_PER_CALL) continue;
+    if (slices < slicesPerCall) continue;
     underWay.set(id, check);
     return {
       status: 'checking',

@@ -35,6 +35,7 @@ export async function replayPolicy(
   { database: { reader, prisma }, documentCache, cursors }: Hubu,
   caller: Caller,
   input: ReplayPolicyInput,
+  stretch = REPLAY_STRETCH,
 ): Promise<PolicyReplay | HubuRefusal> {
   const draft = await readDraft(input);
   if (draft instanceof Refusal) return draft;
@@ -56,7 +57,7 @@ export async function replayPolicy(
   const documents = new Documents(reader, documentCache);
   const tally = new Tally(compilePolicy(draft.text), documents, input.examples ?? DEFAULT_EXAMPLES);
   let skipped = 0;
-  for (let read = 0; position.next > position.first && read + SLICE <= REPLAY_STRETCH;) {
+  for (let read = 0; position.next > position.first && read + SLICE <= stretch;) {
     const after = Math.max(position.next - SLICE, position.first);
     const requests = await readPastRequests(reader, owner.id, after, position.next);
     await documents.load(requests.flatMap((each) => [each.scopeDocumentId, each.rulingDocumentId]));

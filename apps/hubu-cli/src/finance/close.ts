@@ -27,6 +27,13 @@ export async function closeMonth(cli: Cli, options: CloseOptions, month: string)
     dry_run: options.dryRun,
   });
   cli.out.result(statement, () => printStatement(cli, statement));
+  for (const { name, ledger, invoice } of statement.providers) {
+    if (!statement.range.closed || !invoice || ledger.amount !== '0') continue;
+    cli.out.warn(
+      `${month} has no spend with ${name}. If that name is wrong, close the month again with an ` +
+        'invoice of 0 for it.',
+    );
+  }
   if (statement.range.closed && Date.now() < Date.parse(statement.range.before ?? '')) {
     cli.out.warn(
       `${month} is not over, so the rest of it will be booked in the next month. ` +
