@@ -16,9 +16,8 @@ import type { Config } from './config';
 import { builtInEmbedder } from './embedding/built-in';
 import type { Embedder } from './embedding/embedder';
 import type { PrismaClient, Token } from './generated';
-import { openPostgresIndex } from './indexing/postgres-index';
+import { openIndex } from './indexing/open-index';
 import { countWaiting, startReindexing } from './indexing/reindex';
-import { openSqliteIndex } from './indexing/sqlite-index';
 import { routeHandlers } from './routes';
 import { createToolServer } from './tool-server';
 import { createWriter } from './writer';
@@ -30,7 +29,6 @@ export async function createApp(footing: Footing<Config, PrismaClient>): Promise
   const { reader } = database;
   const operatorToken =
     config.ENGRAM_OPERATOR_TOKEN ?? ensureSecretFile(config.ENGRAM_OPERATOR_TOKEN_FILE);
-  const openIndex = { sqlite: openSqliteIndex, postgresql: openPostgresIndex }[database.engine];
   const index = await openIndex(database, logger);
   const { write, drain: drainWrites } = createWriter(database);
   const engram = { database, write, index, embedder: await chooseEmbedder(config, logger), logger };

@@ -1,15 +1,15 @@
 import { serveHttp } from '@hubu/service';
-import { getLoadablePath } from 'sqlite-vec';
 import { createApp, renderRefusal } from './app';
 import { settings } from './config';
 import { schema } from './generated';
+import { databaseOptions } from './indexing/open-index';
 
 serveHttp({
   name: 'engram-api',
   prefix: 'ENGRAM',
   settings,
   schema,
-  databaseOptions: { sqliteExtensions: () => [getLoadablePath()] },
+  databaseOptions,
   renderRefusal,
   createApp,
 });

@@ -2,7 +2,7 @@ import { createDesk, Executor } from '@hubu/executor';
 import { createVault, ensureSecretFile, type Logger } from '@hubu/service';
 import { createCredentials } from './access/credentials';
 import { createDownloadLinks } from './artifacts/download-links';
-import { openArtifactFiles } from './artifacts/files';
+import { openArtifactStore } from './artifacts/open-store';
 import type { Config } from './config';
 import { resumeImage } from './executions/send-image';
 import { tables } from './generated';
@@ -32,7 +32,7 @@ export async function assemble(
     desk,
     publicUrl,
     prices: await StoredPriceBook.open(database, logger),
-    files: await openArtifactFiles(config.GONGBU_ARTIFACT_DIR),
+    files: await openArtifactStore(config),
     links: createDownloadLinks(vaultKey, config.GONGBU_DOWNLOAD_TTL_MS, publicUrl),
   };
   const executor = new Executor({

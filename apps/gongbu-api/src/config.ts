@@ -21,7 +21,13 @@ export const settings = z.object({
   GONGBU_ARTIFACT_DIR: z
     .string()
     .default('gongbu-artifacts')
-    .describe('Where images are kept. Replicas must share it.'),
+    .describe('Where images are kept if there is no bucket. Replicas must share it.'),
+  GONGBU_S3_URL: httpUrlSetting
+    .optional()
+    .describe('Keeps images in this S3-compatible bucket: its URL, with any prefix for the keys.'),
+  GONGBU_S3_REGION: z.string().default('us-east-1').describe("The bucket's region."),
+  GONGBU_S3_ACCESS_KEY_ID: z.string().optional().describe('May get and put objects in it.'),
+  GONGBU_S3_SECRET_ACCESS_KEY: z.string().optional().describe("That key's secret."),
   GONGBU_HUBU_ENDPOINT: httpUrlSetting
     .optional()
     .describe("Hubu's address. Without it, Gongbu serves reads and admits nothing."),

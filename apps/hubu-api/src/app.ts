@@ -18,6 +18,7 @@ import type { HandlersFor, Hubu } from './hubu';
 import { webhookHandlers } from './notifications/routes';
 import { ownerHandlers } from './owners/routes';
 import { policyHandlers } from './policies/routes';
+import { recoveryHandlers } from './recovery/routes';
 import { scopeHandlers } from './scopes/routes';
 import { spendHandlers } from './spend/routes';
 import { targetHandlers } from './targets/routes';
@@ -44,6 +45,7 @@ export function createApi(
     ...agentHandlers(hubu),
     ...poolHandlers(hubu),
     ...freezeHandlers(hubu),
+    ...recoveryHandlers(hubu),
     ...webhookHandlers(hubu),
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { declareAgent } from './agents/commands';
 import { declareArtifact } from './artifacts/commands';
 import { declareAudit } from './audit/commands';
+import { declareBackups } from './backups/commands';
 import { declareBudget } from './budgets/commands';
 import { declareConnect } from './connect/commands';
 import { declareConnection } from './connections/commands';
@@ -40,7 +41,7 @@ import { declareWebhook } from './webhooks/commands';
  * The order here is the order in `hubu --help`.
  */
 const groups: Record<string, ((program: Command) => void)[]> = {
-  'Run the stack:': [declareStack],
+  'Run the stack:': [declareStack, declareBackups],
   'Agents and access:': [
     declareAgent,
     declareConnect,

@@ -5,3 +5,5 @@ export * from './group-commit';
 export * from './open-database';
 export * from './read-coalescer';
 export * from './table';
+export * from './copy-database';
+export { slicesOf } from './copy-rows';

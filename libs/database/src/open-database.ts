@@ -1,5 +1,9 @@
 import type { Database, OpenOptions, Schema } from './database';
 
+export function isPostgresUrl(url: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(url);
+}
+
 /**
  * Opens PostgreSQL for a `postgres://` URL and otherwise the SQLite file of that name, and brings
  * it up to date. Only the engine in use is loaded.
@@ -9,7 +13,7 @@ export async function openDatabase<Client>(
   schema: Schema<Client>,
   options: OpenOptions = {},
 ): Promise<Database<Client>> {
-  if (/^postgres(ql)?:\/\//i.test(url)) {
+  if (isPostgresUrl(url)) {
     const { openPostgres } = await import('./postgres/open-postgres');
     return openPostgres(url, schema);
   }

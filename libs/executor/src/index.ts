@@ -6,3 +6,4 @@ export * from './executor';
 export type { Decision } from './reconcile';
 export { exceedsHold } from './send';
 export type { Admission } from './steps';
+export { doubtUnfinished } from './restored';

@@ -13,3 +13,4 @@ export * from './secret-file';
 export * from './serve-http';
 export * from './tokens';
 export * from './vault';
+export * from './maintenance';

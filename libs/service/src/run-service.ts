@@ -42,7 +42,7 @@ export function runService(
   process.on('SIGTERM', stop).on('SIGINT', stop).on('disconnect', stop);
 }
 
-function reasonNotToStart(error: unknown): string | undefined {
+export function reasonNotToStart(error: unknown): string | undefined {
   if (error instanceof StartError || error instanceof DatabaseRefusedError) return error.message;
   if (error instanceof StorageUnavailableError) {
     const { message, code } = error.cause as NodeJS.ErrnoException;

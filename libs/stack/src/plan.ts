@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { secretFile, secretsFolder, secretsOf } from './secrets';
+import { movedDatabaseUrl, secretFile, secretsFolder, secretsOf } from './secrets';
 import { SERVICES, type Service, type ServiceName } from './services';
 
 export interface StackLayout {
@@ -25,6 +25,7 @@ export function planStack({ home, port, without }: StackLayout): PlannedService[
   return included.map((service) => {
     const settings: (readonly [string, string])[] = [
       ['BIND_ADDR', addressOf(service)],
+      ...movedDatabaseUrl(home, service).map((url) => ['DATABASE_URL', url] as const),
       ...secretsOf(service).map(
         (secret) => [`${secret}_FILE`, secretFile(secretsFolder(home), service, secret)] as const,
       ),

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureSecretFile } from '@hubu/service';
 import { SERVICES, type Service } from './services';
@@ -13,6 +14,16 @@ export function secretsFolder(home: string): string {
 
 export function secretFile(folder: string, { app }: Service, secret: string): string {
   return join(folder, app, secret.toLowerCase().replaceAll('_', '-'));
+}
+
+export function databaseUrlFile(home: string, service: Service): string {
+  return secretFile(secretsFolder(home), service, 'DATABASE_URL');
+}
+
+/** The service's PostgreSQL database, if it has been moved to one. */
+export function movedDatabaseUrl(home: string, service: Service): string[] {
+  const file = databaseUrlFile(home, service);
+  return existsSync(file) ? [readFileSync(file, 'utf8').trim()] : [];
 }
 
 /**

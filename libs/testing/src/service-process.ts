@@ -1,6 +1,7 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import { execFile, fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { freePort } from './free-port';
 import { scratchFolder } from './scratch';
 
@@ -15,6 +16,8 @@ export interface ServiceProcess {
   stop(signal?: NodeJS.Signals): Promise<number | null>;
   /** Kills it if it runs, then starts it on the same port, with any changed settings. */
   restart(env?: NodeJS.ProcessEnv): Promise<void>;
+  /** Kills it, and marks its database as one that came from a backup. It stays down. */
+  markRestored(): Promise<void>;
 }
 
 export function builtFile(app: string, file = 'main.js'): string {
@@ -64,6 +67,11 @@ export async function startService(
       return output;
     },
     stop,
+    async markRestored() {
+      await stop('SIGKILL');
+      const task = [builtFile(app, 'maintain.js'), 'mark-restored'];
+      await promisify(execFile)(process.execPath, task, { cwd: folder, env: settings });
+    },
     async restart(changed = {}) {
       await stop('SIGKILL');
       Object.assign(settings, changed);

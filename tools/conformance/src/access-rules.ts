@@ -163,6 +163,28 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   ),
   unfreeze: changes(nothing, ofAgent, (estate) => estate.pool()),
   listFreezes: [{ allowed: READERS }],
+  getRecovery: [{ allowed: ['installation'] }],
+  bookLostSpend: [
+    {
+      allowed: ['installation'],
+      capability: 'reconciliation',
+      input: ({ agent }) => ({
+        agent_id: agent.agent_id,
+        cost: { amount: '1', scale: 2, currency: 'usd' },
+        merchant: 'Print shop',
+        spent_at: new Date().toISOString(),
+        evidence: EVIDENCE.evidence,
+        booking_key: randomUUID(),
+      }),
+    },
+  ],
+  finishRecovery: [
+    {
+      allowed: ['installation'],
+      capability: 'reconciliation',
+      input: ({ owner }) => ({ owner_id: owner.id, gap_booked: true, credentials_reviewed: true }),
+    },
+  ],
   setSpendingTarget: changes((estate) => estate.newWindow()),
   listSpendingTargets: [{ allowed: READERS }],
   revokeSpendingTarget: changes((estate) => estate.target()),

@@ -113,6 +113,23 @@ describe.each(engines)('recovery on %s', (engine) => {
     }
   });
 
+  test('after a restore, only a stored outcome is acted on', async () => {
+    const polling = await begin('flux', { poll: () => 'Pending' });
+    await polling.billed();
+    const unsent = { ...held('restored_from_backup'), bill: [], inDoubt: 0 };
+    const cases = [
+      [polling, held('restored_from_backup', 30_000n)],
+      [await beginStuck(CLAIM, 'reply'), unsent],
+      [await beginStuck(SETTLE, 'request'), paid(67_000n)],
+    ] as const;
+    await shop.gongbu.service.markRestored();
+    await shop.gongbu.service.restart();
+
+    for (const [work, expected] of cases) {
+      await eventually(async () => expect(await work.end()).toEqual(expected));
+    }
+  });
+
   test.each([
     [CLAIM, {}, paid(67_000n)],
     [SETTLE, {}, paid(67_000n)],

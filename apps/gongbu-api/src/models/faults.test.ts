@@ -65,6 +65,17 @@ describe.each(engines)('on %s', (engine) => {
     }
   });
 
+  test('after a restore, a call that looks unsent is listed, and not released', async () => {
+    const [{ post, mark, accounts }, arrived] = [await newClient(shop), gate()];
+    const meanwhile = () => (arrived.open(), forever());
+    void shop.toHubu.inject(/"op":"admit"/, { at: 'reply', meanwhile });
+    void failureOf(post('/anthropic/v1/messages', { model: 'stand-in-1', system: mark }));
+    await arrived.opened;
+    await shop.gongbu.service.markRestored();
+    await shop.gongbu.service.restart();
+    expect(await accounts(1)).toMatchObject({ bill: [], ledger: [] });
+  });
+
   test('SIGKILL with a call at every step: each hold ends or is listed', async () => {
     async function stuck(op: string, at: 'request' | 'reply', behaviour = {}) {
       const [client, arrived] = [await newClient(shop, behaviour), gate()];

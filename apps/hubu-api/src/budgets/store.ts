@@ -38,8 +38,8 @@ export async function loadBudget(books: Books, budgetId: string): Promise<Funds 
   return budget ? loadPresentFunds(books, budget) : notFound('budget');
 }
 
-export async function loadPresentFunds(books: Books, budget: Budget): Promise<Funds> {
-  const blank = blankBalance(budget, books.now);
+export async function loadPresentFunds(books: Books, budget: Budget, at = books.now): Promise<Funds> {
+  const blank = blankBalance(budget, at);
   await books.findAll(balanceById, blank.id);
   return { budget, balance: books.draft(tables.balance, blank) };
 }
@@ -58,16 +58,17 @@ export async function loadSpendableFunds(
   books: Books,
   agent: Agent,
   currency: Currency,
+  at = books.now,
 ): Promise<Funds[]> {
   const [budgets, pools] = await Promise.all([
     books.findAll(budgetsOfAgent, agent.id),
     loadPoolsAbove(books, agent),
   ]);
   const own = budgets.find(
-    (each) => each.currency === currency && windowStatus(each, books.now) === 'active',
+    (each) => each.currency === currency && windowStatus(each, at) === 'active',
   );
   const limits = own ? [own, ...pools.filter((pool) => pool.currency === currency)] : [];
-  return Promise.all(limits.map((budget) => loadPresentFunds(books, budget)));
+  return Promise.all(limits.map((budget) => loadPresentFunds(books, budget, at)));
 }
 
 const LAPSED_HOLDS = `

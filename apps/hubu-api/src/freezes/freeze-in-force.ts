@@ -5,6 +5,13 @@ import { present } from '../books/present';
 import { loadPoolsAbove } from '../budgets/store';
 import type { Agent, Budget, Owner } from '../generated';
 
+/** The subject of the freeze that a restore puts on each owner, and the actor that does it. */
+export const RESTORE = 'restore';
+
+export const FROZEN_BY_RESTORE =
+  'all spending is frozen after a restore from a backup; the operator has to book the gap and ' +
+  'review credentials';
+
 /** Says which freeze stops this agent, if any does. It reads nothing while none is in force. */
 export async function loadFreeze(books: Books, agentId: string): Promise<string | undefined> {
   if (!books.owner.frozenIds) return undefined;
@@ -18,6 +25,7 @@ export function describeFreeze(
   poolsAbove: readonly Budget[],
 ): string | undefined {
   const frozenIds = splitIds(owner.frozenIds);
+  if (frozenIds.includes(RESTORE)) return FROZEN_BY_RESTORE;
   const pool = poolsAbove.find(({ id }) => frozenIds.includes(id));
   const what =
     (frozenIds.includes(owner.id) && 'all spending') ||

@@ -116,7 +116,7 @@ export function factsOf(
   };
 }
 
-function undecided(books: Books, request: Request, ruling: Ruling): Authorization {
+export function undecided(books: Books, request: Request, ruling: Ruling): Authorization {
   const { agent, input, terms, previous } = request;
   return {
     id: books.newUuid(),

@@ -13,12 +13,22 @@ export function placeHold(
   books: Books,
   authorization: Authorization,
   funds: readonly Funds[],
-  { outcomes, changes, ttlSeconds }: Step & { ttlSeconds: number },
+  step: Step & { ttlSeconds: number },
 ): void {
-  const [own] = funds;
-  if (!own || funds.some((each) => remainingUnits(each) < authorization.amountUnits)) {
+  if (funds.some((each) => remainingUnits(each) < authorization.amountUnits)) {
     throw new Error('a hold would pass its limit');
   }
+  recordHold(books, authorization, funds, step);
+}
+
+/** The same whatever the limits, for money that is already spent. */
+export function recordHold(
+  books: Books,
+  authorization: Authorization,
+  funds: readonly Funds[],
+  { outcomes, changes, ttlSeconds }: Step & { ttlSeconds: number },
+): void {
+  const own = present(funds[0]);
   const expiresAt = books.secondsFromNow(ttlSeconds);
   recordStep(books, authorization, {
     outcomes: [...outcomes, 'authorized'],

@@ -5,7 +5,7 @@ import { readOwnersWithDue } from './store';
 export const SWEEP_PAUSE_MS = 30_000;
 
 /** The writer records what is due before any command, so an empty command is enough. */
-const nothing = command({ lane: 'finalize', load: async () => null, decide: () => null });
+export const nothing = command({ lane: 'finalize', load: async () => null, decide: () => null });
 
 /** Records what has fallen due for owners that have sent nothing since. */
 export async function sweep(

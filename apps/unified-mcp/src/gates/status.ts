@@ -17,7 +17,7 @@ const REPORTS: Record<ReturnType<typeof stateOf>, Report> = {
     state: 'unverified',
     code: 'confirmed_call_outcome_unknown',
     guidance:
-      'A person confirmed this, but its answer was lost, so it may or may not have taken effect. ' +
+      'What became of this call was lost, so it may or may not have taken effect. ' +
       'It will not be run again. Read what it would have changed before you ask anew.',
   },
   succeeded: {

@@ -264,6 +264,22 @@ test('a lost answer is ambiguous, and sending the call again pays once', async (
   expect((await buyer.balance()).consumed - before.consumed).toBe(1_000_000n);
 });
 
+test('after a restore, a spend that Hubu had not answered is not sent again', async () => {
+  const before = await buyer.balance();
+  const meta = { callId: 'before the backup' };
+  void market.toHubu.inject(/POST \/spend$/, { at: 'request', times: Infinity });
+  const lost = await buyer.failure('hubu_submit_spend', spend('restored'), meta);
+  market.heal();
+  await market.router.service.markRestored();
+  await market.restartRouter();
+
+  expect(await buyer.status(lost.details ?? {})).toMatchObject({ state: 'unverified' });
+  expect(await buyer.failure('hubu_submit_spend', spend('restored'), meta)).toMatchObject({
+    error_code: 'operation_archived',
+  });
+  expect(await buyer.balance()).toEqual(before);
+});
+
 test("a caller cannot reach another's operation by handle, call id or account", async () => {
   const other = await market.addBuyer();
   const meta = { callId: 'shared' };

@@ -27,3 +27,4 @@ export * from './scopes';
 export * from './spend';
 export * from './watch';
 export * from './webhooks';
+export * from './recovery';

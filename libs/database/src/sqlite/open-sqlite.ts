@@ -93,13 +93,17 @@ function openReader(path: string, extensions: readonly string[]): Sqlite.Databas
   return connect(path, extensions, true).exec(`PRAGMA cache_size = -${READER_CACHE_KIB}`);
 }
 
-function createPrivateFile(url: string): string {
+export function sqlitePath(url: string): string {
   if (/^(?!file:)[a-z][a-z0-9+]*:\/\//i.test(url)) {
     throw new DatabaseRefusedError(
       'The database URL must start with postgresql:// or be the path of a SQLite file.',
     );
   }
-  const path = resolve(url.replace(/^file:(\/\/)?/, ''));
+  return resolve(url.replace(/^file:(\/\/)?/, ''));
+}
+
+function createPrivateFile(url: string): string {
+  const path = sqlitePath(url);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   if (!existsSync(path)) writeFileSync(path, '', { mode: 0o600, flag: 'a' });
   return path;

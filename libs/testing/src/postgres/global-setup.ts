@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { findChromium } from '../browser/find-chromium';
 import { POSTGRES_URL_VARIABLE } from '../databases';
+import { findWeed } from '../s3/start-s3';
 import { SCRATCH_VARIABLE, scratchFolder } from '../scratch';
 import { startPostgres } from './start-postgres';
 
@@ -10,6 +11,8 @@ const NO_POSTGRES =
 
 const NO_CHROMIUM = 'Chromium is not on the PATH, so the browser tests cannot run. Install it.';
 
+const NO_S3 = "SeaweedFS's weed is not on the PATH. Install seaweedfs from conda-forge.";
+
 export interface TestRun {
   endTestRun?(): Promise<void>;
 }
@@ -17,6 +20,9 @@ export interface TestRun {
 export default async function globalSetup(): Promise<void> {
   const hasBrowser = findChromium() !== undefined;
   if (!hasBrowser && process.env['CI']) throw new Error(NO_CHROMIUM);
+
+  const hasS3 = findWeed() !== undefined;
+  if (!hasS3 && process.env['CI']) throw new Error(NO_S3);
 
   const server = process.env[POSTGRES_URL_VARIABLE] ? undefined : await startPostgres();
   if (server) process.env[POSTGRES_URL_VARIABLE] = server.url;
@@ -29,6 +35,7 @@ export default async function globalSetup(): Promise<void> {
     await server?.stop();
     rmSync(scratch, { recursive: true, force: true });
     if (missing) console.warn(`\nOnly SQLite was tested. ${NO_POSTGRES}`);
+    if (!hasS3) console.warn(`\nARTIFACTS IN S3 WERE NOT TESTED. ${NO_S3}`);
     if (!hasBrowser) console.warn(`\nTHE CONSOLE WAS NOT TESTED IN A BROWSER. ${NO_CHROMIUM}`);
   };
 }

@@ -6,6 +6,7 @@ import { historyRoutes } from './history';
 import { identityRoutes } from './identity';
 import { policyRoutes } from './policy';
 import { poolRoutes } from './pool';
+import { recoveryRoutes } from './recovery';
 import { spendRoutes } from './spend';
 import { webhookRoutes } from './webhook';
 
@@ -19,6 +20,7 @@ export const hubuRoutes = {
   ...webhookRoutes,
   ...historyRoutes,
   ...financeRoutes,
+  ...recoveryRoutes,
   ...discoveryRoutes,
 };
 

@@ -1,0 +1,51 @@
+import { hash, randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { findWeed, startS3, startService, startWorkshop, type S3Server } from '@hubu/testing';
+import { openBucket } from './bucket';
+
+test('half of the settings for a bucket stop the start', async () => {
+  await expect(startService('gongbu-api', { GONGBU_S3_ACCESS_KEY_ID: 'id' })).rejects.toThrow(
+    'Set all of GONGBU_S3_URL',
+  );
+});
+
+describe('in a bucket', () => {
+  // The end of the run says so if it is missing.
+  if (!findWeed()) return;
+  let s3: S3Server;
+  const open = (secretAccessKey = s3.settings.GONGBU_S3_SECRET_ACCESS_KEY) =>
+    openBucket({
+      url: s3.settings.GONGBU_S3_URL,
+      region: 'us-east-1',
+      accessKeyId: s3.settings.GONGBU_S3_ACCESS_KEY_ID,
+      secretAccessKey,
+    });
+
+  beforeAll(async () => {
+    s3 = await startS3();
+  }, 120_000);
+  afterAll(() => s3.stop());
+
+  test('the largest image comes back whole, and a wrong key or name gets nothing', async () => {
+    const bytes = randomBytes(20 * 1024 * 1024);
+    const sha256 = hash('sha256', bytes);
+    await expect(open().read(sha256)).rejects.toMatchObject({ code: 'ENOENT' });
+    await open().put(sha256, bytes);
+    expect(hash('sha256', await buffer(await open().read(sha256)))).toBe(sha256);
+    await expect(open('wrong').read(sha256)).rejects.toThrow('403 (SignatureDoesNotMatch)');
+  });
+
+  test('Gongbu keeps what it bought there, and serves it from there', async () => {
+    const workshop = await startWorkshop('sqlite', s3.settings);
+    try {
+      const { artifacts } = await workshop.execute(await workshop.owner.newAgent());
+      const served = Buffer.from(await (await fetch(artifacts[0].download_url)).arrayBuffer());
+      expect(await buffer(await open().read(hash('sha256', served)))).toEqual(served);
+      expect(existsSync(join(workshop.gongbu.service.folder, 'gongbu-artifacts'))).toBe(false);
+    } finally {
+      await workshop.stop();
+    }
+  });
+});

@@ -1,0 +1,46 @@
+import { Readable } from 'node:stream';
+import type { ReadableStream } from 'node:stream/web';
+import { AwsClient } from 'aws4fetch';
+import type { ArtifactFiles } from './files';
+
+export interface Bucket {
+  /** The bucket's address, with any prefix for its keys. */
+  url: string;
+  region: string;
+  accessKeyId: string;
+  secretAccessKey: string;
+}
+
+const RETRIES = 4;
+const PUT_TIMEOUT_MS = 60_000;
+/** The body is read only as fast as the caller downloads it. */
+const GET_TIMEOUT_MS = 600_000;
+
+/** Any S3-compatible store. It signs with the given key, and looks for no other. */
+export function openBucket({ url, ...signing }: Bucket): ArtifactFiles {
+  const client = new AwsClient({ ...signing, service: 's3', retries: RETRIES });
+
+  async function send(sha256: string, init: RequestInit, timeoutMs: number): Promise<Response> {
+    const signal = AbortSignal.timeout(timeoutMs);
+    const response = await client.fetch(`${url}/${sha256}`, { ...init, signal, redirect: 'error' });
+    if (response.ok) return response;
+    // The rest of the answer may repeat the access key.
+    const reason = /<Code>(\w+)</.exec(await response.text())?.[1] ?? 'no reason';
+    const error = new Error(`the artifact store answered ${response.status} (${reason})`);
+    throw Object.assign(error, { code: reason === 'NoSuchKey' ? 'ENOENT' : reason });
+  }
+
+  return {
+    async put(sha256, bytes) {
+      // The digest is signed, so the store refuses bytes that changed on the way.
+      const headers = { 'x-amz-content-sha256': sha256 };
+      const body = bytes as Uint8Array<ArrayBuffer>;
+      const response = await send(sha256, { method: 'PUT', headers, body }, PUT_TIMEOUT_MS);
+      await response.arrayBuffer();
+    },
+    async read(sha256) {
+      const { body } = await send(sha256, { method: 'GET' }, GET_TIMEOUT_MS);
+      return Readable.fromWeb(body as ReadableStream);
+    },
+  };
+}

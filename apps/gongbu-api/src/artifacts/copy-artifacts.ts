@@ -1,0 +1,29 @@
+import { hash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import { slicesOf, type Reader } from '@hubu/database';
+import { tables } from '../generated';
+import type { ArtifactFiles } from './files';
+
+/**
+ * Copies every image that the database names, and counts those that are gone or damaged. An image
+ * is stored before its row and never changes, so none is missed while Gongbu runs.
+ */
+export async function copyArtifacts(
+  reader: Reader,
+  source: ArtifactFiles,
+  target: ArtifactFiles,
+): Promise<{ lost: number }> {
+  let lost = 0;
+  for await (const rows of slicesOf(reader, tables.artifact)) {
+    for (const sha256 of new Set(rows.map((row) => row.sha256))) {
+      const bytes = await source.read(sha256).then(buffer, unlessMissing);
+      if (bytes && hash('sha256', bytes) === sha256) await target.put(sha256, bytes);
+      else lost++;
+    }
+  }
+  return { lost };
+}
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}

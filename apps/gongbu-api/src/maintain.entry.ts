@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import { doubtUnfinished } from '@hubu/executor';
+import { runMaintenance } from '@hubu/service';
+import { copyArtifacts } from './artifacts/copy-artifacts';
+import { openArtifactFiles } from './artifacts/files';
+import { openArtifactStore } from './artifacts/open-store';
+import { settings } from './config';
+import { schema, tables } from './generated';
+
+runMaintenance({
+  settings,
+  kind: { schema, tables: Object.values(tables) },
+  databases: (config) => ({ main: config.GONGBU_DATABASE_URL }),
+  markRestored: (database) =>
+    database.transact(async (transaction) => {
+      await doubtUnfinished(transaction, tables.attempt);
+      await doubtUnfinished(transaction, tables.modelCall);
+    }),
+  async copyFiles({ reader }, { config, folder, direction }) {
+    const live = await openArtifactStore(config);
+    const saved = await openArtifactFiles(join(folder, 'artifacts'));
+    const [source, target] = direction === 'backup' ? [live, saved] : [saved, live];
+    const { lost } = await copyArtifacts(reader, source, target);
+    // A lost image is no reason to go without a copy of the books.
+    if (lost > 0) process.stderr.write(`Images left out as missing or damaged: ${lost}.\n`);
+  },
+});

@@ -1,0 +1,28 @@
+import type { Books } from '../books/books';
+import { RESTORE } from '../freezes/freeze-in-force';
+import type { Authorization } from '../generated';
+import { recordStep } from '../governance/record-step';
+
+/** Leaves a hold for a person to reconcile. An unclaimed one is claimed, so that no executor can. */
+export function putInDoubt(books: Books, authorization: Authorization): void {
+  if (authorization.state === 'authorized') {
+    recordStep(books, authorization, {
+      outcomes: ['execution_started'],
+      changes: {
+        state: 'claimed',
+        claimId: books.newUuid(),
+        claimedBy: RESTORE,
+        claimedAt: books.now,
+        claimExpiresAt: books.now,
+      },
+    });
+  }
+  recordStep(books, authorization, {
+    outcomes: ['reconciliation_required'],
+    changes: {
+      state: 'reconciliation_required',
+      dueAt: null,
+      reportDocumentId: books.documents.add({ reason: 'restored_from_backup' }),
+    },
+  });
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { count, id, optional, time, timeInput } from '../fields';
+import { evidenceText } from './executor';
+import { exactInput } from './money';
+import { scopeName } from './scopes';
+
+export const recovery = z.object({
+  owners: z.array(
+    z.object({
+      owner_id: z.string(),
+      display_name: z.string(),
+      gap_starts_at: time.describe('The last change that the backup holds.'),
+      restored_at: time,
+      claims_in_doubt: count,
+      credentials: z
+        .array(
+          z.object({
+            credential_id: z.string(),
+            kind: z.string(),
+            name: z.string().nullable(),
+            holder: z.string().nullable().describe('Its agent, executor or person.'),
+          }),
+        )
+        .describe('All that work now, among them any that were revoked after the backup.'),
+    }),
+  ),
+});
+export type Recovery = z.output<typeof recovery>;
+
+export const bookLostSpendInput = z.strictObject({
+  agent_id: id.describe('Who spent it. Any owner may have this agent.'),
+  cost: exactInput,
+  merchant: scopeName.describe('Who was paid.'),
+  spent_at: optional(timeInput).describe('Picks the budget and its period. Now, unless given.'),
+  evidence: evidenceText.describe('What shows the cost, such as an invoice line.'),
+  booking_key: id.describe('Unique to this booking. Resending it replays.'),
+});
+export type BookLostSpendInput = z.output<typeof bookLostSpendInput>;
+
+export const bookedSpend = z.object({
+  transaction_id: z.string(),
+  budget_id: z.string(),
+  idempotent_replay: z.boolean(),
+});
+export type BookedSpend = z.output<typeof bookedSpend>;
+
+export const finishRecoveryInput = z.strictObject({
+  owner_id: id,
+  gap_booked: z.literal(true, 'must be true: first book what was spent after the backup'),
+  credentials_reviewed: z.literal(true, 'must be true: first revoke again what had been revoked'),
+});
+
+export const finishedRecovery = z.object({
+  changed: z.boolean().describe('False if no restore had it frozen.'),
+});

@@ -1,0 +1,51 @@
+import { rmSync } from 'node:fs';
+import { copyRows, type CopyPlan } from './copy-rows';
+import type { Database, OpenOptions, Schema } from './database';
+import { isPostgresUrl, openDatabase } from './open-database';
+
+/** All that it takes to open and to copy one service's database. */
+export interface DatabaseKind<Client> extends Omit<CopyPlan, 'finish'> {
+  schema: Schema<Client>;
+  options?: OpenOptions;
+  /** Readies a target on the other engine, and gives what finishes the copy. */
+  prepareTarget?(target: Database<Client>): Promise<CopyPlan['finish']>;
+}
+
+export async function withDatabase<Client, Result>(
+  url: string,
+  { schema, options }: DatabaseKind<Client>,
+  use: (database: Database<Client>) => Promise<Result>,
+): Promise<Result> {
+  const database = await openDatabase(url, schema, options);
+  return use(database).finally(() => database.close());
+}
+
+/**
+ * Copies one moment of a database to a new one. At least one of them is a SQLite file, and the
+ * source may be in use unless it is a file that goes to PostgreSQL.
+ */
+export async function copyDatabase<Client>(
+  sourceUrl: string,
+  targetUrl: string,
+  kind: DatabaseKind<Client>,
+): Promise<void> {
+  if (!isPostgresUrl(sourceUrl)) {
+    const { copySqliteFile, existingSqlitePath } = await import('./sqlite/copy-file');
+    existingSqlitePath(sourceUrl);
+    if (!isPostgresUrl(targetUrl)) return copySqliteFile(sourceUrl, targetUrl);
+  }
+  await withDatabase(sourceUrl, kind, (source) =>
+    withDatabase(targetUrl, kind, async (target) =>
+      copyRows(source, target, { ...kind, finish: await kind.prepareTarget?.(target) }),
+    ),
+  );
+}
+
+/** For a closed SQLite file that no service will open, such as a backup. */
+export function removeLockFile(path: string): void {
+  rmSync(`${path}.lock`, { force: true });
+}
+
+export async function ensurePostgresDatabase(serverUrl: string, name: string): Promise<string> {
+  return (await import('./postgres/create-database')).ensurePostgresDatabase(serverUrl, name);
+}

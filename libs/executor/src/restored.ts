@@ -1,0 +1,32 @@
+import { quote, type Table, type Transaction } from '@hubu/database';
+import type { Attempt } from './attempt';
+
+const MESSAGE =
+  'The service was restored from a backup made while this work was unfinished, so it may have ' +
+  'been sent and billed since. A person must reconcile it.';
+
+/**
+ * After a restore, "not yet sent" proves nothing: the lost run may have gone on to send it. So no
+ * such attempt is released or resumed. An outcome that was already stored is still delivered.
+ */
+export async function doubtUnfinished(
+  transaction: Transaction,
+  table: Table<Attempt>,
+): Promise<void> {
+  const name = quote(table.name);
+  const doubt = `"status" = 'reconciliation_required', "failureCode" = 'restored_from_backup',
+    "failureMessage" = ?`;
+  const unfinished = `"owed" IS NULL AND "status" IN ('pending', 'preflighting', 'executing')`;
+  // Work that admits itself has its claim under its own id.
+  await transaction.execute(
+    `UPDATE ${name} SET "claimId" = "id" WHERE ${unfinished} AND "claimRequest" IS NULL`,
+  );
+  await transaction.execute(
+    `UPDATE ${name} SET ${doubt}, "owed" = 'report' WHERE ${unfinished} AND "claimId" IS NOT NULL`,
+    [MESSAGE],
+  );
+  // With no claim to name there is nothing to report. Hubu lists every open hold by itself.
+  await transaction.execute(`UPDATE ${name} SET ${doubt}, "driverId" = NULL WHERE ${unfinished}`, [
+    MESSAGE,
+  ]);
+}
