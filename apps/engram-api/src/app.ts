@@ -1,7 +1,8 @@
 import { Refusal } from '@hubu/contracts';
 import { ENGRAM_MCP_PATH, engramRoutes, engramStatus } from '@hubu/contracts/engram';
-import { McpEndpoint } from '@hubu/mcp';
+import { McpEndpoint, storedSessionNotes } from '@hubu/mcp';
 import {
+  createVault,
   ensureSecretFile,
   gaugeFromDatabase,
   mountRoutes,
@@ -15,7 +16,7 @@ import { authenticate, authenticateMember } from './access/authenticate';
 import type { Config } from './config';
 import { builtInEmbedder } from './embedding/built-in';
 import type { Embedder } from './embedding/embedder';
-import type { PrismaClient, Token } from './generated';
+import { tables, type PrismaClient } from './generated';
 import { openIndex } from './indexing/open-index';
 import { countWaiting, startReindexing } from './indexing/reindex';
 import { routeHandlers } from './routes';
@@ -37,6 +38,11 @@ export async function createApp(footing: Footing<Config, PrismaClient>): Promise
     tools: createToolServer(engram),
     credentialOf: ({ hash }) => hash,
     limits: SESSION_LIMITS,
+    // The operator's token is the one secret that all replicas have.
+    shared: {
+      vault: createVault(operatorToken),
+      notes: storedSessionNotes(database, tables.mcpSessionNote),
+    },
     logger,
   });
   const router = Router();

@@ -17,7 +17,6 @@ export function startSweeping(parts: Surroundings, grants: Grants): () => Promis
         const longAgo = new Date(now.getTime() - PARKED_CALL_RETENTION_MS);
         await prisma.signIn.deleteMany({ where: { expiresAt: { lt: now } } });
         await prisma.signInLink.deleteMany({ where: { expiresAt: { lt: now } } });
-        await prisma.mcpSessionNote.deleteMany({ where: { expiresAt: { lt: now } } });
         await prisma.parkedCall.deleteMany({ where: { expiresAt: { lt: longAgo } } });
         await prisma.invitation.deleteMany({ where: { expiresAt: { lt: now } } });
         await prisma.passwordAttempts.deleteMany({ where: { expiresAt: { lt: now } } });

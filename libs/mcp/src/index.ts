@@ -1,5 +1,5 @@
 export * from './http/endpoint';
-export type { SessionNote, SessionNotes } from './http/session-notes';
+export * from './http/stored-notes';
 export { InlineBytes } from './inline-bytes';
 export * from './input-schema';
 export * from './structured-reply';

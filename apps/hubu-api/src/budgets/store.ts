@@ -38,7 +38,11 @@ export async function loadBudget(books: Books, budgetId: string): Promise<Funds 
   return budget ? loadPresentFunds(books, budget) : notFound('budget');
 }
 
-export async function loadPresentFunds(books: Books, budget: Budget, at = books.now): Promise<Funds> {
+export async function loadPresentFunds(
+  books: Books,
+  budget: Budget,
+  at = books.now,
+): Promise<Funds> {
   const blank = blankBalance(budget, at);
   await books.findAll(balanceById, blank.id);
   return { budget, balance: books.draft(tables.balance, blank) };

@@ -36,7 +36,12 @@ export function setFrozen(
     },
     decide(books, { subject, inForce }) {
       const isInForce = (id: string): boolean => inForce.some(({ subjectId }) => subjectId === id);
-      if (!frozen && subject.scope === 'owner' && isInForce(RESTORE) && !isInForce(books.owner.id)) {
+      if (
+        !frozen &&
+        subject.scope === 'owner' &&
+        isInForce(RESTORE) &&
+        !isInForce(books.owner.id)
+      ) {
         return refuse('spending_frozen', `${FROZEN_BY_RESTORE}: see "hubu recovery status"`);
       }
       const { actor } = caller;
@@ -50,28 +55,28 @@ export function changeFreeze(
   inForce: Freeze[],
   { subject, frozen, actor, reason }: FreezeChange,
 ): ChangedFreezes {
-      const existing = inForce.find(({ subjectId }) => subjectId === subject.subjectId);
-      if (existing && !frozen) {
-        books.update(tables.freeze, existing, { liftedAt: books.now, liftedBy: actor });
-      }
-      if (!existing && frozen) {
-        const freeze = books.insert(tables.freeze, {
-          ownerId: books.owner.id,
-          sequence: books.nextSequence(),
-          ...subject,
-          reason: reason ?? null,
-          frozenAt: books.now,
-          frozenBy: actor,
-          liftedAt: null,
-          liftedBy: null,
-        });
-        inForce.unshift(freeze);
-      }
+  const existing = inForce.find(({ subjectId }) => subjectId === subject.subjectId);
+  if (existing && !frozen) {
+    books.update(tables.freeze, existing, { liftedAt: books.now, liftedBy: actor });
+  }
+  if (!existing && frozen) {
+    const freeze = books.insert(tables.freeze, {
+      ownerId: books.owner.id,
+      sequence: books.nextSequence(),
+      ...subject,
+      reason: reason ?? null,
+      frozenAt: books.now,
+      frozenBy: actor,
+      liftedAt: null,
+      liftedBy: null,
+    });
+    inForce.unshift(freeze);
+  }
 
-      const standing = inForce.filter(({ liftedAt }) => !liftedAt);
-      const frozenIds = joinIds(standing.map(({ subjectId }) => subjectId));
-      books.update(tables.owner, books.owner, { frozenIds });
-      return { changed: Boolean(existing) !== frozen, freezes: standing.map(freezeView) };
+  const standing = inForce.filter(({ liftedAt }) => !liftedAt);
+  const frozenIds = joinIds(standing.map(({ subjectId }) => subjectId));
+  books.update(tables.owner, books.owner, { frozenIds });
+  return { changed: Boolean(existing) !== frozen, freezes: standing.map(freezeView) };
 }
 
 async function loadSubject(

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Refusal } from '@hubu/contracts';
 import { hubMcpPath, MCP_PATH, slug } from '@hubu/contracts/hub';
-import { McpEndpoint } from '@hubu/mcp';
+import { McpEndpoint, storedSessionNotes } from '@hubu/mcp';
 import { repeat, sendJson, type Logger, type Vault } from '@hubu/service';
 import type { Router } from 'express';
 import type { Authenticator } from '../access/authenticate';
@@ -13,7 +13,6 @@ import type { HubChanges } from '../dispatch/hub-changes';
 import { tables } from '../generated';
 import { RESOURCE_METADATA_PATH } from '../oauth/resource';
 import { createRateLimit } from './rate-limit';
-import { storedSessionNotes } from './session-notes';
 import { createToolServer, type ToolServerParts } from './tool-server';
 
 const MAX_SESSIONS = 10_000;
@@ -49,7 +48,7 @@ export function serveMcp(router: Router, parts: McpParts): McpService {
       maxSessions: MAX_SESSIONS,
       maxPerCredential: MAX_SESSIONS_PER_TOKEN,
     },
-    shared: { vault: parts.vault, notes: storedSessionNotes(database) },
+    shared: { vault: parts.vault, notes: storedSessionNotes(database, tables.mcpSessionNote) },
     logger,
   });
 

@@ -58,7 +58,18 @@ export async function serveMarket(run: Run, databaseUrl: string, buyers: Buyer[]
 export async function openMarket(run: Run, engine: Engine, agents: number): Promise<Market> {
   const server = engine === 'postgresql' ? await run.postgresUrl() : undefined;
   const market = await serveMarket(run, await createTestDatabase(engine, server), []);
-  const { http, buyers } = market;
+  market.buyers.push(...(await stockOwner(market.http, agents)));
+  return market;
+}
+
+/** Makes the installation act as this owner, who is created if need be. */
+export async function selectOwner({ http }: Market, username: string): Promise<void> {
+  await http.send(INSTALLATION_TOKEN, hubuRoutes.initOwner.path, { username });
+}
+
+/** Gives the selected owner a policy, and agents that have budgets and keys. */
+export async function stockOwner(http: Http, agents: number): Promise<Buyer[]> {
+  const buyers: Buyer[] = [];
   const administer = <Name extends HubuRouteName>(
     name: Name,
     body: HubuRequest<Name> & object,
@@ -80,7 +91,7 @@ export async function openMarket(run: Run, engine: Engine, agents: number): Prom
       settled: 0,
     });
   }
-  return market;
+  return buyers;
 }
 
 export function authorize(http: Http, { agentKey, accountId }: Buyer): Promise<Decision> {

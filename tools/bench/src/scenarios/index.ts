@@ -8,6 +8,7 @@ import { largeReads } from './large-reads';
 import { largeWrites } from './large-writes';
 import { overloads } from './overload';
 import { pools } from './pools';
+import { replicas } from './replicas';
 import { mcp } from './mcp';
 import { modelRate, modelStreams } from './models';
 import { memoryQuality } from './memory-quality';
@@ -16,6 +17,7 @@ import { memoryRival, memorySpeed } from './memory-speed';
 export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
   'cycles-postgresql': cycles('postgresql'),
+  replicas,
   'large-writes': largeWrites,
   'large-books': largeBooks,
   pools,

@@ -52,7 +52,9 @@ async function history() {
   return {
     verified: await cli('ledger', 'verify'),
     ledger: (await hubu.call('listLedger')).transactions,
-    image: Buffer.from(await (await fetch(artifacts[0].download_url)).arrayBuffer()).toString('hex'),
+    image: Buffer.from(await (await fetch(artifacts[0].download_url)).arrayBuffer()).toString(
+      'hex',
+    ),
     found: await callTool(agent, 'engram_search', { query: 'valkey' }),
   };
 }

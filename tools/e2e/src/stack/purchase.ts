@@ -4,7 +4,12 @@ import type { ExecutionTarget } from '@hubu/contracts/gongbu';
 import { callTool } from '@hubu/testing';
 
 /** Buys one `1k` image as an agent would: find the target, then submit. */
-export async function buyImage(client: Client, prompt: string, from = 'sandbox', waitMs?: number): Promise<CallToolResult> {
+export async function buyImage(
+  client: Client,
+  prompt: string,
+  from = 'sandbox',
+  waitMs?: number,
+): Promise<CallToolResult> {
   const { targets } = await callTool<{ targets: ExecutionTarget[] }>(
     client,
     'gongbu_list_execution_targets',
@@ -17,6 +22,10 @@ export async function buyImage(client: Client, prompt: string, from = 'sandbox',
   };
   return (await client.callTool({
     name: 'hubu_submit_governed_execution',
-    arguments: { authorization: { reason: `Draw ${prompt}` }, execution, max_inline_wait_ms: waitMs },
+    arguments: {
+      authorization: { reason: `Draw ${prompt}` },
+      execution,
+      max_inline_wait_ms: waitMs,
+    },
   })) as CallToolResult;
 }

@@ -145,6 +145,17 @@ CREATE TABLE "TermCount" (
     CONSTRAINT "TermCount_pkey" PRIMARY KEY ("groupId","term")
 );
 
+-- CreateTable
+CREATE TABLE "McpSessionNote" (
+    "id" TEXT NOT NULL,
+    "sessionKey" TEXT NOT NULL,
+    "message" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "McpSessionNote_pkey" PRIMARY KEY ("id")
+);
+
 -- CreateIndex
 CREATE INDEX "Token_hubId_memberId_idx" ON "Token"("hubId", "memberId");
 
@@ -174,6 +185,9 @@ CREATE INDEX "Link_toId_idx" ON "Link"("toId");
 
 -- CreateIndex
 CREATE INDEX "Chunk_embedder_groupId_idx" ON "Chunk"("embedder", "groupId");
+
+-- CreateIndex
+CREATE INDEX "McpSessionNote_sessionKey_idx" ON "McpSessionNote"("sessionKey");
 
 -- AddForeignKey
 ALTER TABLE "Grant" ADD CONSTRAINT "Grant_groupId_fkey" FOREIGN KEY ("groupId") REFERENCES "Group"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -127,6 +127,15 @@ CREATE TABLE "TermCount" (
     PRIMARY KEY ("groupId", "term")
 );
 
+-- CreateTable
+CREATE TABLE "McpSessionNote" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "sessionKey" TEXT NOT NULL,
+    "message" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "expiresAt" DATETIME NOT NULL
+);
+
 -- CreateIndex
 CREATE INDEX "Token_hubId_memberId_idx" ON "Token"("hubId", "memberId");
 
@@ -156,3 +165,6 @@ CREATE INDEX "Link_toId_idx" ON "Link"("toId");
 
 -- CreateIndex
 CREATE INDEX "Chunk_embedder_groupId_idx" ON "Chunk"("embedder", "groupId");
+
+-- CreateIndex
+CREATE INDEX "McpSessionNote_sessionKey_idx" ON "McpSessionNote"("sessionKey");
