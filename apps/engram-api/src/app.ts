@@ -16,7 +16,7 @@ import { authenticate, authenticateMember } from './access/authenticate';
 import type { Config } from './config';
 import { builtInEmbedder } from './embedding/built-in';
 import type { Embedder } from './embedding/embedder';
-import { tables, type PrismaClient } from './generated';
+import { tables, type PrismaClient, type Token } from './generated';
 import { openIndex } from './indexing/open-index';
 import { countWaiting, startReindexing } from './indexing/reindex';
 import { routeHandlers } from './routes';

@@ -29,16 +29,20 @@ export async function copyDatabase<Client>(
   targetUrl: string,
   kind: DatabaseKind<Client>,
 ): Promise<void> {
-  if (!isPostgresUrl(sourceUrl)) {
-    const { copySqliteFile, existingSqlitePath } = await import('./sqlite/copy-file');
-    existingSqlitePath(sourceUrl);
-    if (!isPostgresUrl(targetUrl)) return copySqliteFile(sourceUrl, targetUrl);
+  await refuseMissingFile(sourceUrl);
+  if (!isPostgresUrl(sourceUrl) && !isPostgresUrl(targetUrl)) {
+    return (await import('./sqlite/copy-file')).copySqliteFile(sourceUrl, targetUrl);
   }
   await withDatabase(sourceUrl, kind, (source) =>
     withDatabase(targetUrl, kind, async (target) =>
       copyRows(source, target, { ...kind, finish: await kind.prepareTarget?.(target) }),
     ),
   );
+}
+
+/** Opening it would create it, and a task would then succeed on the wrong database. */
+export async function refuseMissingFile(url: string): Promise<void> {
+  if (!isPostgresUrl(url)) (await import('./sqlite/copy-file')).existingSqlitePath(url);
 }
 
 /** For a closed SQLite file that no service will open, such as a backup. */

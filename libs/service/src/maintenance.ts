@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import {
   copyDatabase,
   isPostgresUrl,
+  refuseMissingFile,
   removeLockFile,
   withDatabase,
   type Database,
@@ -61,7 +62,9 @@ async function perform<Settings extends z.ZodObject, Client>(
   }
   if (task !== 'mark-restored') throw new StartError(USAGE);
   for (const url of Object.values(urls)) {
-    if (url && markRestored) await withDatabase(url, kind, markRestored);
+    if (!url) continue;
+    await refuseMissingFile(url);
+    if (markRestored) await withDatabase(url, kind, markRestored);
   }
 }
 

@@ -61,7 +61,7 @@ async function startImages(client: Client, from: ImageStandIn, count: number) {
   const started: Asked[] = [];
   for (const prompt of prompts) {
     from.behave({ stall: () => stalled }, prompt);
-    started.push((await buyImage(client, prompt, from.name, 1000)).structuredContent as never);
+    started.push((await buyImage(client, prompt, from.name)).structuredContent as never);
   }
   const bills = () => prompts.map((prompt) => from.bill(prompt));
   await eventually(() => expect(bills().flat()).toHaveLength(count));
@@ -113,10 +113,10 @@ test('one call delivered to both hubs at once reaches the provider once', async 
   const direct = await Promise.all(both('hub').map((url) => connect(added, url)));
   const prompt = randomUUID();
   await Promise.all([...direct, ...direct].map((client) => buyImage(client, prompt, 'gemini')));
-  expect(provider.bill(prompt)).toHaveLength(1);
   await eventually(async () =>
     expect(await booksOf(added)).toEqual({ charges: provider.bill(prompt), frozen: '0' }),
   );
+  expect(provider.bill(prompt)).toHaveLength(1);
 });
 
 test('what waits at one replica is decided at the other, and only once', async () => {
@@ -160,11 +160,11 @@ test('a revocation at one replica holds at both from the next request on', async
 test('a client of one replica hears of a tool switched off at the other', async () => {
   const client = await connect((await newAgent()).added, replicas.second.hub.url);
   const names = async () => (await client.listTools()).tools.map(({ name }) => name);
-  expect(await names()).toContain('gongbu_get_artifact');
+  expect(await names()).toContain('engram_read');
   const heard = jest.fn();
   client.setNotificationHandler(ToolListChangedNotificationSchema, heard);
-  await replicas.first.cliJson(['tool', 'disable', 'gongbu_get_artifact']);
-  expect(await names()).not.toContain('gongbu_get_artifact');
+  await replicas.first.cliJson(['tool', 'disable', 'engram_read']);
+  expect(await names()).not.toContain('engram_read');
   await eventually(() => expect(heard).toHaveBeenCalled());
 });
 
@@ -173,7 +173,7 @@ test('memory is one, whichever replicas a call passes through', async () => {
   for (const word of ['quince', 'medlar', 'damson']) {
     await callTool(client, 'engram_write', { group: 'shared', title: word, content: word });
     expect(JSON.stringify(await callTool(client, 'engram_search', { query: word }))).toContain(
-      `"title":"${word}"`,
+      `"document_title":"${word}"`,
     );
   }
 });

@@ -77,6 +77,7 @@ async function sharedSettings(
       UNIFIED_MCP_HUBU_ENDPOINT: urls.hubu,
       UNIFIED_MCP_GONGBU_ENDPOINT: urls.gongbu,
       UNIFIED_MCP_ENGRAM_ENDPOINT: urls.engram,
+      UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: '500',
       UNIFIED_MCP_OPERATION_TICK_MS: '200',
     },
   };

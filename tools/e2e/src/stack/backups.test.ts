@@ -78,20 +78,28 @@ function newHome() {
 }
 
 beforeAll(async () => {
-  [lost, provider] = await Promise.all([startStack({ engram: true }), startImageStandIn('gemini')]);
+  [lost, provider] = await Promise.all([
+    startStack({ engram: true, env: { hub: { UNIFIED_MCP_GOVERNED_EXECUTION_WAIT_MS: '1000' } } }),
+    startImageStandIn('gemini'),
+  ]);
   home = lost.home;
   const addProvider = ['provider', 'add', 'gemini', '--base-url', provider.baseUrl];
   await lost.cliJson(addProvider, { input: provider.key });
   added = await lost.addAgent('painter');
   await connect(Number(new URL(lost.hubu.url).port));
   await callTool(agent, 'engram_write', { group: 'shared', title: 'Cache', content: 'Valkey.' });
-  const bought = await buyImage(agent, 'a fox', 'gemini');
+  const bought = await eventually(async () => {
+    // A repeat of the call only reads how the first one stands.
+    const reply = await buyImage(agent, 'a fox', 'gemini');
+    expect(reply.structuredContent).toMatchObject({ state: 'succeeded' });
+    return reply;
+  });
   executionId = /"execution_id":"([^"]+)"/.exec(JSON.stringify(bought.structuredContent))[1];
 
   // One of each kind of unfinished work. The lost run goes on to finish the image.
   const { promise: stalled, resolve: answer } = withResolvers();
   provider.behave({ stall: () => stalled }, 'an owl');
-  const image = (await buyImage(agent, 'an owl', 'gemini', 1000)).structuredContent as never;
+  const image = (await buyImage(agent, 'an owl', 'gemini')).structuredContent as never;
   await eventually(() => expect(provider.bill('an owl')).toHaveLength(1));
   unfinished = {
     image,

@@ -8,7 +8,6 @@ export async function buyImage(
   client: Client,
   prompt: string,
   from = 'sandbox',
-  waitMs?: number,
 ): Promise<CallToolResult> {
   const { targets } = await callTool<{ targets: ExecutionTarget[] }>(
     client,
@@ -25,7 +24,6 @@ export async function buyImage(
     arguments: {
       authorization: { reason: `Draw ${prompt}` },
       execution,
-      max_inline_wait_ms: waitMs,
     },
   })) as CallToolResult;
 }
