@@ -21,6 +21,14 @@ const Policy = lazy(() => import('./policies/policy-page'));
 const Webhooks = lazy(() => import('./webhooks/webhooks-page'));
 const Inbox = lazy(() => import('./confirmations/inbox-page'));
 const Confirm = lazy(() => import('./confirmations/confirm-page'));
+const Connections = lazy(() => import('./connections/connections-page'));
+const Connection = lazy(() => import('./connections/connection-page'));
+const Tools = lazy(() => import('./tools/tools-page'));
+const Memory = lazy(() => import('./memory/memory-page'));
+const MemoryDocument = lazy(() => import('./memory/document-page'));
+const Members = lazy(() => import('./members/members-page'));
+const Tokens = lazy(() => import('./tokens/tokens-page'));
+const Audit = lazy(() => import('./audit/audit-page'));
 const Account = lazy(() => import('./members/account-page'));
 const Invitation = lazy(() => import('./members/invitation-page'));
 const Join = lazy(() => import('./members/join-page'));
@@ -55,6 +63,14 @@ export function Pages(): ReactNode {
         <Route path="notifications" element={<Webhooks />} />
         <Route path="inbox" element={<Inbox />} />
         <Route path="confirm/:id" element={<Confirm />} />
+        <Route path="connections" element={<Connections />} />
+        <Route path="connections/:namespace" element={<Connection />} />
+        <Route path="tools" element={<Tools />} />
+        <Route path="memory" element={<Memory />} />
+        <Route path="memory/:id" element={<MemoryDocument />} />
+        <Route path="members" element={<Members />} />
+        <Route path="tokens" element={<Tokens />} />
+        <Route path="audit" element={<Audit />} />
         <Route path="account" element={<Account />} />
         <Route path="invitations/:id" element={<Invitation />} />
         <Route path="consent/:id" element={<Consent />} />

@@ -18,6 +18,7 @@ export * from './providers/embeddings';
 export * from './providers/loopback-server';
 export * from './providers/model-stand-in';
 export * from './providers/stand-in';
+export * from './providers/stub-authority';
 export * from './providers/stub-upstream';
 export * from './round-robin';
 export * from './run-sql';

@@ -6,7 +6,16 @@ export async function callTool<Result>(
   tool: string,
   args: Record<string, unknown> = {},
 ): Promise<Result> {
-  const { is_error, result } = await callHub('callTool', { tool, arguments: args });
+  return resultOf(await callHub('callTool', { tool, arguments: args }));
+}
+
+export function resultOf<Result>({
+  is_error,
+  result,
+}: {
+  is_error: boolean;
+  result: unknown;
+}): Result {
   if (!is_error) return result as Result;
   const { error_code, error, details } = result as ToolFailure;
   throw new HubError(error_code, error, details);

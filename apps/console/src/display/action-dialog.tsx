@@ -26,6 +26,11 @@ interface Props<Field extends string, Result> {
 /** The look of a button in a table's row. */
 export const IN_ROW: ButtonProps = { variant: 'default', size: 'compact-sm', fz: 'xs' };
 
+/** In a long form, an error would otherwise appear out of sight. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'center' });
+}
+
 /** A button that asks first, then makes one change. */
 export function ActionDialog<Field extends string, Result>(props: Props<Field, Result>): ReactNode {
   const { label, title = label, submit = label, isDangerous, done } = props;
@@ -71,7 +76,11 @@ export function ActionDialog<Field extends string, Result>(props: Props<Field, R
                   onSubmit={(fields) => action.mutate(fields, done ? {} : { onSuccess: finish })}
                 >
                   {props.children}
-                  {action.error && <Failure title="That did not go through" error={action.error} />}
+                  {action.error && (
+                    <div ref={reveal}>
+                      <Failure title="That did not go through" error={action.error} />
+                    </div>
+                  )}
                   <Group justify="flex-end" gap="xs">
                     <Button variant="default" disabled={action.isPending} onClick={close}>
                       Cancel

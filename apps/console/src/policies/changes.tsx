@@ -1,11 +1,11 @@
 import { harmless } from '@hubu/json';
 import { Text } from '@mantine/core';
 import { structuredPatch } from 'diff';
-import { Fragment, useMemo, type ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
 import { HubError } from '../api/hub';
 import { useHubu } from '../api/hubu';
+import { Hunks } from '../display/diff';
 import { Empty, Queried } from '../display/queried';
-import classes from './code.module.css';
 
 /** Compares the draft with the policy that it would replace. Both are written out the same way. */
 export function Changes({ agentId, draft }: { agentId?: string; draft: string }): ReactNode {
@@ -33,17 +33,5 @@ function Diff({ from, to }: { from: string; to: string }): ReactNode {
     [from, to],
   );
   if (hunks.length === 0) return <Empty>The draft says the same.</Empty>;
-  return (
-    <div className={classes['diff']}>
-      {hunks.map(({ oldStart, lines }, place) => (
-        <Fragment key={oldStart}>
-          {place > 0 && <hr />}
-          {lines.map((line, index) => {
-            const Line = line.startsWith('+') ? 'ins' : line.startsWith('-') ? 'del' : 'div';
-            return <Line key={index}>{harmless(`${line[0]} ${line.slice(1)}`)}</Line>;
-          })}
-        </Fragment>
-      ))}
-    </div>
-  );
+  return <Hunks hunks={hunks} />;
 }

@@ -3,7 +3,7 @@ import { harmless } from '@hubu/json';
 import { Alert, Button } from '@mantine/core';
 import { useId, useRef, type ReactNode } from 'react';
 import { sentence } from '../display/format';
-import classes from './code.module.css';
+import classes from '../display/code.module.css';
 
 interface Props {
   text: string;

@@ -1,8 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { callTool, createTestDatabase, engines } from '@hubu/testing';
+import {
+  callTool,
+  createTestDatabase,
+  engines,
+  startStubAuthority,
+  type StubAuthority,
+} from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { failureOf, mountedNames } from '../testing/connecting';
-import { startStubAuthority, type StubAuthority } from '../testing/stub-authority';
 import { startRouter, type TestHub, type TestRouter } from '../testing/test-hub';
 
 const namespace = 'up';

@@ -78,6 +78,22 @@ export function press(within: Page | Locator, name: string): Promise<void> {
   return within.getByRole('button', { name, exact: true }).click();
 }
 
+export function see(page: Page, words: string | RegExp): Promise<void> {
+  return page.getByText(words).first().waitFor();
+}
+
+export function row(page: Page, words: string | RegExp): Locator {
+  return page.getByRole('row').filter({ hasText: words });
+}
+
+export function go(page: Page, name: string): Promise<void> {
+  return page.getByRole('navigation').getByRole('link', { name }).click();
+}
+
+export function closed(page: Page): Promise<void> {
+  return page.getByRole('dialog').waitFor({ state: 'detached' });
+}
+
 /** Opens a dialog by its button, fills its fields by label, and submits it. */
 export async function submitDialog(
   page: Page,

@@ -14,9 +14,18 @@ import {
   typicalPurchase,
   type Stack,
 } from '@hubu/testing';
-import type { Page } from 'playwright-core';
 import { ask } from '../gates/asking';
-import { inChromium, inspect, press, signInLink, submitDialog } from './browser';
+import {
+  closed,
+  go,
+  inChromium,
+  inspect,
+  press,
+  row,
+  see,
+  signInLink,
+  submitDialog,
+} from './browser';
 
 let stack: Stack;
 let operator: TestCaller;
@@ -29,13 +38,6 @@ beforeAll(async () => {
   operator = new TestCaller(stack.hubu.url, stack.profile.hubu_auth_token);
 });
 afterAll(() => stack.stop());
-
-const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
-const row = (page: Page, words: string | RegExp) =>
-  page.getByRole('row').filter({ hasText: words });
-const go = (page: Page, name: string) =>
-  page.getByRole('navigation').getByRole('link', { name }).click();
-const closed = (page: Page) => page.getByRole('dialog').waitFor({ state: 'detached' });
 
 async function newAgent(name: string) {
   const { agent_id, account_id } = await operator.call('registerAgent', { name, version: '1' });

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { startStubUpstream, type StubUpstream } from '@hubu/testing';
+import { startStubUpstream, type StubUpstream } from './stub-upstream';
 
 /** An upstream behind OAuth, whose refresh tokens each work once. */
 export interface StubAuthority {

@@ -1,0 +1,114 @@
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { Button, Group, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import { callTool } from '../api/tools';
+import { useAction } from '../api/use-action';
+import { Facts, factsFrom } from '../display/facts';
+import { Failure } from '../display/failure';
+import { To } from '../display/link';
+import { Page, Panel } from '../display/page';
+import { Empty, Queried } from '../display/queried';
+import { useHasRole } from '../session/use-me';
+import { AgentAccess, MyCredential, RemoveMyCredential } from './credentials';
+import { EditConnection, RemoveConnection } from './mounting';
+import { ConnectionSwitch, SIGN_INS, Standing, TRANSPORTS } from './standing';
+import { isBuiltIn, takesCredential, useConnections } from './use-connections';
+
+export default function ConnectionPage(): ReactNode {
+  const { namespace = '' } = useParams();
+  const connections = useConnections();
+  const row = connections.data?.find((found) => found.mounted && found.namespace === namespace);
+  return (
+    <Page
+      title={harmless(row?.display_name ?? namespace)}
+      parent={{ label: 'Connections', path: '/connections' }}
+      actions={
+        row &&
+        !isBuiltIn(row) && (
+          <>
+            <EditConnection {...row} />
+            <RemoveConnection {...row} />
+          </>
+        )
+      }
+    >
+      <Queried query={connections}>
+        {() => (row ? <Details {...row} /> : <Empty>This hub has no such connection.</Empty>)}
+      </Queried>
+    </Page>
+  );
+}
+
+function Details(row: ConnectionRow): ReactNode {
+  const { namespace, skipped_tools } = row;
+  const isAdmin = useHasRole('admin');
+  return (
+    <>
+      <ForYou {...row} />
+      <Panel title="For the hub" actions={<ConnectionSwitch {...row} />}>
+        <Facts
+          facts={factsFrom({
+            Namespace: namespace,
+            Transport: TRANSPORTS[row.transport],
+            Credential: isBuiltIn(row) ? 'Kept by the installation' : SIGN_INS[row.auth_type],
+            Tools: row.tool_count?.toLocaleString('en-US'),
+            'Agents see': row.compact ? 'Three tools that reach the rest' : 'Every tool',
+          })}
+        />
+        <Text size="sm">
+          <To path={`/tools?from=${namespace}`}>Its tools and their prices</To>
+        </Text>
+      </Panel>
+      {isAdmin && !isBuiltIn(row) && (
+        <Panel
+          title="For one agent"
+          description="An agent calls with its member's credential, unless it has its own. It can also be held to some tools."
+          actions={<AgentAccess {...row} />}
+        />
+      )}
+      {skipped_tools && (
+        <Panel title="Tools left out" description="No MCP client could take these.">
+          <Facts
+            facts={skipped_tools.map(({ tool, reason }) => ({
+              label: harmless(tool),
+              text: reason,
+            }))}
+          />
+        </Panel>
+      )}
+    </>
+  );
+}
+
+function ForYou(row: ConnectionRow): ReactNode {
+  const { namespace } = row;
+  const check = useAction(() =>
+    callTool<ConnectionRow>('synapse__verify_connection', { namespace }),
+  );
+  return (
+    <Panel title="For you">
+      <Group justify="space-between">
+        <Standing {...row} />
+        <Group gap="xs">
+          <Button variant="default" loading={check.isPending} onClick={() => check.mutate()}>
+            Check now
+          </Button>
+          {takesCredential(row) && (
+            <>
+              <RemoveMyCredential {...row} />
+              <MyCredential row={row} />
+            </>
+          )}
+        </Group>
+      </Group>
+      {check.error && <Failure title="It could not be checked" error={check.error} />}
+      {check.data && (
+        <Text size="sm" c="dimmed" role="status">
+          The last check {check.data.ready ? 'passed' : 'failed'}.
+        </Text>
+      )}
+    </Panel>
+  );
+}

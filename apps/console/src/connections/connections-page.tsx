@@ -1,0 +1,85 @@
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import type { ReactNode } from 'react';
+import { Aside } from '../display/aside';
+import { To } from '../display/link';
+import { Page, Panel } from '../display/page';
+import { Queried } from '../display/queried';
+import { DataTable } from '../display/table';
+import { MyCredential } from './credentials';
+import { ImportApi } from './import-api';
+import { AddConnection, AddFromCatalogue } from './mounting';
+import { ConnectionSwitch, SIGN_INS, Standing } from './standing';
+import { takesCredential, useConnections } from './use-connections';
+
+export default function ConnectionsPage(): ReactNode {
+  return (
+    <Page
+      title="Connections"
+      description="The services whose tools agents reach through this hub."
+      actions={
+        <>
+          <ImportApi />
+          <AddConnection />
+        </>
+      }
+    >
+      <Queried query={useConnections()}>
+        {(rows) => (
+          <>
+            <OnThisHub rows={rows.filter(({ mounted }) => mounted)} />
+            <Catalogue rows={rows.filter(({ mounted }) => !mounted)} />
+          </>
+        )}
+      </Queried>
+    </Page>
+  );
+}
+
+function OnThisHub({ rows }: { rows: ConnectionRow[] }): ReactNode {
+  return (
+    <Panel title="On this hub">
+      <DataTable
+        rows={rows}
+        rowKey={(row) => row.namespace}
+        empty="Nothing is connected yet. An admin can add a service from the catalogue, or by its address."
+        columns={[
+          {
+            label: 'Connection',
+            cell: ({ namespace, display_name }) => (
+              <>
+                <To path={`/connections/${namespace}`}>{harmless(display_name)}</To>
+                {display_name !== namespace && <Aside>{namespace}</Aside>}
+              </>
+            ),
+          },
+          { label: 'For you', cell: Standing },
+          { label: 'Tools', cell: (row) => row.tool_count?.toLocaleString('en-US') },
+          { label: 'For the hub', cell: ConnectionSwitch },
+          {
+            label: 'Actions',
+            kind: 'actions',
+            cell: (row) => takesCredential(row) && <MyCredential row={row} inRow />,
+          },
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function Catalogue({ rows }: { rows: ConnectionRow[] }): ReactNode {
+  return (
+    <Panel title="Catalogue" description="Services that an admin can add by name.">
+      <DataTable
+        rows={rows}
+        rowKey={(row) => row.namespace}
+        empty="Everything in the catalogue is on this hub."
+        columns={[
+          { label: 'Service', cell: (row) => row.display_name },
+          { label: 'Credential', cell: (row) => SIGN_INS[row.auth_type] },
+          { label: 'Actions', kind: 'actions', cell: (row) => <AddFromCatalogue {...row} /> },
+        ]}
+      />
+    </Panel>
+  );
+}

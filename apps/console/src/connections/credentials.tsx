@@ -1,0 +1,104 @@
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { Button, Text, Textarea } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { AgentSelect } from '../agents/agent-choice';
+import { callTool } from '../api/tools';
+import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { SecretField } from './fields';
+import { Standing } from './standing';
+import { takesCredential } from './use-connections';
+
+function save(args: Record<string, unknown>): Promise<ConnectionRow> {
+  return callTool('synapse__save_credential', args);
+}
+
+/** A link, since a window opened after a request would be blocked. */
+function Saved(row: ConnectionRow): ReactNode {
+  if (!row.authorization_url) {
+    return (
+      <>
+        <Text>Saved, and tried just now:</Text>
+        <Standing {...row} />
+      </>
+    );
+  }
+  return (
+    <>
+      <Text>Sign in at {new URL(row.authorization_url).host}, confirm, and come back here.</Text>
+      <Button component="a" href={row.authorization_url} target="_blank" rel="noreferrer">
+        Continue to {harmless(row.display_name)}
+      </Button>
+    </>
+  );
+}
+
+export function MyCredential({ row, inRow }: { row: ConnectionRow; inRow?: boolean }): ReactNode {
+  const { namespace, auth_type, display_name } = row;
+  const isToken = auth_type === 'token';
+  return (
+    <ActionDialog
+      label="My credential"
+      title={`My credential for ${harmless(display_name)}`}
+      submit={isToken ? 'Save and try' : 'Connect with OAuth'}
+      needs="reader"
+      button={inRow ? IN_ROW : undefined}
+      run={(fields) => save({ namespace, ...fields })}
+      done={Saved}
+    >
+      <Text>
+        It is stored encrypted and never shown again. Only you and your agents call with it, and it
+        replaces any that you gave before.
+      </Text>
+      {isToken && <SecretField name="token" label="Token" required data-autofocus />}
+    </ActionDialog>
+  );
+}
+
+export function RemoveMyCredential({ namespace }: ConnectionRow): ReactNode {
+  return (
+    <ActionDialog
+      label="Disconnect"
+      title={`Delete my credential for ${namespace}`}
+      needs="reader"
+      isDangerous
+      button={{ variant: 'default' }}
+      run={() => callTool('synapse__remove_credential', { namespace })}
+    >
+      <Text>Your calls to it stop, with those of your agents that have none of their own.</Text>
+    </ActionDialog>
+  );
+}
+
+export function AgentAccess(row: ConnectionRow): ReactNode {
+  const { namespace, auth_type } = row;
+  return (
+    <>
+      <ActionDialog<'agent_id' | 'token' | 'tools', ConnectionRow>
+        label="Set for an agent"
+        submit="Save"
+        button={{ variant: 'default' }}
+        run={({ tools, ...fields }) =>
+          save({ namespace, ...fields, tools: tools?.split(/[\s,]+/).filter(Boolean) })
+        }
+        done={Saved}
+      >
+        <AgentSelect name="agent_id" required />
+        {takesCredential(row) && auth_type === 'token' && (
+          <SecretField name="token" label="Its own token" />
+        )}
+        <Textarea name="tools" label="Only these tools" description="One name a line." rows={4} />
+      </ActionDialog>
+      <ActionDialog
+        label="Reset an agent"
+        submit="Reset"
+        isDangerous
+        button={{ variant: 'default' }}
+        run={(fields) => callTool('synapse__remove_credential', { namespace, ...fields })}
+      >
+        <AgentSelect name="agent_id" required />
+        <Text>Its own credential is deleted, and it may call every tool here again.</Text>
+      </ActionDialog>
+    </>
+  );
+}

@@ -1,0 +1,93 @@
+import type { OutputOf } from '@hubu/contracts';
+import type { ImportResult, uploadRoutes } from '@hubu/contracts/hub';
+import { parseJson } from '@hubu/json';
+import { Checkbox, Text, TextInput } from '@mantine/core';
+import { useRef, type ReactNode } from 'react';
+import { exchange } from '../api/hub';
+import { callTool, resultOf } from '../api/tools';
+import { ActionDialog } from '../display/action-dialog';
+import { Facts, factsFrom } from '../display/facts';
+import { counted } from '../display/format';
+import { ListingField, NamespaceField, SignInFields } from './fields';
+import classes from './file-field.module.css';
+import { Mounted } from './mounting';
+
+type Upload = typeof uploadRoutes.importApi;
+
+const UPLOAD_PATH: Upload['path'] = '/api/imports';
+/** The hub may be busy with other imports first. */
+const UPLOAD_TIMEOUT_MS = 5 * 60_000;
+
+async function importApi(fields: Record<string, string>, file?: File): Promise<ImportResult> {
+  const { spec_url, compact, replace } = fields;
+  if (Boolean(file) === Boolean(spec_url)) {
+    throw new Error('choose a file or give its address, but not both');
+  }
+  if (!file) {
+    return callTool('synapse__import_api', {
+      ...fields,
+      compact: compact && compact === 'true',
+      replace: replace === 'true',
+    });
+  }
+  const upload = { method: 'POST', body: file, signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS) };
+  const answer = await exchange(`${UPLOAD_PATH}?${new URLSearchParams(fields)}`, upload, false);
+  return resultOf(parseJson(answer) as OutputOf<Upload>);
+}
+
+export function ImportApi(): ReactNode {
+  const picker = useRef<HTMLInputElement>(null);
+  return (
+    <ActionDialog
+      label="Import an API"
+      submit="Import"
+      button={{ variant: 'default' }}
+      run={(fields) => importApi(fields as Record<string, string>, picker.current?.files?.[0])}
+      done={Imported}
+    >
+      <NamespaceField />
+      <TextInput
+        type="file"
+        ref={picker}
+        classNames={{ input: classes['picker'] }}
+        label="OpenAPI file"
+        description="Version 3.0 or 3.1, as JSON or YAML. Each operation becomes a tool."
+      />
+      <TextInput name="spec_url" type="url" label="Or its address" />
+      <TextInput
+        name="base_url"
+        type="url"
+        label="Base URL"
+        description="Where calls go. By default the document's first server."
+      />
+      <TextInput name="display_name" label="Display name" />
+      <SignInFields isImport />
+      <ListingField />
+      <Checkbox name="replace" value="true" label="Replace the API that is already there" />
+    </ActionDialog>
+  );
+}
+
+function Imported(result: ImportResult): ReactNode {
+  const { base_url, credential_sent_as, skipped, skipped_count, unresolved_references } = result;
+  return (
+    <>
+      <Mounted {...result} />
+      <Facts
+        facts={factsFrom({
+          'Calls go to': base_url,
+          'Credential sent as': credential_sent_as.join(', '),
+          'Missing references': unresolved_references.join(', '),
+        })}
+      />
+      {skipped_count > 0 && (
+        <>
+          <Text fw={600}>{counted(skipped_count, 'operation')} left out</Text>
+          <Facts
+            facts={skipped.map(({ operation, reason }) => ({ label: operation, text: reason }))}
+          />
+        </>
+      )}
+    </>
+  );
+}

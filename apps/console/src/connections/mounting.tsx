@@ -1,0 +1,136 @@
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { NativeSelect, Text, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import { callTool } from '../api/tools';
+import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { Copyable } from '../display/copyable';
+import { counted } from '../display/format';
+import { ListingField, NamespaceField, OauthAppFields, SignInFields } from './fields';
+import { Standing, TRANSPORTS } from './standing';
+
+type Fields = Partial<Record<string, string>>;
+
+const HTTP_TRANSPORTS = (['streamable_http', 'sse'] as const).map((value) => ({
+  value,
+  label: TRANSPORTS[value],
+}));
+
+function add({ compact, ...fields }: Fields): Promise<ConnectionRow> {
+  return callTool('synapse__add_connection', { ...fields, compact: compact === 'true' });
+}
+
+/** Sends only what differs: even an unchanged route would end the connection's sessions. */
+function edit(before: ConnectionRow, { compact, ...fields }: Fields): Promise<ConnectionRow> {
+  const changes = Object.entries(fields).filter(
+    ([name, value]) => value !== before[name as keyof ConnectionRow],
+  );
+  return callTool('synapse__edit_connection', {
+    namespace: before.namespace,
+    compact: compact === 'true',
+    ...Object.fromEntries(changes),
+  });
+}
+
+export function Mounted(row: ConnectionRow): ReactNode {
+  return (
+    <>
+      <Text>
+        {harmless(row.display_name)} is on this hub
+        {row.tool_count !== undefined && `, with ${counted(row.tool_count, 'tool')}`}.
+      </Text>
+      <Standing {...row} />
+      {row.redirect_uri && (
+        <Copyable label="Redirect URI, for an OAuth app made by hand" text={row.redirect_uri} />
+      )}
+    </>
+  );
+}
+
+export function AddConnection(): ReactNode {
+  return (
+    <ActionDialog label="Add a connection" submit="Add" run={add} done={Mounted}>
+      <NamespaceField />
+      <TextInput name="url" type="url" label="MCP endpoint" required />
+      <TextInput name="display_name" label="Display name" />
+      <SignInFields />
+      <ListingField isCompact={false} />
+    </ActionDialog>
+  );
+}
+
+export function AddFromCatalogue({ namespace, display_name }: ConnectionRow): ReactNode {
+  return (
+    <ActionDialog
+      label="Add"
+      title={`Add ${display_name}`}
+      button={IN_ROW}
+      run={(fields) => add({ ...fields, namespace })}
+      done={Mounted}
+    >
+      <Text>Each member then connects their own {display_name} account.</Text>
+      <OauthAppFields />
+      <ListingField isCompact={false} />
+    </ActionDialog>
+  );
+}
+
+export function EditConnection(row: ConnectionRow): ReactNode {
+  return (
+    <ActionDialog
+      label="Edit"
+      title={`Edit ${row.namespace}`}
+      submit="Save"
+      button={{ variant: 'default' }}
+      run={(fields) => edit(row, fields)}
+      done={Mounted}
+    >
+      <TextInput name="display_name" label="Display name" defaultValue={row.display_name} />
+      <ListingField isCompact={row.compact ?? false} />
+      {row.transport !== 'stdio' && (
+        <>
+          <TextInput
+            name="url"
+            type="url"
+            label="New address"
+            description="The present one is never shown, since it may hold a secret."
+          />
+          {row.transport !== 'openapi' && (
+            <NativeSelect
+              name="transport"
+              label="Transport"
+              data={HTTP_TRANSPORTS}
+              defaultValue={row.transport}
+            />
+          )}
+          <SignInFields initial={row.auth_type} />
+          <Text size="sm">
+            Another host, or another kind of credential, deletes what every member has saved.
+          </Text>
+        </>
+      )}
+    </ActionDialog>
+  );
+}
+
+export function RemoveConnection({ namespace }: ConnectionRow): ReactNode {
+  const navigate = useNavigate();
+  async function remove(): Promise<void> {
+    await callTool('synapse__remove_connection', { namespace });
+    await navigate('/connections');
+  }
+  return (
+    <ActionDialog
+      label="Remove"
+      title={`Remove ${namespace}`}
+      isDangerous
+      button={{ variant: 'default' }}
+      run={remove}
+    >
+      <Text>
+        Its tools go, with every credential saved for it. To keep those, switch it off instead.
+      </Text>
+    </ActionDialog>
+  );
+}

@@ -1,0 +1,24 @@
+import type { ENGRAM_NAMESPACE } from '@hubu/contracts/engram';
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { callTool } from '../api/tools';
+
+const MEMORY: typeof ENGRAM_NAMESPACE = 'engram';
+
+/** What is mounted, and then the rest of the catalogue. */
+export function useConnections(): UseQueryResult<ConnectionRow[]> {
+  return useQuery({
+    queryKey: ['connections'],
+    queryFn: async () =>
+      (await callTool<{ items: ConnectionRow[] }>('synapse__list_connections_catalogue')).items,
+  });
+}
+
+/** The installation keeps it and its credentials, so it can only be switched. */
+export function isBuiltIn({ namespace }: ConnectionRow): boolean {
+  return namespace === MEMORY;
+}
+
+export function takesCredential(connection: ConnectionRow): boolean {
+  return connection.auth_type !== 'none' && !isBuiltIn(connection);
+}

@@ -1,0 +1,109 @@
+import type { GroupView } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { NativeSelect, Text, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { administer } from '../api/tools';
+import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { Panel } from '../display/page';
+import { Queried } from '../display/queried';
+import { DataTable } from '../display/table';
+import { MemberSelect } from './member-actions';
+import { GRANTABLE_ROLES, memberOptions, useGroups } from './use-roster';
+
+const NAMES_SHOWN = 5;
+
+export function Groups(): ReactNode {
+  return (
+    <Panel
+      title="Groups"
+      description="A group can raise the role of its members."
+      actions={
+        <ActionDialog
+          label="New group"
+          submit="Create"
+          button={{ variant: 'default' }}
+          run={(fields) => administer('synapse_create_group', fields)}
+        >
+          <TextInput name="group" label="Name" required data-autofocus />
+        </ActionDialog>
+      }
+    >
+      <Queried query={useGroups()}>
+        {(groups) => (
+          <DataTable
+            rows={groups}
+            rowKey={(row) => row.group}
+            empty="There are no groups yet."
+            columns={[
+              { label: 'Group', cell: (row) => harmless(row.group) },
+              { label: 'Grants', cell: (row) => row.role ?? 'No role' },
+              { label: 'Members', cell: namesIn },
+              { label: 'Actions', kind: 'actions', cell: GroupActions },
+            ]}
+          />
+        )}
+      </Queried>
+    </Panel>
+  );
+}
+
+function namesIn({ members }: GroupView): string {
+  const names = members.slice(0, NAMES_SHOWN).map(({ name }) => harmless(name));
+  const more = members.length - names.length;
+  return (names.join(', ') || 'Nobody') + (more > 0 ? ` and ${more} more` : '');
+}
+
+function GroupActions({ group, role: granted, members }: GroupView): ReactNode {
+  const name = harmless(group);
+  async function grant({ role = null }: { role?: string | null }): Promise<void> {
+    if (role === granted) return;
+    await (role
+      ? administer('synapse_grant_hub', { group, role })
+      : administer('synapse_revoke_hub_grant', { group }));
+  }
+  return (
+    <>
+      <ActionDialog
+        label="Add a member"
+        title={`Add a member to ${name}`}
+        button={IN_ROW}
+        run={(fields) => administer('synapse_add_group_member', { group, ...fields })}
+      >
+        <MemberSelect label="Member" except={members.map(({ member_id }) => member_id)} />
+      </ActionDialog>
+      {members.length > 0 && (
+        <ActionDialog
+          label="Take one out"
+          title={`Take a member out of ${name}`}
+          button={IN_ROW}
+          run={(fields) => administer('synapse_remove_group_member', { group, ...fields })}
+        >
+          <NativeSelect name="email" label="Member" data={memberOptions(members)} />
+        </ActionDialog>
+      )}
+      <ActionDialog<'role', void>
+        label="Set role"
+        title={`What ${name} grants`}
+        submit="Save"
+        button={IN_ROW}
+        run={grant}
+      >
+        <NativeSelect
+          name="role"
+          label="Role"
+          data={[{ value: '', label: 'No role' }, ...GRANTABLE_ROLES]}
+          defaultValue={granted ?? ''}
+        />
+      </ActionDialog>
+      <ActionDialog
+        label="Delete"
+        title={`Delete ${name}`}
+        isDangerous
+        button={IN_ROW}
+        run={() => administer('synapse_delete_group', { group })}
+      >
+        <Text>Its members stay on the hub, and lose what it grants.</Text>
+      </ActionDialog>
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+import type { InvitationView, Invited } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { NativeSelect, Text, TextInput } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { administer } from '../api/tools';
+import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { Copyable } from '../display/copyable';
+import { formatTime } from '../display/format';
+import { To } from '../display/link';
+import { Panel } from '../display/page';
+import { Queried } from '../display/queried';
+import { DataTable } from '../display/table';
+import { Time } from '../display/values';
+import { GRANTABLE_ROLES, useGroups } from './use-roster';
+
+export function Invite(): ReactNode {
+  const groups = (useGroups().data ?? []).map(({ group, role }) => ({
+    value: group,
+    label: harmless(role ? `${group}, which grants ${role}` : group),
+  }));
+  return (
+    <ActionDialog
+      label="Invite someone"
+      submit="Create the link"
+      run={(fields) => administer('synapse__invite_member', fields)}
+      done={InvitationLink}
+    >
+      <TextInput name="email" type="email" label="Email" required data-autofocus />
+      <NativeSelect name="role" label="Role" data={GRANTABLE_ROLES} defaultValue="user" />
+      <NativeSelect name="group" label="Group" data={[{ value: '', label: 'None' }, ...groups]} />
+    </ActionDialog>
+  );
+}
+
+function InvitationLink({ email, link = '', expires_at }: Invited): ReactNode {
+  return (
+    <>
+      <Text>
+        The hub sends no email, so pass this on to {email} yourself, and never to an agent. It works
+        once, until {formatTime(expires_at)}.
+      </Text>
+      <Copyable label="One-time link" text={link} />
+    </>
+  );
+}
+
+export function Invitations(): ReactNode {
+  const open = useQuery({
+    queryKey: ['invitations'],
+    queryFn: () => administer('synapse_list_invitations'),
+  });
+  return (
+    <Panel title="Invitations">
+      <Queried query={open}>
+        {({ invitations }) => (
+          <DataTable
+            rows={invitations}
+            rowKey={(row) => row.invitation_id}
+            empty="Nobody is waiting to join."
+            columns={[
+              {
+                label: 'Email',
+                cell: (row) => <To path={`/invitations/${row.invitation_id}`}>{row.email}</To>,
+              },
+              { label: 'Role', cell: (row) => row.role },
+              { label: 'Group', cell: ({ group }) => group && harmless(group) },
+              { label: 'Invited by', cell: (row) => harmless(row.invited_by) },
+              { label: 'Expires', cell: (row) => <Time at={row.expires_at} /> },
+              { label: 'Actions', kind: 'actions', cell: Withdraw },
+            ]}
+          />
+        )}
+      </Queried>
+    </Panel>
+  );
+}
+
+function Withdraw({ email }: InvitationView): ReactNode {
+  return (
+    <ActionDialog
+      label="Withdraw"
+      title="Withdraw this invitation"
+      isDangerous
+      button={IN_ROW}
+      run={() => administer('synapse_revoke_invitation', { email })}
+    >
+      <Text>The link for {email} stops working.</Text>
+    </ActionDialog>
+  );
+}

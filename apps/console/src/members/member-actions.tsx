@@ -1,0 +1,90 @@
+import type { MemberDetails } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { NativeSelect, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useAgents } from '../agents/use-agents';
+import { administer } from '../api/tools';
+import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { counted } from '../display/format';
+import { GRANTABLE_ROLES, memberOptions, useMembers } from './use-roster';
+
+export function MemberActions(member: MemberDetails): ReactNode {
+  const { member_id: email, agent_ids } = member;
+  const name = harmless(member.name);
+  return (
+    <>
+      {agent_ids.length > 0 && (
+        <ActionDialog
+          label="Move an agent"
+          submit="Move"
+          button={IN_ROW}
+          run={(fields) => administer('synapse_transfer_agent', fields)}
+        >
+          <AgentsOf {...member} />
+          <MemberSelect label="To" except={[email]} />
+          <Text>It keeps working, with at most that member's role and with their credentials.</Text>
+        </ActionDialog>
+      )}
+      {member.role !== 'owner' && (
+        <>
+          <ActionDialog
+            label="Change role"
+            title={`Role of ${name}`}
+            button={IN_ROW}
+            run={(fields) => administer('synapse_set_member_role', { email, ...fields })}
+          >
+            <NativeSelect
+              name="role"
+              label="Own role"
+              description="A group can give them more. Their tokens follow at once."
+              data={GRANTABLE_ROLES}
+              defaultValue={member.own_role}
+            />
+          </ActionDialog>
+          <ActionDialog
+            label="Remove"
+            title={`Remove ${name}`}
+            isDangerous
+            button={IN_ROW}
+            run={() => administer('synapse_remove_member', { email })}
+          >
+            <Text>Their sign-ins, tokens and credentials end at once.</Text>
+            {agent_ids.length > 0 && (
+              <Text fw={600}>
+                That stops {counted(agent_ids.length, 'agent')}. First move any that should go on.
+              </Text>
+            )}
+          </ActionDialog>
+        </>
+      )}
+    </>
+  );
+}
+
+export function HandOver(): ReactNode {
+  const owners = useMembers().data?.filter(({ role }) => role === 'owner') ?? [];
+  return (
+    <ActionDialog
+      label="Hand over the hub"
+      needs="owner"
+      isDangerous
+      button={{ variant: 'default' }}
+      run={(fields) => administer('synapse_transfer_hub_ownership', fields)}
+    >
+      <MemberSelect label="New owner" except={owners.map(({ member_id }) => member_id)} />
+      <Text>You stay as an admin. Only the new owner can hand it back.</Text>
+    </ActionDialog>
+  );
+}
+
+/** The tools take a member's id where they take an email, and not every member has an email. */
+export function MemberSelect({ label, except }: { label: string; except: string[] }): ReactNode {
+  const others = useMembers().data?.filter(({ member_id }) => !except.includes(member_id));
+  return <NativeSelect name="email" label={label} required data={['', ...memberOptions(others)]} />;
+}
+
+function AgentsOf({ agent_ids }: MemberDetails): ReactNode {
+  const { nameOf } = useAgents();
+  const agents = agent_ids.map((value) => ({ value, label: nameOf(value) }));
+  return <NativeSelect name="agent_id" label="Agent" data={agents} />;
+}

@@ -1,0 +1,82 @@
+import type { MemberDetails } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { TextInput } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { Aside } from '../display/aside';
+import { Page, Panel } from '../display/page';
+import { Queried } from '../display/queried';
+import { DataTable } from '../display/table';
+import { useHasRole } from '../session/use-me';
+import { Groups } from './groups';
+import { Invitations, Invite } from './invitations';
+import { HandOver, MemberActions } from './member-actions';
+import { useMembers } from './use-roster';
+
+export default function MembersPage(): ReactNode {
+  const [words, setWords] = useState('');
+  const isWanted = ({ name, email }: MemberDetails): boolean =>
+    `${name} ${email ?? ''}`.toLowerCase().includes(words.trim().toLowerCase());
+  return (
+    <Page
+      title="Members"
+      description="Who may use this hub, and how far."
+      actions={
+        <>
+          <HandOver />
+          <Invite />
+        </>
+      }
+    >
+      <Panel
+        title="People"
+        actions={
+          <TextInput
+            type="search"
+            aria-label="Find a member"
+            placeholder="Name or email"
+            value={words}
+            onChange={(event) => setWords(event.currentTarget.value)}
+          />
+        }
+      >
+        <Queried query={useMembers()}>
+          {(members) => (
+            <DataTable
+              rows={members.filter(isWanted)}
+              rowKey={(row) => row.member_id}
+              empty="Nobody matches."
+              columns={[
+                { label: 'Member', cell: Name },
+                { label: 'Role', cell: RoleOf },
+                { label: 'Groups', cell: (row) => harmless(row.groups.join(', ')) },
+                { label: 'Agents', cell: (row) => row.agent_ids.length || null },
+                { label: 'Actions', kind: 'actions', cell: MemberActions },
+              ]}
+            />
+          )}
+        </Queried>
+      </Panel>
+      {useHasRole('admin') && <Invitations />}
+      <Groups />
+    </Page>
+  );
+}
+
+function Name({ name, email }: MemberDetails): ReactNode {
+  return (
+    <>
+      {harmless(name)}
+      {email && email !== name && <Aside>{email}</Aside>}
+    </>
+  );
+}
+
+function RoleOf({ role, own_role, hubu_access }: MemberDetails): ReactNode {
+  return (
+    <>
+      {role}
+      {role !== own_role && <Aside>Through a group</Aside>}
+      {hubu_access === 'pending' && <Aside>Waiting for a credential from Hubu</Aside>}
+    </>
+  );
+}

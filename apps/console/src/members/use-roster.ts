@@ -1,0 +1,33 @@
+import type { GroupView, MemberDetails, MemberView } from '@hubu/contracts/hub';
+import { harmless } from '@hubu/json';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { administer } from '../api/tools';
+
+/** The owner's role is only ever handed over. */
+export const GRANTABLE_ROLES = [
+  { value: 'reader', label: 'Reader: calls the tools that only read' },
+  { value: 'user', label: 'User: calls tools, and spends through their agents' },
+  { value: 'admin', label: 'Admin: manages the hub and approves spending' },
+];
+
+export function useMembers(): UseQueryResult<MemberDetails[]> {
+  return useQuery({
+    queryKey: ['members'],
+    queryFn: async () => (await administer('synapse_list_members')).members,
+  });
+}
+
+export function useGroups(): UseQueryResult<GroupView[]> {
+  return useQuery({
+    queryKey: ['groups'],
+    queryFn: async () => (await administer('synapse_list_groups')).groups,
+  });
+}
+
+/** For a list to choose from. Names need not be unique, so the email goes with each. */
+export function memberOptions(members: MemberView[] = []): { value: string; label: string }[] {
+  return members.map(({ member_id, name, email }) => ({
+    value: member_id,
+    label: harmless(email && email !== name ? `${name} (${email})` : name),
+  }));
+}

@@ -1,0 +1,103 @@
+import { harmless } from '@hubu/json';
+import { NativeSelect, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useSearchParams } from 'react-router';
+import { usePages } from '../api/use-pages';
+import { AgentText } from '../display/facts';
+import { sentence } from '../display/format';
+import { To } from '../display/link';
+import { Page, Panel } from '../display/page';
+import { Empty, Queried } from '../display/queried';
+import { PagedTable } from '../display/table';
+import { useFilters } from '../display/use-filters';
+import { AgentWords, Time } from '../display/values';
+import { Author } from './authorship';
+import { callMemory, useMemory } from './call-memory';
+import { SearchForm } from './search-form';
+
+interface Place {
+  group?: string;
+  collection?: string;
+}
+
+export default function MemoryPage(): ReactNode {
+  const [params] = useSearchParams();
+  const { query, group, collection }: Place & { query?: string } = Object.fromEntries(params);
+  return (
+    <Page
+      title="Memory"
+      description="What agents and people have saved, as far as you may read it."
+    >
+      <SearchForm />
+      {query?.trim() ? (
+        <Hits query={query} group={group} collection={collection} />
+      ) : (
+        <Documents group={group} collection={collection} />
+      )}
+    </Page>
+  );
+}
+
+function Hits(wanted: Place & { query: string }): ReactNode {
+  return (
+    <Panel title="Best matches">
+      <Queried query={useMemory('engram_search', { ...wanted, limit: 20 })}>
+        {({ results, notice }) => (
+          <>
+            {notice && <Text size="sm">{sentence(notice)}</Text>}
+            {results.length === 0 && <Empty>Nothing in memory matches.</Empty>}
+            {results.map((hit) => (
+              <Stack key={hit.document_id} gap={4}>
+                <Text fw={600}>
+                  <To path={`/memory/${hit.document_id}`}>{harmless(hit.document_title)}</To>
+                </Text>
+                <AgentText
+                  caption={harmless(
+                    `Saved in ${hit.group} / ${hit.namespace_name} by an agent or a member, not checked`,
+                  )}
+                  facts={[{ label: harmless(hit.heading) || 'Passage', text: hit.content }]}
+                />
+              </Stack>
+            ))}
+          </>
+        )}
+      </Queried>
+    </Panel>
+  );
+}
+
+function Documents(place: Place): ReactNode {
+  const show = useFilters()('show');
+  const wanted = { ...place, deleted: show.value === 'deleted' };
+  const pages = usePages(['documents', wanted], async (cursor) => {
+    const page = await callMemory('engram_list', { ...wanted, limit: 25, cursor });
+    return { rows: page.documents, next: page.next_cursor };
+  });
+  const kinds = [
+    { value: '', label: 'Current' },
+    { value: 'deleted', label: 'Deleted' },
+  ];
+  return (
+    <Panel title="Documents" actions={<NativeSelect aria-label="Show" data={kinds} {...show} />}>
+      <PagedTable
+        pages={pages}
+        rowKey={(row) => row.document_id}
+        empty={wanted.deleted ? 'Nothing here was deleted.' : 'Nothing has been saved here yet.'}
+        columns={[
+          {
+            label: 'Title',
+            cell: ({ document_id, title, author }) => (
+              <To path={`/memory/${document_id}`}>
+                {author.agent_id ? <AgentWords>{title}</AgentWords> : harmless(title)}
+              </To>
+            ),
+          },
+          { label: 'In', cell: (row) => harmless(`${row.group} / ${row.namespace_name}`) },
+          { label: 'Version', cell: (row) => row.version },
+          { label: 'By', cell: Author },
+          { label: 'Changed', cell: (row) => <Time at={row.created_at} /> },
+        ]}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,294 @@
+import { readFileSync } from 'node:fs';
+import {
+  callTool,
+  connectMcp,
+  eventually,
+  startStack,
+  startStubAuthority,
+  startStubUpstream,
+  type AddedAgent,
+  type Stack,
+  type StubAuthority,
+  type StubUpstream,
+} from '@hubu/testing';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { Locator, Page } from 'playwright-core';
+import { closed, go, inChromium, inspect, press, row, see, submitDialog } from './browser';
+
+let stack: Stack;
+let scout: AddedAgent;
+let agent: Client;
+let crm: StubUpstream;
+let wiki: StubAuthority;
+
+beforeAll(async () => {
+  stack = await startStack({
+    without: ['gongbu'],
+    engram: true,
+    env: { hub: { UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' } },
+  });
+  crm = await startStubUpstream({ admits: (headers) => headers.authorization === 'Bearer right' });
+  wiki = await startStubAuthority();
+  scout = await stack.addAgent('scout');
+  agent = await connectMcp(scout);
+});
+afterAll(async () => {
+  await agent.close();
+  await Promise.all([stack.stop(), crm.close(), wiki.upstream.close()]);
+});
+
+const toolNames = async () => (await agent.listTools()).tools.map(({ name }) => name);
+const copyable = (dialog: Locator, name: string) =>
+  dialog.getByRole('group', { name }).locator('pre').innerText();
+
+/** Submits a dialog that closes by itself. */
+async function act(...args: Parameters<typeof submitDialog>) {
+  await submitDialog(...args);
+  await closed(args[0]);
+}
+
+async function flip(page: Page, name: string) {
+  const control = page.getByRole('switch', { name, exact: true });
+  const answered = page.waitForResponse(/toggle/);
+  await control.press('Space');
+  await answered;
+  await control.and(page.locator('[aria-busy=false]')).waitFor({ state: 'attached' });
+}
+
+inChromium(
+  () => stack,
+  ({ newPage, signedIn }) => {
+    test('a connection is added, given a credential, priced, switched and removed', async () => {
+      const page = await signedIn('/connections');
+      await row(page, 'Linear').waitFor();
+      const settings = { Namespace: 'hubu', 'MCP endpoint': crm.url, Credential: 'token' };
+      const dialog = await submitDialog(page, 'Add a connection', settings);
+      await see(page, /keeps 'hubu' for its own tools/);
+      await inspect(page, 'connection-add');
+      await dialog.getByLabel('Namespace').fill('crm');
+      await press(dialog, 'Add');
+      await press(dialog, 'Done');
+      for (const [Token, standing] of [
+        ['wrong', 'Needs a credential'],
+        ['right', 'Ready'],
+      ]) {
+        await submitDialog(page, 'My credential', { Token }, row(page, 'crm'));
+        await dialog.getByText(standing, { exact: true }).waitFor();
+        await press(dialog, 'Done');
+      }
+      await row(page, 'crm').getByText('Ready').waitFor();
+      await inspect(page, 'connections');
+      expect(await callTool(agent, 'crm__echo')).toEqual({ tool: 'echo' });
+
+      await page.getByRole('link', { name: 'crm' }).click();
+      await submitDialog(page, 'Edit', { 'Display name': 'Customers', 'Show agents': 'true' });
+      await press(dialog, 'Done');
+      await page.getByRole('heading', { name: 'Customers' }).waitFor();
+      await press(page, 'Check now');
+      await see(page, 'The last check passed');
+      await inspect(page, 'connection');
+
+      await page.getByRole('link', { name: 'Its tools' }).click();
+      await act(page, 'Set price', { 'For each call': '0.000125' }, row(page, 'crm__echo'));
+      await row(page, 'crm__echo').getByText('0.000125 USD', { exact: true }).waitFor();
+      await flip(page, 'crm__look');
+      await expect(callTool(agent, 'crm__call_tool', { tool: 'look' })).rejects.toThrow(/disabled/);
+      await inspect(page, 'tools');
+      await act(page, 'Make free');
+      await page.getByText('0.000125 USD', { exact: true }).waitFor({ state: 'detached' });
+
+      await page.goBack();
+      const limit = { Agent: scout.agent_id, 'Only these tools': 'look\n' };
+      await submitDialog(page, 'Set for an agent', limit);
+      await press(dialog, 'Done');
+      const echo = () => callTool(agent, 'crm__call_tool', { tool: 'echo' });
+      await expect(echo()).rejects.toThrow(/tool_not_allowed/);
+      await act(page, 'Reset an agent', { Agent: scout.agent_id });
+      expect(await echo()).toEqual({ tool: 'echo' });
+      await act(page, 'Disconnect');
+      await see(page, 'Needs a credential');
+      await flip(page, 'crm');
+      await see(page, 'Switched off');
+      expect(await toolNames()).not.toContain('crm__call_tool');
+      await submitDialog(page, 'Remove');
+      await row(page, 'Linear').waitFor();
+      await row(page, 'Customers').waitFor({ state: 'detached' });
+    });
+
+    test('a member connects with OAuth, and an API is imported from a file or an address', async () => {
+      const page = await signedIn('/connections');
+      const dialog = await submitDialog(page, 'Add a connection', {
+        Namespace: 'wiki',
+        'MCP endpoint': wiki.upstream.url,
+        Credential: 'oauth_discovery',
+      });
+      await press(dialog, 'Done');
+      await submitDialog(page, 'My credential', {}, row(page, 'wiki'));
+      const opened = page.context().waitForEvent('page');
+      await dialog.getByRole('link', { name: 'Continue to wiki' }).click();
+      await press(await opened, 'Connect');
+      await see(await opened, 'wiki is connected');
+      await (await opened).close();
+      await press(dialog, 'Done');
+      await row(page, 'wiki').getByText('Ready').waitFor();
+      expect(await callTool(agent, 'wiki__echo')).toEqual({ tool: 'echo' });
+
+      await submitDialog(page, 'Import an API', { Namespace: 'pets' });
+      await see(page, 'Choose a file or give its address');
+      await inspect(page, 'connection-import');
+      const document = {
+        openapi: '3.1.0',
+        info: { title: 'Pets', version: '1' },
+        servers: [{ url: crm.origin }],
+        paths: { '/pets': { get: { operationId: 'listPets', responses: {} } } },
+      };
+      await dialog.getByLabel('OpenAPI file').setInputFiles({
+        name: 'pets.json',
+        mimeType: 'application/json',
+        buffer: Buffer.from(`\uFEFF${JSON.stringify(document)}`),
+      });
+      await press(dialog, 'Import');
+      await see(page, /with 1 tool\./);
+      expect(await toolNames()).toContainEqual(expect.stringMatching(/^pets__list/));
+
+      await press(dialog, 'Done');
+      crm.intercept = ({ url }, response) =>
+        url === '/spec' && !!response.end(JSON.stringify(document));
+      await submitDialog(page, 'Import an API', {
+        Namespace: 'zoo',
+        'Or its address': `${crm.origin}/spec`,
+      });
+      await see(page, /with 1 tool\./);
+      expect(await toolNames()).toContainEqual(expect.stringMatching(/^zoo__list/));
+    });
+
+    test('someone is invited, holds a token, follows a group and is removed', async () => {
+      const page = await signedIn('/members');
+      await act(page, 'New group', { Name: 'ops' });
+      await act(page, 'Set role', { Role: 'admin' });
+      const invitation = { Email: 'guest@example.com', Role: 'reader' };
+      const link = await copyable(await submitDialog(page, 'Invite someone', invitation), 'link');
+      await press(page, 'Done');
+      await submitDialog(page, 'Invite someone', { Email: 'late@example.com' });
+      await press(page, 'Done');
+
+      const guest = await newPage();
+      await guest.goto(link);
+      await guest.getByLabel('Your name').fill('Guest');
+      for (const field of await guest.locator('[type=password]').all())
+        await field.fill('a long enough password');
+      await press(guest, 'Join');
+      await go(guest, 'Connections');
+      await row(guest, 'Linear').waitFor();
+      expect(await guest.getByRole('button', { name: /^Add/ }).count()).toBe(0);
+      expect(await guest.getByRole('switch').count()).toBe(0);
+      expect(await guest.getByRole('link', { name: 'Audit log' }).count()).toBe(0);
+      await go(guest, 'Tokens');
+      await see(guest, 'There are no tokens yet');
+      const made = await submitDialog(guest, 'New token', { Name: 'laptop' });
+      const headers = { authorization: `Bearer ${await copyable(made, 'Bearer token')}` };
+      const status = async () => (await fetch(`${stack.hub.url}/api/me`, { headers })).status;
+      expect(await status()).toBe(200);
+
+      await go(page, 'Tokens');
+      await row(page, 'laptop').getByText('Guest').waitFor();
+      await inspect(page, 'tokens');
+      await act(page, 'Revoke', {}, row(page, 'laptop'));
+      expect(await status()).toBe(401);
+
+      await go(page, 'Members');
+      const member = page
+        .getByRole('region', { name: 'People' })
+        .getByRole('row', { name: /Guest/ });
+      await act(page, 'Add a member', { Member: 'Guest (guest@example.com)' });
+      await member.getByText('Through a group').waitFor();
+      await inspect(page, 'members');
+      await act(page, 'Withdraw', {}, row(page, 'late@example.com'));
+      await see(page, 'Nobody is waiting to join');
+      await act(page, 'Take one out');
+      await act(page, 'Change role', { 'Own role': 'user' }, member);
+      await member.getByRole('cell', { name: 'user' }).waitFor();
+      await act(page, 'Set role', { Role: '' });
+      await see(page, 'No role');
+      await act(page, 'Delete');
+      await see(page, 'There are no groups yet');
+      await act(page, 'Move an agent', { To: 'Guest (guest@example.com)' });
+      await member.getByRole('button', { name: 'Move an agent' }).waitFor();
+      await act(page, 'Hand over the hub', { 'New owner': 'Guest (guest@example.com)' });
+      await guest.goto(`${stack.hub.url}/members`);
+      await act(guest, 'Move an agent', { To: 'hubu-user' });
+      await act(guest, 'Hand over the hub', { 'New owner': 'hubu-user' });
+      await page.reload();
+      await act(page, 'Remove', {}, member);
+      await member.waitFor({ state: 'detached' });
+      await guest.reload();
+      await guest.getByRole('button', { name: 'Sign in' }).waitFor();
+    });
+
+    test('the audit log is filtered, and exported with the same filters', async () => {
+      await expect(callTool(agent, 'synapse_create_group', { group: 'mine' })).rejects.toThrow();
+      const page = await signedIn('/audit');
+      await row(page, 'synapse_create_group').first().waitFor();
+      await inspect(page, 'audit');
+      await page.getByLabel('Agent').selectOption(scout.agent_id);
+      await page.getByLabel('Tool or action').fill(' synapse_create_group ');
+      await page.keyboard.press('Enter');
+      await eventually(async () =>
+        expect(await page.locator('tbody tr').allInnerTexts()).toEqual([
+          expect.stringMatching(/scout.*permission_denied/s),
+        ]),
+      );
+
+      const download = page.waitForEvent('download');
+      await press(page, 'Export CSV');
+      const [header, ...lines] = readFileSync(await (await download).path(), 'utf8').split('\n');
+      expect(header).toMatch(/^\uFEFF\w/);
+      expect(lines).toEqual([expect.stringContaining('permission_denied'), '']);
+    });
+
+    test('memory is searched, compared and restored, and its outage stays on its page', async () => {
+      const original = 'Refunds take five days.\n<b>Ask</b> before a large one.\n';
+      const note = { group: 'shared', title: 'Refund rules', content: original };
+      const { document_id } = await callTool(agent, 'engram_write', note);
+      const update = (content: string) =>
+        callTool(agent, 'engram__engram_update', { document_id, content });
+      await update(original.replace('five', 'ninety'));
+
+      const page = await signedIn('/memory');
+      await row(page, 'Refund rules').getByText('scout').waitFor();
+      await inspect(page, 'memory');
+      await page.getByLabel('Words').fill('refunds');
+      await press(page, 'Search');
+      await see(page, '<b>Ask</b> before a large one.');
+      await inspect(page, 'memory-search');
+      await page.getByRole('link', { name: 'Refund rules' }).click();
+      await page.locator('ins', { hasText: 'ninety days' }).waitFor();
+      await inspect(page, 'memory-document');
+
+      await press(row(page, 'Version 1'), 'Restore');
+      await page.getByRole('dialog').locator('ins', { hasText: 'five days' }).waitFor();
+      await update('Changed while the dialog was open.');
+      await press(page.getByRole('dialog'), 'Restore');
+      await see(page, 'That did not go through');
+      await press(page, 'Cancel');
+      await row(page, 'Version 3').waitFor();
+      await callTool(agent, 'engram__engram_delete', { document_id });
+      await go(page, 'Memory');
+      await page.getByLabel('Show').selectOption('deleted');
+      await page.getByRole('link', { name: 'Refund rules' }).click();
+      await see(page, 'This document is deleted');
+      await act(page, 'Restore', {}, row(page, 'Version 1'));
+      expect(await callTool(agent, 'engram_read', { document_id })).toMatchObject({
+        version: 5,
+        content: original,
+        author: { agent_id: null },
+      });
+
+      await stack.engram.stop('SIGKILL');
+      await page.reload();
+      await see(page, 'This could not be read');
+      await go(page, 'Connections');
+      await see(page, 'Not answering');
+    });
+  },
+);
