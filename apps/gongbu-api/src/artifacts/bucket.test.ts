@@ -1,8 +1,17 @@
+import { execFileSync } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { findWeed, startS3, startService, startWorkshop, type S3Server } from '@hubu/testing';
+import {
+  builtFile,
+  findWeed,
+  scratchFolder,
+  startS3,
+  startService,
+  startWorkshop,
+  type S3Server,
+} from '@hubu/testing';
 import { openBucket } from './bucket';
 
 test('half of the settings for a bucket stop the start', async () => {
@@ -37,13 +46,18 @@ describe('in a bucket', () => {
     await expect(open('wrong').read(sha256)).rejects.toThrow('403 (SignatureDoesNotMatch)');
   });
 
-  test('Gongbu keeps what it bought there, and serves it from there', async () => {
+  test('Gongbu keeps what it bought there, serves it, and backs it up', async () => {
     const workshop = await startWorkshop('sqlite', s3.settings);
     try {
       const { artifacts } = await workshop.execute(await workshop.owner.newAgent());
       const served = Buffer.from(await (await fetch(artifacts[0].download_url)).arrayBuffer());
       expect(await buffer(await open().read(hash('sha256', served)))).toEqual(served);
       expect(existsSync(join(workshop.gongbu.service.folder, 'gongbu-artifacts'))).toBe(false);
+
+      const [backup, env] = [scratchFolder(), { ...workshop.gongbu.settings, ...s3.settings }];
+      const task = [builtFile('gongbu-api', 'maintain.js'), 'backup', backup];
+      execFileSync(process.execPath, task, { env });
+      expect(readFileSync(join(backup, 'artifacts', hash('sha256', served)))).toEqual(served);
     } finally {
       await workshop.stop();
     }
