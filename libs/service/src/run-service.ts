@@ -25,6 +25,9 @@ export function runService(
     process.exit(1);
   };
   process.on('uncaughtException', crash);
+  // A write past a file size limit must only fail. Node ignores this signal, but a library that
+  // cleans up on exit would end the process unless someone else listens.
+  process.on('SIGXFSZ', () => undefined);
 
   const started = start().catch((error: unknown) => {
     const reason = reasonNotToStart(error) ?? crash(error);

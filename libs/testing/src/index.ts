@@ -4,6 +4,7 @@ export * from './engram/start-engram';
 export * from './eventually';
 export * from './fault-proxy';
 export * from './free-port';
+export * from './full-disk';
 export * from './github-document';
 export * from './gongbu/start-gongbu';
 export * from './gongbu/start-metering';

@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import { withFullDisk } from '@hubu/testing';
 import type { Arena } from './arena';
-import type { Round } from './plan';
+import { VICTIMS, type Round } from './plan';
 
 const WRITES = /^POST /;
 /** If no write crosses the chosen link for this long, the kill comes anyway. */
@@ -22,14 +21,10 @@ export class Faults {
     }
   }
 
-  /** With a file size limit of nothing, the kernel refuses all of one process's writes to files. */
   async fillDisk({ fullDisk }: Round): Promise<void> {
     if (!fullDisk) return;
-    const { pid } = this.arena.stack[fullDisk.victim];
-    const limit = (bytes: string): Promise<unknown> =>
-      promisify(execFile)('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`]);
-    await limit('0');
-    await (this.mended = sleep(fullDisk.forMs).then(() => limit('unlimited')));
+    const { victim, forMs } = fullDisk;
+    await (this.mended = withFullDisk(this.arena.stack[victim], () => sleep(forMs)));
     this.struck.fullDisks++;
   }
 
@@ -40,7 +35,21 @@ export class Faults {
       const answered = links[killOn].inject(WRITES, { at: 'reply', deliver: true });
       await Promise.race([answered, sleep(AMBUSH_MS)]);
     }
+    this.requireSurvivors();
     await (this.mended = stack[victim].restart());
     this.struck.kills++;
+  }
+
+  /** The next restart would otherwise hide that a fault had made a service stop by itself. */
+  requireSurvivors(): void {
+    for (const name of VICTIMS) {
+      try {
+        process.kill(this.arena.stack[name].pid, 0);
+      } catch {
+        throw new Error(
+          `${name} stopped by itself:\n${this.arena.stack[name].output.slice(-2000)}`,
+        );
+      }
+    }
   }
 }

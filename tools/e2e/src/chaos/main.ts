@@ -6,7 +6,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { openArena } from './arena';
 import { audit } from './audit';
 import { Faults } from './faults';
-import { drawPlan, KINDS, type Size } from './plan';
+import { drawPlan, KINDS, VICTIMS, type Size } from './plan';
 import { storm, type Bought } from './storm';
 
 async function chaos(size: Size): Promise<void> {
@@ -16,12 +16,13 @@ async function chaos(size: Size): Promise<void> {
   try {
     const arena = await openArena(size.operations, (stop) => stops.unshift(stop));
     stops.unshift(() => {
-      for (const name of ['hubu', 'gongbu', 'hub'] as const) {
+      for (const name of VICTIMS) {
         writeFileSync(join(scratch, `${name}.log`), arena.stack[name].output);
       }
     });
     const faults = new Faults(arena);
     const bought = await storm(arena, faults, drawPlan(size));
+    faults.requireSurvivors();
     const { kills, dropped, fullDisks } = faults.struck;
     console.log(`  ${kills} kills, ${dropped} messages dropped, ${fullDisks} full disks`);
 

@@ -9,7 +9,8 @@ export type Limit = keyof typeof LIMIT_SHARES;
 
 export const MAX_OUTPUT_TOKENS = 4000;
 
-export type Victim = 'hubu' | 'gongbu' | 'hub';
+export const VICTIMS = ['hubu', 'gongbu', 'hub'] as const;
+type Victim = (typeof VICTIMS)[number];
 export type Link = 'hubToHubu' | 'gongbuToHubu' | 'hubToGongbu';
 
 export interface Operation {
@@ -51,7 +52,7 @@ const operation = fc.record<Operation>({
   outputTokens: fc.integer({ min: 1, max: MAX_OUTPUT_TOKENS }),
 });
 
-const victim = fc.constantFrom<Victim>('hubu', 'gongbu', 'hub');
+const victim = fc.constantFrom(...VICTIMS);
 const link = fc.constantFrom<Link>('hubToHubu', 'gongbuToHubu', 'hubToGongbu');
 
 const round = fc.record<Round>({
