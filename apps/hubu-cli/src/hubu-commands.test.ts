@@ -247,7 +247,7 @@ test('claims in doubt are reconciled both ways, and a cost is corrected exactly'
     );
   const [billed, unbilled] = await Promise.all([claim('a'), claim('b')]);
   expect(await text('spend reconcile list')).toMatch(
-    new RegExp(`${billed}.*doubter +1\\.00 usd +Acme Inc +timed out`),
+    new RegExp(`${billed}.*doubter +1\\.00 usd +- +Acme Inc +timed out`),
   );
 
   const evidence = '--provider-reference inv-1 --evidence invoice';

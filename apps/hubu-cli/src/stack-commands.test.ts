@@ -77,7 +77,7 @@ test('a provider is added with a piped key, priced, used, reconciled and removed
   try {
     expect(await hubu('provider add flux')).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('No key'),
+      stderr: expect.stringContaining('No API key'),
     });
     const added = await hubu(
       `provider add flux --base-url ${flux.baseUrl} --json`,

@@ -35,9 +35,11 @@ export class Tokens {
     if (!credential) return undefined;
     const secret = this.opened.get(credential.id) ?? this.remember(credential);
     const { token, renewal } = secret;
-    if (!renewal || (token !== rejected && Date.now() < (renewal.dueAt ?? Infinity))) return token;
-
+    const isGood = !renewal || (token !== rejected && Date.now() < (renewal.dueAt ?? Infinity));
+    // A call that went ahead with the old token could open a session that fails all who join it.
     let refreshed = this.refreshing.get(credential.id);
+    if (isGood && !refreshed) return token;
+
     if (!refreshed) {
       refreshed = this.refresh(connection, credential.id, secret).finally(() =>
         this.refreshing.delete(credential.id),
