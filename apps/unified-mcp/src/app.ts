@@ -40,7 +40,7 @@ export interface App {
 export async function createApp(surroundings: Surroundings): Promise<App> {
   const operationStore = new StoreConnection(surroundings);
   const parts = createParts(surroundings, () => operationStore.probe());
-  const { database, authenticator, availability, publicUrl } = parts;
+  const { database, authenticator, availability } = parts;
 
   const roster = new Roster(parts, () => mcp.endRevokedSessions());
   const { connections, memory, catalog, dispatch, parked, spending, executor } = assembleTools(

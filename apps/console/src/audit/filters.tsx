@@ -1,7 +1,8 @@
 import type { AuditRowView } from '@hubu/contracts/hub';
 import { Group, NativeSelect, TextInput, type TextInputProps } from '@mantine/core';
-import { useEffect, useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { AgentSelect } from '../agents/agent-choice';
+import { useDraft } from '../display/use-draft';
 import { useFilters } from '../display/use-filters';
 import { timesOf } from '../ledger/days';
 import { memberOptions, useMembers } from '../members/use-roster';
@@ -59,8 +60,7 @@ export function AuditFilters(): ReactNode {
 /** Applies when it is left or on Enter: each read of the log is itself logged. */
 function ExactFilter({ name, ...field }: TextInputProps & { name: string }): ReactNode {
   const { value, onChange } = useFilters()(name);
-  const [draft, setDraft] = useState(value);
-  useEffect(() => setDraft(value), [value]);
+  const [draft, setDraft] = useDraft(value);
   return (
     <TextInput
       {...field}

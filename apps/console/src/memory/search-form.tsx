@@ -1,8 +1,9 @@
 import { harmless } from '@hubu/json';
 import { Button, Group, NativeSelect, TextInput } from '@mantine/core';
-import { useEffect, useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { Form } from '../display/form';
+import { useDraft } from '../display/use-draft';
 import { useMemory } from './call-memory';
 
 function choices(names: string[]): { value: string; label: string }[] {
@@ -12,13 +13,13 @@ function choices(names: string[]): { value: string; label: string }[] {
 /** Puts a search in the address, and follows the address when Back or a link changes it. */
 export function SearchForm(): ReactNode {
   const [params, setParams] = useSearchParams();
-  const [draft, setDraft] = useState<Record<string, string>>({});
-  useEffect(() => setDraft(Object.fromEntries(params)), [params]);
+  const [typed, setTyped] = useDraft(params.toString());
+  const draft = Object.fromEntries(new URLSearchParams(typed));
   const field = (name: string): object => ({
     name,
     value: draft[name] ?? '',
     onChange: ({ currentTarget }: { currentTarget: { value: string } }) =>
-      setDraft({ ...draft, [name]: currentTarget.value }),
+      setTyped(new URLSearchParams({ ...draft, [name]: currentTarget.value }).toString()),
   });
   const groups = useMemory('engram_list_groups', {}).data?.groups ?? [];
   const collections = groups

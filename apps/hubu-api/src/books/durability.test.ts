@@ -85,7 +85,10 @@ async function expectWholeBooks(url: string, acknowledged: Map<string, string>) 
     }, EMPTY_LEDGER_HEAD);
 
     for (const sql of ['UPDATE "Posting" SET "chargeUnits" = 0', 'DELETE FROM "Transition"']) {
-      await expect(database.transact((each) => each.execute(sql))).rejects.toHaveProperty('message', expect.stringContaining('append-only'));
+      await expect(database.transact((each) => each.execute(sql))).rejects.toHaveProperty(
+        'message',
+        expect.stringContaining('append-only'),
+      );
     }
   } finally {
     await database.close();

@@ -36,7 +36,7 @@ describe.each([chat, responses, messages, generateContent])('a stream of $name',
   const whole = read(api, [Buffer.from(text)]);
 
   test('reads the same however it is split, and with any line ending', () => {
-    expect(tokenCountsOf(whole.reading.usage!)).toMatchObject({
+    expect(whole.reading.usage && tokenCountsOf(whole.reading.usage)).toMatchObject({
       input_tokens: 100,
       output_tokens: 15,
     });

@@ -2,7 +2,9 @@ import { validate, Refusal } from '@hubu/contracts';
 import type { z } from 'zod';
 
 /** Something in the document that rules out one operation, or the whole import. */
-export class DocumentMistake extends Error {}
+export class DocumentMistake extends Error {
+  override readonly name = 'DocumentMistake';
+}
 
 export function shaped<Schema extends z.ZodType>(
   schema: Schema,
