@@ -1,5 +1,5 @@
 import { renderHubuRefusal } from '@hubu/contracts/hubu';
-import { serveHttp } from '@hubu/service';
+import { serveHttp, skipOptimizingWasm } from '@hubu/service';
 import { createApp } from './app';
 import { systemSources } from './books/ids';
 import { loadConfig, settings } from './config';
@@ -7,6 +7,8 @@ import { schema } from './generated';
 import { startJobs } from './jobs';
 import { assembleHubu } from './open-hubu';
 import { measureOpenAuthorizations } from './spend/metrics';
+
+skipOptimizingWasm();
 
 serveHttp({
   name: 'hubu-api',

@@ -14,12 +14,15 @@ test('any 64-bit integer survives a round trip, wherever it stands', () => {
   );
 });
 
-test.each(['0.10000000000000000001', '1e400', '123456789.123456789', '1.5E-400'])(
-  'keeps every digit of %s',
-  (literal) => {
-    expect(stringifyJson(parseJson(`{"rate": \n ${literal}}`))).toBe(`{"rate":${literal}}`);
-  },
-);
+test.each([
+  '0.10000000000000000001',
+  '1e400',
+  '123456789.123456789',
+  '1.5E-400',
+  '0.10000000000000000001e2',
+])('keeps every digit of %s', (literal) => {
+  expect(stringifyJson(parseJson(`{"rate": \n ${literal}}`))).toBe(`{"rate":${literal}}`);
+});
 
 test('agrees with the native parser and printer on ordinary values', () => {
   fc.assert(

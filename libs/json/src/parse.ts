@@ -4,7 +4,8 @@ import { DecimalLiteral } from './stringify';
 export const MAX_JSON_DEPTH = 64;
 
 /** Only a number with this many digits, or this exponent, can change on its way into a double. */
-const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{2})/;
+const LONG_NUMBER =
+  /(?:^|[:,[])\s*-?(?:[\d.]{16,}(?:[eE][+-]?\d)?|[\d.]+[eE][+-]?\d{2,})\s*(?:[,\]}]|$)/;
 
 /** Says whether the text at a path is only passed on, never stored, and so may hold a NUL. */
 export type MayHoldNul = (path: readonly string[]) => boolean;

@@ -14,3 +14,4 @@ export * from './serve-http';
 export * from './tokens';
 export * from './vault';
 export * from './maintenance';
+export * from './wasm';
