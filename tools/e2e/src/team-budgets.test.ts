@@ -79,7 +79,7 @@ test('finance reports, exports, closes and verifies', async () => {
     /OpenAI API +0.00 usd +0.0035 usd +0.0035 usd/,
   );
   const { head } = JSON.parse(await printed('ledger verify --json'));
-  expect(await printed(`ledger verify --head ${head}`)).toContain('intact: 1 postings');
+  expect(await printed(`ledger verify --head ${head}`)).toMatch(/intact.\nPostings +1\n/);
   expect((await hubu('ledger verify --head 1:other')).code).toBe(1);
 });
 

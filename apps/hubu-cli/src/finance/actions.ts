@@ -88,8 +88,8 @@ export async function verifyLedger(cli: Cli, { head }: { head?: string }): Promi
   cli.out.result(result, () => {
     if (result.fault)
       return cli.out.line(toned('bad', `The ledger is broken: ${result.fault.message}.`));
-    cli.out.line(`The ledger is intact: ${result.postings} postings, ${result.balances} balances.`);
-    cli.out.fields({ Head: result.head });
+    cli.out.line(toned('good', 'The ledger is intact.'));
+    cli.out.fields({ Postings: result.postings, Balances: result.balances, Head: result.head });
     cli.out.note('Keep the head elsewhere, and check it later with --head.');
   });
 }

@@ -58,8 +58,8 @@ async function announce(cli: Cli, layout: StackLayout, wayToStop: string): Promi
     ),
   );
   if (cli.globals.json) {
-    const leftOut = Object.fromEntries(layout.without.map((name) => [name, null]));
-    return out.text(JSON.stringify({ ...urls, ...leftOut }));
+    const { hubu, gongbu = null, mcp } = urls;
+    return out.text(JSON.stringify({ hubu, gongbu, mcp }));
   }
 
   const link = layout.without.includes('hub') ? undefined : await signInLink(cli);

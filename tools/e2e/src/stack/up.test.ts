@@ -64,7 +64,6 @@ test('the next run finishes the set-up, restarts what dies, and stops on Ctrl-C'
   expect(JSON.parse(up.printed.stdout)).toEqual({
     hubu: `http://127.0.0.1:${port}`,
     gongbu: `http://127.0.0.1:${port + 1}`,
-    engram: `http://127.0.0.1:${port + 3}`,
     mcp: `http://127.0.0.1:${port + 2}/agent/mcp`,
   });
   const openToOthers = readdirSync(home, { recursive: true, encoding: 'utf8' }).filter(
@@ -89,7 +88,7 @@ test('the next run finishes the set-up, restarts what dies, and stops on Ctrl-C'
 
 test('a killed supervisor leaves no service, and its stale pid is never signalled', async () => {
   const args = ['up', '--port', `${port}`, '--detach', '--without', 'gongbu', 'engram'];
-  expect(await runCliJson(home, args)).toMatchObject({ gongbu: null, engram: null });
+  expect(await runCliJson(home, args)).toMatchObject({ gongbu: null });
   expect(await listening()).toEqual(SERVICES.map(({ optional }) => !optional));
 
   process.kill(Number(readFileSync(join(home, 'up.pid'), 'utf8')), 'SIGKILL');
