@@ -2,7 +2,7 @@ import { Refusal } from '@hubu/contracts';
 import type { CursorBinding, Cursors } from '@hubu/cursor';
 import { MAX_UNITS } from '@hubu/money';
 
-export interface Page<Row> {
+interface Page<Row> {
   rows: Row[];
   next_cursor: string | null;
 }

@@ -2,7 +2,7 @@ import type { ReceiptInput } from '@hubu/contracts/hubu';
 import type { Transaction } from '@hubu/database';
 import { parseJson, stringifyJson } from '@hubu/json';
 
-export type AttemptStatus =
+type AttemptStatus =
   | 'pending'
   | 'preflighting'
   | 'claimed'

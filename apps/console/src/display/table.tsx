@@ -82,7 +82,7 @@ function Rows<Row>({ rows, columns, rowKey, empty }: Props<Row> & { rows: Row[] 
 
 type PagerProps = Omit<Pages<unknown>, 'query'> & { last?: number };
 
-export function Pager({ number, last, goBack, goOn }: PagerProps): ReactNode {
+function Pager({ number, last, goBack, goOn }: PagerProps): ReactNode {
   if (!goBack && !goOn) return null;
   return (
     <Group justify="flex-end" gap="xs">

@@ -22,7 +22,7 @@ export interface SketchEntry {
 }
 
 /** The chunks that hold, of each of these sets, at least one token. */
-export type PostingList = readonly (readonly string[])[];
+type PostingList = readonly (readonly string[])[];
 
 /** The database's own full-text and vector indexes: all that differs by engine. */
 export interface SearchIndex {

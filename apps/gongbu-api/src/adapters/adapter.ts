@@ -41,7 +41,7 @@ export interface Call {
   keep(image: Buffer): Promise<void>;
 }
 
-export interface Generation extends Dimensions {
+interface Generation extends Dimensions {
   model: string;
   input: ImageInput;
 }

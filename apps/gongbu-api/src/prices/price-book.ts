@@ -28,7 +28,7 @@ export interface TokenRates {
 }
 
 /** Prices every token of a call whose whole input, cached or not, is more than `aboveTokens`. */
-export interface ContextTier {
+interface ContextTier {
   aboveTokens: number;
   rates: TokenRates;
 }

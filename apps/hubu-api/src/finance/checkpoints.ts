@@ -12,7 +12,7 @@ import { classOf } from './classify';
 const DIMENSIONS = ['agent', 'scope', 'pool'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-export type Measure = 'purchase' | 'correction' | keyof TokenCounts;
+type Measure = 'purchase' | 'correction' | keyof TokenCounts;
 export type SpendTally = Tally<[value: string | null, SpendClass, Currency, Measure]>;
 
 /** About how many postings a report has to read at each of its boundaries, at most. */

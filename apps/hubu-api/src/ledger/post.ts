@@ -9,7 +9,7 @@ import { tokenColumns } from './tokens';
 export const postingById = lookup(tables.posting, 'id');
 
 /** Whose spend a posting is, and on what. */
-export type Attribution = Pick<
+type Attribution = Pick<
   Posting,
   | 'agentId'
   | 'accountId'
@@ -22,7 +22,7 @@ export type Attribution = Pick<
   | 'model'
 >;
 
-export type Evidence = Partial<
+type Evidence = Partial<
   Pick<
     Posting,
     | 'costBasis'

@@ -7,7 +7,7 @@ import { letOthersRun, type Stream } from './stream';
 export const FOLD_PAUSE_MS = 1000;
 
 /** How many new rows a stream gathers before it is folded, and so about how many a read sums. */
-export interface FoldSizes {
+interface FoldSizes {
   transitions: number;
   postings: number;
 }

@@ -10,7 +10,7 @@ export interface Span {
 }
 
 /** All that a summary tells transitions apart by. A journal has a few dozen such kinds. */
-export type StepKind = [
+type StepKind = [
   outcomes: number,
   earlierAttemptOutcomes: number,
   earlierOperationOutcomes: number,

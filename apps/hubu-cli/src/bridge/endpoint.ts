@@ -21,7 +21,7 @@ export type Outcome =
   | { kind: 'done' | 'unsent' | 'session_ended' | 'lost' }
   | { kind: 'refused'; status: number; reply: Message };
 
-export interface Exchange {
+interface Exchange {
   method: 'GET' | 'POST' | 'DELETE';
   session: Session;
   message?: Message;

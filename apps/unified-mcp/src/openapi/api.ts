@@ -8,7 +8,7 @@ export const STYLES_BY_PLACE = {
 } as const;
 
 export type Place = keyof typeof STYLES_BY_PLACE;
-export type Style = (typeof STYLES_BY_PLACE)[Place][number];
+type Style = (typeof STYLES_BY_PLACE)[Place][number];
 
 export interface Serialization {
   style: Style;

@@ -7,7 +7,7 @@ export type State =
 const WAIT = 'Do not submit a replacement. Read hubu_operation_status again in a few seconds.';
 const ANEW = 'make a new call, with a different reason';
 
-export const AFTER_DENIAL =
+const AFTER_DENIAL =
   'This was denied for good, and nothing was reserved or charged. Correct what the reasons name, ' +
   'or ask a person to change the policy or the budget; then make a new call.';
 

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'nod
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 
-export interface Heard {
+interface Heard {
   method: string | undefined;
   /** Exactly as it arrived. */
   url: string | undefined;

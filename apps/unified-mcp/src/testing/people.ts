@@ -28,7 +28,7 @@ export interface Office {
   stop(): Promise<void>;
 }
 
-export interface Joined {
+interface Joined {
   email: string;
   person: Person;
 }

@@ -27,7 +27,7 @@ export interface Job extends Order {
   polls: number;
 }
 
-export interface Order {
+interface Order {
   prompt: string;
   /** In millionths of a dollar. */
   units: bigint;

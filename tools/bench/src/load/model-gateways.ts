@@ -17,7 +17,7 @@ import type { Run } from '../figure';
 const AGENTS = 8;
 const ATTO_PER_PICO = 10n ** 6n;
 
-export interface Gateway {
+interface Gateway {
   /** Makes a chat call, and resolves with the milliseconds to its first token once it has ended. */
   call(body: Buffer, client?: number): Promise<number>;
   /** Resolves at the first token, and leaves the stream open. */

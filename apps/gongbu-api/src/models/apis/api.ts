@@ -34,7 +34,7 @@ export class Reading {
 /** Takes each event of a stream, or the whole of any other answer. True hides it from the client. */
 export type Reader = (message: Json) => boolean | undefined;
 
-export interface Counting {
+interface Counting {
   /** What follows the version in the provider's URL. */
   path: string;
   body: Json;

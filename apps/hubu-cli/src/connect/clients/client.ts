@@ -5,7 +5,7 @@ export const SERVER_NAME = 'hubu';
 export type Scope = 'project' | 'user';
 
 /** How a client starts the stdio bridge. */
-export interface BridgeLaunch {
+interface BridgeLaunch {
   command: string;
   args: string[];
   env: Record<string, string>;
@@ -35,7 +35,7 @@ export interface Client {
   models?: ModelRouting;
 }
 
-export interface ModelRouting {
+interface ModelRouting {
   provider: 'anthropic' | 'openai';
   /** The plan that stops paying for the calls. */
   subscription: string;
