@@ -64,7 +64,7 @@ test('agent add gives new secrets when run again, and never more money', async (
 
 test('the script in the getting-started guide buys its image', async () => {
   const folder = scratchFolder();
-  const guide = readFileSync('docs/guides/getting-started.md', 'utf8');
+  const guide = readFileSync('docs/getting-started.md', 'utf8');
   writeFileSync(join(folder, 'buy.mjs'), /```js\n([^]*?)```/.exec(guide)[1]);
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
   const { mcp_url, mcp_token } = await stack.addAgent('painter');
