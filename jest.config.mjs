@@ -3,7 +3,15 @@ import { readFileSync } from 'node:fs';
 const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
 
 // Node 20 can require an ES module, but Jest cannot: these are compiled for it.
-const esModulePackages = ['temporal-polyfill', 'temporal-utils', 'jose', 'p-queue', 'p-timeout'];
+const esModulePackages = [
+  'temporal-polyfill',
+  'temporal-utils',
+  'jose',
+  'p-queue',
+  'p-timeout',
+  'marked',
+  'github-slugger',
+];
 
 export default {
   roots: ['apps', 'libs', 'tools'],
