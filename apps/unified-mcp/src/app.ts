@@ -1,7 +1,7 @@
 import { Router } from 'express';
 import { assembleTools } from './assemble-tools';
 import { auditRoutes } from './audit/audit-routes';
-import { serveAuditExport } from './audit/export-audit';
+import { serveAuditExport } from './audit-search/serve-export';
 import { callHubu } from './console/call-hubu';
 import { getHealth } from './console/health';
 import { sessionOpener } from './console/open-session';
@@ -20,7 +20,7 @@ import { createProvider } from './oauth/provider';
 import { serveOauth } from './oauth/serve-oauth';
 import { serveUpload } from './openapi/serve-upload';
 import { startArchiving } from './operations/archive';
-import { StoreConnection } from './operations/connection';
+import { StoreConnection } from './operations/store-connection';
 import { createParts, type Surroundings } from './parts';
 import { toolPriceHandlers } from './priced-tools/routes';
 import { setupHandlers } from './setup/routes';
@@ -57,7 +57,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ready: () => database.reader.query('SELECT 1').then(() => ({ status: 'ready' })),
     ...setupHandlers(parts, memory, roster),
     whoAmI: whoAmI(parts),
-    ...tokenHandlers(parts, roster),
+    ...tokenHandlers(parts, (hubId) => roster.settle(hubId)),
     listTools: listTools(parts, catalog),
     callTool: callTool(dispatch, authenticator),
     ...toolPriceHandlers(parts, catalog),

@@ -1,26 +1,31 @@
-import { administrationTools } from './administration';
+import { agentTools } from './agents/agent-tools';
+import { auditTool } from './audit-search/tool';
 import { createConnections, type Connections } from './connections';
 import { capabilitiesTool } from './discovery/capabilities';
 import { connectionListTools } from './discovery/connection-lists';
-import { feedbackTools } from './discovery/feedback';
 import { routerTools } from './discovery/router-tools';
 import { startHereTool } from './discovery/start-here';
 import { Catalog } from './dispatch/catalog';
 import { createDispatch, type Dispatch } from './dispatch/dispatch';
+import { feedbackTools } from './feedback/tools';
 import { createGate } from './gates/gate';
 import { ParkedCalls } from './gates/parked-calls';
 import { parkedStatusReader } from './gates/status';
 import { hubuTools } from './hubu-tools';
+import { invitationTools } from './invitations/tools';
+import { groupTools } from './members/group-tools';
+import { memberTools } from './members/member-tools';
 import type { Roster } from './members/roster';
 import { createMemory, type Memory } from './memory';
 import { importApiTool } from './openapi/import-tool';
 import { openApiUpstream } from './openapi/upstream';
-import type { StoreConnection } from './operations/connection';
+import type { StoreConnection } from './operations/store-connection';
 import type { Parts } from './parts';
 import { resumePriced, type Paying } from './priced-tools/call-priced';
 import { ToolExecutor } from './priced-tools/tool-executor';
 import { withPrices } from './priced-tools/with-prices';
 import { createSpending } from './spending';
+import { toggleTools } from './toggles/tools';
 
 /** Every tool of the hub, the one path by which they are called, and what they run on. */
 export interface Tools {
@@ -71,7 +76,12 @@ export function assembleTools(
     ...routerTools(connections),
     ...connections.tools(),
     importApiTool(connections, parts.hubChanges),
-    ...administrationTools(parts, roster, catalog),
+    ...invitationTools(parts, roster),
+    ...memberTools(database.prisma, roster),
+    ...groupTools(database.prisma, roster),
+    ...agentTools(database.prisma, roster),
+    ...toggleTools(parts, catalog),
+    auditTool(parts),
   ]);
 
   return { connections, memory, catalog, dispatch, parked, spending, executor };

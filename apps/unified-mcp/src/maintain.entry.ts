@@ -1,7 +1,7 @@
 import { runMaintenance } from '@hubu/service';
 import { settings } from './config';
 import { schema, tables } from './generated';
-import { markRestored } from './setup/mark-restored';
+import { markRestored } from './recovery/mark-restored';
 
 runMaintenance({
   settings,

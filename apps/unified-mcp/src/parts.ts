@@ -6,13 +6,13 @@ import { createKeyring, type Keyring } from './access/keyring';
 import { AuditTrail } from './audit/trail';
 import { Availability, type Probes } from './backends/availability';
 import { createBackends, type Backends } from './backends/clients';
-import { StoredBearer } from './backends/stored-bearer';
 import { probeGongbu, probeHubu } from './backends/probes';
+import { StoredBearer } from './backends/stored-bearer';
 import type { Config } from './config';
 import type { HubDatabase } from './database';
-import { HubChanges } from './dispatch/hub-changes';
-import { createPricesOf, type PricesOf } from './priced-tools/prices';
-import { createToggles, type Toggles } from './toggles/toggles';
+import { HubChanges } from './hub/hub-changes';
+import { createPricesOf, type PricesOf } from './hub/prices';
+import { createToggles, type Toggles } from './hub/toggles';
 
 /** What the process is given. */
 export interface Surroundings {

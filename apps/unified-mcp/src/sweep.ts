@@ -8,7 +8,7 @@ const PARKED_CALL_RETENTION_MS = 30 * 86_400_000;
 
 /** Deletes what has expired. Readers check the time themselves, so this only frees space. */
 export function startSweeping(parts: Surroundings, grants: Grants): () => Promise<void> {
-  const { database, logger } = parts;
+  const { config, database, logger } = parts;
   return repeat(
     { name: 'deleting what has expired', pauseMs: PAUSE_MS, logger },
     async (signal) => {
@@ -23,7 +23,7 @@ export function startSweeping(parts: Surroundings, grants: Grants): () => Promis
         await prisma.oauthRequest.deleteMany({ where: { expiresAt: { lt: now } } });
       });
       await grants.endExpired();
-      await deleteOldAuditRows(parts, signal);
+      await deleteOldAuditRows(database, config, signal);
     },
   );
 }

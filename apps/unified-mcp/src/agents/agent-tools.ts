@@ -1,15 +1,16 @@
 import { isFailure } from '@hubu/client';
 import { id, Refusal } from '@hubu/contracts';
 import { z } from 'zod';
-import { forgetHolder } from '../connections/credentials';
+import { labelOf } from '../access/member-label';
+import { readAll } from '../backends/read-all';
+import { forgetHolder } from '../connections/credentials/credentials';
 import type { Tool } from '../dispatch/tool';
 import type { PrismaClient } from '../generated';
-import { readAll } from '../hubu-access/read-all';
-import { countDueRevocations, queueRevocations } from '../hubu-access/revocations';
+import { countDueRevocations, queueRevocations } from '../hubu-credentials/revocations';
 import { administrationTool, memberArgument } from '../members/administration-tool';
 import { findMember } from '../members/find';
 import type { Roster } from '../members/roster';
-import { labelOf, memberView } from '../members/views';
+import { memberView } from '../members/views';
 import { revokeTokens } from '../tokens/revoke-tokens';
 
 const agentArgument = id.describe('From hubu_list_agents.');

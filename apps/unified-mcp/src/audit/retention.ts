@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Surroundings } from '../parts';
-import { oldestKeptId } from './read-audit';
+import type { Config } from '../config';
+import type { HubDatabase } from '../database';
+import { firstIdAt } from './audit-id';
 
 /** Every call waits for a commit, so none may be held up by a long one. */
 const ROWS_PER_COMMIT = 2000;
@@ -9,9 +10,16 @@ const DELETE_OLDEST = `
   DELETE FROM "AuditRow" WHERE "hubId" = ? AND "id" IN (
     SELECT "id" FROM "AuditRow" WHERE "hubId" = ? AND "id" < ? ORDER BY "id" LIMIT ${ROWS_PER_COMMIT})`;
 
-export async function deleteOldAuditRows(parts: Surroundings, signal: AbortSignal): Promise<void> {
-  const { database } = parts;
-  const kept = oldestKeptId(parts);
+export function oldestKeptId(config: Config): string {
+  return firstIdAt(Date.now() - config.UNIFIED_MCP_AUDIT_RETENTION_DAYS * 86_400_000);
+}
+
+export async function deleteOldAuditRows(
+  database: HubDatabase,
+  config: Config,
+  signal: AbortSignal,
+): Promise<void> {
+  const kept = oldestKeptId(config);
   for (const { id } of await database.prisma.hub.findMany({ select: { id: true } })) {
     let deleted = ROWS_PER_COMMIT;
     while (deleted === ROWS_PER_COMMIT && !signal.aborted) {

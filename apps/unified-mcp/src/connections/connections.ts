@@ -5,10 +5,10 @@ import type { Caller } from '../access/caller';
 import type { MountedTools } from '../dispatch/catalog';
 import type { CallContext, Outcome, Tool } from '../dispatch/tool';
 import type { Network } from '../upstreams/network';
-import type { Browser } from './browse';
-import type { BuiltIns } from './built-in';
-import type { Mount, Mounts } from './mounts';
-import type { Status } from './status';
+import type { Browser } from './browsing/browser';
+import type { BuiltIns } from './mounting/built-in';
+import type { Mount, Mounts } from './mounts/mounts';
+import type { Status } from './sessions/status';
 
 /** What the rest of the hub has of its connections. */
 export interface Connections {

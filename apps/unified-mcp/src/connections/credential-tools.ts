@@ -3,7 +3,7 @@ import { namespace } from '@hubu/contracts/hub';
 import { z } from 'zod';
 import { defineTool, type Tool } from '../dispatch/tool';
 import type { Connections } from './connections';
-import type { Holdings } from './holdings';
+import type { Holdings } from './credentials/holdings';
 
 /** A reader too needs a credential, for the tools that only read. */
 const OWN_AFFAIR = { class: 'administer', role: 'reader', needs: [] } as const;

@@ -2,20 +2,14 @@ import { Refusal } from '@hubu/contracts';
 import type { Caller } from '../access/caller';
 import type { MountedTools } from '../dispatch/catalog';
 import type { Tool } from '../dispatch/tool';
-import type { Browser } from './browse';
-import type { CallUpstream } from './call-upstream';
-import { compactTools } from './compact-tools';
-import type { Listings } from './listings';
-import {
-  isReadOnly,
-  ownListId,
-  usableTools,
-  type Mount,
-  type Mounts,
-  type UpstreamTool,
-} from './mounts';
-import { obstacleTo, refusalOfFault } from './refusals';
-import { namespaceOf } from './tool-names';
+import type { Browser } from './browsing/browser';
+import { compactTools } from './browsing/compact-tools';
+import { isReadOnly, ownListId, usableTools, type Mount, type Mounts } from './mounts/mounts';
+import { obstacleTo, refusalOfFault } from './mounts/refusals';
+import { namespaceOf } from './mounts/tool-names';
+import type { UpstreamTool } from './mounts/tool-set';
+import type { CallUpstream } from './sessions/call-upstream';
+import type { Listings } from './sessions/listings';
 
 /** How long a call waits to learn whether its tool exists, if the upstream was never listed. */
 const FIRST_LISTING_WAIT_MS = 25_000;

@@ -7,7 +7,7 @@ import { recordWithin, refusedWith } from '../audit/trail';
 import type { HubDatabase } from '../database';
 import type { Member, PrismaClient } from '../generated';
 import type { HubHandlers } from '../http';
-import { lockHub } from '../members/lock-hub';
+import { lockHub } from '../hub/lock-hub';
 import type { OpenSession } from './open-session';
 
 const MAX_ATTEMPTS = 5;

@@ -1,8 +1,8 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
 import { z } from 'zod';
 import type { Caller } from '../access/caller';
-import { CATALOGUE, type CatalogueEntry } from '../connections/catalogue';
 import type { Connections } from '../connections/connections';
+import { CATALOGUE, type CatalogueEntry } from '../connections/mounting/catalogue';
 import { defineTool, type Tool } from '../dispatch/tool';
 
 export function connectionListTools({ mounts, status }: Connections): Tool[] {

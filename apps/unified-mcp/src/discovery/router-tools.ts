@@ -6,10 +6,9 @@ import {
   searchArguments,
   summaryOf,
   toolArgument,
-} from '../connections/browse';
-import { invalid } from '../connections/connection-settings';
+} from '../connections/browsing/browser';
 import type { Connections } from '../connections/connections';
-import { noSuchConnection } from '../connections/refusals';
+import { invalid, noSuchConnection } from '../connections/mounts/refusals';
 import { defineTool, type Tool } from '../dispatch/tool';
 
 export function routerTools({ mounts, browser, status, onMount }: Connections): Tool[] {

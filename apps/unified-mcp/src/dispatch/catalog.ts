@@ -2,7 +2,7 @@ import { Refusal } from '@hubu/contracts';
 import { hasRole } from '@hubu/contracts/hub';
 import { firstObstacle, type Conditions } from '@hubu/routing';
 import type { Caller } from '../access/caller';
-import { isToggleable, type Toggles } from '../toggles/toggles';
+import { isToggleable, type Toggles } from '../hub/toggles';
 import type { Tool } from './tool';
 
 /** The tools that a hub's connections bring. Neither method waits on an upstream. */

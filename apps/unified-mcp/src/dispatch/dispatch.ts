@@ -5,7 +5,6 @@ import { structuredReply, type CallChannel, type ToolReply } from '@hubu/mcp';
 import type { Obstacle } from '@hubu/routing';
 import { refusalForError, type Logger } from '@hubu/service';
 import { refuseBelow, type Caller } from '../access/caller';
-import { endingOf } from '../audit/tool-ending';
 import { refusedWith, type AuditTrail, type OpenEntry } from '../audit/trail';
 import type { Availability } from '../backends/availability';
 import type { Backends } from '../backends/clients';
@@ -16,6 +15,7 @@ import type { Gate } from './gate';
 import { toolCalls } from './metrics';
 import { Redactor } from './redact';
 import { Relayed, ResultWithBlocks, type CallContext, type Outcome, type Tool } from './tool';
+import { endingOf } from './tool-ending';
 
 /** Gives `undefined` for an unknown tool. Every other outcome is a reply: it never rejects. */
 export type Dispatch = (

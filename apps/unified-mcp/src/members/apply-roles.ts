@@ -1,6 +1,6 @@
 import { hasRole, type Role } from '@hubu/contracts/hub';
 import type { PrismaClient } from '../generated';
-import { withdrawAccess, type Admin } from '../hubu-access/revocations';
+import { withdrawAccess, type Admin } from '../hubu-credentials/revocations';
 
 /**
  * Sets each member's role to the highest of their own and their groups' grants. Whoever stops being

@@ -2,6 +2,7 @@ import { noInput, Refusal } from '@hubu/contracts';
 import type { GroupView } from '@hubu/contracts/hub';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
+import { labelOf } from '../access/member-label';
 import type { CallContext, Tool } from '../dispatch/tool';
 import type { Group, PrismaClient } from '../generated';
 import {
@@ -12,7 +13,7 @@ import {
 } from './administration-tool';
 import { findGroup, findMember } from './find';
 import type { Roster } from './roster';
-import { labelOf, listGroups } from './views';
+import { listGroups } from './views';
 
 const MAX_GROUPS = 1000;
 

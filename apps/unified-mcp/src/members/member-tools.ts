@@ -2,14 +2,15 @@ import { noInput, Refusal } from '@hubu/contracts';
 import type { MemberDetails } from '@hubu/contracts/hub';
 import { z } from 'zod';
 import type { Caller } from '../access/caller';
+import { labelOf } from '../access/member-label';
 import type { Tool } from '../dispatch/tool';
 import type { Member, PrismaClient } from '../generated';
-import { countDueRevocations } from '../hubu-access/revocations';
+import { countDueRevocations } from '../hubu-credentials/revocations';
 import { administrationTool, memberArgument, roleArgument } from './administration-tool';
 import { findMember } from './find';
 import { removeMember } from './remove-member';
 import type { Roster } from './roster';
-import { labelOf, listMembers, memberView } from './views';
+import { listMembers, memberView } from './views';
 
 const IS_OWNER = new Refusal(
   'owner_required',

@@ -1,9 +1,9 @@
-import { forgetHolder } from '../connections/credentials';
+import { labelOf } from '../access/member-label';
+import { forgetHolder } from '../connections/credentials/credentials';
 import type { Member, PrismaClient } from '../generated';
-import { withdrawAccess, type Admin } from '../hubu-access/revocations';
+import { withdrawAccess, type Admin } from '../hubu-credentials/revocations';
 import { revokeTokens } from '../tokens/revoke-tokens';
 import { endInvitationsKnownTo } from './apply-roles';
-import { labelOf } from './views';
 
 /** Ends everything by which the member could get in. Gives how many tokens that revoked. */
 export async function removeMember(

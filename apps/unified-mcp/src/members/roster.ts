@@ -3,8 +3,8 @@ import type { Role } from '@hubu/contracts/hub';
 import { repeat } from '@hubu/service';
 import { refuseBelow, type Caller } from '../access/caller';
 import type { PrismaClient } from '../generated';
-import { catchUp, hubsBehind } from '../hubu-access/catch-up';
-import { ISSUERS } from '../hubu-access/kinds';
+import { catchUp, hubsBehind } from '../hubu-credentials/catch-up';
+import { ISSUERS } from '../hubu-credentials/kinds';
 import type { Parts } from '../parts';
 import { applyRoles } from './apply-roles';
 

@@ -1,6 +1,6 @@
 import type { GroupView, HubView, MemberDetails, MemberView } from '@hubu/contracts/hub';
 import type { Hub, Member, Prisma, PrismaClient } from '../generated';
-import { hasFittingAccess } from '../hubu-access/kinds';
+import { hasFittingAccess } from '../hubu-credentials/kinds';
 
 export function hubView({ id, slug, displayName, ownerUserId }: Hub): HubView {
   return { hub_id: id, slug, display_name: displayName, owner_user_id: ownerUserId };
@@ -45,9 +45,4 @@ export async function listGroups(
     role,
     members: members.map(({ member }) => memberView(member)),
   }));
-}
-
-/** How messages and the audit trail name a member. */
-export function labelOf({ email, name }: Member): string {
-  return email ?? name;
 }

@@ -4,7 +4,7 @@ import { ENGRAM_NAMESPACE } from '@hubu/contracts/engram';
 import { repeat } from '@hubu/service';
 import type { Caller } from '../access/caller';
 import type { Connections } from '../connections';
-import { Credentials } from '../connections/credentials';
+import { Credentials } from '../connections/credentials/credentials';
 import type { Catalog, MountedTools } from '../dispatch/catalog';
 import type { Tool } from '../dispatch/tool';
 import type { Roster } from '../members/roster';

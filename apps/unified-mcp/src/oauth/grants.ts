@@ -8,7 +8,7 @@ import type { OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import { MCP_TOKEN_PREFIX } from '../access/authenticate';
 import { recordWithin, refusedWith, type Ending } from '../audit/trail';
 import type { Prisma, PrismaClient } from '../generated';
-import { lockHub } from '../members/lock-hub';
+import { lockHub } from '../hub/lock-hub';
 import type { Roster } from '../members/roster';
 import type { Parts } from '../parts';
 import { revokeTokens } from '../tokens/revoke-tokens';

@@ -11,14 +11,13 @@ import { z } from 'zod';
 import type { Connections } from '../connections';
 import {
   connectionSettings,
-  invalid,
   tokenHeader,
   upstreamUrl,
-} from '../connections/connection-settings';
-import { refusalOfFault } from '../connections/refusals';
-import { within } from '../connections/session';
-import type { HubChanges } from '../dispatch/hub-changes';
+} from '../connections/mounting/connection-settings';
+import { invalid, refusalOfFault } from '../connections/mounts/refusals';
+import { within } from '../connections/sessions/session';
 import { defineTool, type Tool } from '../dispatch/tool';
+import type { HubChanges } from '../hub/hub-changes';
 import { readBody, type Network } from '../upstreams/network';
 import { asFault } from '../upstreams/upstream';
 import type { ImportedDocument } from './api';

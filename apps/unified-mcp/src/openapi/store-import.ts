@@ -1,7 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import { v7 as uuid } from 'uuid';
-import { dropCredentials, originOf } from '../connections/connection-admin';
-import { insertConnection } from '../connections/mount-connection';
+import { originOf } from '../connections/mounting/connection-admin';
+import { dropCredentials, insertConnection } from '../connections/mounting/store';
 import type { Connection, PrismaClient } from '../generated';
 import type { ImportedDocument } from './api';
 

@@ -1,7 +1,7 @@
 import { quote, type Reader } from '@hubu/database';
 import { tables } from '../generated';
-import type { StoreConnection } from './connection';
 import type { Change, Operation } from './operation';
+import type { StoreConnection } from './store-connection';
 
 /** Each lost round means that another writer got further, and an operation has few stages. */
 const MAX_ROUNDS = 20;

@@ -4,7 +4,7 @@ import { toolScope } from '@hubu/contracts/hubu';
 import { parseJson, stringifyJson } from '@hubu/json';
 import { formatUnits } from '@hubu/money';
 import { refuseBelow } from '../access/caller';
-import { namespaceOf } from '../connections/tool-names';
+import { namespaceOf } from '../connections/mounts/tool-names';
 import type { Catalog, MountedTools } from '../dispatch/catalog';
 import type { CallContext, Outcome, Tool } from '../dispatch/tool';
 import type { ToolPrice } from '../generated';

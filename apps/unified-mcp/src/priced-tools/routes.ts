@@ -5,11 +5,11 @@ import { requestedUnits, toolScope } from '@hubu/contracts/hubu';
 import { formatUnits } from '@hubu/money';
 import type { Handlers } from '@hubu/service';
 import { refuseBelow, type Caller } from '../access/caller';
-import { namespaceOf } from '../connections/tool-names';
+import { namespaceOf } from '../connections/mounts/tool-names';
 import type { Catalog } from '../dispatch/catalog';
 import type { ToolPrice } from '../generated';
+import { toggledName } from '../hub/toggles';
 import type { Parts } from '../parts';
-import { toggledName } from '../toggles/toggles';
 
 type Routes = Pick<typeof hubRoutes, 'listToolPrices' | 'setToolPrice' | 'removeToolPrice'>;
 

@@ -13,8 +13,8 @@ import {
 import { v7 as uuid } from 'uuid';
 import type { Outcome } from '../dispatch/tool';
 import { tables } from '../generated';
-import type { StoreConnection } from '../operations/connection';
 import type { Operation } from '../operations/operation';
+import type { StoreConnection } from '../operations/store-connection';
 import type { Parts } from '../parts';
 import { keepReply } from './kept-reply';
 import { inDoubt, verdictOn } from './verdict';

@@ -1,9 +1,9 @@
 import { Refusal } from '@hubu/contracts';
 import type { MountedTools } from '../dispatch/catalog';
 import type { Tool } from '../dispatch/tool';
+import type { PricesOf } from '../hub/prices';
 import { noticingStoreFaults } from '../spending/tools';
 import { callPriced, type Paying } from './call-priced';
-import type { PricesOf } from './prices';
 
 /** Every route to a tool finds it here, so none can reach a priced one unpaid. */
 export function withPrices(

@@ -5,7 +5,7 @@ import type { Keyring } from '../access/keyring';
 import { createSignIn } from '../access/sign-ins';
 import { recordWithin } from '../audit/trail';
 import type { Hub, Member, PrismaClient } from '../generated';
-import { withdrawAccess } from '../hubu-access/revocations';
+import { withdrawAccess } from '../hubu-credentials/revocations';
 
 type Input = InputOf<typeof hubRoutes.setUpHub>;
 

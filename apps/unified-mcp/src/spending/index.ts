@@ -1,7 +1,7 @@
 import type { Tool } from '../dispatch/tool';
 import { Worker } from '../executions/worker';
-import type { StoreConnection } from '../operations/connection';
 import { OperationStore } from '../operations/store';
+import type { StoreConnection } from '../operations/store-connection';
 import type { Parts } from '../parts';
 import type { Spending } from './spending';
 import { spendingTools, type OtherStatus } from './tools';

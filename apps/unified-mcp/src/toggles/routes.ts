@@ -1,7 +1,7 @@
 import type { Catalog } from '../dispatch/catalog';
 import type { HubHandlers } from '../http';
+import { isToggleable, toggledName } from '../hub/toggles';
 import type { Parts } from '../parts';
-import { isToggleable, toggledName } from './toggles';
 
 /** Unlike an MCP client's list, this one shows what is switched off, so that it can be switched on. */
 export function listTools(

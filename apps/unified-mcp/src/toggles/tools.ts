@@ -5,9 +5,9 @@ import type { Caller } from '../access/caller';
 import type { Catalog } from '../dispatch/catalog';
 import type { Tool } from '../dispatch/tool';
 import type { ToolToggle } from '../generated';
+import { isToggleable, toggledName } from '../hub/toggles';
 import { administrationTool } from '../members/administration-tool';
 import type { Parts } from '../parts';
-import { isToggleable, toggledName } from './toggles';
 
 export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): Tool[] {
   /** A toggle outlives its tool, so that a connection mounted again does not switch it on. */

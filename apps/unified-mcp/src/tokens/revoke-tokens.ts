@@ -1,5 +1,5 @@
 import type { Prisma, PrismaClient } from '../generated';
-import { queueRevocations, type Admin } from '../hubu-access/revocations';
+import { queueRevocations, type Admin } from '../hubu-credentials/revocations';
 
 /**
  * Gives how many were live. The agent's key of an OAuth token ends with it, as only the hub held

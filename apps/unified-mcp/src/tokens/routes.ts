@@ -3,14 +3,17 @@ import { hasRole, type hubRoutes, type TokenView } from '@hubu/contracts/hub';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/caller';
 import type { Prisma, Token } from '../generated';
-import type { Roster } from '../members/roster';
 import type { Parts } from '../parts';
 import { createToken } from './create-token';
 import { revokeTokens } from './revoke-tokens';
 
 type TokenRoutes = Pick<typeof hubRoutes, 'createToken' | 'listTokens' | 'revokeToken'>;
 
-export function tokenHandlers(parts: Parts, roster: Roster): Handlers<TokenRoutes, Caller> {
+/** `settle` ends a revoked token's sessions, and the key that Hubu holds for it. */
+export function tokenHandlers(
+  parts: Parts,
+  settle: (hubId: string) => Promise<void>,
+): Handlers<TokenRoutes, Caller> {
   const { database, mcpUrl } = parts;
   return {
     async createToken(input, caller) {
@@ -32,7 +35,7 @@ export function tokenHandlers(parts: Parts, roster: Roster): Handlers<TokenRoute
         return prisma.token.findFirst({ where });
       });
       if (!token) return new Refusal('token_not_found', 'no such token; list them for their ids');
-      await roster.settle(caller.hubId);
+      await settle(caller.hubId);
       return tokenView(token);
     },
   };

@@ -1,5 +1,5 @@
 import { Refusal } from '@hubu/contracts';
-import { checkTools, MAX_TOOLS } from '../../connections/check-tools';
+import { checkTools, MAX_TOOLS } from '../../connections/mounts/check-tools';
 import type { ImportedDocument, ImportSettings, Operation } from '../api';
 import { describeOperation, type FoundOperation } from './describe-operation';
 import { shorten } from './keywords';

@@ -1,5 +1,5 @@
 import { isSentObject, type Sent } from '@hubu/contracts';
-import { pointedAt } from '../../connections/tool-schemas';
+import { pointedAt } from '../../connections/mounts/tool-schemas';
 import { DocumentMistake } from './mistake';
 
 const MAX_CHAIN = 32;

@@ -1,0 +1,99 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Refusal } from '@hubu/contracts';
+import type { AuditFilters, AuditPage, AuditRowView } from '@hubu/contracts/hub';
+import type { Reader } from '@hubu/database';
+import { firstIdAt, timeOfId } from '../audit/audit-id';
+import { oldestKeptId } from '../audit/retention';
+import { tables, type AuditRow } from '../generated';
+import { findMember } from '../members/find';
+import type { Parts } from '../parts';
+
+/**
+ * The trail has one index, which keeps its writes cheap. A filter therefore scans, a window at a
+ * time so that calls are served in between, and a page ends after this many.
+ */
+const WINDOW_ROWS = 5000;
+const WINDOWS_PER_PAGE = 100;
+const END_OF_TIME_MS = 2 ** 48 - 1;
+
+/** Newest first. */
+export async function readAudit(
+  parts: Parts,
+  hubId: string,
+  { limit, cursor, since, until, ...filters }: AuditFilters & { limit: number; cursor?: string },
+): Promise<AuditPage | Refusal> {
+  const { reader, prisma } = parts.database;
+  const member = filters.member
+    ? await findMember(prisma, hubId, filters.member, { orRemoved: true })
+    : undefined;
+  if (member instanceof Refusal) return member;
+  const { event, outcome, target, agent_id: agentId, token_id: tokenId } = filters;
+  const wanted = Object.entries({
+    event,
+    outcome,
+    target,
+    agentId,
+    tokenId,
+    memberId: member?.id,
+  }).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const matching = wanted.map(([column]) => `AND "${column}" = ?`).join(' ');
+  const clauses = `WHERE "hubId" = ? AND "id" >= ? AND "id" < ? ${matching} ORDER BY "id" DESC LIMIT ?`;
+
+  const [kept, from] = [oldestKeptId(parts.config), firstIdAt(since ? Date.parse(since) : 0)];
+  const first = kept > from ? kept : from;
+  const end = firstIdAt(until ? Date.parse(until) : END_OF_TIME_MS);
+  let before = cursor && cursor < end ? cursor : end;
+  await parts.audit.flush();
+
+  const rows: AuditRow[] = [];
+  for (let scanned = 0; scanned < WINDOWS_PER_PAGE; scanned++) {
+    const start = (await windowStart(reader, hubId, first, before)) ?? first;
+    const values = [hubId, start, before, ...wanted.map(([, value]) => value)];
+    rows.push(
+      ...(await reader.select(tables.auditRow, clauses, [...values, limit + 1 - rows.length])),
+    );
+    before = start;
+    if (rows.length > limit || before === first) break;
+    await nextTurn();
+  }
+  const page = rows.slice(0, limit);
+  const unscanned = before === first ? null : before;
+  return {
+    rows: await viewsOf(reader, page),
+    next_cursor: rows.length > limit ? (page.at(-1)?.id ?? null) : unscanned,
+  };
+}
+
+async function windowStart(
+  reader: Reader,
+  hubId: string,
+  first: string,
+  before: string,
+): Promise<string | undefined> {
+  const [row] = await reader.query<{ id: string }>(
+    `SELECT "id" FROM "AuditRow" WHERE "hubId" = ? AND "id" >= ? AND "id" < ?
+     ORDER BY "id" DESC LIMIT 1 OFFSET ${WINDOW_ROWS - 1}`,
+    [hubId, first, before],
+  );
+  return row?.id;
+}
+
+async function viewsOf(reader: Reader, rows: readonly AuditRow[]): Promise<AuditRowView[]> {
+  const keys = [...new Set(rows.map(({ memberId }) => memberId))].map((id) => [id]);
+  const members = await reader.find(tables.member, ['id'], keys);
+  const names = new Map(members.map(({ id, name }) => [id, name]));
+  return rows.map((row) => ({
+    audit_id: row.id,
+    time: timeOfId(row.id).toISOString(),
+    event: row.event as AuditRowView['event'],
+    actor: names.get(row.memberId) ?? row.memberId,
+    member_id: row.memberId,
+    token_id: row.tokenId,
+    agent_id: row.agentId,
+    target: row.target,
+    subject: row.subject,
+    outcome: row.outcome as AuditRowView['outcome'],
+    error_code: row.errorCode,
+    duration_ms: row.durationMs,
+  }));
+}

@@ -1,0 +1,91 @@
+import { Refusal } from '@hubu/contracts';
+import { z } from 'zod';
+import type { Caller } from '../../access/caller';
+import type { Dispatch } from '../../dispatch/dispatch';
+import { Relayed, type CallContext, type Outcome } from '../../dispatch/tool';
+import type { Toggles } from '../../hub/toggles';
+import { usableTools, type Mount } from '../mounts/mounts';
+import { noSuchTool } from '../mounts/refusals';
+import { namespaceOf, resolveToolName } from '../mounts/tool-names';
+import type { UpstreamTool } from '../mounts/tool-set';
+import { ToolSearch } from './tool-search';
+
+const SUMMARY_LENGTH = 200;
+
+export const searchArguments = {
+  query: z.string().trim().min(1).max(500).describe('What the tool should do, in a few words.'),
+  limit: z.int().min(1).max(50).default(10),
+};
+
+export const toolArgument = z
+  .string()
+  .min(1)
+  .max(1000)
+  .describe("The tool's name, with or without its namespace.");
+export const forwardedArguments = z
+  .record(z.string(), z.unknown())
+  .default({})
+  .describe("The tool's own arguments.");
+
+/** Finding, describing and calling upstream tools without having them in one's list. */
+export class Browser {
+  private readonly index = new ToolSearch();
+
+  constructor(
+    private readonly toggles: Toggles,
+    private readonly dispatch: Dispatch,
+  ) {}
+
+  /** Those that are switched on, and within the caller's limit. */
+  async toolsOf(mounts: readonly Mount[], caller: Caller): Promise<UpstreamTool[][]> {
+    const disabled = await this.toggles.disabledIn(caller);
+    return mounts.map((mount) =>
+      mount.connection.enabled
+        ? usableTools(mount).filter(({ listing }) => !disabled.has(listing.name))
+        : [],
+    );
+  }
+
+  async search(
+    mounts: readonly Mount[],
+    caller: Caller,
+    { query, limit }: { query: string; limit: number },
+  ): Promise<object> {
+    const tools = (await this.toolsOf(mounts, caller)).flat();
+    const byName = new Map(tools.map((tool) => [tool.listing.name, tool]));
+    const hits = (await this.index.rank(mounts, query)).flatMap(({ name, score }) => {
+      const tool = byName.get(name);
+      return tool ? [{ tool, score: Number(score.toFixed(2)) }] : [];
+    });
+    const results = hits.slice(0, limit).map(({ tool, score }) => ({ ...summaryOf(tool), score }));
+    return { results, total_results: hits.length };
+  }
+
+  async describe(mount: Mount, caller: Caller, tool: string): Promise<object | Refusal> {
+    const { namespace } = mount.connection;
+    const [tools = []] = await this.toolsOf([mount], caller);
+    const name = resolveName(mount, tool);
+    const found = tools.find(({ listing }) => listing.name === name);
+    return found ? { namespace, tool: found.name, ...found.listing } : noSuchTool(namespace, tool);
+  }
+
+  /** Goes through dispatch again under the tool's own name, so that no check is passed by. */
+  async call(
+    mount: Mount,
+    tool: string,
+    sent: Record<string, unknown>,
+    context: CallContext,
+  ): Promise<Outcome> {
+    const reply = await this.dispatch(context.caller, resolveName(mount, tool), sent, context);
+    return reply ? new Relayed(reply) : noSuchTool(mount.connection.namespace, tool);
+  }
+}
+
+export function summaryOf({ name, listing }: UpstreamTool): object {
+  const description = listing.description?.slice(0, SUMMARY_LENGTH).toWellFormed();
+  return { namespace: namespaceOf(listing.name), tool: name, name: listing.name, description };
+}
+
+function resolveName({ connection, toolSet }: Mount, tool: string): string {
+  return resolveToolName(connection.namespace, tool, toolSet?.byName);
+}

@@ -1,0 +1,170 @@
+import { Refusal } from '@hubu/contracts';
+import { v7 as uuid } from 'uuid';
+import type { Caller } from '../../access/caller';
+import type { Connection } from '../../generated';
+import type { HubChanges } from '../../hub/hub-changes';
+import type { Network } from '../../upstreams/network';
+import type { OAuth } from '../../upstreams/oauth';
+import type { Credentials } from '../credentials/credentials';
+import {
+  builtInIsFixed,
+  changedMeanwhile,
+  invalid,
+  noSuchConnection,
+  refusalOfFault,
+} from '../mounts/refusals';
+import { CATALOGUE } from './catalogue';
+import { refuseMisfit, type Settings } from './connection-settings';
+import { dropCredentials, insertConnection } from './store';
+
+export interface ConnectionAdminParts {
+  hubChanges: HubChanges;
+  network: Network;
+  oauth: OAuth;
+  credentials: Credentials;
+}
+
+/** Mounts, changes and removes a hub's connections. */
+export class ConnectionAdmin {
+  constructor(private readonly parts: ConnectionAdminParts) {}
+
+  async add(caller: Caller, namespace: string, sent: Settings): Promise<Connection | Refusal> {
+    const isCustom = sent.url ?? sent.command ?? (sent.transport === 'stdio' || undefined);
+    const entry = isCustom ? undefined : CATALOGUE.find((known) => known.namespace === namespace);
+    if (!isCustom && !entry)
+      return invalid(`url: is required, since '${namespace}' is not in the catalogue`);
+    const url = sent.url ?? entry?.url ?? null;
+    const tokenCarrier = sent.token_header ?? sent.token_env ?? null;
+    const wanted = {
+      id: uuid(),
+      namespace,
+      url,
+      tokenCarrier,
+      transport: sent.transport ?? usualTransport(sent.command ? null : url),
+      authType: sent.auth_type ?? impliedAuthType(sent) ?? entry?.authType ?? 'none',
+      displayName: sent.display_name ?? entry?.displayName,
+      compact: sent.compact,
+    };
+    const refusal = refuseMisfit(sent, wanted, caller) ?? (await this.refuseAddress(wanted, sent));
+    if (refusal) return refusal;
+    if (wanted.transport === 'stdio' && !sent.command)
+      return invalid('command: is required for stdio');
+
+    const needsOAuthClient = await this.needsClient(wanted, sent);
+    const connection = { ...wanted, needsOAuthClient, ...this.seal(wanted.id, sent) };
+    return this.parts.hubChanges.write(caller.hubId, (prisma) =>
+      insertConnection(prisma, caller.hubId, connection),
+    );
+  }
+
+  async edit(caller: Caller, before: Connection, sent: Settings): Promise<Connection | Refusal> {
+    const { id, hubId, namespace, revision } = before;
+    const { display_name: displayName, compact, ...route } = sent;
+    if (Object.keys(sent).length === 0) return invalid('give at least one setting to change');
+    if (before.builtIn) return builtInIsFixed(namespace);
+    const transport = sent.transport ?? before.transport;
+    if (
+      transport !== before.transport &&
+      [transport, before.transport].some((kind) => kind === 'stdio' || kind === 'openapi')
+    ) {
+      return invalid(
+        `transport: ${before.transport} cannot become ${transport}; remove the connection and add it again`,
+      );
+    }
+    const authType = sent.auth_type ?? before.authType;
+    const tokenCarrier =
+      authType === 'token' ? (sent.token_header ?? sent.token_env ?? before.tokenCarrier) : null;
+    const after = { namespace, transport, authType, tokenCarrier, url: sent.url ?? before.url };
+    const refusal = refuseMisfit(sent, after, caller) ?? (await this.refuseAddress(after, sent));
+    if (refusal) return refusal;
+
+    const command = this.parts.credentials.openCommand(before);
+    if (transport === 'stdio' && !command && !sent.command)
+      return invalid('command: the stored one cannot be decrypted; give it again');
+    const isOtherProgram =
+      (sent.command ?? command?.command) !== command?.command ||
+      JSON.stringify(sent.args ?? command?.args) !== JSON.stringify(command?.args);
+    const isOtherParty = originOf(after) !== originOf(before) || isOtherProgram;
+    const dropsCredentials = isOtherParty || authType !== before.authType;
+    const data = {
+      ...after,
+      displayName,
+      compact,
+      revision: revision + (Object.keys(route).length > 0 ? 1 : 0),
+      ...(isOtherParty && transport !== 'openapi' && { toolListId: null }),
+      ...(dropsCredentials && {
+        sealedOAuthClient: null,
+        needsOAuthClient: await this.needsClient(after, sent),
+      }),
+      ...this.seal(id, { ...command, ...sent }),
+    };
+    return this.parts.hubChanges.write(hubId, async (prisma) => {
+      const { count } = await prisma.connection.updateMany({ where: { id, revision }, data });
+      if (count === 0) return changedMeanwhile(namespace);
+      if (dropsCredentials) await dropCredentials(prisma, id);
+      return prisma.connection.findUniqueOrThrow({ where: { id } });
+    });
+  }
+
+  toggle({ id, hubId, namespace }: Connection, enabled: boolean): Promise<Refusal | undefined> {
+    return this.parts.hubChanges.write(hubId, async (prisma) => {
+      const { count } = await prisma.connection.updateMany({ where: { id }, data: { enabled } });
+      return count === 0 ? noSuchConnection(namespace) : undefined;
+    });
+  }
+
+  /** Its credentials, limits and tool lists go with it. */
+  async remove({ id, hubId, namespace, builtIn }: Connection): Promise<Refusal | undefined> {
+    if (builtIn) return builtInIsFixed(namespace);
+    await this.parts.hubChanges.write(hubId, (prisma) =>
+      prisma.connection.deleteMany({ where: { id } }),
+    );
+    return undefined;
+  }
+
+  /** An early answer for the admin. What protects is the check as each socket opens. */
+  private async refuseAddress(
+    connection: Pick<Connection, 'namespace' | 'authType'>,
+    { url }: Settings,
+  ): Promise<Refusal | undefined> {
+    const objection = url && (await this.parts.network.objectionTo(url));
+    return objection ? refusalOfFault(connection, objection) : undefined;
+  }
+
+  /** An upstream that cannot be asked now is asked again when the first member signs in. */
+  private async needsClient(
+    { url, authType }: Pick<Connection, 'url' | 'authType'>,
+    sent: Settings,
+  ): Promise<boolean> {
+    if (authType !== 'oauth_discovery' || !url || sent.client_id) return false;
+    const entry = CATALOGUE.find((known) => known.url === url);
+    if (entry) return entry.needsOAuthClient ?? false;
+    const authority = await this.parts.oauth.discover(url).catch(() => undefined);
+    return authority !== undefined && !authority.metadata.registration_endpoint;
+  }
+
+  private seal(id: string, settings: Settings): Partial<Connection> {
+    const { credentials } = this.parts;
+    const { command, args, env, cwd, client_id, client_secret } = settings;
+    return {
+      ...(command && { sealedCommand: credentials.sealCommand({ command, args, env, cwd }, id) }),
+      ...(client_id && {
+        sealedOAuthClient: credentials.sealClient({ client_id, client_secret }, id),
+      }),
+    };
+  }
+}
+
+function usualTransport(url: string | null): Connection['transport'] {
+  if (!url) return 'stdio';
+  return /\/sse\/?$/.test(new URL(url).pathname) ? 'sse' : 'streamable_http';
+}
+
+function impliedAuthType(sent: Settings): Connection['authType'] | undefined {
+  if (sent.token_header ?? sent.token_env) return 'token';
+  return sent.client_id ? 'oauth_discovery' : undefined;
+}
+
+export function originOf({ url }: Pick<Connection, 'url'>): string | null {
+  return url && new URL(url).origin;
+}

@@ -1,0 +1,58 @@
+import { Refusal } from '@hubu/contracts';
+import { v7 as uuid } from 'uuid';
+import type { Connection, PrismaClient } from '../../generated';
+
+const MAX_CONNECTIONS_PER_HUB = 200;
+/** The prefixes of built-in tools. */
+const RESERVED = new Set(['synapse', 'router', 'hubu', 'gongbu', 'engram']);
+
+export type NewConnection = Pick<Connection, 'namespace' | 'transport' | 'authType'> &
+  Partial<Omit<Connection, 'hubId' | 'revision' | 'createdAt' | 'toolListId'>>;
+
+/** Run it inside `hubChanges.write`. */
+export async function insertConnection(
+  prisma: PrismaClient,
+  hubId: string,
+  wanted: NewConnection,
+): Promise<Connection | Refusal> {
+  const { namespace } = wanted;
+  if (RESERVED.has(namespace) && !wanted.builtIn) {
+    return new Refusal(
+      'namespace_reserved',
+      `namespace: the hub keeps '${namespace}' for its own tools; pick another`,
+    );
+  }
+  const mounted = await prisma.connection.findMany({
+    where: { hubId },
+    select: { namespace: true },
+  });
+  if (mounted.some((other) => other.namespace === namespace)) {
+    return new Refusal(
+      'connection_exists',
+      `namespace: '${namespace}' is already mounted; edit that connection, or pick another`,
+    );
+  }
+  if (mounted.length >= MAX_CONNECTIONS_PER_HUB) {
+    return new Refusal(
+      'too_many_connections',
+      `a hub holds at most ${MAX_CONNECTIONS_PER_HUB} connections; remove one first`,
+    );
+  }
+  const {
+    id = uuid(),
+    displayName = namespace,
+    enabled = true,
+    compact = false,
+    builtIn = false,
+    needsOAuthClient = false,
+  } = wanted;
+  const settled = { id, hubId, displayName, enabled, compact, builtIn, needsOAuthClient };
+  return prisma.connection.create({
+    data: { ...wanted, ...settled, revision: 0, createdAt: new Date() },
+  });
+}
+
+export async function dropCredentials(prisma: PrismaClient, connectionId: string): Promise<void> {
+  await prisma.upstreamCredential.deleteMany({ where: { connectionId } });
+  await prisma.upstreamAuthorization.deleteMany({ where: { connectionId } });
+}

@@ -1,0 +1,138 @@
+import { parseJson } from '@hubu/json';
+import type { ListedTool } from '@hubu/mcp';
+import { LRUCache } from 'lru-cache';
+import type { Caller } from '../../access/caller';
+import type { HubDatabase } from '../../database';
+import type { Connection, UpstreamCredential } from '../../generated';
+import type { HubChanges } from '../../hub/hub-changes';
+import type { PricesOf } from '../../hub/prices';
+import {
+  showingPrices,
+  toolSetOf,
+  type CheckedTools,
+  type ToolSet,
+  type UpstreamTool,
+} from './tool-set';
+
+const MAX_CACHED_LIST_BYTES = 128 * 1024 * 1024;
+
+export type Identity = Pick<Caller, 'hubId' | 'memberId'> & {
+  agent?: { agentId: string; isHandedOver?: boolean };
+};
+
+/** A connection as one caller has it. */
+export interface Mount {
+  readonly connection: Connection;
+  readonly identity: Identity;
+  /** Whose session it uses: the agent's if that has its own credential, and else the member's. */
+  readonly holderId: string;
+  readonly credential: UpstreamCredential | undefined;
+  /** Absent until the upstream has been listed. */
+  readonly toolSet: ToolSet | undefined;
+  /** The only full names that this caller may call, if an admin set a limit. */
+  readonly limit: ReadonlySet<string> | undefined;
+}
+
+type MountsByNamespace = ReadonlyMap<string, Mount>;
+
+/** Each caller's view of their hub's connections. It is read once for each revision of the hub. */
+export class Mounts {
+  private readonly viewsOf;
+  private readonly toolSets;
+
+  constructor(
+    private readonly database: HubDatabase,
+    hubChanges: HubChanges,
+    private readonly pricesOf: PricesOf,
+  ) {
+    const { prisma } = database;
+    this.viewsOf = hubChanges.cached(async (hubId) => ({
+      connections: await prisma.connection.findMany({
+        where: { hubId },
+        orderBy: { namespace: 'asc' },
+      }),
+      views: new LRUCache<string, Promise<MountsByNamespace>>({ max: 2000 }),
+    }));
+    this.toolSets = new LRUCache<string, ToolSet>({
+      maxSize: MAX_CACHED_LIST_BYTES,
+      ignoreFetchAbort: true,
+      async fetchMethod(id, _, { options }) {
+        const row = await prisma.toolList.findUnique({ where: { id } });
+        if (!row) return undefined;
+        options.size = row.content.length;
+        return toolSetOf(id, parseJson(row.content) as CheckedTools);
+      },
+    });
+  }
+
+  async of({ hubId, memberId, agent }: Identity): Promise<MountsByNamespace> {
+    const { connections, views } = await this.viewsOf(hubId);
+    const key = `${memberId} ${agent?.agentId} ${agent?.isHandedOver}`;
+    let view = views.get(key);
+    if (!view) {
+      views.set(key, (view = this.load({ hubId, memberId, agent }, connections)));
+      view.catch(() => views.delete(key));
+    }
+    return view;
+  }
+
+  async find(identity: Identity, namespace: string): Promise<Mount | undefined> {
+    return (await this.of(identity)).get(namespace);
+  }
+
+  private async load(identity: Identity, connections: Connection[]): Promise<MountsByNamespace> {
+    if (connections.length === 0) return new Map();
+    const { prisma } = this.database;
+    const { hubId, memberId, agent: { agentId, isHandedOver } = {} } = identity;
+    const holders = agentId ? [agentId, memberId] : [memberId];
+    const [prices, credentials, limits] = await Promise.all([
+      this.pricesOf(hubId),
+      prisma.upstreamCredential.findMany({
+        where: { holderId: { in: holders }, connection: { hubId } },
+      }),
+      agentId ? prisma.agentToolLimit.findMany({ where: { agentId, connection: { hubId } } }) : [],
+    ]);
+
+    const mounts = connections.map(async (connection): Promise<[string, Mount]> => {
+      const held = credentials.filter(({ connectionId }) => connectionId === connection.id);
+      // The hub itself issues a built-in connection's credentials, so they are nobody's to lend.
+      const fallbackId = agentId && isHandedOver && !connection.builtIn ? agentId : memberId;
+      const credential =
+        held.find(({ holderId }) => holderId === agentId) ??
+        held.find(({ holderId }) => holderId === fallbackId);
+      const limit = limits.find(({ connectionId }) => connectionId === connection.id);
+      const listId = credential?.toolListId ?? connection.toolListId;
+      const listed = listId ? await this.toolSets.fetch(listId) : undefined;
+      return [
+        connection.namespace,
+        {
+          connection,
+          identity,
+          holderId: credential?.holderId ?? fallbackId,
+          credential,
+          toolSet: listed && showingPrices(listed, prices),
+          limit: limit && new Set<string>(JSON.parse(limit.tools)),
+        },
+      ];
+    });
+    return new Map(await Promise.all(mounts));
+  }
+}
+
+export function usableTools({ toolSet, limit }: Mount): readonly UpstreamTool[] {
+  const tools = toolSet?.tools ?? [];
+  return limit ? tools.filter(({ listing }) => limit.has(listing.name)) : tools;
+}
+
+export function isReadOnly({ annotations = {} }: ListedTool): boolean {
+  return 'readOnlyHint' in annotations && annotations.readOnlyHint === true;
+}
+
+export function lacksCredential({ connection, credential }: Mount): boolean {
+  return connection.authType !== 'none' && !credential;
+}
+
+/** The list that was learned with this caller's own credential, or with none. */
+export function ownListId({ connection, credential }: Mount): string | null {
+  return (credential && connection.transport !== 'openapi' ? credential : connection).toolListId;
+}

@@ -1,0 +1,73 @@
+import type { Answer } from '@hubu/mcp';
+import { Relayed, type CallContext, type Outcome } from '../../dispatch/tool';
+import { UpstreamFault, type UpstreamChannel } from '../../upstreams/upstream';
+import { hideToken } from '../credentials/hide-token';
+import type { Mount } from '../mounts/mounts';
+import { outcomeOfFault } from '../mounts/refusals';
+import { silence } from './session';
+import type { Sessions } from './sessions';
+
+const CANCELLED = new UpstreamFault(
+  'unreachable',
+  'was told that the call is cancelled',
+  'unknown',
+);
+
+export type CallUpstream = (
+  mount: Mount,
+  tool: string,
+  sent: Record<string, unknown>,
+  context: CallContext,
+) => Promise<Outcome>;
+
+/** A call lasts while the upstream shows progress, or a person is being asked something. */
+export function createCallUpstream(sessions: Sessions, timeoutMs: number): CallUpstream {
+  return async (mount, tool, sent, client) => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const cancel = (): void => controller.abort(CANCELLED);
+    if (client.signal.aborted) cancel();
+    client.signal.addEventListener('abort', cancel);
+
+    let openQuestions = 0;
+    const timer = setTimeout(() => {
+      if (openQuestions === 0) controller.abort(silence(timeoutMs));
+    }, timeoutMs);
+
+    const channelFor = (token: string | undefined): UpstreamChannel => {
+      const relay = <Asked>(ask?: (question: Asked) => Promise<Answer>): typeof ask =>
+        ask &&
+        ((question) => {
+          openQuestions++;
+          return ask(hideToken(question, token)).finally(() => {
+            openQuestions--;
+            timer.refresh();
+          });
+        });
+      return {
+        clientId: client.caller.token?.id ?? client.caller.memberId,
+        requestId: mount.connection.builtIn ? client.caller.requestId : undefined,
+        meta: client.meta,
+        signal,
+        progress(update) {
+          timer.refresh();
+          client.progress(hideToken(update, token));
+        },
+        elicit: relay(client.elicit),
+        elicitByUrl: relay(client.elicitByUrl),
+      };
+    };
+
+    try {
+      const reply = await sessions.use(mount, signal, async (upstream, token) =>
+        hideToken(await upstream.callTool(tool, sent, channelFor(token)), token),
+      );
+      return reply instanceof UpstreamFault
+        ? outcomeOfFault(mount.connection, reply)
+        : new Relayed(reply);
+    } finally {
+      clearTimeout(timer);
+      client.signal.removeEventListener('abort', cancel);
+    }
+  };
+}

@@ -1,0 +1,109 @@
+import type { Connection } from '../../generated';
+import type { Network } from '../../upstreams/network';
+import { asFault, UpstreamFault, type OpenUpstream, type Upstream } from '../../upstreams/upstream';
+import type { Mount } from '../mounts/mounts';
+
+/** A stdio command may have to download itself first. */
+const OPEN_TIMEOUT_MS = { stdio: 120_000, other: 20_000 };
+
+export interface SessionParts {
+  network: Network;
+  open: OpenUpstream;
+  onToolsChange(): void;
+  onClose(): void;
+}
+
+/** One holder's session with one upstream, from the moment that it is wanted. */
+export class Session {
+  /** Rejects with a fault that is never in doubt, as no call has been sent. */
+  readonly opening: Promise<Upstream>;
+  upstream?: Upstream;
+  callsUnderWay = 0;
+  usedAt = performance.now();
+  private readonly abandon = new AbortController();
+
+  constructor(
+    readonly mount: Mount,
+    /** Replaced after a refresh, without ending the session. */
+    public token: string | undefined,
+    parts: SessionParts,
+  ) {
+    this.opening = this.open(parts);
+  }
+
+  async close(): Promise<void> {
+    this.abandon.abort(
+      new UpstreamFault('unreachable', 'had its session closed by the hub', 'not_run'),
+    );
+    await this.opening.then((upstream) => upstream.close()).catch(() => undefined);
+  }
+
+  private async open({ network, open, onToolsChange, onClose }: SessionParts): Promise<Upstream> {
+    const { connection } = this.mount;
+    const { signal } = this.abandon;
+    const timeoutMs = OPEN_TIMEOUT_MS[connection.transport === 'stdio' ? 'stdio' : 'other'];
+    const timer = setTimeout(() => this.abandon.abort(silence(timeoutMs)), timeoutMs);
+    const fetch = network.fetchFor({
+      origin: connection.url ? new URL(connection.url).origin : '',
+      trusted: connection.builtIn,
+      headers: () => credentialHeader(connection, this.token),
+    });
+    try {
+      const token = (): string | undefined => this.token;
+      const link = {
+        connection,
+        fetch,
+        signal,
+        knock: (until: AbortSignal) => network.knock(connection.url ?? '', until),
+        onToolsChange,
+        onClose,
+        get token() {
+          return token();
+        },
+      };
+      return (this.upstream = await open(link));
+    } catch (error) {
+      const { kind, message } = asFault(signal.aborted ? signal.reason : error);
+      throw new UpstreamFault(kind, message, 'not_run');
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+export function silence(ms: number): UpstreamFault {
+  return new UpstreamFault('timeout', `did not answer within ${ms / 1000} s`, 'unknown');
+}
+
+/** In `Authorization`, a token is a bearer unless it names its own scheme. */
+function credentialHeader(
+  { tokenCarrier, transport }: Connection,
+  token?: string,
+): Record<string, string> {
+  // An imported API's own document says where its token goes.
+  if (!token || transport === 'openapi') return {};
+  const name = tokenCarrier?.toLowerCase() ?? 'authorization';
+  return { [name]: name === 'authorization' && !token.includes(' ') ? `Bearer ${token}` : token };
+}
+
+/** Gives `work` a signal that aborts, with the fault of a silent upstream, if it takes longer. */
+export async function within<Result>(
+  ms: number,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(silence(ms)), ms);
+  return work(controller.signal).finally(() => clearTimeout(timer));
+}
+
+/** Gives `undefined` if the signal comes first. The work goes on, for others who wait. */
+export function untilAborted<Value>(
+  work: Promise<Value>,
+  signal: AbortSignal,
+): Promise<Value | undefined> {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) resolve(undefined);
+    signal.addEventListener('abort', () => resolve(undefined), { once: true });
+    work.then(resolve, reject);
+  });
+}

@@ -1,0 +1,130 @@
+import type { ConnectionRow } from '@hubu/contracts/hub';
+import type { Toggles } from '../../hub/toggles';
+import { UpstreamFault } from '../../upstreams/upstream';
+import {
+  isReadOnly,
+  lacksCredential,
+  ownListId,
+  usableTools,
+  type Mount,
+  type Mounts,
+} from '../mounts/mounts';
+import { describeFault, isUnconfigured } from '../mounts/refusals';
+import type { Listings } from './listings';
+import { within } from './session';
+import type { Sessions } from './sessions';
+
+/** How long each kind of look waits. A command may be slow to start. */
+const WAIT_MS = { glance: 2000, proof: 5000, command: 25_000 };
+
+export interface StatusParts {
+  mounts: Mounts;
+  sessions: Sessions;
+  listings: Listings;
+  toggles: Toggles;
+}
+
+type Finding = Promise<UpstreamFault | undefined>;
+
+/** Finds out whether a caller could use a connection right now. */
+export class Status {
+  constructor(private readonly parts: StatusParts) {}
+
+  /** For lists. It starts no process that is known to start. */
+  async glance(mount: Mount): Promise<ConnectionRow> {
+    if (!isWorthTrying(mount)) return rowOf(mount);
+    const { sessions } = this.parts;
+    if (!ownListId(mount)) return this.describe(mount, await this.list(mount, WAIT_MS.glance));
+    const isAsleep =
+      mount.connection.transport === 'stdio' &&
+      !sessions.isOpen(mount) &&
+      !sessions.failedToOpen(mount);
+    return rowOf(mount, isAsleep ? undefined : await this.ping(mount, WAIT_MS.glance));
+  }
+
+  /** Tries the caller's credential now, and learns the tools anew. */
+  async prove(mount: Mount): Promise<ConnectionRow> {
+    if (!isWorthTrying(mount)) return rowOf(mount);
+    const waitMs = proofWaitMs(mount);
+    const finding =
+      mount.connection.transport === 'openapi'
+        ? this.ping(mount, waitMs, await this.freeReadsOf(mount))
+        : this.list(mount, waitMs);
+    return this.describe(mount, await finding);
+  }
+
+  /** For a new or changed connection. Many list their tools to a caller who has no token yet. */
+  async welcome(mount: Mount): Promise<ConnectionRow> {
+    const { enabled, authType, transport } = mount.connection;
+    // Its tools are known already, and an import contacts no API.
+    if (transport === 'openapi') return rowOf(mount);
+    if (!enabled || authType !== 'token' || mount.credential) return this.prove(mount);
+    await this.list(mount, proofWaitMs(mount));
+    this.parts.sessions.end(mount);
+    return this.describe(mount);
+  }
+
+  private list(mount: Mount, waitMs: number): Finding {
+    return this.parts.listings.refreshWithin(mount, waitMs);
+  }
+
+  /** What a check may call without passing a toggle, a limit or a price, which ends read-only. */
+  private async freeReadsOf(mount: Mount): Promise<Set<string>> {
+    const disabled = await this.parts.toggles.disabledIn(mount.identity);
+    const free = usableTools(mount).filter(
+      ({ listing }) => isReadOnly(listing) && !disabled.has(listing.name),
+    );
+    return new Set(free.map(({ name }) => name));
+  }
+
+  private async ping(mount: Mount, waitMs: number, freeReads?: Set<string>): Finding {
+    const { sessions } = this.parts;
+    const found = await within(waitMs, (signal) =>
+      sessions.use(mount, signal, (upstream) => upstream.ping(signal, freeReads)),
+    );
+    return found instanceof UpstreamFault ? found : undefined;
+  }
+
+  /** Reads the mount again, since a listing may have changed it. */
+  private async describe(mount: Mount, fault?: UpstreamFault): Promise<ConnectionRow> {
+    const now = await this.parts.mounts.find(mount.identity, mount.connection.namespace);
+    return rowOf(now ?? mount, fault);
+  }
+}
+
+function proofWaitMs({ connection }: Mount): number {
+  return connection.transport === 'stdio' ? WAIT_MS.command : WAIT_MS.proof;
+}
+
+function isWorthTrying(mount: Mount): boolean {
+  return mount.connection.enabled && !lacksCredential(mount);
+}
+
+function rowOf(mount: Mount, fault?: UpstreamFault): ConnectionRow {
+  const { connection, toolSet } = mount;
+  const status = statusOf(mount, fault);
+  return {
+    namespace: connection.namespace,
+    display_name: connection.displayName,
+    auth_type: connection.authType,
+    transport: connection.transport,
+    tool_count: toolSet && usableTools(mount).length,
+    compact: connection.compact || undefined,
+    mounted: true,
+    mount_enabled: connection.enabled,
+    ready: status === 'ready',
+    auth_status: status,
+    problem: fault && describeFault(connection, fault),
+    skipped_tools: toolSet?.skipped.length ? toolSet.skipped : undefined,
+  };
+}
+
+/** The first obstacle. */
+function statusOf(mount: Mount, fault: UpstreamFault | undefined): ConnectionRow['auth_status'] {
+  if (!mount.connection.enabled) return 'mount_disabled';
+  if (lacksCredential(mount))
+    return isUnconfigured(mount.connection) ? 'not_configured' : 'needs_credential';
+  if (fault?.kind === 'credential_unreadable') return 'unknown';
+  if (fault?.kind === 'unauthorized') return 'needs_credential';
+  return fault ? 'upstream_unreachable' : 'ready';
+}

@@ -1,0 +1,18 @@
+import { UnknownOutcome } from '@hubu/client';
+import { Refusal } from '@hubu/contracts';
+import { refusedWith, SUCCEEDED, type Ending } from '../audit/trail';
+import { Relayed, type Outcome } from './tool';
+
+/** Takes no text from an upstream's answer, which may repeat what it was sent. */
+export function endingOf(outcome: Outcome): Ending {
+  if (outcome instanceof Relayed) {
+    return outcome.reply.isError ? refusedWith('upstream_error') : SUCCEEDED;
+  }
+  if (outcome instanceof Refusal) return refusedWith(outcome.code);
+  if (outcome instanceof UnknownOutcome) {
+    return { outcome: outcome.notSent ? 'error' : 'unknown', errorCode: 'no_answer' };
+  }
+  return 'state' in outcome && outcome.state === 'confirmation_required'
+    ? { outcome: 'parked' }
+    : SUCCEEDED;
+}

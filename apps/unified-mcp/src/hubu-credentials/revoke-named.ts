@@ -1,0 +1,64 @@
+import { isFailure, type UnknownOutcome } from '@hubu/client';
+import { Refusal } from '@hubu/contracts';
+import type { Credential } from '@hubu/contracts/hubu';
+import type { HubuClient } from '../backends/clients';
+import { readAll } from '../backends/read-all';
+import type { HubDatabase } from '../database';
+
+const MAX_PASSES = 5;
+
+/** Agents' and executors' keys run a team's work, and outlive whoever issued them. */
+const PERSONAL_KINDS = ['owner', 'approval', 'reconciliation'];
+
+/** One statement, since a commit moves a name from the second table to the first. */
+const HUBS_OWN_NAMES = `
+  SELECT "hubuCredentialName" AS "name" FROM "Member" UNION SELECT "name" FROM "Revocation"`;
+
+const STILL_ISSUING = new Refusal('still_issuing', 'keys are issued as fast as they are revoked');
+
+/**
+ * Revokes the credentials with this name, and the personal ones that were issued by hand with
+ * them. It looks again after each pass, since any of them may have issued another meanwhile.
+ */
+export async function revokeNamed(
+  { reader }: HubDatabase,
+  hubu: HubuClient,
+  name: string,
+): Promise<Refusal | UnknownOutcome | undefined> {
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    const all = await readAll(
+      (query) => hubu.listCredentials({ ...query, all: true }),
+      (page) => page.credentials,
+    );
+    if (isFailure(all)) return all;
+    const own = await reader.query<{ name: string | null }>(HUBS_OWN_NAMES);
+    const byHand = issuedByHand(all, new Set(own.flatMap((row) => row.name ?? [])));
+
+    const family = new Set(all.filter((credential) => credential.name === name));
+    // A set's loop also visits what is added to it.
+    for (const { credential_id } of family) {
+      for (const issued of byHand)
+        if (issued.created_by.includes(credential_id)) family.add(issued);
+    }
+    const live = [...family].filter(({ revoked_at }) => !revoked_at);
+    if (live.length === 0) return undefined;
+    for (const { credential_id } of live) {
+      const revoked = await hubu.revokeCredential({ credential_id });
+      if (isFailure(revoked)) return revoked;
+    }
+  }
+  return STILL_ISSUING;
+}
+
+/** Anyone can copy one of the hub's names, so only the first of each kind is the hub's. */
+function issuedByHand(all: Credential[], hubsOwnNames: ReadonlySet<string>): Credential[] {
+  const seen = new Set<string>();
+  return all
+    .filter(({ kind }) => PERSONAL_KINDS.includes(kind))
+    .sort((left, right) => Date.parse(left.created_at) - Date.parse(right.created_at))
+    .filter(({ kind, name }) => {
+      const isCopy = seen.has(`${kind} ${name}`);
+      seen.add(`${kind} ${name}`);
+      return isCopy || !name || !hubsOwnNames.has(name);
+    });
+}
