@@ -55,6 +55,11 @@ export class Caller implements Principal {
     return this.isInstallation || !allOwners;
   }
 
+  /** Whether this is one of the credentials that came with the request. */
+  presents({ id }: Credential): boolean {
+    return id === this.credential.id || id === this.capability?.id;
+  }
+
   async confirm(books: Books): Promise<HubuRefusal | undefined> {
     for (const presented of [this.credential, this.capability]) {
       if (!presented) continue;

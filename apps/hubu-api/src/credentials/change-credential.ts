@@ -11,6 +11,11 @@ import { credentialView } from './views';
 
 export const credentialById = lookup(tables.credential, 'id');
 
+const NOT_YOURS = refuse(
+  'forbidden',
+  "only its holder or the installation may rotate a person's credential; revoke it, and issue a new one",
+);
+
 /** The id stays, so an executor can still finalize the claims that it made with the old token. */
 export function rotateCredential(
   caller: Caller,
@@ -24,6 +29,9 @@ export function rotateCredential(
       if (credential.revokedAt) {
         return refuse('credential_revoked', 'this credential was revoked; create a new one');
       }
+      // The new token would act under its holder's name, and outlive the caller's own access.
+      const isPersonal = credential.kind !== 'agent' && credential.kind !== 'executor';
+      if (isPersonal && !caller.isInstallation && !caller.presents(credential)) return NOT_YOURS;
       const changes = { tokenHash: hashToken(token), rotatedAt: books.now };
       books.update(tables.credential, credential, changes);
       return { ...credentialView(credential, agent?.accountId), token };

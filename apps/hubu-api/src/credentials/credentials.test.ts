@@ -78,6 +78,21 @@ describe.each(engines)('credentials on %s', (engine) => {
     );
   });
 
+  it.each(['owner', 'approval', 'reconciliation'] as const)(
+    'of the kind %s are rotated by their holder, and never by another person',
+    async (kind) => {
+      const issue = (person: string) => owner.call('createCredential', { kind, person });
+      const holderOf = ({ token }: { token: string }) =>
+        kind === 'owner' ? hubu.as(token) : owner.holding({ [kind]: token });
+      const [own, others] = [await issue('a@example.com'), await issue('b@example.com')];
+      const { credential_id } = others;
+      expect(await holderOf(own).outcome('rotateCredential', { credential_id })).toBe(
+        '403 forbidden',
+      );
+      expect(await holderOf(others).outcome('rotateCredential', { credential_id })).toBe('200');
+    },
+  );
+
   it('keep what spans owners for the installation alone', async () => {
     const selected = await hubu.newOwner();
     const spanning = { kind: 'executor', all_owners: true } as const;
