@@ -1,8 +1,7 @@
 import { Refusal } from '@hubu/contracts';
-import { structuredReply, type ToolReply } from '@hubu/mcp';
+import type { ToolReply } from '@hubu/mcp';
 import { LRUCache } from 'lru-cache';
 import type { HubDatabase } from '../database';
-import { failureOf } from '../dispatch/failure';
 import {
   unauthorized,
   UpstreamFault,
@@ -86,15 +85,14 @@ async function call(
   operation: Operation,
   sent: Record<string, unknown>,
   signal: AbortSignal,
-): Promise<ToolReply> {
+): Promise<ToolReply | Refusal> {
   const secrets = secretsOf(link, operation);
   try {
     const request = buildRequest(link.connection.url ?? '', operation, sent, secrets);
     return await readReply(await send(link.fetch, request, signal), operation.method, secrets);
   } catch (error) {
     if (!(error instanceof ArgumentMistake)) throw error;
-    const failure = failureOf(new Refusal('invalid_arguments', error.message));
-    return structuredReply(failure, { isError: true });
+    return new Refusal('invalid_arguments', error.message);
   }
 }
 

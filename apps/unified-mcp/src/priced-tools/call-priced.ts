@@ -1,5 +1,5 @@
 import { unwrap } from '@hubu/client';
-import { Refusal } from '@hubu/contracts';
+import { Refusal, type Sent } from '@hubu/contracts';
 import { toolScope } from '@hubu/contracts/hubu';
 import { parseJson, stringifyJson } from '@hubu/json';
 import { formatUnits } from '@hubu/money';
@@ -84,7 +84,7 @@ export async function resumePriced(
   }
 
   const intent = parseJson(operation.intent) as ToolIntent;
-  const tool = await findAgain(paying, intent.tool, context);
+  const tool = await findAgain(paying, intent, context);
   if (tool instanceof Refusal) return tool;
   context.audit.about(intent.tool);
   const held = awaitsResume(operation)
@@ -128,16 +128,18 @@ async function park(
   return awaitingApproval(parked, status, spending.publicUrl());
 }
 
-/** The tool may have been switched off, or the role lowered, while the call waited. */
+/** While the call waited, an admin may have taken away its tool, its connection or the caller's right to it. */
 async function findAgain(
   { catalog, unpriced }: Paying,
-  name: string,
+  { tool: name, arguments: sent }: ToolIntent,
   { caller }: CallContext,
 ): Promise<Tool | Refusal> {
   const enabled = await catalog.findEnabled(caller, name);
   const tool = enabled instanceof Refusal ? enabled : await unpriced.find(caller, name);
   if (!tool) return new Refusal('tool_not_found', `${name} has left this hub; nothing was run`);
-  return tool instanceof Refusal ? tool : (refuseBelow(tool.role, caller, name) ?? tool);
+  if (tool instanceof Refusal) return tool;
+  const checked = refuseBelow(tool.role, caller, name) ?? tool.parse(sent as Sent);
+  return checked instanceof Refusal ? checked : tool;
 }
 
 /** Gives nothing if the call was run before and its reply is not kept. */

@@ -162,6 +162,21 @@ describe.each(engines)('priced tools on %s', (engine) => {
     await eventually(async () => expect(await books()).toEqual(paid(2, '0.01')));
   });
 
+  it("charges nothing for arguments from which an imported API's request cannot be built", async () => {
+    const get = { operationId: 'find', parameters: [{ name: 'id', in: 'query', required: true }] };
+    const spec = JSON.stringify({ openapi: '3.1.0', paths: { '/find': { get } } });
+    const settings = { namespace: 'api', spec, base_url: upstream.url, auth_type: 'none' };
+    await unwrap(person.callTool({ tool: 'synapse__import_api', arguments: settings }));
+    await unwrap(person.setToolPrice({ tool: 'api__find', amount: '1' }));
+
+    const { call, books } = await newAgent();
+    expect((await call('api__find')).structuredContent).toMatchObject({
+      error: 'q: no such argument; the tool takes id',
+      error_code: 'invalid_arguments',
+    });
+    await eventually(async () => expect(await books()).toEqual(paid(0, '0.00')));
+  });
+
   it('refuses a caller with no agent, and lets no token change a price', async () => {
     const before = upstream.calls().length;
     expect(await person.callTool({ tool: 'search__query' })).toMatchObject({
@@ -188,7 +203,7 @@ describe.each(engines)('priced tools on %s', (engine) => {
   });
 
   it('waits for a person, who sees the arguments, and runs once when resumed', async () => {
-    const { q, client, call, books } = await newAgent();
+    const { q, client, token, call, books } = await newAgent();
     const asked = (await call('search__dear')).structuredContent as Record<string, string>;
     const { operation_handle, confirm_url = '' } = asked;
     const resume = () => callTool(client, 'hubu_resume_operation', { operation_handle });
@@ -206,6 +221,15 @@ describe.each(engines)('priced tools on %s', (engine) => {
     await toggle(false);
     await expect(resume()).rejects.toThrow('tool_disabled');
     await toggle(true);
+    const connection = (tool: string, more: object) =>
+      person.callTool({ tool, arguments: { namespace: 'search', ...more } });
+    await connection('synapse__toggle_connection', { enabled: false });
+    await expect(resume()).rejects.toThrow('mount_disabled');
+    await connection('synapse__toggle_connection', { enabled: true });
+    const { agent_id } = token;
+    await connection('synapse__save_credential', { agent_id, tools: ['free'] });
+    await expect(resume()).rejects.toThrow('tool_not_allowed');
+    await connection('synapse__remove_credential', { agent_id });
 
     const done = { tool_result: { is_error: false, structured_content: { found: q } } };
     expect([await resume(), await resume()]).toMatchObject([done, done]);

@@ -1,3 +1,4 @@
+import type { Refusal } from '@hubu/contracts';
 import type { CallChannel, ToolReply } from '@hubu/mcp';
 import type { Connection } from '../generated';
 
@@ -11,12 +12,15 @@ export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 export interface Upstream {
   /** MCP tool definitions, unchecked. */
   listTools(signal: AbortSignal): Promise<unknown[]>;
-  /** Sends the call at most once. An error that the upstream itself gave is a reply. */
+  /**
+   * Sends the call at most once. An error that the upstream itself gave is a reply. Arguments that
+   * cannot be sent give a refusal, so that a priced call is not charged.
+   */
   callTool(
     name: string,
     sent: Record<string, unknown>,
     channel: UpstreamChannel,
-  ): Promise<ToolReply>;
+  ): Promise<ToolReply | Refusal>;
   /**
    * Resolves if the upstream answers and does not reject the credential. One that has no request
    * for the purpose may call one of `freeReads`, and no other tool.

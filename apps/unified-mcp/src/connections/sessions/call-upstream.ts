@@ -1,3 +1,4 @@
+import { Refusal } from '@hubu/contracts';
 import type { Answer } from '@hubu/mcp';
 import { Relayed, type CallContext, type Outcome } from '../../dispatch/tool';
 import { UpstreamFault, type UpstreamChannel } from '../../upstreams/upstream';
@@ -59,12 +60,11 @@ export function createCallUpstream(sessions: Sessions, timeoutMs: number): CallU
     };
 
     try {
-      const reply = await sessions.use(mount, signal, async (upstream, token) =>
-        hideToken(await upstream.callTool(tool, sent, channelFor(token)), token),
-      );
-      return reply instanceof UpstreamFault
-        ? outcomeOfFault(mount.connection, reply)
-        : new Relayed(reply);
+      const outcome = await sessions.use(mount, signal, async (upstream, token) => {
+        const reply = await upstream.callTool(tool, sent, channelFor(token));
+        return reply instanceof Refusal ? reply : new Relayed(hideToken(reply, token));
+      });
+      return outcome instanceof UpstreamFault ? outcomeOfFault(mount.connection, outcome) : outcome;
     } finally {
       clearTimeout(timer);
       client.signal.removeEventListener('abort', cancel);
