@@ -1,3 +1,4 @@
+import { ENGRAM_MCP_PATH } from '@hubu/contracts/engram';
 import { serveHttp } from '@hubu/service';
 import { createApp, renderRefusal } from './app';
 import { settings } from './config';
@@ -10,6 +11,7 @@ serveHttp({
   settings,
   schema,
   databaseOptions,
+  bringsWork: ({ method, url = '' }) => method === 'POST' && url.startsWith(ENGRAM_MCP_PATH),
   renderRefusal,
   createApp,
 });

@@ -7,14 +7,14 @@ import {
   type GongbuCode,
   type GongbuError,
 } from '@hubu/contracts/gongbu';
-import { mountOpenApi, mountRoutes } from '@hubu/service';
+import { mountOpenApi, mountRoutes, type RenderRefusal } from '@hubu/service';
 import { Router } from 'express';
 import { authenticate, type Caller } from './access/authenticate';
 import { mountArtifactRoutes } from './artifacts/routes';
 import { executionHandlers } from './executions/routes';
 import type { Gongbu } from './gongbu';
 import type { Meter } from './models/meter';
-import { mountModelRoutes } from './models/routes';
+import { modelRouteOf, mountModelRoutes, renderModelRefusal } from './models/routes';
 import { priceHandlers } from './prices/routes';
 import { providerHandlers } from './providers/routes';
 import { setupHandlers } from './setup/routes';
@@ -45,7 +45,15 @@ export function createRouter(gongbu: Gongbu, meter: Meter): Router {
   return router;
 }
 
-export function renderRefusal(
+/** Model calls and new executions give way under load. */
+export function bringsWork(request: IncomingMessage): boolean {
+  return modelRouteOf(request) !== undefined || request.url === gongbuRoutes.createExecution.path;
+}
+
+export const renderRefusal: RenderRefusal = (refusal, request) =>
+  renderModelRefusal(refusal, request) ?? renderOwnRefusal(refusal, request);
+
+function renderOwnRefusal(
   { code, message, details }: Refusal,
   request: IncomingMessage,
 ): { status: number; body: GongbuError } {

@@ -1,5 +1,5 @@
 import { serveHttp } from '@hubu/service';
-import { createRouter, renderRefusal } from './app';
+import { bringsWork, createRouter, renderRefusal } from './app';
 import { assemble } from './assemble';
 import { settings } from './config';
 import { schema } from './generated';
@@ -12,6 +12,7 @@ serveHttp({
   schema,
   // A call that is with a provider may take three minutes, and cutting it off would make doubt.
   stopDeadlineMs: 195_000,
+  bringsWork,
   renderRefusal,
   async createApp({ config, database, logger, publicUrl }) {
     const gongbu = await assemble(config, database, logger, publicUrl);

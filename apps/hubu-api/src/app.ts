@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import { hubuOpenApi, hubuRoutes, type HubuRouteName, type HubuRoutes } from '@hubu/contracts/hubu';
 import { mountOpenApi, mountRoutes, sendJson, type Api } from '@hubu/service';
 import { Router } from 'express';
@@ -24,6 +25,14 @@ import { spendHandlers } from './spend/routes';
 import { targetHandlers } from './targets/routes';
 import { warnOfTargets } from './targets/warnings';
 import { trialHandlers } from './trials/routes';
+
+const NEW_SPEND = /^\/spend(\/authorize)?\/?(\?|$)/i;
+const PROBE = /^\/(health|readyz|version)\b/;
+
+/** New spend and reads give way under load. Any other write ends work or administers. */
+export function bringsWork({ method, url = '' }: IncomingMessage): boolean {
+  return method === 'GET' ? !PROBE.test(url) : NEW_SPEND.test(url);
+}
 
 export function createApi(
   hubu: Hubu,

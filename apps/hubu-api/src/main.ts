@@ -1,6 +1,6 @@
 import { renderHubuRefusal } from '@hubu/contracts/hubu';
 import { serveHttp, skipOptimizingWasm } from '@hubu/service';
-import { createApp } from './app';
+import { bringsWork, createApp } from './app';
 import { systemSources } from './books/ids';
 import { loadConfig, settings } from './config';
 import { schema } from './generated';
@@ -17,6 +17,7 @@ serveHttp({
   schema,
   defaultDatabase: ({ HUBU_DB_PATH }) => HUBU_DB_PATH,
   allowHalfOpen: true,
+  bringsWork,
   renderRefusal: renderHubuRefusal,
   async createApp({ config: given, database, logger }) {
     const config = loadConfig(given);

@@ -3,6 +3,7 @@ import { createApp } from './app';
 import { settings } from './config';
 import { schema } from './generated';
 import { renderRefusal } from './http';
+import { postsToMcp } from './transport/serve-mcp';
 
 skipOptimizingWasm();
 
@@ -11,6 +12,7 @@ serveHttp({
   prefix: 'UNIFIED_MCP',
   settings,
   schema,
+  bringsWork: postsToMcp,
   renderRefusal,
   createApp,
 });

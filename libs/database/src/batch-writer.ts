@@ -36,7 +36,7 @@ interface Waiting<Command, Result> {
 
 const DEFAULT_CAPACITY = 4096;
 const SHARE_FOR_NEW_WORK = 0.75;
-const MAX_BATCH_SIZE = 256;
+const MAX_BATCH_SIZE = 1024;
 
 let waitingInProcess = 0;
 

@@ -20,6 +20,7 @@ export interface HttpService<Settings extends z.ZodObject, Client> {
   allowHalfOpen?: ServerOptions['allowHalfOpen'];
   /** How long it may take to stop, if the usual few seconds are too few. */
   stopDeadlineMs?: number;
+  bringsWork: NonNullable<ServerOptions['bringsWork']>;
   renderRefusal: RenderRefusal;
   createApp(footing: Footing<z.output<Settings>, Client>): Promise<HttpApp>;
 }
@@ -67,6 +68,7 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
       logger,
       metrics: startMetrics(setting('METRICS_TOKEN')),
       allowHalfOpen: service.allowHalfOpen,
+      bringsWork: service.bringsWork,
       publicUrl: configuredUrl ? new URL(configuredUrl) : undefined,
     });
     listeningAt = server.reachableUrl;

@@ -1,19 +1,20 @@
+import type { IncomingMessage } from 'node:http';
 import { Refusal } from '@hubu/contracts';
 import { RESERVED_PROVIDER_NAMES } from '@hubu/contracts/gongbu';
 import { HubuUnavailableError } from '@hubu/executor';
-import { refusalForError } from '@hubu/service';
+import { refusalForError, type RenderRefusal } from '@hubu/service';
 import type { Router } from 'express';
 import { identify, NO_KEY, unavailable } from './admission/ask-hubu';
 import { prepareCall } from './call';
 import { countTokens } from './count-tokens';
-import { dialectOf } from './dialects';
+import { dialectOf, DIALECTS } from './dialects';
 import { ENDPOINTS } from './endpoints';
 import { listModels } from './list-models';
 import type { Meter } from './meter';
 import { meterCall } from './meter-call';
 import type { Room } from './read-body';
-import { refuse, type ModelRefusal } from './refusals';
-import { Visit } from './visit';
+import { modelStatus, refuse, type ModelRefusal } from './refusals';
+import { Visit, type ModelRoute } from './visit';
 
 /** Everything under a built-in provider's name, and the `/v1` of any other. */
 const PROVIDER_URL =
@@ -28,10 +29,27 @@ const UNMETERED = refuse(
 export function mountModelRoutes(router: Router, meter: Meter): void {
   const consoleUrl = meter.config.GONGBU_CONSOLE_URL;
   router.use((request, response, next) => {
-    const [, provider, path = '', query] = PROVIDER_URL.exec(request.url) ?? [];
-    if (!provider || RESERVED_PROVIDER_NAMES.includes(provider)) return next();
-    void answer(meter, new Visit(request, response, provider, path, query, consoleUrl));
+    const route = modelRouteOf(request);
+    if (route) void answer(meter, new Visit(request, response, route, consoleUrl));
+    else next();
   });
+}
+
+export function modelRouteOf({ url = '' }: IncomingMessage): ModelRoute | undefined {
+  const [, provider, path = '', query] = PROVIDER_URL.exec(url) ?? [];
+  if (!provider || RESERVED_PROVIDER_NAMES.includes(provider)) return undefined;
+  return { provider, path, query };
+}
+
+/** For a request that the server refuses before it reaches these routes. */
+export function renderModelRefusal(
+  refusal: Refusal,
+  request: IncomingMessage,
+): ReturnType<RenderRefusal> | undefined {
+  const route = modelRouteOf(request);
+  if (!route) return undefined;
+  const body = DIALECTS[dialectOf(route.provider)].errorBody(refusal as ModelRefusal);
+  return { status: modelStatus[(refusal as ModelRefusal).code], body };
 }
 
 async function answer(meter: Meter, visit: Visit): Promise<void> {
@@ -44,7 +62,8 @@ async function answer(meter: Meter, visit: Visit): Promise<void> {
   });
   room.leave();
   if (!refusal) return;
-  meter.logger.info({ provider: visit.provider, code: refusal.code }, 'refused');
+  const { code } = refusal;
+  if (code !== 'overloaded') meter.logger.info({ provider: visit.provider, code }, 'refused');
   visit.refuse(refusal);
 }
 

@@ -7,8 +7,17 @@ import { modelStatus, refuse, type ModelRefusal } from './refusals';
 
 const AGENT_KEY = /^[!-~]{1,512}$/;
 
+export interface ModelRoute {
+  provider: string;
+  /** What follows the provider's name. */
+  path: string;
+  query: string | undefined;
+}
+
 /** One client's request to a provider's routes, and the way back to that client. */
 export class Visit {
+  readonly provider: string;
+  readonly path: string;
   readonly dialect: Dialect;
   readonly arrivedAt = Date.now();
   readonly query: URLSearchParams;
@@ -16,12 +25,11 @@ export class Visit {
   constructor(
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
-    readonly provider: string,
-    /** What follows the provider's name. */
-    readonly path: string,
-    query: string | undefined,
+    { provider, path, query }: ModelRoute,
     private readonly consoleUrl: string,
   ) {
+    this.provider = provider;
+    this.path = path;
     this.dialect = DIALECTS[dialectOf(provider)];
     this.query = new URLSearchParams(query);
   }

@@ -37,6 +37,11 @@ export interface McpService {
   stop(): Promise<void>;
 }
 
+/** Agents' requests give way under load, so that people still reach the console and the CLI. */
+export function postsToMcp({ method, url = '' }: IncomingMessage): boolean {
+  return method === 'POST' && /\/mcp\/?(\?|$)/i.test(url);
+}
+
 export function serveMcp(router: Router, parts: McpParts): McpService {
   const { authenticator, availability, catalog, config, database, logger } = parts;
   const endpoint = new McpEndpoint({

@@ -337,3 +337,27 @@ describe('with processes that share a vault and notes', () => {
     expect((await later).structuredContent).toEqual({ answer: { action: 'decline' } });
   });
 });
+
+it('bounds the calls under way in a session and in the process, until some end', async () => {
+  const { open, post, statusOf, endpoint } = await serve();
+  const fill = async (caller: string) => {
+    const [session, goal] = [await open(caller), waiting.length + 1000];
+    for (let first = 2; first < 1002; first += 100) {
+      const batch = Array.from({ length: 100 }, (_, index) =>
+        rpc('tools/call', { name: 'wait' }, first + index),
+      );
+      post(batch, session).catch(() => undefined);
+    }
+    await eventually(() => expect(waiting).toHaveLength(goal));
+    return session;
+  };
+  const bystander = await open();
+
+  expect(await statusOf(await fill('first'))).toBe(503);
+  expect(await statusOf(bystander)).toBe(200);
+  await fill('second');
+  await fill('third');
+  expect(await statusOf(bystander)).toBe(503);
+  endpoint.endSessions(['first', 'second', 'third']);
+  expect(await statusOf(bystander)).toBe(200);
+});

@@ -9,6 +9,7 @@ import type { Metrics } from '../metrics';
 import { isLoopback, refuseForeignCaller } from './loopback-guard';
 import { refusalForError, sendJson, type RenderRefusal } from './reply';
 import { assignRequestId, requestIdOf } from './request-id';
+import { Turnstile } from './turnstile';
 
 export interface ServerOptions {
   bind: BindAddress;
@@ -23,6 +24,11 @@ export interface ServerOptions {
   publicUrl?: URL;
   /** Answer clients that close their sending side first. It hides that a client has left. */
   allowHalfOpen?: boolean;
+  /**
+   * Picks the requests that wait their turn under load, and are refused under too much. The rest
+   * pass at once, so that a flood cannot keep out what ends work or stops an agent.
+   */
+  bringsWork?(request: IncomingMessage): boolean;
   metrics?: Metrics;
 }
 
@@ -41,11 +47,18 @@ const RECEIVE_TIMEOUT_MS = 60_000;
 const CLOSE_GRACE_MS = 5000;
 /** The status recorded for a request that got no answer, as proxies do. */
 const CLIENT_LEFT = 499;
+const MAX_CONNECTIONS = 32_768;
+
+const OVERLOADED = new Refusal(
+  'overloaded',
+  'too many requests are waiting; this one was not run, so resend it shortly',
+);
 
 export async function listen(options: ServerOptions): Promise<HttpServer> {
-  const { bind, router, logger, publicUrl, metrics } = options;
+  const { bind, router, logger, publicUrl, metrics, bringsWork } = options;
   const host = isIPv6(bind.host) ? `[${bind.host}]` : bind.host;
   const guarded = isLoopback(host);
+  const turnstile = new Turnstile();
 
   const server = createServer(
     {
@@ -58,19 +71,25 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
       recordWhenAnswered(request, response, options);
       const fail = (reason: unknown): void => answerFailure(request, response, reason, options);
       const foreign = guarded ? refuseForeignCaller(request, publicUrl) : undefined;
+      const start = (): void => {
+        if (!response.destroyed) router(request as Request, response as Response, fail);
+      };
       if (foreign) fail(foreign);
       else if (metrics && isScrape(request)) metrics.serve(request, response).catch(fail);
-      else router(request as Request, response as Response, fail);
+      else if (!bringsWork?.(request)) start();
+      else turnstile.enter({ start, refuse: () => fail(OVERLOADED) });
     },
   );
   const sockets = new Set<Socket>();
-  server.on('connection', (socket) =>
-    sockets.add(socket.once('close', () => sockets.delete(socket))),
-  );
+  server.on('connection', (socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
+    turnstile.noteConnection();
+  });
+  server.maxConnections = MAX_CONNECTIONS;
   Object.assign(server, { httpAllowHalfOpen: options.allowHalfOpen ?? false });
 
   try {
-    await once(server.listen({ ...bind, backlog: 4096 }), 'listening');
+    await once(server.listen({ ...bind, backlog: MAX_CONNECTIONS }), 'listening');
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const reason = code === 'EADDRINUSE' ? 'the port is taken' : message;
@@ -95,9 +114,12 @@ function answerFailure(
       new Refusal('route_not_found', 'no such route; check the method and the path'));
   const { status, body } = renderRefusal(refusal, request);
 
-  const entry = { ...describe(request), status, code: refusal.code };
-  if (thrown && refusal.code !== 'overloaded') logger.error({ ...entry, err: thrown }, 'failed');
-  else logger.info(entry, 'refused');
+  // A line for each request of a flood would add to it. The metrics count them.
+  if (refusal.code !== 'overloaded') {
+    const entry = { ...describe(request), status, code: refusal.code };
+    if (thrown) logger.error({ ...entry, err: thrown }, 'failed');
+    else logger.info(entry, 'refused');
+  }
 
   if (response.headersSent) response.destroy();
   else sendJson(response, status, body);

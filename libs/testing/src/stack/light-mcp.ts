@@ -17,6 +17,8 @@ export interface McpAddress {
 export type CallTool = (name: string, args: object) => Promise<Record<string, unknown>>;
 
 export interface LightSession {
+  /** What each of its requests carries. */
+  headers: Readonly<Record<string, string>>;
   /** The JSON of the answer, unparsed. */
   ask(method: string, params?: object): Promise<string>;
   /** Gives the structured result, or else the whole one. */
@@ -52,6 +54,7 @@ export function lightSessions(run: Run, address: McpAddress): () => Promise<Ligh
     }
 
     const session: LightSession = {
+      headers,
       ask: (method, params) => post({ id: randomUUID(), method, params }),
       async call(name, args) {
         const params = { name, arguments: args, _meta: { callId: randomUUID() } };

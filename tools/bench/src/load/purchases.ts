@@ -99,7 +99,14 @@ export function authorize(http: Http, { agentKey, accountId }: Buyer): Promise<D
 }
 
 export async function purchase(http: Http, buyer: Buyer): Promise<void> {
-  const { auth_token_id } = await authorize(http, buyer);
+  await claimAndSettle(http, buyer, await authorize(http, buyer));
+}
+
+export async function claimAndSettle(
+  http: Pick<Http, 'send'>,
+  buyer: Buyer,
+  { auth_token_id }: Decision,
+): Promise<void> {
   const claim = typicalPurchase.claim(buyer.accountId, auth_token_id);
   const { claim_id } = await http.send<Claim>(buyer.executorKey, '/spend/executor/claim', claim);
   await http.send(buyer.executorKey, '/spend/executor/settle', typicalPurchase.settle(claim_id));

@@ -1,69 +1,84 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import {
-  connectLightMcp,
   createTestDatabase,
+  lightSessions,
   startEngram,
   startStack,
+  typicalPurchase,
   type AddedAgent,
+  type McpAddress,
   type ServiceProcess,
   type Stack,
 } from '@hubu/testing';
 import { round, type Run, type Scenario } from '../figure';
-import { flood } from '../load/flood';
-import { connect } from '../load/http';
+import { openSockets, type BareSockets, type Reply } from '../load/bare-sockets';
+import { flood, type Errand } from '../load/flood';
+import { checkBooks, claimAndSettle, openMarket, type Buyer } from '../load/purchases';
 import { percentile, ratePerSecond } from '../load/timing';
 
 const CLIENTS = 64;
 const OVERLOAD = 10;
+const ROUNDS_OF_FLOOD = 3;
+/** Enough that the process's limit on calls under way is met before any session's. */
+const SESSIONS = 16;
 
 interface Subject {
   service: ServiceProcess;
-  /** One durable write. */
-  work(): Promise<unknown>;
+  errand: Errand;
+  /** Runs last. */
+  check?(): Promise<void>;
 }
 
-type Open = (run: Run) => Promise<Subject>;
-
-const SPEND = { amount: '0.01', reason: 'benchmark' };
-
-/** Each has a stack of its own, so that none inherits another's backlog. */
-const SUBJECTS: Record<string, Open> = {
+/** Each has services of its own, so that none inherits another's backlog. */
+const SUBJECTS: Record<string, (run: Run) => Promise<Subject>> = {
   async 'hubu-api'(run) {
-    const { stack, agent } = await openStack(run);
-    const http = connect(stack.hubu.url);
-    run.atEnd(() => http.close());
-    const spend = { ...SPEND, account_id: agent.account_id };
+    const market = await openMarket(run, 'sqlite', 1);
+    const buyer = market.buyers[0] as Buyer;
+    const sockets = connect(run, market.service.url);
+    const post = (token: string, path: string, body = {}): Promise<Reply> =>
+      sockets.post(path, bearer(token), body);
+    // A purchase that has its hold must get through, so a refusal of its later steps is a failure.
+    const send = async <Answer>(...request: Parameters<typeof post>): Promise<Answer> => {
+      const reply = await post(...request);
+      if (reply.status !== 200) throw new Error(reply.text);
+      return JSON.parse(reply.text);
+    };
     return {
-      service: stack.hubu,
-      work: () =>
-        http.send(agent.api_key, '/spend/authorize', { ...spend, operation_key: randomUUID() }),
+      service: market.service,
+      async errand() {
+        const asked = typicalPurchase.authorize(buyer.accountId);
+        const reply = await post(buyer.agentKey, '/spend/authorize', asked);
+        const ending = endingOf(reply);
+        if (ending === 'served') await claimAndSettle({ send }, buyer, JSON.parse(reply.text));
+        return ending;
+      },
+      check: () => checkBooks(market),
     };
   },
   async 'gongbu-api'(run) {
     const { stack, agent } = await openStack(run);
-    const http = connect(stack.gongbu.url);
-    run.atEnd(() => http.close());
+    const sockets = connect(run, stack.gongbu.url);
     const call = { model: 'sandbox-text-1', messages: [{ role: 'user', content: 'Hello' }] };
     return {
       service: stack.gongbu,
-      work: () => http.send(agent.api_key, '/openai/v1/chat/completions', call),
+      errand: () =>
+        sockets.post('/openai/v1/chat/completions', bearer(agent.api_key), call).then(endingOf),
     };
   },
   async 'unified-mcp'(run) {
     const { stack, agent } = await openStack(run);
-    const call = await connectLightMcp(run, agent);
-    return { service: stack.hub, work: () => call('hubu_authorize_spend', SPEND) };
+    const spend = (): object => ({ amount: '0.01', reason: 'benchmark' });
+    return {
+      service: stack.hub,
+      errand: await toolCall(run, agent, 'hubu_authorize_spend', spend),
+    };
   },
   async 'engram-api'(run) {
     const { service, join } = await startEngram(await createTestDatabase('sqlite'));
     run.atEnd(() => service.stop('SIGKILL'));
-    const call = await connectLightMcp(run, await join('admin'));
-    return {
-      service,
-      work: () =>
-        call('engram_write', { group: 'shared', title: randomUUID(), content: 'A short note.' }),
-    };
+    const note = (): object => ({ group: 'shared', title: randomUUID(), content: 'A short note.' });
+    return { service, errand: await toolCall(run, await join('admin'), 'engram_write', note) };
   },
 };
 
@@ -83,14 +98,48 @@ async function openStack(run: Run): Promise<{ stack: Stack; agent: AddedAgent }>
   return { stack, agent: await stack.addAgent('bench', '1000000.00') };
 }
 
-async function overwhelm(run: Run, { service, work }: Subject): Promise<void> {
-  const sustainable = (): Promise<number> => ratePerSecond(work, CLIENTS, run.roundSeconds);
+function connect(run: Run, origin: string): BareSockets {
+  const sockets = openSockets(origin);
+  run.atEnd(() => sockets.close());
+  return sockets;
+}
+
+function bearer(token: string): Record<string, string> {
+  return { authorization: `Bearer ${token}` };
+}
+
+async function toolCall(
+  run: Run,
+  address: McpAddress,
+  name: string,
+  argumentsOf: () => object,
+): Promise<Errand> {
+  const sessions = await Promise.all(Array.from({ length: SESSIONS }, lightSessions(run, address)));
+  const { origin, pathname } = new URL(address.mcp_url);
+  const sockets = connect(run, origin);
+  let id = 0;
+  return () => {
+    const { 'content-type': _, ...headers } = sessions[++id % SESSIONS]?.headers ?? {};
+    const params = { name, arguments: argumentsOf(), _meta: { callId: `call-${id}` } };
+    const call = { jsonrpc: '2.0', id, method: 'tools/call', params };
+    return sockets.post(pathname, headers, call).then(endingOf);
+  };
+}
+
+function endingOf({ status, text }: Reply): 'served' | 'shed' {
+  if (status === 503 || status === 429 || text.includes('"overloaded"')) return 'shed';
+  if (status === 200 && !/"isError":true|"error":\{/.test(text)) return 'served';
+  throw new Error(`${status}: ${text}`);
+}
+
+async function overwhelm(run: Run, { service, errand, check }: Subject): Promise<void> {
+  const sustainable = (): Promise<number> => ratePerSecond(errand, CLIENTS, run.roundSeconds);
   await sustainable();
   const before = await sustainable();
-  const { sentPerSecond, servedMs, shedMs, failures } = await flood(
-    work,
+  const { sentPerSecond, servedPerSecond, waitsMs, failures } = await flood(
+    errand,
     before * OVERLOAD,
-    run.roundSeconds,
+    run.roundSeconds * ROUNDS_OF_FLOOD,
   );
   const after = await sustainable();
 
@@ -98,15 +147,20 @@ async function overwhelm(run: Run, { service, work }: Subject): Promise<void> {
     name: 'rate sent, over the sustainable rate',
     value: sentPerSecond / before,
     unit: 'times',
-    basis: `${round(sentPerSecond)} and ${round(before)} a second`,
+    basis: `${round(sentPerSecond)} and ${round(before)} a second; ${round(servedPerSecond)} served`,
   });
-  run.report({
-    name: 'wait for an answer or a refusal, p99',
-    value: percentile([...servedMs, ...shedMs], 0.99),
-    unit: 'ms',
-    atMost: 3000,
-    basis: `${servedMs.length} served, ${shedMs.length} shed`,
-  });
+  for (const [ending, atMost] of [
+    ['shed', 3000],
+    ['served', 5000],
+  ] as const) {
+    run.report({
+      name: `wait for what was ${ending}, 99th percentile`,
+      value: percentile(waitsMs[ending], 0.99),
+      unit: 'ms',
+      atMost,
+      basis: `${waitsMs[ending].length} requests; median ${round(percentile(waitsMs[ending], 0.5))} ms`,
+    });
+  }
   run.report({
     name: 'requests neither served nor shed',
     value: failures.length,
@@ -121,6 +175,7 @@ async function overwhelm(run: Run, { service, work }: Subject): Promise<void> {
     unit: '%',
     atLeast: 70,
   });
+  await check?.();
 }
 
 /** Only Linux keeps this. */

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import { claimRequest, receiptFor, startHubu, type TestAgent, type TestHubu } from '@hubu/testing';
+import { Client } from 'undici';
+
+let hubu: TestHubu;
+let agent: TestAgent;
+let clients: Client[];
+
+beforeAll(async () => {
+  hubu = await startHubu('sqlite');
+  const owner = await hubu.newOwner();
+  await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+  agent = await owner.newAgent();
+  clients = Array.from({ length: 3500 }, () => new Client(hubu.service.url));
+  await Promise.all(clients.map((client) => send(client, '/health')));
+});
+
+afterAll(async () => {
+  await Promise.all(clients.map((client) => client.destroy()));
+  await hubu.service.stop();
+});
+
+async function send(client: Client, path: string, token?: string, body?: object) {
+  const answer = await client.request({
+    method: body ? 'POST' : 'GET',
+    path,
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    body: JSON.stringify(body),
+  });
+  return { ...answer, body: await answer.body.json() };
+}
+
+/** The service is held still while the requests are sent, so they reach it all at once. */
+async function atOnce(sendAll: () => ReturnType<typeof send>[]) {
+  process.kill(hubu.service.pid, 'SIGSTOP');
+  const answers = sendAll();
+  await sleep(300);
+  process.kill(hubu.service.pid, 'SIGCONT');
+  return Promise.all(answers);
+}
+
+const authorize = (client: Client) =>
+  send(client, '/spend/authorize', agent.token, agent.spendRequest({ amount: '0.01' }));
+
+async function heldCents() {
+  const { budgets } = await agent.call('listBudgets');
+  return budgets[0].frozen_amount_cents;
+}
+
+it('serves the whole of a large burst', async () => {
+  const answers = await atOnce(() => clients.slice(0, 2000).map(authorize));
+  expect(new Set(answers.map(({ body }) => body.decision))).toEqual(new Set(['allow']));
+});
+
+it('refuses the excess of a flood without a trace, lets a settlement by, and recovers', async () => {
+  const decision = await agent.authorize({ amount: '0.01' });
+  const { claim_id } = await hubu.installation.call('claim', claimRequest(decision));
+  const heldBefore = await heldCents();
+
+  const [last, ...others] = clients;
+  const receipt = receiptFor('0.01');
+  const answers = await atOnce(() => [
+    ...others.map(authorize),
+    send(last, '/spend/executor/settle', hubu.installation.token, { claim_id, receipt }),
+  ]);
+
+  expect(answers.pop().statusCode).toBe(200);
+  const refused = answers.filter(({ statusCode }) => statusCode !== 200);
+  expect(refused.length).toBeGreaterThan(0);
+  for (const { statusCode, headers, body } of refused) {
+    expect([statusCode, headers['retry-after'], body.error_code]).toEqual([503, '1', 'overloaded']);
+  }
+  expect(await heldCents()).toBe(heldBefore - 1 + answers.length - refused.length);
+  expect((await agent.authorize()).decision).toBe('allow');
+});
