@@ -14,12 +14,13 @@ export async function listCredentials(
   const page = await readPage<Credential>(hubu.cursors, input, {
     owner: caller.ownerId,
     kind: 'credentials',
-    filters: { all: input.all ?? false },
+    filters: { all: input.all ?? false, agent: input.agent_id },
     positionOf: ({ sequence }) => sequence,
     fetch: (before, take) =>
       hubu.database.prisma.credential.findMany({
         where: {
           ownerId: caller.ownerId,
+          agentId: input.agent_id,
           sequence: { lt: before },
           kind: { not: 'installation' },
           allOwners: caller.isInstallation ? undefined : false,

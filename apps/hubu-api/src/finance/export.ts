@@ -4,6 +4,7 @@ import { CSV_BYTE_ORDER_MARK, csvLines } from '@hubu/csv';
 import { ATTO_SCALE, formatCost, formatUnits } from '@hubu/money';
 import { Documents } from '../books/documents';
 import { splitIds } from '../books/id-lists';
+import { notFound } from '../books/refusals';
 import { budgetIdOf } from '../budgets/funds';
 import type { Authorization, Owner, Posting } from '../generated';
 import type { Hubu } from '../hubu';
@@ -80,6 +81,7 @@ export async function exportLedger(
   const documents = new Documents(reader, hubu.documentCache);
   const agents = await readNames(reader, owner.id, 'agent');
   const pools = await readNames(reader, owner.id, 'pool');
+  if (filters.agent_id && !agents.has(filters.agent_id)) return notFound('agent');
   const isCsv = filters.format === 'csv';
   let text = isCsv && !cursor ? CSV_BYTE_ORDER_MARK + csvLines([COLUMNS]) : '';
   let rows = 0;
@@ -89,6 +91,7 @@ export async function exportLedger(
     const postings = await reader.query<Exported>(SLICE, [owner.id, position.next, last]);
     await documents.load(postings.map(({ scopeDocumentId }) => scopeDocumentId));
     const lines = postings
+      .filter(({ agentId }) => agentId === (filters.agent_id ?? agentId))
       .filter((posting) => !filters.class || classOf(posting) === filters.class)
       .map((posting) => lineOf(posting, documents, agents, pools));
     text += isCsv

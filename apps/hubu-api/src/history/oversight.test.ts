@@ -99,6 +99,38 @@ describe.each(engines)('records, watch and governance on %s', (engine) => {
     ]);
   });
 
+  it('narrows requests by time, and an export or the keys to one agent', async () => {
+    const agents = [];
+    for (const merchant of ['First', 'Second', 'Third']) {
+      const agent = await owner.newAgent('10');
+      await agent.call('pay', { ...agent.spendRequest(), merchant, execution_scope: undefined });
+      agents.push(agent);
+    }
+    const [third, second] = (await owner.call('listRequests')).requests;
+    const between = async (range: { from?: string; before?: string }) =>
+      (await owner.pages('listRequests', { ...range, limit: 1 })).flatMap((page) =>
+        page.requests.map(({ merchant }) => merchant),
+      );
+    expect(await between({ from: second.created_at })).toEqual(['Third', 'Second']);
+    expect(await between({ before: third.created_at })).toEqual(['Second', 'First']);
+    expect(await between({ from: second.created_at, before: third.created_at })).toEqual([
+      'Second',
+    ]);
+
+    const { agent_id } = agents[1];
+    expect((await owner.call('searchLedger', { agent_id })).transactions).toMatchObject([
+      { class: 'mock', merchant: 'Second', reason: second.reason },
+    ]);
+    expect((await owner.call('listCredentials', { agent_id })).credentials).toMatchObject([
+      { agent_id },
+    ]);
+    const { text } = await owner.call('exportLedger', { format: 'jsonl', agent_id });
+    expect(JSON.parse(text)).toMatchObject({ agent_id });
+    expect(await owner.outcome('exportLedger', { format: 'csv', agent_id: 'agt_none' })).toMatch(
+      /^404/,
+    );
+  });
+
   it('searches the ledger by time, and joins the small spenders of a report', async () => {
     const times = [];
     for (const amount of ['1', '3', '2']) {

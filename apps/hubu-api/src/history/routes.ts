@@ -8,6 +8,7 @@ import {
 import { correctLedger } from './ledger/correct-ledger';
 import { listLedger, listWalletLedger } from './ledger/list-ledger';
 import { summarizeLedger } from './ledger/summarize-ledger';
+import { foundView, transactionView } from './ledger/views';
 import { getTimeline, listRequests } from './requests/read-requests';
 import { watch } from './watch/watch';
 
@@ -29,8 +30,8 @@ export function historyHandlers(
   | 'getGovernanceRecord'
 > {
   return {
-    listLedger: (input, caller) => listLedger(hubu, caller, input),
-    searchLedger: (input, caller) => listLedger(hubu, caller, input),
+    listLedger: (input, caller) => listLedger(hubu, caller, input, transactionView),
+    searchLedger: (input, caller) => listLedger(hubu, caller, input, foundView),
     listWalletLedger: (input, caller) => listWalletLedger(hubu, caller, input),
     summarizeLedger: (input, caller) => summarizeLedger(hubu, caller, input),
     correctLedger: (input, caller) => hubu.writer.run(caller, correctLedger(caller, input)),

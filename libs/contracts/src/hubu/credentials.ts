@@ -52,6 +52,7 @@ export const createCredentialInput = z
 export type CreateCredentialInput = z.output<typeof createCredentialInput>;
 
 export const listCredentialsInput = z.strictObject({
+  agent_id: id.optional().describe("Only this agent's keys."),
   all: queryFlag.optional().describe('Also list revoked ones.'),
   ...pageQuery,
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   count,
+  id,
   optional,
   pageEnd,
   pageQuery,
@@ -92,6 +93,7 @@ export type SpendReport = z.output<typeof spendReport>;
 export const exportLedgerInput = z
   .strictObject({
     format: z.enum(['csv', 'jsonl']),
+    agent_id: id.optional().describe('Only this agent (agt_…).'),
     class: spendClass.optional(),
     ...rangeFields,
     cursor: pageQuery.cursor,

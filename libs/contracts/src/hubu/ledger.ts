@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { count, id, pageEnd, pageQuery, queryNumber, time, timeInput } from '../fields';
 import { inOrder, rule } from '../rules';
 import { evidenceText } from './executor';
+import { spendClass } from './finance';
 import { currency, exact, exactInput, moneyFields } from './money';
 import { HISTORY_SCHEMA } from './protocol';
 import { tokenCounts } from './receipts';
@@ -119,6 +120,16 @@ export const ledgerPage = z.object({
   ...pageEnd,
 });
 export type LedgerPage = z.output<typeof ledgerPage>;
+
+const foundTransaction = ledgerTransaction
+  .extend({ class: spendClass, merchant: link, reason: z.string() })
+  .meta({
+    title: 'FoundTransaction',
+    description: 'Its reason and merchant are as the agent wrote them.',
+  });
+export type FoundTransaction = z.output<typeof foundTransaction>;
+
+export const foundLedgerPage = ledgerPage.extend({ transactions: z.array(foundTransaction) });
 
 export const correctLedgerInput = z.strictObject({
   transaction_id: id.describe('A posting in the chain to correct.'),

@@ -1,16 +1,21 @@
 import { z } from 'zod';
-import { id, pageEnd, pageQuery, time } from '../fields';
+import { id, pageEnd, pageQuery, time, timeInput } from '../fields';
+import { inOrder, rule } from '../rules';
 import { authorizationStatus } from './authorization-records';
 import { exact } from './money';
 import { policyDecision, spendTerms } from './spend';
 
 const requestStatus = z.enum([...authorizationStatus.exclude(['unknown']).options, 'denied']);
 
-export const listRequestsInput = z.strictObject({
-  agent_id: id.optional().describe('Only this agent (agt_…).'),
-  status: requestStatus.optional(),
-  ...pageQuery,
-});
+export const listRequestsInput = z
+  .strictObject({
+    agent_id: id.optional().describe('Only this agent (agt_…).'),
+    status: requestStatus.optional(),
+    from: timeInput.optional(),
+    before: timeInput.optional(),
+    ...pageQuery,
+  })
+  .check(rule((input) => inOrder(input, 'from', 'before')));
 
 export const requestIdInput = z.strictObject({ decision_id: id });
 

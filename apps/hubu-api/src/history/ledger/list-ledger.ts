@@ -4,9 +4,9 @@ import {
   type HubuInput,
   type HubuOutput,
   type HubuRefusal,
-  type LedgerTransaction,
 } from '@hubu/contracts/hubu';
 import type { Caller } from '../../access/caller';
+import type { Documents } from '../../books/documents';
 import { notFound } from '../../books/refusals';
 import { readBudget } from '../../budgets/store';
 import { readRange } from '../../finance/range';
@@ -19,13 +19,18 @@ import { readById } from '../rows-by-id';
 import { readSelection } from '../selection';
 import { readCoverage } from './coverage';
 import { readPostings } from './store';
-import { transactionView, walletView } from './views';
+import { walletView, type Posted } from './views';
 
-export function listLedger(
+type View<Row> = (documents: Documents, posted: Posted) => Row;
+
+export function listLedger<Row>(
   hubu: Hubu,
   caller: Caller,
   input: HubuInput<'listLedger'> & HubuInput<'searchLedger'>,
-): Promise<HubuOutput<'listLedger'> | HubuRefusal> {
+  view: View<Row>,
+): Promise<
+  (Omit<HubuOutput<'listLedger'>, 'transactions'> & { transactions: Row[] }) | HubuRefusal
+> {
   return readSnapshot(hubu, async (snapshot) => {
     const { reader, now } = snapshot;
     const selection = await readSelection(reader, caller, input);
@@ -57,7 +62,7 @@ export function listLedger(
     if (page instanceof Refusal) return page;
     return {
       schema_version: HISTORY_SCHEMA,
-      transactions: await transactionViews(snapshot, page.rows),
+      transactions: await transactionViews(snapshot, page.rows, view),
       coverage: budget ? await readCoverage(reader, budget, now) : null,
       next_cursor: page.next_cursor,
     };
@@ -94,10 +99,11 @@ export function listWalletLedger(
   });
 }
 
-async function transactionViews(
+async function transactionViews<Row>(
   { reader, documents }: Snapshot,
   postings: readonly Posting[],
-): Promise<LedgerTransaction[]> {
+  view: View<Row>,
+): Promise<Row[]> {
   const authorizationIds = postings.map((posting) => posting.authorizationId);
   const previousIds = postings.map((posting) => posting.previousId);
   const [authorizations, earlier] = await Promise.all([
@@ -109,7 +115,7 @@ async function transactionViews(
     ...postings.map((posting) => posting.correctionDocumentId),
   ]);
   return postings.map((posting) =>
-    transactionView(documents, {
+    view(documents, {
       posting,
       previous: posting.previousId ? earlier(posting.previousId) : undefined,
       authorization: authorizations(posting.authorizationId),

@@ -1,12 +1,14 @@
 import { hash } from 'node:crypto';
 import {
   showMoney,
+  type FoundTransaction,
   type LedgerEntry,
   type LedgerTransaction,
   type WalletTransaction,
 } from '@hubu/contracts/hubu';
 import { ATTO_SCALE, postingDelta, toExact, UNIT_SCALE } from '@hubu/money';
 import type { Documents } from '../../books/documents';
+import { classOf } from '../../finance/classify';
 import type { Authorization, Owner, Posting } from '../../generated';
 import { costOf } from '../../ledger/post';
 import { tokensOf } from '../../ledger/tokens';
@@ -75,6 +77,17 @@ export function transactionView(
       raw_evidence_redacted: true,
     },
     entries: DIRECTIONS.map((direction) => ({ ...entryOf(posting, direction), amount })),
+  };
+}
+
+/** For people, who need to know what a posting paid for. An agent's key cannot read it. */
+export function foundView(documents: Documents, posted: Posted): FoundTransaction {
+  const { merchant, reason } = posted.authorization;
+  return {
+    ...transactionView(documents, posted),
+    class: classOf(posted.posting),
+    merchant,
+    reason,
   };
 }
 

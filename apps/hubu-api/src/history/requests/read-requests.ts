@@ -1,10 +1,12 @@
 import { Refusal } from '@hubu/contracts';
 import type { HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../../access/caller';
+import { lastBefore } from '../../books/bisect';
 import { notFound } from '../../books/refusals';
 import { tables, type Authorization } from '../../generated';
-import { readSnapshot, type Hubu } from '../../hubu';
+import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readPage } from '../../paging';
+import { readOwner } from '../../policies/select-policy';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readAuthorization, readInStates } from '../../spend/store';
 import { documentIdsOf } from '../../spend/terms';
@@ -20,18 +22,25 @@ export function listRequests(
   caller: Caller,
   input: HubuInput<'listRequests'>,
 ): Promise<HubuOutput<'listRequests'> | HubuRefusal> {
-  return readSnapshot(hubu, async ({ reader, documents, now }) => {
+  return readSnapshot(hubu, async (snapshot) => {
+    const { reader, documents, now } = snapshot;
     const selection = await readSelection(reader, caller, input);
     if (selection instanceof Refusal) return selection;
 
-    const { status, agent_id } = input;
+    const { status, agent_id, from, before: until } = input;
+    const after = from ? await sequenceBefore(snapshot, caller, from) : 0n;
+    const end = until ? (await sequenceBefore(snapshot, caller, until)) + 1n : undefined;
     const states = status ? [status] : [...UNDENIED_STATES, 'denied' as const];
     const page = await readPage<Authorization>(hubu.cursors, input, {
       owner: caller.ownerId,
       kind: 'requests',
-      filters: { agent_id, status },
+      filters: { agent_id, status, from, until },
       positionOf: ({ sequence }) => sequence,
-      fetch: (before, take) => readInStates(reader, { ...selection, states, now }, before, take),
+      async fetch(before, take) {
+        const filter = { ...selection, states, now };
+        const rows = await readInStates(reader, filter, end && end < before ? end : before, take);
+        return rows.filter(({ sequence }) => sequence > after);
+      },
     });
     if (page instanceof Refusal) return page;
     await documents.load(page.rows.flatMap(documentIdsOf));
@@ -40,6 +49,14 @@ export function listRequests(
       next_cursor: page.next_cursor,
     };
   });
+}
+
+/** A request takes the number of its first step in the journal. */
+async function sequenceBefore(snapshot: Snapshot, caller: Caller, time: string): Promise<bigint> {
+  const { id: ownerId, sequence: last } = await readOwner(snapshot, caller);
+  return BigInt(
+    await lastBefore(snapshot.reader, 'Transition', { ownerId, last }, Date.parse(time)),
+  );
 }
 
 export function getTimeline(

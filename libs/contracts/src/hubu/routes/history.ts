@@ -17,6 +17,7 @@ import {
 import {
   correction,
   correctLedgerInput,
+  foundLedgerPage,
   ledgerPage,
   ledgerSummary,
   listLedgerInput,
@@ -43,7 +44,7 @@ export const historyRoutes = {
     summary: 'List ledger transactions between two times',
     access: { kinds: ['owner'] },
     input: searchLedgerInput,
-    output: ledgerPage,
+    output: foundLedgerPage,
   },
   summarizeLedger: {
     method: 'GET',
