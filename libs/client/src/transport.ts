@@ -44,41 +44,48 @@ const pools = new Agent({ maxResponseSize: MAX_REPLY_BYTES, headersTimeout: 0, b
 
 /** Sends once. `target` names the request in messages. */
 export function send(
-  request: Dispatcher.RequestOptions,
+  request: Dispatcher.DispatchOptions,
   target: string,
   { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: CallOptions,
 ): Promise<Reply | UnknownOutcome> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve(new UnknownOutcome('not_sent', `${target} was cancelled`));
 
-    const controller = new AbortController();
+    let underWay: Dispatcher.DispatchController | undefined;
+    let givenUp: Error | undefined;
     const finish = (result: Reply | UnknownOutcome): void => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', cancel);
       resolve(result);
     };
-    // undici notices an abort only once it has connected, so the caller is answered from here.
+    // undici can abort only once it has connected, so the caller is answered from here.
     const stop = (cause: 'timeout' | 'aborted', what: string): void => {
       finish(new UnknownOutcome(cause, `${target} ${what}; it may still take effect`));
-      controller.abort();
+      givenUp = new Error(what);
+      underWay?.abort(givenUp);
     };
     const cancel = (): void => stop('aborted', 'was cancelled');
     const timer = setTimeout(() => stop('timeout', `got no answer in ${timeoutMs} ms`), timeoutMs);
     signal?.addEventListener('abort', cancel);
 
-    exchange({ ...request, signal: controller.signal }).then(finish, (error) =>
-      finish(networkFault(error, target)),
-    );
+    // Callbacks, since a body stream and an abort signal would double the cost of a small call.
+    let head: Omit<Reply, 'bytes'>;
+    const chunks: Buffer[] = [];
+    pools.dispatch(request, {
+      onRequestStart(controller) {
+        underWay = controller;
+        if (givenUp) controller.abort(givenUp);
+      },
+      onResponseStart: (_, status, headers) => (head = { status, headers }),
+      onResponseData: (_, chunk) => chunks.push(chunk),
+      onResponseEnd: () => finish({ ...head, bytes: Buffer.concat(chunks) }),
+      onResponseError: (_, error) => finish(networkFault(error, target)),
+    });
   });
 }
 
-async function exchange(request: Dispatcher.RequestOptions): Promise<Reply> {
-  const { statusCode, headers, body } = await pools.request(request);
-  return { status: statusCode, headers, bytes: Buffer.from(await body.arrayBuffer()) };
-}
-
 /** Only the error's code is passed on: its text may quote a header. */
-function networkFault({ code = 'no code' }: { code?: string }, target: string): UnknownOutcome {
+function networkFault({ code = 'no code' }: NodeJS.ErrnoException, target: string): UnknownOutcome {
   if (!NOT_SENT_CODES.has(code)) {
     return new UnknownOutcome(
       'connection_lost',

@@ -17,6 +17,8 @@ export interface SubmitOptions {
   finalizing?: boolean;
   /** Shares its transaction with no other command. */
   alone?: boolean;
+  /** Nothing waits for it, so it goes with the next commit, and gets its own only if none comes. */
+  unhurried?: boolean;
 }
 
 export interface BatchWriter<Command, Result> {
@@ -30,6 +32,7 @@ export interface BatchWriter<Command, Result> {
 interface Waiting<Command, Result> {
   command: Command;
   alone: boolean;
+  unhurried: boolean;
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
@@ -37,6 +40,7 @@ interface Waiting<Command, Result> {
 const DEFAULT_CAPACITY = 4096;
 const SHARE_FOR_NEW_WORK = 0.75;
 const MAX_BATCH_SIZE = 1024;
+const UNHURRIED_WAIT_MS = 100;
 
 let waitingInProcess = 0;
 
@@ -57,16 +61,28 @@ export function createBatchWriter<Command, Result>({
 }: BatchWriterOptions<Command, Result>): BatchWriter<Command, Result> {
   const queue: Waiting<Command, Result>[] = [];
   let running: Promise<void> | undefined;
+  let patience: NodeJS.Timeout | undefined;
+
+  function start(): Promise<void> {
+    return (running ??= run());
+  }
+
+  function startLater(): void {
+    patience ??= setTimeout(start, UNHURRIED_WAIT_MS);
+  }
 
   async function run(): Promise<void> {
     do {
       // Requests that have already arrived get to join.
       await nextTurn();
+      clearTimeout(patience);
+      patience = undefined;
       const batch = queue.splice(0, nextBatchSize(queue));
       waitingInProcess -= batch.length;
       await commit(batch);
-    } while (queue.length > 0);
+    } while (queue.some(({ unhurried }) => !unhurried));
     running = undefined;
+    if (queue.length > 0) startLater();
   }
 
   async function commit(batch: Waiting<Command, Result>[]): Promise<void> {
@@ -86,18 +102,19 @@ export function createBatchWriter<Command, Result>({
   }
 
   return {
-    submit(command, { finalizing = false, alone = false } = {}) {
+    submit(command, { finalizing = false, alone = false, unhurried = false } = {}) {
       if (queue.length >= (finalizing ? capacity : capacity * SHARE_FOR_NEW_WORK)) {
         return Promise.reject(new OverloadedError());
       }
       return new Promise((resolve, reject) => {
-        queue.push({ command, alone, resolve, reject });
+        queue.push({ command, alone, unhurried, resolve, reject });
         waitingInProcess++;
-        running ??= run();
+        if (unhurried) startLater();
+        else void start();
       });
     },
     async drain() {
-      await running;
+      while (running || queue.length > 0) await start();
     },
     get depth() {
       return queue.length;

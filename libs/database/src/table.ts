@@ -16,6 +16,7 @@ export interface Table<Row = Record<string, unknown>> {
   readonly columns: readonly Column[];
   /** Builds a row from its values in column order. */
   toRow(values: readonly unknown[]): Row;
+  toValues(row: Row): unknown[];
 }
 
 export function quote(identifier: string): string {

@@ -14,6 +14,7 @@ function tableSource(model: DMMF.Model): string {
     key: ${JSON.stringify(key)},
     columns: ${JSON.stringify(columns)},
     toRow: (values) => ({ ${members.join(', ')} }) as rows.${model.name},
+    toValues: (row) => [${fields.map(({ name }) => `row.${name}`).join(', ')}],
   }),`;
 }
 

@@ -13,6 +13,13 @@ const DECODERS: Partial<Record<ColumnType, (stored: unknown) => unknown>> = {
   DateTime: (stored) => new Date(Number(stored)),
 };
 
+interface ColumnDecoder {
+  index: number;
+  decode(stored: unknown): unknown;
+}
+
+const decodersByTable = new WeakMap<Table<unknown>, ColumnDecoder[]>();
+
 /** The statements of one connection. They run at once; the promises are for the interface. */
 export class SqliteStatements implements Transaction {
   private readonly prepared = new LRUCache<string, Sqlite.Statement<unknown[]>>({
@@ -67,9 +74,7 @@ export class SqliteStatements implements Transaction {
         `VALUES (${table.columns.map(() => '?').join(', ')})` +
         (skipExisting ? ' ON CONFLICT DO NOTHING' : ''),
     );
-    for (const row of rows) {
-      statement.run(...table.columns.map((column) => encode(valueOf(row, column))));
-    }
+    for (const row of rows) statement.run(...table.toValues(row).map(encode));
   }
 
   async update<Row>(
@@ -110,7 +115,7 @@ function assignments(columns: readonly string[], separator: string): string {
 }
 
 function encode(value: unknown): unknown {
-  if (value instanceof Date) return value.getTime();
+  if (typeof value === 'object') return value instanceof Date ? value.getTime() : value;
   return typeof value === 'boolean' ? Number(value) : value;
 }
 
@@ -121,10 +126,21 @@ function readRows<Row>(
 ): Row[] {
   const stored = statement.raw().all(...parameters.map(encode)) as unknown[][];
   return stored.map((values) => {
-    table.columns.forEach(({ type }, index) => {
-      const decode = DECODERS[type];
-      if (decode && values[index] !== null) values[index] = decode(values[index]);
-    });
+    for (const { index, decode } of decodersOf(table)) {
+      if (values[index] !== null) values[index] = decode(values[index]);
+    }
     return table.toRow(values);
   });
+}
+
+function decodersOf(table: Table<unknown>): ColumnDecoder[] {
+  let decoders = decodersByTable.get(table);
+  if (!decoders) {
+    decoders = table.columns.flatMap(({ type }, index) => {
+      const decode = DECODERS[type];
+      return decode ? { index, decode } : [];
+    });
+    decodersByTable.set(table, decoders);
+  }
+  return decoders;
 }
