@@ -5,12 +5,12 @@ export type Traced<Methods> = Methods & { readonly requestId?: string };
 
 type Method = (input: unknown, options?: CallOptions) => unknown;
 
-/** A view of a client whose calls carry this request id. It is cheap enough to make for each. */
+/** A view of a client whose calls carry this id and these headers. It is cheap to make for each. */
 export function traced<Methods extends object>(
   client: Methods,
   requestId: string | undefined,
+  headers?: CallOptions['headers'],
 ): Traced<Methods> {
-  if (requestId === undefined) return client;
   return new Proxy(client, {
     get(_, name) {
       if (name === 'requestId') return requestId;
@@ -19,7 +19,7 @@ export function traced<Methods extends object>(
       return (input: unknown, options?: CallOptions) =>
         method(input, {
           ...options,
-          headers: { [REQUEST_ID_HEADER]: requestId, ...options?.headers },
+          headers: { [REQUEST_ID_HEADER]: requestId, ...headers, ...options?.headers },
         });
     },
   });

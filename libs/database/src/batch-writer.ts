@@ -17,8 +17,6 @@ export interface SubmitOptions {
   finalizing?: boolean;
   /** Shares its transaction with no other command. */
   alone?: boolean;
-  /** Nothing waits for it, so it goes with the next commit, and gets its own only if none comes. */
-  unhurried?: boolean;
 }
 
 export interface BatchWriter<Command, Result> {
@@ -26,13 +24,11 @@ export interface BatchWriter<Command, Result> {
   submit(command: Command, options?: SubmitOptions): Promise<Result>;
   /** Resolves once nothing is waiting. */
   drain(): Promise<void>;
-  readonly depth: number;
 }
 
 interface Waiting<Command, Result> {
   command: Command;
   alone: boolean;
-  unhurried: boolean;
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
@@ -40,7 +36,8 @@ interface Waiting<Command, Result> {
 const DEFAULT_CAPACITY = 4096;
 const SHARE_FOR_NEW_WORK = 0.75;
 const MAX_BATCH_SIZE = 1024;
-const UNHURRIED_WAIT_MS = 100;
+const AMPLE_BATCH_SIZE = 256;
+const MAX_GATHERING_TURNS = 6;
 
 let waitingInProcess = 0;
 
@@ -61,28 +58,25 @@ export function createBatchWriter<Command, Result>({
 }: BatchWriterOptions<Command, Result>): BatchWriter<Command, Result> {
   const queue: Waiting<Command, Result>[] = [];
   let running: Promise<void> | undefined;
-  let patience: NodeJS.Timeout | undefined;
-
-  function start(): Promise<void> {
-    return (running ??= run());
-  }
-
-  function startLater(): void {
-    patience ??= setTimeout(start, UNHURRIED_WAIT_MS);
-  }
 
   async function run(): Promise<void> {
     do {
-      // Requests that have already arrived get to join.
-      await nextTurn();
-      clearTimeout(patience);
-      patience = undefined;
+      await gather();
       const batch = queue.splice(0, nextBatchSize(queue));
       waitingInProcess -= batch.length;
       await commit(batch);
-    } while (queue.some(({ unhurried }) => !unhurried));
+    } while (queue.length > 0);
     running = undefined;
-    if (queue.length > 0) startLater();
+  }
+
+  /** Requests that are already on their way get to join, since a commit costs more than a turn. */
+  async function gather(): Promise<void> {
+    let seen = 0;
+    for (let turn = 0; turn < MAX_GATHERING_TURNS && queue.length > seen; turn++) {
+      seen = queue.length;
+      await nextTurn();
+      if (queue.length >= AMPLE_BATCH_SIZE) return;
+    }
   }
 
   async function commit(batch: Waiting<Command, Result>[]): Promise<void> {
@@ -102,22 +96,18 @@ export function createBatchWriter<Command, Result>({
   }
 
   return {
-    submit(command, { finalizing = false, alone = false, unhurried = false } = {}) {
+    submit(command, { finalizing = false, alone = false } = {}) {
       if (queue.length >= (finalizing ? capacity : capacity * SHARE_FOR_NEW_WORK)) {
         return Promise.reject(new OverloadedError());
       }
       return new Promise((resolve, reject) => {
-        queue.push({ command, alone, unhurried, resolve, reject });
+        queue.push({ command, alone, resolve, reject });
         waitingInProcess++;
-        if (unhurried) startLater();
-        else void start();
+        running ??= run();
       });
     },
     async drain() {
-      while (running || queue.length > 0) await start();
-    },
-    get depth() {
-      return queue.length;
+      await running;
     },
   };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Driver, Reader, Transaction } from '@hubu/database';
 import { tables, type JournalBlock, type LedgerRollup } from '../generated';
 import { newBlocks } from './journal-blocks';
@@ -88,7 +89,8 @@ async function storeAll<Row>(
   for await (const row of rows) {
     if (waiting.push(row) === ROWS_PER_COMMIT) await commit();
     if (signal?.aborted) break;
-    await letOthersRun();
+    // A row is little work, and any longer pause would let busy writers get ahead for good.
+    await nextTurn();
   }
   if (waiting.length > 0) await commit();
 }

@@ -20,7 +20,10 @@ export function streamOf(scope: { ownerId: string; agentId: string | null }): St
     : { column: 'ownerId', id: scope.ownerId };
 }
 
-/** SQLite reads on the event loop, so a long read must let waiting commands in between slices. */
-export function letOthersRun(): Promise<void> {
-  return nextTurn();
+/** A command takes this many turns of the event loop, from its connection to its commit. */
+const TURNS_OF_A_COMMAND = 5;
+
+/** SQLite reads on the event loop, so a long read lets waiting commands through between slices. */
+export async function letOthersRun(): Promise<void> {
+  for (let turn = 0; turn < TURNS_OF_A_COMMAND; turn++) await nextTurn();
 }

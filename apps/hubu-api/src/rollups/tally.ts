@@ -4,11 +4,19 @@ export interface Sum {
   amount: bigint;
 }
 
+/** A step on the way from a key's parts to its sum. */
+interface Branch {
+  next: Map<unknown, Branch>;
+  sum?: Sum;
+}
+
 type Stored = [key: string, count: number, amount: string][];
 
 /** Sums by key. They are kept as text because they can pass 64 bits. */
 export class Tally<Key extends readonly (string | number | null)[]> {
   private readonly sums = new Map<string, Sum>();
+  /** Spares printing the key for each of the many rows that share it. */
+  private readonly shortcuts: Branch = { next: new Map() };
 
   constructor(stored = '[]') {
     for (const [key, count, amount] of JSON.parse(stored) as Stored) {
@@ -17,9 +25,15 @@ export class Tally<Key extends readonly (string | number | null)[]> {
   }
 
   add(key: Key, count: number, amount: bigint): void {
-    const text = JSON.stringify(key);
-    const sum = this.sums.get(text) ?? { count: 0, amount: 0n };
-    this.sums.set(text, { count: sum.count + count, amount: sum.amount + amount });
+    let branch = this.shortcuts;
+    for (const part of key) {
+      let next = branch.next.get(part);
+      if (!next) branch.next.set(part, (next = { next: new Map() }));
+      branch = next;
+    }
+    const sum = (branch.sum ??= this.sumOf(JSON.stringify(key)));
+    sum.count += count;
+    sum.amount += amount;
   }
 
   /** The sums of the rows that this tally has beyond an earlier one. */
@@ -41,5 +55,11 @@ export class Tally<Key extends readonly (string | number | null)[]> {
     return JSON.stringify(
       Array.from(this.sums, ([key, { count, amount }]) => [key, count, `${amount}`]),
     );
+  }
+
+  private sumOf(key: string): Sum {
+    const sum = this.sums.get(key) ?? { count: 0, amount: 0n };
+    this.sums.set(key, sum);
+    return sum;
   }
 }

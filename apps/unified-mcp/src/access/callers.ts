@@ -1,5 +1,5 @@
 import { hasRole, type Role } from '@hubu/contracts/hub';
-import type { Value } from '@hubu/database';
+import { coalesce, type Value } from '@hubu/database';
 import { hashToken } from '@hubu/service';
 import type { HubDatabase } from '../database';
 import type { Member } from '../generated';
@@ -51,11 +51,16 @@ export function createCallers({ reader, prisma }: HubDatabase, keyring: Keyring)
     return row && tokenCaller(row, keyring);
   }
 
+  function findLive(key: string): Promise<TokenCaller | undefined> {
+    const [hash = '', atHub] = key.split(' ');
+    return atHub
+      ? findToken(LIVE_TOKEN_OF_HUB, hash, new Date(), atHub)
+      : findToken(LIVE_TOKEN_OF_ANY_HUB, hash);
+  }
+  const findLiveOnce = coalesce((keys) => Promise.all(keys.map(findLive)));
+
   return {
-    presentingToken: (secret, atHub) =>
-      atHub === undefined
-        ? findToken(LIVE_TOKEN_OF_ANY_HUB, hashToken(secret))
-        : findToken(LIVE_TOKEN_OF_HUB, hashToken(secret), new Date(), atHub),
+    presentingToken: (secret, atHub = '') => findLiveOnce(`${hashToken(secret)} ${atHub}`),
     ofToken: (tokenId) => findToken(TOKEN_BY_ID, tokenId),
     async presentingSignIn(secret) {
       const signIn = await prisma.signIn.findUnique({

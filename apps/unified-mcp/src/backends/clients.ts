@@ -9,7 +9,7 @@ import {
   type HubuClient as PlainHubuClient,
   type Traced,
 } from '@hubu/client';
-import { REQUEST_ID_HEADER, type RouteTable } from '@hubu/contracts';
+import type { RouteTable } from '@hubu/contracts';
 import { ACCOUNT_HEADER, artifactByteRoutes, gongbuRoutes } from '@hubu/contracts/gongbu';
 import type { HubuCredential } from '@hubu/contracts/hub';
 import { hubuRoutes } from '@hubu/contracts/hubu';
@@ -33,6 +33,7 @@ export function createBackends(
 ): Backends {
   const noHubu = unconfigured<HubuClient>('Hubu', hubuRoutes);
   const noGongbu = unconfigured<GongbuClient>('Gongbu', { ...gongbuRoutes, ...artifactByteRoutes });
+  const gongbu = endpoints.gongbu ? createGongbuClient(endpoints.gongbu) : undefined;
   // The keyring gives the same object for a credential that is in use.
   const hubuClients = new WeakMap<object, HubuClient>();
 
@@ -51,18 +52,17 @@ export function createBackends(
       return traced(client, requestId);
     },
     gongbu(accounts, requestId) {
-      if (!endpoints.gongbu || !gongbuBearer.current) return noGongbu;
-      const options = {
-        baseUrl: endpoints.gongbu,
-        headers: {
-          authorization: `Bearer ${gongbuBearer.current}`,
-          [ACCOUNT_HEADER]: accounts,
-          [REQUEST_ID_HEADER]: requestId,
-        },
-      };
-      const client = createClient(gongbuRoutes, options);
-      return Object.assign(client, createByteClient(artifactByteRoutes, options));
+      if (!gongbu || !gongbuBearer.current) return noGongbu;
+      const authorization = `Bearer ${gongbuBearer.current}`;
+      return traced(gongbu, requestId, { authorization, [ACCOUNT_HEADER]: accounts });
     },
+  };
+}
+
+function createGongbuClient(baseUrl: string): GongbuClient {
+  return {
+    ...createClient(gongbuRoutes, { baseUrl }),
+    ...createByteClient(artifactByteRoutes, { baseUrl }),
   };
 }
 
