@@ -29,6 +29,13 @@ export function parseAmount(text: string): bigint | undefined {
   return units <= MAX_UNITS ? units : undefined;
 }
 
+/** For a decimal that has already been checked. Anything else is a bug, and throws. */
+export function unitsOf(checked: string): bigint {
+  const units = parseAmount(checked);
+  if (units === undefined) throw new RangeError('an amount was never checked');
+  return units;
+}
+
 /** Two to six places, never rounded, so that a sub-cent amount cannot read as zero. */
 export function formatUnits(units: bigint): string {
   return formatDecimal(units, UNIT_SCALE);

@@ -1,4 +1,4 @@
-import { formatUnits, parseAmount, unitsFromCents } from '@hubu/money';
+import { formatUnits, unitsFromCents, unitsOf } from '@hubu/money';
 import type { Comparison, Condition, Test, Value } from './language';
 
 /** Units for an amount, text for any other value. */
@@ -25,9 +25,7 @@ export function operandOf(value: Value): Operand {
   if ('currency' in value) return value.currency;
   if ('agent_id' in value) return value.agent_id;
   if ('money_cents' in value) return unitsFromCents(value.money_cents);
-  const units = parseAmount(value.money);
-  if (units === undefined) throw new Error('a policy holds an amount that was never validated');
-  return units;
+  return unitsOf(value.money);
 }
 
 /** Every test of a field inside a condition, in the order written. */

@@ -1,7 +1,7 @@
 import type { ImageInput, ImageSize, InputOption, PriceUnit } from '@hubu/contracts/gongbu';
 import type { ExecutionScope } from '@hubu/contracts/hubu';
 import type { Cost } from '@hubu/money';
-import type { Usage } from '../models/cost/usage';
+import type { Usage } from '../prices/usage';
 
 export interface Dimensions {
   width: number;

@@ -2,7 +2,7 @@ import { OPENAI_SCOPE } from '@hubu/contracts/hubu';
 import { z } from 'zod';
 import { parseAnswer, submit } from '../calls/exchange';
 import { inlineImage } from '../calls/inline-images';
-import type { Usage } from '../models/cost/usage';
+import type { Usage } from '../prices/usage';
 import { SQUARE_SIZES, type Adapter } from './adapter';
 
 const tokenCount = z.int().min(0).max(1e9);

@@ -1,7 +1,7 @@
 import type { Refusal } from '@hubu/contracts';
 import { refuseAdmission, type AdmissionReason, type Quote } from '@hubu/contracts/gongbu';
 import { SCOPE_PARTS, type Spend } from '@hubu/contracts/hubu';
-import { unitsOf } from '../providers/pricing';
+import { unitsOf } from '@hubu/money';
 
 function refuse(reason: AdmissionReason, problem: string): Refusal {
   return refuseAdmission(reason, ['spend_auth_token_id'], `spend_auth_token_id: ${problem}`);

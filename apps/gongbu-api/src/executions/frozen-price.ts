@@ -1,11 +1,11 @@
 import type { Quote } from '@hubu/contracts/gongbu';
 import type { ReceiptInput } from '@hubu/contracts/hubu';
-import { formatUnits, UNIT_SCALE } from '@hubu/money';
+import { formatUnits, UNIT_SCALE, unitsOf } from '@hubu/money';
 import type { Acceptance } from '../adapters/adapter';
 import type { Execution } from '../generated';
-import { costOf, tokenCountsOf } from '../models/cost/usage';
 import { RATE_SCALE, type ModelPrice } from '../prices/price-book';
-import { unitsOf, type Price } from '../providers/pricing';
+import { costOf, tokenCountsOf } from '../prices/usage';
+import type { Price } from '../providers/pricing';
 
 /** The snapshot that the receipt will carry, whatever the operator changes meanwhile. */
 export function freezePrice(

@@ -1,6 +1,6 @@
 import type { ModelPriceView, OwnRates } from '@hubu/contracts/gongbu';
+import { unitsOf } from '@hubu/money';
 import { LRUCache } from 'lru-cache';
-import { unitsOf } from '../providers/pricing';
 import type { ListPrices } from './list-prices';
 import type { Listing, ListPrice } from './listing';
 import { outputLimits } from './output-limits';

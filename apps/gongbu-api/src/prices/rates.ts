@@ -1,5 +1,5 @@
 import type { OwnRates, SourcePrices } from '@hubu/contracts/gongbu';
-import { unitsOf } from '../providers/pricing';
+import { unitsOf } from '@hubu/money';
 import type { FeeName, ModelPrice, Tariff, TokenRates } from './price-book';
 
 const RATE_OF_KEY = new Map<string, keyof TokenRates>([

@@ -1,7 +1,6 @@
 import { invalidField, Refusal } from '@hubu/contracts';
 import type { SetPriceInput } from '@hubu/contracts/gongbu';
-import { formatUnits } from '@hubu/money';
-import { unitsOf } from '../providers/pricing';
+import { formatUnits, unitsOf } from '@hubu/money';
 import { ownPriceKey, type OwnPrice } from './edition';
 import { oddityOf, questioned } from './question';
 import { ownTariff } from './rates';

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import { IMAGE_SIZES, type ExecutionTarget, type ImageSize } from '@hubu/contracts/gongbu';
 import type { Driver } from '@hubu/database';
-import { formatUnits } from '@hubu/money';
+import { formatUnits, unitsOf } from '@hubu/money';
 import type { Adapter, Dimensions, PricedModel } from '../adapters/adapter';
 import { tables, type Provider } from '../generated';
 import type { ModelPrice, PriceBook } from '../prices/price-book';
 import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './model-providers';
 import { holdsFor } from './metered-images';
-import { priceOf, rulesOf, unitsOf, type Price } from './pricing';
+import { priceOf, rulesOf, type Price } from './pricing';
 
 const WORKLOAD = 'image_generation';
 

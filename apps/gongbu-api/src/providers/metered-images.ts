@@ -1,8 +1,8 @@
 import type { ExecutionTarget, ImageSize } from '@hubu/contracts/gongbu';
 import { chargeUnits, formatUnits } from '@hubu/money';
 import type { Adapter, PricedModel } from '../adapters/adapter';
-import { rateOf, type TokenKind } from '../models/cost/usage';
 import { RATE_SCALE, type ModelPrice } from '../prices/price-book';
+import { rateOf, type TokenKind } from '../prices/usage';
 
 /** A token is at least a byte, so a prompt's length bounds its cost. */
 const INCLUDED_PROMPT_BYTES = 2000;

@@ -4,7 +4,7 @@ import {
   type PriceUnit,
   type PricingRule,
 } from '@hubu/contracts/gongbu';
-import { parseAmount, UNITS_PER_CENT } from '@hubu/money';
+import { UNITS_PER_CENT, unitsOf } from '@hubu/money';
 import type { Dimensions, PricedModel } from '../adapters/adapter';
 
 const PIXELS_PER_MEGAPIXEL = 1024 * 1024;
@@ -13,13 +13,6 @@ export interface Price {
   rule: PricingRule;
   quantities: Record<PriceUnit, number>;
   units: bigint;
-}
-
-/** For a decimal that a schema has already checked. */
-export function unitsOf(dollars: string): bigint {
-  const units = parseAmount(dollars);
-  if (units === undefined) throw new RangeError('an unchecked amount');
-  return units;
 }
 
 /** States each rate as cents over a power of ten, so every price is a whole number of units. */

@@ -1,6 +1,6 @@
 import { invalidField, Refusal, type InputOf } from '@hubu/contracts';
 import type { providerRoutes } from '@hubu/contracts/gongbu';
-import { formatUnits } from '@hubu/money';
+import { formatUnits, unitsOf } from '@hubu/money';
 import { isLoopback, type Vault } from '@hubu/service';
 import type { Adapter, PricedModel } from '../adapters/adapter';
 import type { Provider } from '../generated';
@@ -8,7 +8,7 @@ import type { PriceBook } from '../prices/price-book';
 import { defaultSettings, modelsOf, needsKey, pricedSizes } from './catalog';
 import { sealKey } from './keys';
 import { isBuiltIn, makesImages } from './model-providers';
-import { rulesOf, unitsOf } from './pricing';
+import { rulesOf } from './pricing';
 
 const MAX_MODELS = 100;
 

@@ -1,10 +1,10 @@
 import type { IdPrefix } from '@hubu/contracts/hubu';
 import type { Reader, Table, Value } from '@hubu/database';
 import { tables, type Owner } from '../generated';
-import type { Outcome } from '../governance/outcomes';
 import type { Documents } from './documents';
 import type { Sources } from './ids';
 import type { Lookup } from './lookup';
+import type { Outcome } from './outcomes';
 import type { WorkingSet } from './working-set';
 
 interface Owned {

@@ -2,12 +2,12 @@ import { Refusal } from '@hubu/contracts';
 import type { HubuRefusal } from '@hubu/contracts/hubu';
 import { createBatchWriter, type Driver, type Transaction } from '@hubu/database';
 import { tables } from '../generated';
-import { countOutcomes } from '../governance/metrics';
-import type { Outcome } from '../governance/outcomes';
 import { Books, type Batch } from './books';
 import type { Command } from './command';
 import { Documents, type DocumentCache } from './documents';
 import type { Sources } from './ids';
+import { countOutcomes } from './outcome-metrics';
+import type { Outcome } from './outcomes';
 import { WorkingSet } from './working-set';
 
 /** On whose behalf a command runs. */

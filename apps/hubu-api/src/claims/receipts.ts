@@ -6,9 +6,9 @@ import { present } from '../books/present';
 import { refuse } from '../books/refusals';
 import { canCount, fundsOf } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
-import type { Step } from '../governance/record-step';
 import { tokensOf } from '../ledger/tokens';
 import { settleHold } from '../spend/hold';
+import type { Step } from '../spend/record-step';
 
 const DEFAULT_BASIS = 'legacy_unspecified';
 

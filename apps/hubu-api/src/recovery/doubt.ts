@@ -1,7 +1,7 @@
 import type { Books } from '../books/books';
 import { RESTORE } from '../freezes/freeze-in-force';
 import type { Authorization } from '../generated';
-import { recordStep } from '../governance/record-step';
+import { recordStep } from '../spend/record-step';
 
 /** Leaves a hold for a person to reconcile. An unclaimed one is claimed, so that no executor can. */
 export function putInDoubt(books: Books, authorization: Authorization): void {

@@ -18,9 +18,9 @@ import {
 import fc from 'fast-check';
 import { createApp } from '../app';
 import { systemSources } from '../books/ids';
+import { OUTCOME_BITS, type Outcome } from '../books/outcomes';
 import { present } from '../books/present';
 import { loadConfig, settings } from '../config';
-import { OUTCOME_BITS, type Outcome } from '../governance/outcomes';
 import type { Hubu } from '../hubu';
 import { openHubu } from '../open-hubu';
 import { createFolding } from './fold';

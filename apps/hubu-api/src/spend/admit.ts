@@ -4,11 +4,11 @@ import type { Books } from '../books/books';
 import { refuse } from '../books/refusals';
 import { alertOnRefusal } from '../budgets/alerts';
 import { tables, type Agent, type Authorization } from '../generated';
-import { recordStep } from '../governance/record-step';
 import type { Judge, Ruling } from '../policies/policy-in-force';
 import { placeHold } from './hold';
 import { lapseIfDue } from './lapse';
 import { findObstacle, type Means, type Obstacle } from './means';
+import { recordStep } from './record-step';
 import type { Terms } from './terms';
 
 export interface Lifetimes {

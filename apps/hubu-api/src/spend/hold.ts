@@ -4,8 +4,8 @@ import { present } from '../books/present';
 import { fundsOf, remainingUnits, type Funds } from '../budgets/funds';
 import { moveFunds } from '../budgets/move-funds';
 import type { Authorization, Posting } from '../generated';
-import { recordStep, type Step } from '../governance/record-step';
 import { post, type Entry } from '../ledger/post';
+import { recordStep, type Step } from './record-step';
 import { scopeOf } from './terms';
 
 /** Freezes the amount in all of `funds`, which must be able to cover it, and issues the token. */

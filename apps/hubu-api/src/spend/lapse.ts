@@ -1,11 +1,11 @@
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
+import type { Outcome } from '../books/outcomes';
 import { present } from '../books/present';
 import { loadFunds } from '../budgets/store';
 import type { Authorization } from '../generated';
-import type { Outcome } from '../governance/outcomes';
-import { recordStep } from '../governance/record-step';
 import { thaw } from './hold';
+import { recordStep } from './record-step';
 import { changesWhenDue, isDue, type LapsingState } from './states';
 import { loadDue } from './store';
 

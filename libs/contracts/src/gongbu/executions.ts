@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { artifact, publicId } from './artifacts';
 import { executionIntent } from './quote';
 
-export const MAX_WAIT_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 
 /**
  * `failed` claimed nothing, so its hold is for the caller to void. `released` claimed, and gave
@@ -20,8 +20,6 @@ const executionStatus = z.enum([
   'released',
   'reconciliation_required',
 ]);
-
-export type ExecutionStatus = z.output<typeof executionStatus>;
 
 const execution = z
   .object({

@@ -1,4 +1,4 @@
-import { formatUnits, parseAmount, type Currency } from '@hubu/money';
+import { formatUnits, unitsOf, type Currency } from '@hubu/money';
 import { z } from 'zod';
 import { Refusal } from '../refusal';
 import { validate } from '../validate';
@@ -8,7 +8,7 @@ import { imageSize, INPUT_OPTIONS, type ExecutionTarget, type ImageSize } from '
 const ASPECT_RATIOS = '1:1 2:3 3:2 3:4 4:3 4:5 5:4 9:16 16:9 21:9'.split(' ');
 
 /** Version 1 of an image target's input. A target lists the optional fields that it takes. */
-export const imageInput = z.strictObject({
+const imageInput = z.strictObject({
   prompt: z.string().max(32_000).regex(/\S/, 'must not be blank').describe('What to draw.'),
   image_size: imageSize.describe("One of the target's image_sizes."),
   image_count: z.literal(1, 'must be 1; submit one execution for each image').default(1),
@@ -99,7 +99,6 @@ function withLongPrompt(amount: string, { metered }: ExecutionTarget, input: Ima
   if (!metered) return amount;
   const bytes = new TextEncoder().encode(input.prompt).length;
   const further = BigInt(Math.max(bytes - metered.included_prompt_bytes, 0));
-  const unitsOf = (decimal: string): bigint => parseAmount(decimal) ?? 0n;
   return formatUnits(unitsOf(amount) + further * unitsOf(metered.amount_per_further_byte));
 }
 

@@ -11,6 +11,7 @@ import {
   toMoney,
   UNIT_SCALE,
   unitsFromCents,
+  unitsOf,
   type Currency,
   type Money,
 } from '@hubu/money';
@@ -52,10 +53,9 @@ export function oneAmount(input: Sent): Violation | undefined {
 
 /** The units of a validated input, whichever form it used. */
 export function requestedUnits(input: { amount?: string; amount_cents?: number }): bigint {
-  if (input.amount_cents !== undefined) return unitsFromCents(input.amount_cents);
-  const units = parseAmount(input.amount ?? '');
-  if (units === undefined) throw new TypeError('the amount was not validated');
-  return units;
+  return input.amount_cents === undefined
+    ? unitsOf(input.amount ?? '')
+    : unitsFromCents(input.amount_cents);
 }
 
 /** Whether `value` is a digit string that a 64-bit column can hold. */

@@ -103,7 +103,7 @@ interface Entry {
   value: YamlNode;
 }
 
-export class YamlMapping {
+class YamlMapping {
   constructor(
     private readonly owner: YamlNode,
     private readonly entries: ReadonlyMap<string, Entry>,

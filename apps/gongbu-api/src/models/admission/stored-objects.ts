@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Driver } from '@hubu/database';
 import type { Records } from '@hubu/executor';
 import { tables, type StoredObject } from '../../generated';
+import { isSound, tokenCountsOf } from '../../prices/usage';
 import type { Reading } from '../apis/api';
 import type { Call } from '../call';
 import { quoted, type Demand } from '../cost/demand';
 import { isProviderId } from '../cost/receipts';
-import { isSound, tokenCountsOf } from '../cost/usage';
 import { refuse, type ModelRefusal } from '../refusals';
 
 /** An answer reaches its client a moment before its ids are committed. */

@@ -1,7 +1,7 @@
 import { isGiven, isSentObject } from '@hubu/contracts';
 import type { ModelApiName } from '@hubu/model-answers';
+import type { Usage } from '../../prices/usage';
 import type { Demand } from '../cost/demand';
-import type { Usage } from '../cost/usage';
 
 /** A JSON object from a client or a provider. Nothing about its fields is known. */
 export type Json = Record<string, unknown>;

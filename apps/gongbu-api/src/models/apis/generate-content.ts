@@ -1,5 +1,6 @@
 import { isGiven } from '@hubu/contracts';
 import { stringifyJson } from '@hubu/json';
+import { STANDARD_TIER, type Usage } from '../../prices/usage';
 import {
   IMAGE_TOKENS,
   MAX_SEARCHES,
@@ -8,7 +9,6 @@ import {
   BUILT_IN_TOOL_TOKENS,
   type Demand,
 } from '../cost/demand';
-import { STANDARD_TIER, type Usage } from '../cost/usage';
 import { countIn, nameIn, objectIn, objectsIn, pick, type Json, type ModelApi } from './api';
 
 const MAX_CANDIDATES = 8;

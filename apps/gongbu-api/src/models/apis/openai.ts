@@ -1,6 +1,6 @@
 import { isGiven } from '@hubu/contracts';
+import { STANDARD_TIER, type Usage } from '../../prices/usage';
 import type { Demand } from '../cost/demand';
-import { STANDARD_TIER, type Usage } from '../cost/usage';
 import { countIn, nameIn, objectIn, type Json } from './api';
 
 /** An allowance. It is large because the smallest models count an image as the most tokens. */

@@ -2,13 +2,13 @@ import { ANSWER_FORMATS, type Used } from '@hubu/model-answers';
 import { chargeUnits } from '@hubu/money';
 import fc from 'fast-check';
 import type { ModelPrice, Tariff } from '../../prices/price-book';
+import { costOf, isSound, tariffOf, type Usage } from '../../prices/usage';
 import { Reading, readJson, type Json, type ModelApi } from '../apis/api';
 import { chat } from '../apis/chat';
 import { generateContent } from '../apis/generate-content';
 import { messages } from '../apis/messages';
 import { responses } from '../apis/responses';
 import { Demand, SEARCH_RESULT_TOKENS } from './demand';
-import { costOf, isSound, tariffOf, type Usage } from './usage';
 import { mostInputTokens, worstUnits } from './worst-cost';
 
 function priceWith(standard: Tariff, dearer = standard, webSearch = 0n): ModelPrice {

@@ -1,7 +1,7 @@
 import { isGiven } from '@hubu/contracts';
 import type { ModelPrice } from '../../prices/price-book';
+import { STANDARD_TIER, tariffOf } from '../../prices/usage';
 import { refuse, type ModelRefusal } from '../refusals';
-import { STANDARD_TIER, tariffOf } from './usage';
 
 export const MAX_SEARCHES = 5;
 

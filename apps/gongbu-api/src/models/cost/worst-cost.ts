@@ -1,7 +1,7 @@
 import { chargeUnits } from '@hubu/money';
 import { RATE_SCALE, type TokenRates } from '../../prices/price-book';
+import { rateOf, tariffOf, type TokenKind } from '../../prices/usage';
 import type { Demand } from './demand';
-import { rateOf, tariffOf, type TokenKind } from './usage';
 
 /** What a provider wraps around a conversation. A message's own JSON covers its separators. */
 export const FRAMING_TOKENS = 64;

@@ -1,13 +1,13 @@
 import { ANSWER_FORMATS, formatEvent } from '@hubu/model-answers';
 import fc from 'fast-check';
 import type { ModelPrice } from '../../prices/price-book';
+import { isSound, tokenCountsOf } from '../../prices/usage';
 import { Reading, type ModelApi } from '../apis/api';
 import { chat } from '../apis/chat';
 import { generateContent } from '../apis/generate-content';
 import { messages } from '../apis/messages';
 import { responses } from '../apis/responses';
 import { Demand } from '../cost/demand';
-import { isSound, tokenCountsOf } from '../cost/usage';
 import { EventStream } from './event-stream';
 
 fc.configureGlobal({ seed: 11, numRuns: 200 });

@@ -1,8 +1,8 @@
 import type { GovernanceSummary } from '@hubu/contracts/hubu';
 import type { Reader } from '@hubu/database';
 import { CURRENCIES, toMoney } from '@hubu/money';
+import { OUTCOME_BITS, type Outcome } from '../../books/outcomes';
 import { tables, type Currency, type DenialReason } from '../../generated';
-import { OUTCOME_BITS, type Outcome } from '../../governance/outcomes';
 import type { Journal, StepFilter } from '../../rollups/journal';
 import type { JournalTally } from '../../rollups/journal-spans';
 import { Tally } from '../../rollups/tally';

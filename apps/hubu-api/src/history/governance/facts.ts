@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { GOVERNANCE_OUTCOMES, type GovernanceCategory } from '@hubu/contracts/hubu';
+import { OUTCOME_BITS, type Outcome } from '../../books/outcomes';
 import { present } from '../../books/present';
 import type { Transition } from '../../generated';
-import { OUTCOME_BITS, type Outcome } from '../../governance/outcomes';
 
 /** One outcome of one transition. */
 export interface Fact {

@@ -8,9 +8,9 @@ import {
 import type { CursorBinding, Cursors } from '@hubu/cursor';
 import { MAX_UNITS } from '@hubu/money';
 import type { Caller } from '../../access/caller';
+import { outcomeBits } from '../../books/outcomes';
 import { refuse } from '../../books/refusals';
 import { tables } from '../../generated';
-import { outcomeBits } from '../../governance/outcomes';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { Journal, type StepFilter } from '../../rollups/journal';
 import { streamOf } from '../../rollups/stream';

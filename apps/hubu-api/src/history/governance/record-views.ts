@@ -7,9 +7,9 @@ import {
 } from '@hubu/contracts/hubu';
 import { toMoney } from '@hubu/money';
 import type { Documents } from '../../books/documents';
+import { OUTCOME_BITS, type Outcome } from '../../books/outcomes';
 import { present } from '../../books/present';
 import { tables, type Authorization, type BudgetVersion, type Transition } from '../../generated';
-import { OUTCOME_BITS, type Outcome } from '../../governance/outcomes';
 import type { Snapshot } from '../../hubu';
 import { VOID_REASON, wasVoided } from '../../spend/states';
 import { rulingOf, scopeOf } from '../../spend/terms';

@@ -1,6 +1,6 @@
 import type { Reader } from '@hubu/database';
+import { OUTCOME_BITS } from '../../books/outcomes';
 import { tables, type Authorization } from '../../generated';
-import { OUTCOME_BITS } from '../../governance/outcomes';
 
 export async function readDoubtedAt(reader: Reader, row: Authorization): Promise<Date | null> {
   const bit = OUTCOME_BITS.reconciliation_required;

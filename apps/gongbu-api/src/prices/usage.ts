@@ -1,5 +1,5 @@
 import type { TokenCounts } from '@hubu/contracts/hubu';
-import type { ModelPrice, Tariff, TokenRates } from '../../prices/price-book';
+import type { ModelPrice, Tariff, TokenRates } from './price-book';
 
 export type TokenKind = keyof TokenRates;
 

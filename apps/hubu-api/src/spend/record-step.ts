@@ -1,9 +1,9 @@
 import { toMoney } from '@hubu/money';
 import type { Books } from '../books/books';
+import { outcomeBits, type Outcome } from '../books/outcomes';
 import { limitOf, type Funds } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
 import { notify } from '../notifications/notify';
-import { outcomeBits, type Outcome } from './outcomes';
 
 export interface Step {
   outcomes: readonly Outcome[];
