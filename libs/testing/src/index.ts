@@ -9,6 +9,8 @@ export * from './github-document';
 export * from './gongbu/start-gongbu';
 export * from './gongbu/start-metering';
 export * from './gongbu/start-workshop';
+export * from './hubu/access-rules';
+export * from './hubu/estate';
 export * from './hubu/purchase-requests';
 export * from './hubu/start-hubu';
 export * from './hubu/test-caller';

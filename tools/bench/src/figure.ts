@@ -18,6 +18,8 @@ export interface Run {
   chunks: number;
   /** The folder with the Cranfield collection, which is not part of this project. */
   cranfield?: string;
+  /** A pattern for the names of the survey's cases to time. */
+  only?: string;
   /** A PostgreSQL server that syncs to disk, started when first asked for. */
   postgresUrl(): Promise<string>;
   report(figure: Figure): void;

@@ -7,7 +7,7 @@ import { scenarios } from './scenarios';
 
 async function bench(
   names: string[],
-  options: Pick<Run, 'roundSeconds' | 'operations' | 'chunks' | 'cranfield'>,
+  options: Pick<Run, 'roundSeconds' | 'operations' | 'chunks' | 'cranfield' | 'only'>,
 ): Promise<void> {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}`);
   const scratch = (process.env[SCRATCH_VARIABLE] = scratchFolder());
@@ -50,5 +50,6 @@ void new Command('npm run bench --')
   .option('--operations <count>', 'the size of a large store', Number, 1_000_000)
   .option('--chunks <count>', 'the size of a large memory', Number, 100_000)
   .option('--cranfield <folder>', 'where the Cranfield collection is, to judge memory search')
+  .option('--only <pattern>', "time only the survey's cases whose names match")
   .action(bench)
   .parseAsync();

@@ -1,8 +1,15 @@
 import { hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
-import { engines, startHubu, type TestCaller, type TestHubu } from '@hubu/testing';
+import {
+  ACCESS_RULES,
+  engines,
+  Estate,
+  startHubu,
+  type CallerName,
+  type TestCaller,
+  type TestHubu,
+  type Use,
+} from '@hubu/testing';
 import { z } from 'zod';
-import { ACCESS_RULES, type Use } from './access-rules';
-import { Estate, type CallerName } from './estate';
 
 const ROUTE_NAMES = Object.keys(hubuRoutes) as HubuRouteName[];
 
@@ -33,8 +40,8 @@ describe.each(engines)('access on %s', (engine) => {
 
   beforeAll(async () => {
     hubu = await startHubu(engine, { HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1' });
-    abroad = await Estate.create(hubu, 'abroad');
-    home = await Estate.create(hubu, 'home');
+    abroad = await Estate.create(hubu.installation, 'abroad');
+    home = await Estate.create(hubu.installation, 'home');
     // So that every list has something of the agent's to leak.
     await home.agent.call('pay', home.agent.spendRequest());
     await home.reported();

@@ -7,7 +7,7 @@ import {
   type SettleInput,
 } from '@hubu/contracts/hubu';
 
-const SELECTOR = {
+export const SANDBOX_SELECTOR = {
   provider: SANDBOX_SCOPE.provider.id,
   executor: SANDBOX_SCOPE.executor.id,
   capability: SANDBOX_SCOPE.capability.id,
@@ -24,7 +24,7 @@ export const typicalPurchase = {
     account_id: accountId,
     amount: '0.005',
     reason: 'Draw the cover of the weekly report',
-    execution_scope: SELECTOR,
+    execution_scope: SANDBOX_SELECTOR,
   }),
 
   claim: (accountId: string, tokenId: string | null): ClaimInput => ({

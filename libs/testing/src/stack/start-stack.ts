@@ -19,6 +19,8 @@ type Settings = Partial<Record<ServiceName, NodeJS.ProcessEnv>>;
 
 export interface StackOptions {
   engine?: Engine;
+  /** A new folder unless given. It may hold the data and secrets of an earlier stack. */
+  home?: string;
   /** The server for the `postgresql` engine, if not the test run's. */
   postgresUrl?: string;
   without?: ServiceName[];
@@ -60,9 +62,14 @@ export interface Stack extends Record<ServiceName, ServiceProcess> {
 
 /** Runs the built services as `hubu up` lays them out, and sets them up with the real `hubu init`. */
 export async function startStack(options: StackOptions = {}): Promise<Stack> {
-  const { engine = 'sqlite', postgresUrl, setUp = true, env = {} } = options;
+  const {
+    engine = 'sqlite',
+    postgresUrl,
+    setUp = true,
+    env = {},
+    home = scratchFolder(),
+  } = options;
   const without = (options.without ?? []).concat(options.engram ? [] : ['engram']);
-  const home = scratchFolder();
   const plan = planStack({ home, port: await freePort(PORT_COUNT), without });
   const profileFile = join(home, 'profile.json');
   writeFileSync(profileFile, JSON.stringify(prepareSecrets(secretsFolder(home), plan)), {
@@ -73,7 +80,7 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
 
   const services = {} as Record<ServiceName, ServiceProcess>;
   const starts = plan.map(async ({ name, app, prefix, port, folder, settings }) => {
-    mkdirSync(folder);
+    mkdirSync(folder, { recursive: true });
     if (engine === 'postgresql') {
       settings[`${prefix}_DATABASE_URL`] = await createTestDatabase(engine, postgresUrl);
     }

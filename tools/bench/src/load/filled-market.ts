@@ -1,68 +1,50 @@
 import { fork } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { copyFile, mkdir, open, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Engine } from '@hubu/database';
-import { createTestDatabase } from '@hubu/testing';
 import type { Run } from '../figure';
+import { copyKeptStore } from './kept-store';
 import { openMarket, serveMarket, type Market } from './purchases';
 
 const APP = resolve(__dirname, '../../../../apps/hubu-api');
 const AGENTS = 500;
+const STORE = 'store.sqlite3';
 
-/**
- * A market whose 500 agents have made this many purchases. Making a million takes minutes, so the
- * last SQLite store of each size is kept in the temporary folder, and each run gets a copy.
- */
+/** A market whose agents have made this many purchases. A SQLite store is kept for later runs. */
 export async function openFilledMarket(
   run: Run,
   engine: Engine,
   operations: number,
+  agents = AGENTS,
 ): Promise<Market> {
   if (engine === 'postgresql') {
-    const { databaseUrl, buyers } = await fill(run, engine, operations);
+    const { databaseUrl, buyers } = await fill(run, engine, operations, agents);
     return serveMarket(run, databaseUrl, buyers);
   }
 
-  const folder = join(tmpdir(), `hubu-bench-store-${operations}`);
-  const store = join(folder, 'store.sqlite3');
-  // A store serves for a day, so that "this week" holds it, and only for the models it was made by.
   const models = hash('sha256', await readFile(join(APP, 'src/generated/index.ts')));
-  const label = join(folder, `${new Date().toISOString().slice(0, 10)}-${models}.json`);
-  if (!existsSync(label)) {
-    await rm(folder, { recursive: true, force: true });
-    const { databaseUrl, buyers } = await fill(run, engine, operations);
-    await mkdir(folder, { mode: 0o700 });
-    await copyToDisk(databaseUrl, store);
-    await rm(databaseUrl);
-    await writeFile(label, JSON.stringify(buyers));
-  }
-  const copy = await createTestDatabase(engine);
-  await copyToDisk(store, copy);
-  return serveMarket(run, copy, JSON.parse(await readFile(label, 'utf8')));
+  const name = agents === AGENTS ? `store-${operations}` : `store-${operations}-by-${agents}`;
+  const { folder, facts } = await copyKeptStore(name, models, async (kept) => {
+    const { databaseUrl, buyers } = await fill(run, engine, operations, agents);
+    await rename(databaseUrl, join(kept, STORE));
+    return buyers;
+  });
+  return serveMarket(run, join(folder, STORE), facts);
 }
 
-async function fill(run: Run, engine: Engine, operations: number): Promise<Market> {
-  const market = await openMarket(run, engine, AGENTS);
+async function fill(run: Run, engine: Engine, operations: number, agents: number): Promise<Market> {
+  const market = await openMarket(run, engine, agents);
   await market.service.stop();
-  const each = Math.ceil(operations / AGENTS);
-  console.log(`  storing ${each * AGENTS} operations…`);
+  const each = Math.ceil(operations / agents);
+  console.log(`  storing ${each * agents} operations…`);
   const filler = fork(join(APP, 'src/simulation/fill-store.ts'), [
     market.databaseUrl,
-    `${each * AGENTS}`,
+    `${each * agents}`,
   ]);
   const [code] = await once(filler, 'exit');
   if (code !== 0) throw new Error('the store could not be filled');
   for (const buyer of market.buyers) buyer.settled = each;
   return market;
-}
-
-/** Unsynced, the copy would reach the disk during the first commits that are measured. */
-async function copyToDisk(from: string, to: string): Promise<void> {
-  await copyFile(from, to);
-  const file = await open(to, 'r+');
-  await file.sync().finally(() => file.close());
 }

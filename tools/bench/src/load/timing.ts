@@ -19,6 +19,20 @@ export async function drive(work: Work, clients: number, goOn: () => boolean): P
   return (done * 1000) / (performance.now() - startedAt);
 }
 
+/** Does `work` so many times in all, with this many at once. */
+export async function repeat(
+  count: number,
+  clients: number,
+  work: (index: number) => Promise<unknown>,
+): Promise<void> {
+  let started = 0;
+  await drive(
+    () => work(started++),
+    clients,
+    () => started < count,
+  );
+}
+
 export function ratePerSecond(work: Work, clients: number, seconds: number): Promise<number> {
   const deadline = performance.now() + seconds * 1000;
   return drive(work, clients, () => performance.now() < deadline);

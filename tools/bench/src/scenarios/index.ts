@@ -13,6 +13,7 @@ import { mcp } from './mcp';
 import { modelRate, modelStreams } from './models';
 import { memoryQuality } from './memory-quality';
 import { memoryRival, memorySpeed } from './memory-speed';
+import { survey } from './survey';
 
 export const scenarios: Record<string, Scenario> = {
   cycles: cycles('sqlite'),
@@ -36,5 +37,7 @@ export const scenarios: Record<string, Scenario> = {
   'hub-list': hubList,
   'hub-sessions': hubSessions,
   'hub-import': hubImport,
+  survey: survey('sqlite'),
+  'survey-postgresql': survey('postgresql'),
   ...overloads,
 };

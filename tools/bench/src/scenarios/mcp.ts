@@ -1,6 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { createClient, unwrap } from '@hubu/client';
-import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import {
   connectLightMcp,
   eventually,
@@ -13,6 +11,7 @@ import {
 } from '@hubu/testing';
 import { round, type Run, type Scenario } from '../figure';
 import { connect } from '../load/http';
+import { buyImage, offerImages } from '../load/images';
 import { compareTimes, residentMegabytes } from '../load/timing';
 
 const SAMPLES = 600;
@@ -27,7 +26,8 @@ export const mcp: Scenario = {
     run.atEnd(() => provider.close());
     const agent = await stack.addAgent('bench', '100000.00');
     const call = await connectLightMcp(run, agent);
-    const buy = await offer(stack, provider, call);
+    const order = await offerImages(stack, provider);
+    const buy = (): Promise<unknown> => buyImage(call, order);
 
     await compareWithHttp(run, stack, agent, call);
     const { governed } = await compareTimes({ governed: buy });
@@ -44,30 +44,6 @@ export const mcp: Scenario = {
     }
   },
 };
-
-/** Turns the provider on, and gives a way to buy one image from it. */
-async function offer(
-  stack: Stack,
-  provider: ImageStandIn,
-  call: CallTool,
-): Promise<() => Promise<void>> {
-  const headers = { authorization: `Bearer ${stack.profile.gongbu_operator_token}` };
-  const gongbu = createClient(gongbuRoutes, { baseUrl: stack.gongbu.url, headers });
-  const { name, key, baseUrl } = provider;
-  await unwrap(gongbu.addProvider({ name, api_key: key, base_url: baseUrl }));
-  const { targets } = await unwrap(gongbu.listTargets());
-  const execution = {
-    schema_version: 2,
-    target_id: targets.find((target) => target.provider === name)?.target_id,
-    input: { prompt: 'a lighthouse', image_size: '1k' },
-    input_schema_version: 1,
-  };
-  return async () => {
-    const args = { authorization: { reason: 'benchmark' }, execution };
-    const { outcome } = await call('hubu_submit_governed_execution', args);
-    if (outcome !== 'succeeded') throw new Error(`a governed execution ended as ${outcome}`);
-  };
-}
 
 async function compareWithHttp(
   run: Run,
@@ -105,7 +81,7 @@ async function compareWithHttp(
 async function runSideBySide(
   run: Run,
   provider: ImageStandIn,
-  buy: () => Promise<void>,
+  buy: () => Promise<unknown>,
 ): Promise<void> {
   const before = provider.bill().length;
   const allStarted = eventually(() => {

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { SANDBOX_SCOPE, type CredentialKind } from '@hubu/contracts/hubu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { TestOwner, type TestAgent, type TestCaller, type TestHubu } from '@hubu/testing';
-import { receipt, SELECTOR } from './buyer';
+import { receiptFor } from './purchase-requests';
+import { TestOwner, type TestAgent } from './start-hubu';
+import { TestCaller } from './test-caller';
+import { SANDBOX_SELECTOR } from './typical-purchase';
 
 export type CallerName =
   | 'installation'
@@ -15,7 +17,7 @@ export type CallerName =
 
 type Input = Record<string, unknown>;
 
-const SANDBOX = { ...SELECTOR, schema_version: 1 } as const;
+const SANDBOX = { ...SANDBOX_SELECTOR, schema_version: 1 } as const;
 
 let nextYear = 3000;
 
@@ -30,13 +32,17 @@ export class Estate {
     private readonly claimant: TestCaller,
   ) {}
 
-  /** The installation acts as the estate that was created last. */
-  static async create({ installation, as }: TestHubu, username: string): Promise<Estate> {
+  /** The installation acts as the estate that was created last. Its agent is new unless given. */
+  static async create(
+    installation: TestCaller,
+    username: string,
+    known?: TestAgent,
+  ): Promise<Estate> {
     const { user_id } = await installation.call('initOwner', { username });
     const issued = await installation.call('createCredential', { kind: 'owner' });
     const owner = new TestOwner(installation, user_id, issued);
     const policy = await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
-    const agent = await owner.newAgent();
+    const agent = known ?? (await owner.newAgent());
     const managed = await installation.call('createCredential', {
       kind: 'executor',
       managed: true,
@@ -48,7 +54,7 @@ export class Estate {
       readOnlyOwner: await owner.issue({ kind: 'owner', read_only: true }),
       agent,
       executor: await owner.issue({ kind: 'executor' }),
-      managedExecutor: as(managed.token),
+      managedExecutor: new TestCaller(installation.url, managed.token),
     };
     return new Estate(username, owner, agent, policy.policy_id, callers, callers.executor);
   }
@@ -174,7 +180,7 @@ export class Estate {
   }
 
   async correction(): Promise<Input> {
-    await this.claimant.send('settle', { ...(await this.claimed()), receipt: receipt(50) });
+    await this.claimant.send('settle', { ...(await this.claimed()), receipt: receiptFor('0.50') });
     const { transactions } = await this.owner.call('listLedger', { limit: 1 });
     return {
       transaction_id: transactions[0]?.id,

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Capability, HubuRouteName } from '@hubu/contracts/hubu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { receipt } from './buyer';
 import type { CallerName, Estate } from './estate';
+import { receiptFor } from './purchase-requests';
 
 type Input = Record<string, unknown>;
 
@@ -45,13 +45,16 @@ function changes(...inputs: Use['input'][]): Use[] {
 
 const claimed = (estate: Estate): Promise<Input> => estate.claimed();
 const reported = (estate: Estate): Promise<Input> => estate.reported();
-const billed = { receipt: receipt(50) };
+const billed = { receipt: receiptFor('0.50') };
 const historyReads = reads(nothing, ofAgent, ofAccount);
 const policyReads = reads(nothing, ofAgent, ofPolicy);
 const spending: Use[] = [{ allowed: SPENDERS, input: ({ agent }) => agent.spendRequest() }];
 const claiming: Use[] = [{ allowed: EXECUTORS, input: (estate) => estate.claimable() }];
 
-/** The type makes a new route a compile error until it has its rules here. */
+/**
+ * Who may call each of Hubu's routes, and with what. The access tests and the benchmark's survey
+ * both read it. The type makes a new route a compile error until it has its rules here.
+ */
 export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   getHealth: PUBLIC,
   getVersion: PUBLIC,
@@ -84,10 +87,14 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
     { allowed: ADMINS, capability: 'approval', input: () => ({ kind: 'approval' }) },
     { allowed: ADMINS, capability: 'reconciliation', input: () => ({ kind: 'reconciliation' }) },
   ],
-  listCredentials: [{ allowed: READERS }],
+  listCredentials: [{ allowed: READERS }, { allowed: READERS, input: ofAgent }],
   rotateCredential: [
     { allowed: ADMINS, input: (estate) => estate.credential('executor') },
-    { allowed: ADMINS, capability: 'approval', input: (estate) => estate.credential('approval') },
+    {
+      allowed: ['installation'],
+      capability: 'approval',
+      input: (estate) => estate.credential('approval'),
+    },
   ],
   revokeCredential: changes((estate) => estate.credential('executor')),
   getOwnCredential: [{ allowed: EVERY_BEARER }],
@@ -118,7 +125,10 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   testWebhook: changes((estate) => estate.webhook()),
   removeWebhook: changes((estate) => estate.webhook()),
   reportSpend: [{ allowed: READERS, input: () => ({ by: 'agent' }) }],
-  exportLedger: [{ allowed: READERS, input: () => ({ format: 'csv' }) }],
+  exportLedger: [nothing, ofAgent].map((filter) => ({
+    allowed: READERS,
+    input: plus(filter, { format: 'csv' }),
+  })),
   verifyLedger: [{ allowed: READERS }],
   closeMonth: [
     { allowed: ADMINS, capability: 'reconciliation', input: () => ({ month: '2020-01' }) },

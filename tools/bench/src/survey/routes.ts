@@ -1,0 +1,219 @@
+import { createByteClient, createClient, unwrap } from '@hubu/client';
+import type { RouteTable } from '@hubu/contracts';
+import { engramRoutes } from '@hubu/contracts/engram';
+import { artifactByteRoutes, gongbuRoutes } from '@hubu/contracts/gongbu';
+import { hubRoutes, uploadRoutes } from '@hubu/contracts/hub';
+import { hubuRoutes, type HubuRouteName } from '@hubu/contracts/hubu';
+import { ACCESS_RULES, type Use } from '@hubu/testing';
+import { casesOf, marked, WHOLE_TABLE, type Case, type Surface, type Table } from './case';
+import type { Thing } from './sample';
+import { bearing, OWNER_EMAIL, PASSWORD, type Site } from './site';
+import * as a from './things';
+
+const SINCE_EVER = '2020-01-01T00:00:00Z';
+
+export const CALLS = { samples: 5, noiseMs: 5, excused: {} };
+
+/** Each gives one stretch of a job that goes through the whole store. */
+const HUBU_TRAITS: Partial<Record<HubuRouteName, Partial<Case>>> = {
+  exportLedger: { covers: 'store' },
+  verifyLedger: { covers: 'store' },
+  addWebhook: { after: a.webhooksRemoved },
+  testWebhook: { before: a.webhook, after: a.webhooksRemoved },
+  removeWebhook: { before: a.webhook },
+};
+
+/** Beyond the requests of the access rules: those that make Hubu search the furthest. */
+const HUBU: Partial<Table<HubuRouteName>> = {
+  listAgents: { all: true, limit: 50 },
+  listBudgets: { all: true, agent_id: a.agentId },
+  listCredentials: { all: true },
+  listRequests: [{ status: 'needs_approval' }, { status: 'expired', agent_id: a.agentId }],
+  listAuthorizations: [{ status: 'released' }, { status: 'settled', agent_id: a.agentId }],
+  searchLedger: [{ before: SINCE_EVER }, { from: SINCE_EVER, agent_id: a.agentId }],
+  listGovernanceRecords: { outcomes: 'automatic_deny' },
+  summarizeGovernance: { occurred_from: SINCE_EVER },
+  reportSpend: [{ by: 'provider' }, { by: 'model' }, { by: 'pool' }, { by: 'day' }],
+};
+
+const routerBearer = a.field(({ site }) => unwrap(site.gongbu.issueRouterBearer({})), 'token');
+const engramBearer = a.field(({ site }) => unwrap(site.engram.issueHubBearer({})), 'token');
+const executorKey = a.field(
+  ({ site }) =>
+    site.hubu.call('createCredential', { kind: 'executor', all_owners: true, managed: true }),
+  'token',
+);
+const setUpAgain: Thing = ({ site }) => site.stack.cliJson(['init']);
+
+export const serverAdded: Thing = async (sample) =>
+  unwrap(sample.site.gongbu.addProvider({ name: 'local', base_url: await sample.get(a.listener) }));
+const IMAGE_MODEL = { name: 'gemini', model: 'gemini-survey-image' };
+const TARGET = { ...IMAGE_MODEL, pricing: [{ image_size: '1k', rates: { image: '0.05' } }] };
+export const targetSet: Thing = ({ site }) => unwrap(site.gongbu.setTarget(TARGET));
+const MODEL = { provider: 'openai', model: 'survey-model' };
+const PRICE = { ...MODEL, rates: { input: '1', output: '2' }, max_output_tokens: 4096 };
+export const priceSet: Thing = ({ site }) => unwrap(site.gongbu.setPrice(PRICE));
+
+const execution = { execution_id: a.executionId };
+const GONGBU: Table<keyof typeof gongbuRoutes | keyof typeof artifactByteRoutes> = {
+  live: {},
+  ready: {},
+  version: {},
+  readSetup: {},
+  storeHubuCredential: { token: executorKey },
+  issueRouterBearer: marked({}, { after: setUpAgain }),
+  listTargets: {},
+  listProviders: {},
+  addProvider: { name: 'local', base_url: a.listener },
+  removeProvider: marked({ name: 'local' }, { before: serverAdded }),
+  setTarget: TARGET,
+  removeTarget: marked(IMAGE_MODEL, { before: targetSet }),
+  readProviderCatalog: {},
+  listPrices: [{}, { provider: 'openai' }],
+  setPrice: PRICE,
+  unsetPrice: marked(MODEL, { before: priceSet }),
+  updatePrices: { source: null, confirmed: true },
+  createExecution: (async (sample) => ({
+    ...(await sample.get(a.order)),
+    spend_auth_token_id: await sample.get(a.imageToken('gemini')),
+    wait_ms: 20_000,
+  })) satisfies Thing,
+  getExecution: execution,
+  listArtifacts: execution,
+  reconcileExecution: {
+    execution_id: a.doomedExecution,
+    schema_version: 1,
+    action_id: a.fresh,
+    action: 'release',
+    evidence: { provider_reference: a.words },
+  },
+  attestRedaction: { execution_id: a.doomedExecution },
+  getArtifact: { artifact_id: a.artifactId },
+  downloadArtifact: (async (sample) => {
+    const { artifact_id, download_url } = await sample.get(a.artifact);
+    return { artifact_id, ...Object.fromEntries(new URL(download_url).searchParams) };
+  }) satisfies Thing,
+};
+
+const parkedCall = a.field(
+  ({ agent, seed }) => agent.call('hubu_register_agent', { name: `asked-${seed}`, version: '1' }),
+  'confirm_url',
+);
+const parkedId: Thing = async (sample) => (await sample.get(parkedCall)).split('/').at(-1);
+const spareSignIn = a.field(({ site: { stack, me } }) => {
+  const operator = createClient(
+    hubRoutes,
+    bearing(stack.hub.url, stack.profile.hub_operator_token),
+  );
+  return unwrap(
+    operator.setUpHub({ slug: me.slug, owner_user_id: me.ownerId, owner_name: 'Owner' }),
+  );
+}, 'sign_in_token');
+const HUB: Table<keyof typeof hubRoutes | keyof typeof uploadRoutes> = {
+  ready: {},
+  readSetup: {},
+  setUpHub: { slug: a.slug, owner_user_id: a.ownerId, owner_name: a.fresh },
+  storeEngramBearer: { token: engramBearer },
+  storeGongbuBearer: { token: routerBearer },
+  storeExecutorCredential: { token: executorKey },
+  whoAmI: {},
+  signInWithPassword: { email: OWNER_EMAIL, password: PASSWORD },
+  setPassword: { password: PASSWORD },
+  createRecoveryLink: { hub: a.slug, email: a.member },
+  readInvitation: { link_secret: a.invitationSecret },
+  acceptInvitation: { link_secret: a.invitationSecret },
+  readConsent: marked({ id: a.consent }, { covers: 'table' }),
+  decideConsent: { id: a.consent, decision: 'allow', role: 'user', agent_id: a.agentId },
+  createToken: { name: a.fresh },
+  listTokens: [WHOLE_TABLE, { agent_id: a.agentId }],
+  revokeToken: { token_id: a.token },
+  listTools: WHOLE_TABLE,
+  callTool: { tool: 'hubu_list_budgets', arguments: { limit: 10 } },
+  listToolPrices: {},
+  setToolPrice: { tool: a.PRICED_TOOL, amount: a.amount },
+  removeToolPrice: marked({ tool: a.PRICED_TOOL }, { before: a.toolPriced }),
+  listConfirmations: [{ kind: 'spend' }, { kind: 'call' }],
+  getConfirmation: { id: a.pendingApproval },
+  decideConfirmation: [
+    marked({ id: a.pendingApproval, decision: 'confirm' }, { label: 'a spend' }),
+    marked({ id: parkedId, decision: 'confirm' }, { label: 'a call' }),
+  ],
+  createSignInLink: {},
+  openSession: { link_secret: a.signInSecret },
+  endSession: { bearer: spareSignIn },
+  getHealth: {},
+  callHubu: { operation: 'listLedger', input: { agent_id: a.agentId } },
+  importApi: marked(
+    { namespace: a.fresh, auth_type: 'none', upload: a.apiDocument },
+    { after: a.unmounted },
+  ),
+};
+
+const person = { hub_id: (({ site }) => site.me.hubId) satisfies Thing, member_id: a.fresh };
+const ENGRAM: Table<keyof typeof engramRoutes> = {
+  ready: {},
+  readStatus: {},
+  issueHubBearer: marked({}, { after: setUpAgain }),
+  checkIssuer: {},
+  issueToken: { ...person, name: a.fresh, role: 'user' },
+  revokeTokens: person,
+  readStartHere: {},
+};
+
+/** `bearerFor` is given a route's `access`. An input may bring its own `bearer`, or an `upload`. */
+function serviceRoutes(
+  service: 'gongbu' | 'hub' | 'engram',
+  routes: RouteTable,
+  table: Table,
+  bearerFor: (site: Site, access: unknown) => string,
+): Surface {
+  const cases = casesOf(table, ({ site }, name, { upload, bearer, ...input }) => {
+    const token = `${bearer ?? bearerFor(site, routes[name]?.access)}`;
+    const send = createByteClient(routes, bearing(site.stack[service].url, token))[name];
+    const file = typeof upload === 'string' ? { upload: Buffer.from(upload) } : {};
+    return async () => unwrap(send?.(input, file));
+  });
+  return { ...CALLS, kind: `${service} route`, offered: Object.keys(routes), cases };
+}
+
+function hubuCase(name: HubuRouteName, { allowed, input }: Use): Case {
+  const who = (allowed !== 'anyone' && allowed.find((one) => one !== 'installation')) || undefined;
+  return {
+    ...HUBU_TRAITS[name],
+    name,
+    async prepare({ agent, site }) {
+      const estate = agent.estate.claimingAs(who ?? 'installation');
+      const caller = who ? estate.callers[who].holding(site.hubu.capabilities) : site.hubu;
+      const sent = await input?.(estate);
+      return () => caller.call(name, sent as never);
+    },
+  };
+}
+
+export const routeSurfaces: Surface[] = [
+  {
+    ...CALLS,
+    kind: 'hubu route',
+    offered: Object.keys(hubuRoutes),
+    cases: [
+      ...casesOf(HUBU, ({ site }, name, input) => () => {
+        return site.hubu.call(name as HubuRouteName, input as never);
+      }),
+      ...Object.entries(ACCESS_RULES).flatMap(([name, uses]) =>
+        uses.map((use) => hubuCase(name as HubuRouteName, use)),
+      ),
+    ],
+  },
+  serviceRoutes(
+    'gongbu',
+    { ...gongbuRoutes, ...artifactByteRoutes },
+    GONGBU,
+    ({ stack }) => stack.profile.gongbu_operator_token,
+  ),
+  serviceRoutes('hub', { ...hubRoutes, ...uploadRoutes }, HUB, ({ stack: { profile } }, access) =>
+    access === 'operator' ? profile.hub_operator_token : profile.hub_credential,
+  ),
+  serviceRoutes('engram', engramRoutes, ENGRAM, ({ stack, memory }, access) =>
+    access === 'member' ? memory.mcp_token : stack.profile.engram_operator_token,
+  ),
+];

@@ -1,0 +1,202 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { unwrap } from '@hubu/client';
+import type { Artifact } from '@hubu/contracts/gongbu';
+import type { HubuRouteName } from '@hubu/contracts/hubu';
+import {
+  ACCESS_RULES,
+  OauthMcpClient,
+  runCliJson,
+  scratchFolder,
+  type Estate,
+} from '@hubu/testing';
+import { madeUpNotes } from '../memory/made-up-notes';
+import type { Sample, Thing } from './sample';
+import { DOOMED_PROMPT, OWNER_EMAIL, type Site } from './site';
+
+// What the cases name. Each file of cases imports these as `a`, as in `a.spareBudget`.
+
+type Fields = Record<string, unknown>;
+
+const { notes, queries } = madeUpNotes(100, 500);
+let seeds = 0;
+
+export const nextSeed = (): number => ++seeds;
+
+export function field(thing: Thing<object>, key: string): Thing<string> {
+  return async (sample) => `${((await sample.get(thing)) as Fields)[key]}`;
+}
+
+function inEstate(key: string, make: (estate: Estate) => Promise<object> | object): Thing<string> {
+  return field(({ agent }) => make(agent.estate), key);
+}
+
+/** A tool's result, for the owner. */
+export function made(tool: string, args: object): Thing<Fields> {
+  return async (sample) => sample.site.administer(tool, await sample.fill(args));
+}
+
+/** A valid input for this route of Hubu's. */
+export function inputFor(route: HubuRouteName): Thing<Fields> {
+  return ({ agent }) => ACCESS_RULES[route][0]?.input?.(agent.estate) ?? {};
+}
+
+export const fresh = ({ seed }: Sample): string => `fresh-${seed}`;
+export const freshEmail = ({ seed }: Sample): string => `fresh-${seed}@example.test`;
+export const amount: Thing<string> = (sample) => `0.${sample.between(10, 99)}`;
+export const words: Thing<string> = (sample) => sample.pick(queries);
+export const text: Thing<string> = (sample) => `${sample.pick(notes).content} ${sample.seed}`;
+export const folder: Thing<string> = () => scratchFolder();
+export const newPath: Thing<string> = () => join(scratchFolder(), 'new');
+
+export function file(name: string, content: unknown): Thing<string> {
+  return async (sample) => {
+    const path = join(await sample.get(folder), name);
+    await writeFile(path, await sample.fill<string>(content));
+    return path;
+  };
+}
+
+export const agentId = inEstate('agent_id', ({ agent }) => agent);
+export const budgetId = inEstate('budget_id', ({ agent }) => agent);
+export const agentName = inEstate('display_name', ({ owner, agent: { agent_id } }) =>
+  owner.call('getAgentHistory', { agent_id }),
+);
+export const spareAgent = inEstate('agent_id', (estate) => estate.spareAgent());
+export const spareBudget = inEstate('budget_id', (estate) => estate.spareBudget());
+export const sparePool = inEstate('pool_id', (estate) => estate.pool());
+export const credential = inEstate('credential_id', (estate) => estate.credential('executor'));
+export const pendingApproval = inEstate('approval_request_id', (estate) => estate.pending());
+export const reportedClaim = inEstate('claim_id', (estate) => estate.reported());
+export const decision = inEstate('decision_id', ({ agent }) => agent.authorize());
+export const recordId = inEstate('record_id', (estate) => estate.governanceRecord());
+export const ownerId: Thing<string> = ({ site }) => site.me.ownerId;
+export const slug: Thing<string> = ({ site }) => site.me.slug;
+export const listener: Thing<string> = ({ site }) => `${site.listenerUrl}/200`;
+export const webhook: Thing<string> = async (sample) =>
+  (await sample.site.hubu.call('addWebhook', { url: await sample.get(listener) })).webhook_id;
+
+/** An owner may have only a few, so all go but the one whose notifications are queued. */
+export const webhooksRemoved: Thing = async ({ site: { hubu } }) => {
+  const { webhooks } = await hubu.call('listWebhooks');
+  for (const { webhook_id } of webhooks.slice(0, -1))
+    await hubu.call('removeWebhook', { webhook_id });
+};
+
+export const token = field(({ site }) => unwrap(site.hub.createToken({})), 'token_id');
+export const agentWithToken: Thing<string> = async ({ site, agent }) => {
+  const { agent_id, account_id, token: api_key = '' } = await agent.estate.owner.newAgent();
+  await unwrap(site.hub.createToken({ agent: { agent_id, account_id, api_key } }));
+  return agent_id;
+};
+
+const secretOf = (link: string): string => new URL(link).hash.slice(1);
+
+export async function admit({ hub, administer }: Site, email: string): Promise<string> {
+  const { link } = await administer<{ link: string }>('synapse__invite_member', { email });
+  await unwrap(hub.acceptInvitation({ link_secret: secretOf(link) }));
+  return email;
+}
+
+const invitation = made('synapse__invite_member', { email: freshEmail });
+export const invitee = field(invitation, 'email');
+export const invitationSecret: Thing<string> = async (sample) =>
+  secretOf(await sample.get(field(invitation, 'link')));
+export const signInLink = field(({ site }) => unwrap(site.hub.createSignInLink({})), 'url');
+export const signInSecret: Thing<string> = async (sample) => secretOf(await sample.get(signInLink));
+export const member: Thing<string> = (sample) => `member-${sample.between(0, 1)}@example.test`;
+export const spareMember: Thing<string> = (sample) => admit(sample.site, freshEmail(sample));
+export const otherRole: Thing<string> = ({ seed }) => (seed % 4 < 2 ? 'admin' : 'reader');
+export const group: Thing<string> = async (sample) => {
+  await sample.get(made('synapse_create_group', { group: fresh }));
+  return fresh(sample);
+};
+export const groupJoined = made('synapse_add_group_member', { group, email: member });
+export const groupGranted = made('synapse_grant_hub', { group, role: 'user' });
+
+export async function mount({ administer, memory }: Site, namespace: string): Promise<string> {
+  await administer('synapse__add_connection', {
+    namespace,
+    url: memory.mcp_url,
+    auth_type: 'token',
+  });
+  await administer('synapse__save_credential', { namespace, token: memory.mcp_token });
+  return namespace;
+}
+
+export const spareConnection: Thing<string> = (sample) => mount(sample.site, fresh(sample));
+export const unmounted = made('synapse__remove_connection', { namespace: fresh });
+export const upstreamUrl: Thing<string> = ({ site }) => site.memory.mcp_url;
+export const upstreamToken: Thing<string> = ({ site }) => site.memory.mcp_token;
+export const apiDocument: Thing<string> = ({ site }) =>
+  JSON.stringify({
+    openapi: '3.0.3',
+    info: { title: 'Statuses', version: '1' },
+    servers: [{ url: site.listenerUrl }],
+    paths: { '/200': { get: { operationId: 'ping', responses: {} } } },
+  });
+export const PRICED_TOOL = 'mirror-0__engram_list';
+export const toolPriced: Thing = ({ site }) =>
+  unwrap(site.hub.setToolPrice({ tool: PRICED_TOOL, amount: '0.01' }));
+
+export const oauthClient: Thing<OauthMcpClient> = async ({ site }) =>
+  new OauthMcpClient((await unwrap(site.hub.whoAmI({}))).hub_mcp_url, `${site.listenerUrl}/200`);
+export const consent: Thing<string> = async (sample) => {
+  const client = await sample.get(oauthClient);
+  const { headers } = await fetch(await client.begin(), { redirect: 'manual' });
+  return headers.get('location')?.split('/').at(-1) ?? '';
+};
+
+export const documentId: Thing<string> = (sample) => sample.pick(sample.site.history.documentIds);
+export const firstDocumentId: Thing = ({ site }) => site.history.documentIds[0];
+export const spareDocument = field(
+  made('engram_write', { group: 'shared', title: fresh, content: text }),
+  'document_id',
+);
+
+export const order: Thing<Fields> = async (sample) => {
+  const { gemini } = sample.site.orders;
+  return { ...gemini, input: { ...gemini.input, prompt: await sample.get(words) } };
+};
+
+/** The token of a hold that covers an image from this provider, asked for over MCP. */
+export function imageToken(provider: keyof Site['orders']): Thing<string> {
+  return field(async ({ site, agent }) => {
+    const { targets } = await unwrap(site.gongbu.listTargets());
+    const target = targets.find(({ target_id }) => target_id === site.orders[provider].target_id);
+    const execution_scope = { ...target?.execution_scope, image_size: '1k' };
+    return agent.call('hubu_authorize_spend', { amount: '1', reason: 'survey', execution_scope });
+  }, 'auth_token_id');
+}
+
+/** One of the sample's agent's, from the site's past. */
+const pastImage: Thing<object> = (sample) => {
+  const { agents, history } = sample.site;
+  const each = history.images.length / agents.length;
+  return history.images[agents.indexOf(sample.agent) * each + sample.between(0, each - 1)] ?? {};
+};
+export const executionId = field(pastImage, 'execution_id');
+export const operationHandle = field(pastImage, 'operation_handle');
+export const artifact: Thing<Artifact> = async (sample) => {
+  const execution_id = await sample.get(executionId);
+  return (await unwrap(sample.site.gongbu.listArtifacts({ execution_id })))
+    .artifacts[0] as Artifact;
+};
+export const artifactId = field(artifact, 'artifact_id');
+export const doomedExecution = field(async (sample) => {
+  const { gongbu, orders } = sample.site;
+  const spend_auth_token_id = await sample.get(imageToken('flux'));
+  const input = { ...orders.flux.input, prompt: DOOMED_PROMPT };
+  return unwrap(
+    gongbu.createExecution({ ...orders.flux, input, spend_auth_token_id, wait_ms: 20_000 }),
+  );
+}, 'execution_id');
+
+/** The member who was given the hub signs in, and gives it back. */
+export const hubHandedBack: Thing = async (sample) => {
+  const { stack } = sample.site;
+  const link = ['member', 'link', await sample.get(member)];
+  const home = await sample.get(folder);
+  await runCliJson(home, ['login', (await stack.cliJson<{ url: string }>(link)).url]);
+  await runCliJson(home, ['hub', 'transfer', OWNER_EMAIL]);
+};
