@@ -1,6 +1,14 @@
+import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
-import { claimRequest, receiptFor, startHubu, type TestAgent, type TestHubu } from '@hubu/testing';
+import {
+  claimRequest,
+  eventually,
+  receiptFor,
+  startHubu,
+  type TestAgent,
+  type TestHubu,
+} from '@hubu/testing';
 import { Client } from 'undici';
 
 let hubu: TestHubu;
@@ -73,4 +81,20 @@ it('refuses the excess of a flood without a trace, lets a settlement by, and rec
   }
   expect(await heldCents()).toBe(heldBefore - 1 + answers.length - refused.length);
   expect((await agent.authorize()).decision).toBe('allow');
+});
+
+it('refuses large bodies while too many are arriving, and goes on taking small ones', async () => {
+  const { port } = new URL(hubu.service.url);
+  const head =
+    'POST /spend/authorize HTTP/1.1\r\nhost: localhost\r\ncontent-length: 1048576\r\n\r\n';
+  const stalled = Array.from({ length: 256 }, () => connect(Number(port), '127.0.0.1'));
+  for (const socket of stalled) socket.write(head);
+  const large = { ...agent.spendRequest(), padding: 'x'.repeat(100_000) };
+  const codeOfLarge = async () =>
+    (await send(clients[0], '/spend/authorize', agent.token, large)).body.error_code;
+
+  await eventually(async () => expect(await codeOfLarge()).toBe('overloaded'));
+  expect((await agent.authorize()).decision).toBe('allow');
+  for (const socket of stalled) socket.destroy();
+  await eventually(async () => expect(await codeOfLarge()).not.toBe('overloaded'));
 });

@@ -4,6 +4,7 @@ import { Refusal } from '@hubu/contracts';
 import type { Spend } from '@hubu/contracts/hubu';
 import { OverloadedError } from '@hubu/database';
 import { repeat, type Logger } from '@hubu/service';
+import pTimeout from 'p-timeout';
 import { isAtRest, type Attempt, type Records } from './attempt';
 import { attemptFor, unadmittedAttempt } from './claim';
 import { createCourier, type Courier } from './courier';
@@ -70,7 +71,9 @@ export class Executor {
     const deadline = Date.now() + waitMs;
     for (;;) {
       const run = this.running.get(id);
-      const ended = run && waitMs > 0 ? await within(run, deadline - Date.now()) : undefined;
+      const milliseconds = deadline - Date.now();
+      const ended =
+        run && milliseconds > 0 ? await pTimeout(run, { milliseconds, message: false }) : undefined;
       const attempt = ended ?? (await this.steps.journal.read(id));
       const leftMs = deadline - Date.now();
       if (!attempt || isAtRest(attempt) || leftMs <= 0 || this.stopper.signal.aborted) {
@@ -125,7 +128,8 @@ export class Executor {
   async stop(): Promise<void> {
     this.stopper.abort();
     // Work that only retries Hubu ends at the signal. The sweep goes on renewing the rest.
-    await within(Promise.all(this.running.values()), STOP_GRACE_MS);
+    const allEnded = Promise.all(this.running.values());
+    await pTimeout(allEnded, { milliseconds: STOP_GRACE_MS, message: false });
     await this.stopSweeping();
     await this.steps.journal.renew(new Date(0));
     await this.steps.journal.drain();
@@ -168,11 +172,4 @@ export class Executor {
     this.running.set(id, run);
     return run;
   }
-}
-
-function within<Result>(promise: Promise<Result>, ms: number): Promise<Result | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), ms);
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }

@@ -1,5 +1,6 @@
 export * from './config';
 export * from './http/body';
+export { leaveRoom } from './http/body-room';
 export { isLoopback } from './http/loopback-guard';
 export * from './http/reply';
 export { requestIdOf } from './http/request-id';

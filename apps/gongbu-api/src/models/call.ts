@@ -5,7 +5,7 @@ import { objectIn, type Json, type ModelApi } from './apis/api';
 import { Demand, quoted } from './cost/demand';
 import type { BodyEndpoint } from './endpoints';
 import type { Meter } from './meter';
-import type { Room } from './read-body';
+import { readCallBody } from './read-body';
 import { refuse, type ModelRefusal } from './refusals';
 import { SANDBOX, type Upstream } from './upstream/upstreams';
 import type { Visit } from './visit';
@@ -34,9 +34,12 @@ export interface Call {
 export async function prepareCall(
   meter: Meter,
   visit: Visit,
-  { endpoint, agentKey, room }: { endpoint: BodyEndpoint; agentKey: string; room: Room },
+  { endpoint, agentKey }: { endpoint: BodyEndpoint; agentKey: string },
 ): Promise<Call | ModelRefusal> {
-  const [body, added] = await Promise.all([room.read(), meter.upstreams.find(visit.provider)]);
+  const [body, added] = await Promise.all([
+    readCallBody(visit.request),
+    meter.upstreams.find(visit.provider),
+  ]);
   if (body instanceof Refusal) return body;
   const model = endpoint.path.exec(visit.path)?.[1] ?? body['model'];
   if (typeof model !== 'string' || !MODEL_NAME.test(model)) {

@@ -1,12 +1,12 @@
 import { Refusal } from '@hubu/contracts';
 import { HubuUnavailableError, type Admission, type Outcome } from '@hubu/executor';
+import { leaveRoom } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
 import { admitCall } from './admission/admit-call';
 import { unavailable } from './admission/ask-hubu';
 import type { Call } from './call';
 import { estimateFor } from './cost/receipts';
 import type { Meter } from './meter';
-import type { Room } from './read-body';
 import { refuse, type ModelRefusal } from './refusals';
 import { Relay } from './upstream/relay';
 import { answerAsSandbox } from './upstream/sandbox';
@@ -28,11 +28,7 @@ const CLIENT_LEFT: Outcome = {
 };
 
 /** Takes a call through the executor's procedure: hold and claim, send once, settle. */
-export async function meterCall(
-  meter: Meter,
-  call: Call,
-  room: Room,
-): Promise<ModelRefusal | undefined> {
+export async function meterCall(meter: Meter, call: Call): Promise<ModelRefusal | undefined> {
   const { executor, inFlight, storedObjects, transport } = meter;
   const { visit } = call;
   const claimId = uuid();
@@ -64,7 +60,7 @@ export async function meterCall(
   }
 
   async function send(): Promise<Outcome> {
-    room.leave();
+    leaveRoom(visit.request);
     if (visit.isOver || !held) return CLIENT_LEFT;
     isSent = true;
     const relay = new Relay(call, { claimId, heldUnits: held.heldUnits });

@@ -4,7 +4,6 @@ import type { Config } from '../config';
 import type { PriceBook } from '../prices/price-book';
 import type { InFlight } from './admission/in-flight';
 import type { StoredObjects } from './admission/stored-objects';
-import type { BodyRoom } from './read-body';
 import type { Transport } from './upstream/transport';
 import type { Upstreams } from './upstream/upstreams';
 
@@ -18,5 +17,4 @@ export interface Meter {
   transport: Transport;
   storedObjects: StoredObjects;
   inFlight: InFlight;
-  bodyRoom: BodyRoom;
 }

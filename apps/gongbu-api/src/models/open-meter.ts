@@ -5,7 +5,6 @@ import type { Gongbu } from '../gongbu';
 import { InFlight } from './admission/in-flight';
 import { StoredObjects } from './admission/stored-objects';
 import type { Meter } from './meter';
-import { BodyRoom } from './read-body';
 import { Transport } from './upstream/transport';
 import { createUpstreams } from './upstream/upstreams';
 
@@ -33,7 +32,6 @@ export function openMeter({ config, database, desk, logger, prices, vault }: Gon
     transport: new Transport(config.GONGBU_MODEL_SILENCE_MS),
     storedObjects: new StoredObjects(database),
     inFlight: new InFlight(),
-    bodyRoom: new BodyRoom(),
   };
 }
 

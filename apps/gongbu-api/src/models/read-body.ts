@@ -6,40 +6,11 @@ import type { Json } from './apis/api';
 import { refuse, type ModelRefusal } from './refusals';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
-const MAX_UNSENT_BYTES = 8 * MAX_BODY_BYTES;
 const MAX_DEPTH = 256;
 
-/** A place among the bodies that have arrived and are not yet sent. */
-export interface Room {
-  read(): Promise<Json | ModelRefusal>;
-  /** Safe to repeat. */
-  leave(): void;
-}
-
-/** Keeps the bodies that wait in memory within a bound, however many clients send at once. */
-export class BodyRoom {
-  private takenBytes = 0;
-
-  enter(request: IncomingMessage): Room {
-    let ownBytes = 0;
-    const take = (bytes: number): void => {
-      this.takenBytes += bytes - ownBytes;
-      ownBytes = bytes;
-    };
-    return {
-      read: async () => {
-        take(Math.min(Number(request.headers['content-length'] ?? 0), MAX_BODY_BYTES));
-        if (this.takenBytes > MAX_UNSENT_BYTES) {
-          return refuse('overloaded', 'too many large prompts are waiting; send it again shortly');
-        }
-        const bytes = await readBodyBytes(request, MAX_BODY_BYTES);
-        if (bytes instanceof Refusal) return bytes;
-        take(bytes.length);
-        return parseBody(bytes.toString());
-      },
-      leave: () => take(0),
-    };
-  }
+export async function readCallBody(request: IncomingMessage): Promise<Json | ModelRefusal> {
+  const bytes = await readBodyBytes(request, MAX_BODY_BYTES);
+  return bytes instanceof Refusal ? bytes : parseBody(bytes.toString());
 }
 
 /** The exact parser is slow on a long prompt, so it runs only if a number needs it. */

@@ -12,7 +12,6 @@ import { ENDPOINTS } from './endpoints';
 import { listModels } from './list-models';
 import type { Meter } from './meter';
 import { meterCall } from './meter-call';
-import type { Room } from './read-body';
 import { modelStatus, refuse, type ModelRefusal } from './refusals';
 import { Visit, type ModelRoute } from './visit';
 
@@ -53,21 +52,19 @@ export function renderModelRefusal(
 }
 
 async function answer(meter: Meter, visit: Visit): Promise<void> {
-  const room = meter.bodyRoom.enter(visit.request);
-  const refusal = await serve(meter, visit, room).catch((err: unknown) => {
+  const refusal = await serve(meter, visit).catch((err: unknown) => {
     if (err instanceof HubuUnavailableError) return unavailable(err);
     const fault = refusalForError(err);
     if (fault.code !== 'overloaded') meter.logger.error({ err }, 'failed');
     return fault;
   });
-  room.leave();
   if (!refusal) return;
   const { code } = refusal;
   if (code !== 'overloaded') meter.logger.info({ provider: visit.provider, code }, 'refused');
   visit.refuse(refusal);
 }
 
-async function serve(meter: Meter, visit: Visit, room: Room): Promise<ModelRefusal | undefined> {
+async function serve(meter: Meter, visit: Visit): Promise<ModelRefusal | undefined> {
   const endpoint = ENDPOINTS[dialectOf(visit.provider)].find(
     ({ method, path }) => method === visit.request.method && path.test(visit.path),
   );
@@ -79,7 +76,7 @@ async function serve(meter: Meter, visit: Visit, room: Room): Promise<ModelRefus
     return (await refuseStranger(meter, agentKey)) ?? listModels(meter, visit, named);
   }
 
-  const call = await prepareCall(meter, visit, { endpoint, agentKey, room });
+  const call = await prepareCall(meter, visit, { endpoint, agentKey });
   if (call instanceof Refusal) return (await refuseStranger(meter, agentKey)) ?? call;
   if (call.demand.references.size > 0) {
     const accountId = await identify(meter, agentKey);
@@ -91,7 +88,7 @@ async function serve(meter: Meter, visit: Visit, room: Room): Promise<ModelRefus
   }
   return endpoint.does === 'count'
     ? countTokens(meter, call, endpoint.field)
-    : meterCall(meter, call, room);
+    : meterCall(meter, call);
 }
 
 /** Which providers are added, and which models priced, is told only to an agent. */

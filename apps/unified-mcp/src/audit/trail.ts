@@ -78,14 +78,7 @@ export class AuditTrail {
     private readonly logger: Logger,
   ) {
     this.writer = createBatchWriter({
-      database: {
-        ...database,
-        transact: async (work) => {
-          const result = await database.transact(work);
-          for (const row of this.carried) this.ended.delete(row);
-          return result;
-        },
-      },
+      database,
       apply: async (transaction, waiting) => {
         const rows = waiting.filter((row) => row !== undefined);
         this.carried = [...this.ended];
@@ -95,6 +88,7 @@ export class AuditTrail {
         ]);
         return [];
       },
+      committed: () => this.carried.forEach((row) => this.ended.delete(row)),
     });
   }
 

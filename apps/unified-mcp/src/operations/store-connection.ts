@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   createGroupCommit,
   DatabaseRefusedError,
@@ -8,6 +7,7 @@ import {
   type GroupCommit,
 } from '@hubu/database';
 import type { Logger } from '@hubu/service';
+import pTimeout from 'p-timeout';
 import type { StoreFault } from '../backends/availability';
 import { schema } from '../generated';
 import type { Surroundings } from '../parts';
@@ -46,8 +46,8 @@ export class StoreConnection {
   }
 
   probe(): Promise<StoreFault | null> {
-    const late = sleep(PROBE_TIMEOUT_MS, 'state_unavailable' as const, { ref: false });
-    return Promise.race([this.check(), late]);
+    const fallback = (): StoreFault => 'state_unavailable';
+    return pTimeout(this.check(), { milliseconds: PROBE_TIMEOUT_MS, fallback });
   }
 
   async close(): Promise<void> {

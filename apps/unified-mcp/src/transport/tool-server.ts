@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { PRODUCT_VERSION } from '@hubu/contracts';
 import type { ToolServer } from '@hubu/mcp';
+import pTimeout from 'p-timeout';
 import type { TokenCaller } from '../access/caller';
 import type { Availability } from '../backends/availability';
 import { describeCapabilities } from '../discovery/capabilities';
@@ -32,7 +32,7 @@ export function createToolServer(parts: ToolServerParts): ToolServer<TokenCaller
     relaysArguments: true,
     async experimental() {
       // Many clients list the tools only once, so a backend that has come back must be seen now.
-      await Promise.race([availability.recheck(), sleep(RECHECK_WAIT_MS, null, { ref: false })]);
+      await pTimeout(availability.recheck(), { milliseconds: RECHECK_WAIT_MS, message: false });
       return { 'hubu.dev/unified-mcp': describeCapabilities(catalog, availability) };
     },
     listTools: async (caller) =>

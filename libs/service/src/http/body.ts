@@ -3,6 +3,7 @@ import { finished } from 'node:stream/promises';
 import { Refusal, type EdgeCode } from '@hubu/contracts';
 import { JsonError, parseUntrustedJson, type MayHoldNul } from '@hubu/json';
 import getRawBody from 'raw-body';
+import { leaveRoom, takeRoom } from './body-room';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 
@@ -11,22 +12,37 @@ const DISCARD_GRACE_MS = 500;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+const NO_ROOM = refuse('overloaded', 'too many large requests are under way; resend this shortly');
+
 export async function readBodyBytes(
   request: IncomingMessage,
   limitBytes: number,
 ): Promise<Buffer | Refusal<EdgeCode>> {
+  const length = request.headers['content-length'];
+  // One that is over the limit is refused as that, and one of no stated length is counted once read.
+  const statedBytes = Number(length) <= limitBytes ? Number(length) : 0;
+  if (!takeRoom(request, statedBytes)) return discard(request, NO_ROOM);
   try {
-    return await getRawBody(request, {
-      limit: limitBytes,
-      length: request.headers['content-length'],
-    });
+    const bytes = await getRawBody(request, { limit: limitBytes, length });
+    return length !== undefined || takeRoom(request, bytes.length) ? bytes : NO_ROOM;
   } catch (error) {
-    const signal = AbortSignal.timeout(DISCARD_GRACE_MS);
-    await finished(request.resume(), { signal }).catch(() => undefined);
-    return (error as getRawBody.RawBodyError).type === 'entity.too.large'
-      ? refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`)
-      : refuse('invalid_request', 'the body ended early; send it again');
+    leaveRoom(request);
+    return discard(
+      request,
+      (error as getRawBody.RawBodyError).type === 'entity.too.large'
+        ? refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`)
+        : refuse('invalid_request', 'the body ended early; send it again'),
+    );
   }
+}
+
+async function discard(
+  request: IncomingMessage,
+  refusal: Refusal<EdgeCode>,
+): Promise<Refusal<EdgeCode>> {
+  const signal = AbortSignal.timeout(DISCARD_GRACE_MS);
+  await finished(request.resume(), { signal }).catch(() => undefined);
+  return refusal;
 }
 
 /** Gives the parsed body, or a `Refusal`. */

@@ -6,6 +6,7 @@ import type { Request, Response, Router } from 'express';
 import { StartError, type BindAddress } from '../config';
 import type { Logger } from '../logger';
 import type { Metrics } from '../metrics';
+import { leaveRoom } from './body-room';
 import { isLoopback, refuseForeignCaller } from './loopback-guard';
 import { refusalForError, sendJson, type RenderRefusal } from './reply';
 import { assignRequestId, requestIdOf } from './request-id';
@@ -69,6 +70,7 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
     (request, response) => {
       assignRequestId(request, response);
       recordWhenAnswered(request, response, options);
+      response.on('close', () => leaveRoom(request));
       const fail = (reason: unknown): void => answerFailure(request, response, reason, options);
       const foreign = guarded ? refuseForeignCaller(request, publicUrl) : undefined;
       const start = (): void => {

@@ -2,7 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import { MAX_MESSAGE_BYTES, tooLarge, UpstreamFault } from '../upstream';
 import { UpstreamTransport, type Outgoing } from './transport';
 
@@ -82,7 +82,7 @@ export class StdioTransport extends UpstreamTransport {
   private async stop(child: ChildProcessWithoutNullStreams): Promise<void> {
     child.stdin.end();
     signalGroup(child, 'SIGTERM');
-    await Promise.race([this.closed, sleep(GRACE_MS, undefined, { ref: false })]);
+    await pTimeout(this.closed, { milliseconds: GRACE_MS, message: false });
     signalGroup(child, 'SIGKILL');
     child.stdout.destroy();
     child.stderr.destroy();
