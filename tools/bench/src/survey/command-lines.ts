@@ -34,7 +34,8 @@ const poolMember = a.inputFor('removePoolMember');
 const approval = line`--approval-request-id ${a.pendingApproval}`;
 const evidence = line`--claim-id ${a.reportedClaim} --provider-reference ${a.fresh}
   --evidence ${a.words}`;
-const pastMonth: Thing = ({ seed }) => `${2000 + (seed % 20)}-01`;
+const month: Thing = () => new Date().toISOString().slice(0, 7);
+const monthReopened = ran(line`ledger reopen ${month}`);
 const backup = a.field(ran(line`backup ${a.newPath}`), 'folder');
 const firstOwnerSelected = ran(line`user select ${a.ownerId}`);
 
@@ -183,8 +184,8 @@ export const COMMAND_LINES: Table = {
   'ledger correct': line`--transaction-id ${a.field(a.inputFor('correctLedger'), 'transaction_id')}
     --amount 0.40 --reason ${a.words} --evidence ${a.fresh}`,
   'ledger export': covering('store', line`--output ${a.newPath}`),
-  'ledger close': line`${pastMonth}`,
-  'ledger reopen': marked(line`${pastMonth}`, { before: ran(line`ledger close ${pastMonth}`) }),
+  'ledger close': marked(line`${month}`, { after: monthReopened }),
+  'ledger reopen': marked(line`${month}`, { before: ran(line`ledger close ${month}`) }),
   'ledger verify': covering('store'),
   'governance summary': {},
   'governance records': agent,
@@ -193,7 +194,7 @@ export const COMMAND_LINES: Table = {
   'provider add': line`local --base-url ${a.listener} --no-key`,
   'provider list': {},
   'provider remove': marked(line`local`, { before: serverAdded }),
-  'provider set-target': line`gemini --model gemini-survey-image --price 1k=0.05`,
+  'provider set-target': line`gemini --model gemini-survey-image --price 1k:image=0.05`,
   'provider remove-target': marked(line`gemini --model gemini-survey-image`, { before: targetSet }),
   'provider catalog': {},
   'price list': line`openai`,
