@@ -1,4 +1,4 @@
-const untangling = '^apps/(console|engram-api|gongbu-api|hubu-cli)/';
+const untangling = '^apps/(engram-api|gongbu-api|hubu-cli)/';
 
 /** Imports go one way, between files and between folders. An import of a type counts. */
 export default {

@@ -18,7 +18,10 @@ const gzipAssets: Plugin = {
 
 export default defineConfig({
   plugins: [react(), gzipAssets],
-  resolve: { tsconfigPaths: true },
+  resolve: {
+    tsconfigPaths: true,
+    alias: { 'csv-stringify/sync': 'csv-stringify/browser/esm/sync' },
+  },
   // The hub replaces this in each page that it serves.
   html: { cspNonce: '__CSP_NONCE__' },
   build: {

@@ -1,81 +1,60 @@
-import type { ReactNode } from 'react';
-import { Route, Routes } from 'react-router';
+import type { ComponentType } from 'react';
+import { createBrowserRouter, type RouteObject } from 'react-router';
+import { Loading } from './display/loading';
 import { RedeemLink } from './session/redeem-link';
 import { SignedIn } from './session/signed-in';
-import { lazy } from './shell/lazy';
 import { NotFound } from './shell/not-found';
+import { PageFailure } from './shell/page-failure';
 import { Shell } from './shell/shell';
 
-const Overview = lazy(() => import('./overview/overview-page'));
-const Claims = lazy(() => import('./reconciliation/claims-page'));
-const Claim = lazy(() => import('./reconciliation/claim-page'));
-const Ledger = lazy(() => import('./ledger/ledger-page'));
-const Requests = lazy(() => import('./requests/requests-page'));
-const Timeline = lazy(() => import('./requests/timeline-page'));
-const Agents = lazy(() => import('./agents/agents-page'));
-const Agent = lazy(() => import('./agents/agent-page'));
-const Budgets = lazy(() => import('./budgets/budgets-page'));
-const Budget = lazy(() => import('./budgets/budget-page'));
-const Policies = lazy(() => import('./policies/policies-page'));
-const Policy = lazy(() => import('./policies/policy-page'));
-const Webhooks = lazy(() => import('./webhooks/webhooks-page'));
-const Inbox = lazy(() => import('./confirmations/inbox-page'));
-const Confirm = lazy(() => import('./confirmations/confirm-page'));
-const Connections = lazy(() => import('./connections/connections-page'));
-const Connection = lazy(() => import('./connections/connection-page'));
-const Tools = lazy(() => import('./tools/tools-page'));
-const Memory = lazy(() => import('./memory/memory-page'));
-const MemoryDocument = lazy(() => import('./memory/document-page'));
-const Members = lazy(() => import('./members/members-page'));
-const Tokens = lazy(() => import('./tokens/tokens-page'));
-const Audit = lazy(() => import('./audit/audit-page'));
-const Account = lazy(() => import('./members/account-page'));
-const Invitation = lazy(() => import('./members/invitation-page'));
-const Join = lazy(() => import('./members/join-page'));
-const Consent = lazy(() => import('./oauth/consent-page'));
-
 /** Each page is its own download, so a new one adds nothing to the first load. */
-export function Pages(): ReactNode {
-  return (
-    <Routes>
-      <Route path="sign-in" element={<RedeemLink />} />
-      <Route path="join" element={<Join />} />
-      <Route
-        element={
-          <SignedIn>
-            <Shell />
-          </SignedIn>
-        }
-      >
-        <Route index element={<Overview />} />
-        <Route path="reconciliation" element={<Claims />} />
-        <Route path="reconciliation/:id" element={<Claim />} />
-        <Route path="ledger" element={<Ledger />} />
-        <Route path="authorizations" element={<Requests />} />
-        <Route path="authorizations/:id" element={<Timeline />} />
-        <Route path="agents" element={<Agents />} />
-        <Route path="agents/:id" element={<Agent />} />
-        <Route path="budgets" element={<Budgets />} />
-        <Route path="budgets/:id" element={<Budget />} />
-        <Route path="policies" element={<Policies />} />
-        <Route path="policies/new" element={<Policy />} />
-        <Route path="policies/:id" element={<Policy />} />
-        <Route path="notifications" element={<Webhooks />} />
-        <Route path="inbox" element={<Inbox />} />
-        <Route path="confirm/:id" element={<Confirm />} />
-        <Route path="connections" element={<Connections />} />
-        <Route path="connections/:namespace" element={<Connection />} />
-        <Route path="tools" element={<Tools />} />
-        <Route path="memory" element={<Memory />} />
-        <Route path="memory/:id" element={<MemoryDocument />} />
-        <Route path="members" element={<Members />} />
-        <Route path="tokens" element={<Tokens />} />
-        <Route path="audit" element={<Audit />} />
-        <Route path="account" element={<Account />} />
-        <Route path="invitations/:id" element={<Invitation />} />
-        <Route path="consent/:id" element={<Consent />} />
-        <Route path="*" element={<NotFound />} />
-      </Route>
-    </Routes>
-  );
+function page(path: string, download: () => Promise<{ default: ComponentType }>): RouteObject {
+  return {
+    path,
+    lazy: async () => ({ Component: (await download()).default }),
+    HydrateFallback: Loading,
+    ErrorBoundary: PageFailure,
+  };
 }
+
+export const router = createBrowserRouter([
+  { path: '/sign-in', Component: RedeemLink },
+  page('/join', () => import('./session/join-page')),
+  {
+    element: (
+      <SignedIn>
+        <Shell />
+      </SignedIn>
+    ),
+    children: [
+      page('/', () => import('./overview/overview-page')),
+      page('/inbox', () => import('./inbox/inbox-page')),
+      page('/confirm/:id', () => import('./inbox/confirm-page')),
+      page('/reconciliation', () => import('./reconciliation/claims-page')),
+      page('/reconciliation/:id', () => import('./reconciliation/claim-page')),
+      page('/ledger', () => import('./ledger/ledger-page')),
+      page('/authorizations', () => import('./requests/requests-page')),
+      page('/authorizations/:id', () => import('./requests/timeline-page')),
+      page('/agents', () => import('./agents/agents-page')),
+      page('/agents/:id', () => import('./agents/agent-page')),
+      page('/budgets', () => import('./budgets/budgets-page')),
+      page('/budgets/:id', () => import('./budgets/budget-page')),
+      page('/policies', () => import('./policies/policies-page')),
+      page('/policies/new', () => import('./policies/new-policy-page')),
+      page('/policies/:id', () => import('./policies/policy-page')),
+      page('/notifications', () => import('./notifications/notifications-page')),
+      page('/connections', () => import('./connections/connections-page')),
+      page('/connections/:namespace', () => import('./connections/connection-page')),
+      page('/tools', () => import('./tools/tools-page')),
+      page('/memory', () => import('./memory/memory-page')),
+      page('/memory/:id', () => import('./memory/document-page')),
+      page('/members', () => import('./members/members-page')),
+      page('/invitations/:id', () => import('./members/invitation-page')),
+      page('/tokens', () => import('./tokens/tokens-page')),
+      page('/audit', () => import('./audit/audit-page')),
+      page('/account', () => import('./account/account-page')),
+      page('/consent/:id', () => import('./oauth/consent-page')),
+      { path: '*', Component: NotFound },
+    ],
+  },
+]);

@@ -3,22 +3,22 @@ import { harmless } from '@hubu/json';
 import { Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
+import { useAgents } from '../agent-names/use-agents';
 import { callHubu, useHubu, useHubuPages } from '../api/hubu';
 import { administer } from '../api/tools';
 import { LIVE } from '../api/use-pages';
+import { LimitTable } from '../budgets/limit-table';
 import { NewBudget } from '../budgets/new-budget';
 import { useLimits } from '../budgets/use-limits';
-import { LimitTable } from '../budgets/limit-table';
-import { ActionDialog } from '../display/action-dialog';
-import { Facts } from '../display/facts';
+import { Facts, factsFrom } from '../display/facts';
 import { formatTime } from '../display/format';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
-import { Empty, Queried } from '../display/queried';
+import { Missing, Queried } from '../display/queried';
+import { ActionDialog } from '../forms/action-dialog';
 import { FreezeNotice, FreezeSwitch } from '../freezes/freezes';
 import { RequestTable } from '../requests/request-table';
 import { Keys } from './keys';
-import { useAgents } from './use-agents';
 
 export default function AgentPage(): ReactNode {
   const { id = '' } = useParams();
@@ -30,9 +30,7 @@ export default function AgentPage(): ReactNode {
       parent={{ label: 'Agents', path: '/agents' }}
       actions={agent && <Actions agent={agent} />}
     >
-      <Queried query={query}>
-        {() => (agent ? <About agent={agent} /> : <Empty>There is no such agent.</Empty>)}
-      </Queried>
+      <Queried query={query}>{() => (agent ? <About agent={agent} /> : <Missing />)}</Queried>
     </Page>
   );
 }
@@ -64,12 +62,12 @@ function About({ agent }: { agent: Agent }): ReactNode {
         }
       >
         <Facts
-          facts={[
-            { label: 'Agent id', text: agent_id },
-            { label: 'Account id', text: agent.account_id },
-            ...(policy ? [{ label: 'Policy', text: policy.display_name }] : []),
-            { label: 'Added', text: formatTime(agent.created_at) },
-          ]}
+          facts={factsFrom({
+            'Agent id': agent_id,
+            'Account id': agent.account_id,
+            Policy: policy?.display_name,
+            Added: formatTime(agent.created_at),
+          })}
         />
       </Panel>
     </>

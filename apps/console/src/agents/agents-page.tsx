@@ -1,84 +1,79 @@
-import { Paper, Stack, TextInput } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import type { Agent, WatchRow } from '@hubu/contracts/hubu';
+import { TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { AgentLink } from '../agent-names/agent-choice';
+import { useAgents } from '../agent-names/use-agents';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { To } from '../display/link';
-import { Page } from '../display/page';
+import { Page, Sheet } from '../display/page';
 import { Queried } from '../display/queried';
-import { DataTable } from '../display/table';
+import { DataTable, type Column } from '../display/table';
 import { Amount, Status, Time } from '../display/values';
+import { useSearch } from '../forms/use-search';
 import { useFreezes } from '../freezes/freezes';
 import { AddAgent } from './add-agent';
-import { useAgents } from './use-agents';
+
+const AMOUNTS = { Used: 'consumed', Held: 'frozen', Left: 'available' } as const;
 
 export default function AgentsPage(): ReactNode {
-  const { query, nameOf } = useAgents({ staleTime: 0 });
+  const { query } = useAgents({ staleTime: 0 });
   const { data: watched } = useHubu('watch', {}, LIVE);
   const { freezeOf } = useFreezes();
-  const [search, setSearch] = useState('');
+  const search = useSearch();
   const balances = new Map(watched?.rows.map((row) => [row.agent_id, row]));
-  const wanted = search.trim().toLowerCase();
+  const columns: Column<Agent>[] = [
+    { label: 'Agent', cell: ({ agent_id }) => <AgentLink id={agent_id} /> },
+    {
+      label: 'Status',
+      cell: ({ agent_id }) =>
+        (freezeOf(agent_id) ?? freezeOf()) ? (
+          <Status color="red">Frozen</Status>
+        ) : (
+          standing(balances.get(agent_id))
+        ),
+    },
+    { label: 'Added', cell: (agent) => <Time at={agent.created_at} /> },
+    ...Object.entries(AMOUNTS).map(([label, field]): Column<Agent> => ({
+      label,
+      kind: 'amount',
+      cell({ agent_id }) {
+        const row = balances.get(agent_id);
+        return row?.budget_id && <Amount of={row[field]} />;
+      },
+    })),
+  ];
 
   return (
     <Page title="Agents" description="Each has its own budget and keys." actions={<AddAgent />}>
-      <Paper withBorder p="md">
-        <Stack gap="sm">
-          <TextInput
-            type="search"
-            aria-label="Search agents"
-            placeholder="Search by name or id"
-            maw={320}
-            onChange={(event) => setSearch(event.currentTarget.value)}
-          />
-          <Queried query={query}>
-            {(agents) => (
-              <DataTable
-                key={wanted}
-                rows={agents.filter(({ display_name, agent_id }) =>
-                  `${display_name} ${agent_id}`.toLowerCase().includes(wanted),
-                )}
-                rowKey={(agent) => agent.agent_id}
-                empty={wanted ? 'No agent matches.' : 'There are no agents yet.'}
-                columns={[
-                  {
-                    label: 'Agent',
-                    cell: ({ agent_id }) => (
-                      <To path={`/agents/${agent_id}`}>{nameOf(agent_id)}</To>
-                    ),
-                  },
-                  {
-                    label: 'Status',
-                    cell({ agent_id }) {
-                      if (freezeOf(agent_id) ?? freezeOf())
-                        return <Status color="red">Frozen</Status>;
-                      const row = balances.get(agent_id);
-                      if (!row) return null;
-                      if (!row.budget_id) return <Status color="gray">No USD budget</Status>;
-                      const { color, label } = STATES[row.state];
-                      return <Status color={color}>{label}</Status>;
-                    },
-                  },
-                  { label: 'Added', cell: (agent) => <Time at={agent.created_at} /> },
-                  ...(['consumed', 'available'] as const).map((field) => ({
-                    label: field === 'consumed' ? 'Used' : 'Left',
-                    kind: 'amount' as const,
-                    cell({ agent_id }: { agent_id: string }) {
-                      const row = balances.get(agent_id);
-                      return row?.budget_id && <Amount of={row[field]} />;
-                    },
-                  })),
-                ]}
-              />
-            )}
-          </Queried>
-        </Stack>
-      </Paper>
+      <Sheet>
+        <TextInput
+          aria-label="Search agents"
+          placeholder="Search by name or id"
+          maw={320}
+          {...search.field}
+        />
+        <Queried query={query}>
+          {(agents) => (
+            <DataTable
+              key={search.words}
+              rows={agents.filter((agent) => search.finds(agent.display_name, agent.agent_id))}
+              rowKey={(agent) => agent.agent_id}
+              empty={search.words ? 'No agent matches.' : 'There are no agents yet.'}
+              columns={columns}
+            />
+          )}
+        </Queried>
+      </Sheet>
     </Page>
   );
 }
 
-const STATES = {
-  ALLOW: { color: 'teal', label: 'Can spend' },
-  APPROVAL: { color: 'yellow', label: 'Waiting for approval' },
-  BLOCKED: { color: 'red', label: 'Blocked' },
-};
+function standing(row: WatchRow | undefined): ReactNode {
+  if (!row) return null;
+  if (!row.budget_id) return <Status color="gray">No USD budget</Status>;
+  if (BigInt(row.available.units) <= 0n) return <Status color="red">Out of budget</Status>;
+  // Its last request was denied, or a pool above it is spent or frozen.
+  if (row.state === 'BLOCKED') return <Status color="orange">Being refused</Status>;
+  if (row.state === 'APPROVAL') return <Status color="yellow">Waiting for approval</Status>;
+  return <Status color="teal">Can spend</Status>;
+}

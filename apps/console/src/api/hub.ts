@@ -49,6 +49,11 @@ export class HubError extends Error {
     return this.code === 'no_answer' || this.code === 'backend_unavailable';
   }
 
+  /** The id in the address names nothing, so trying again would not help. */
+  get isMissing(): boolean {
+    return /^(?!route|tool).+_not_found$/.test(this.code);
+  }
+
   get isSignedOut(): boolean {
     return this.code === 'missing_token' || this.code === 'invalid_token';
   }
@@ -69,14 +74,14 @@ export async function callHub<Name extends keyof typeof ROUTES>(
     return value;
   });
   const query = new URLSearchParams([...given].map(([key, value]) => [key, String(value)]));
-  const text = await (method === 'GET'
+  const body = await (method === 'GET'
     ? exchange(`${path}?${query}`, { method }, isRead)
     : exchange(path, { method, body: stringifyJson(Object.fromEntries(given)) }, isRead));
-  return parseJson(text) as OutputOf<Routes[Name]>;
+  return parseJson(await body.text()) as OutputOf<Routes[Name]>;
 }
 
 /** The body of a successful answer. A refusal, or no answer, is a `HubError`. */
-export async function exchange(url: string, init: RequestInit, isRead: boolean): Promise<string> {
+export async function exchange(url: string, init: RequestInit, isRead: boolean): Promise<Blob> {
   const headers = {
     'content-type': 'application/json',
     [SESSION_PROOF_HEADER]: localStorage.getItem(PROOF_KEY) ?? '',
@@ -88,9 +93,8 @@ export async function exchange(url: string, init: RequestInit, isRead: boolean):
       ...init,
       headers,
     });
-    const text = await response.text();
-    if (response.ok) return text;
-    refusal = parseJson(text) as Refused;
+    if (response.ok) return await response.blob();
+    refusal = parseJson(await response.text()) as Refused;
   } catch {
     const doubt = isRead ? '' : ', so this may or may not have been done';
     throw new HubError('no_answer', `the hub did not answer${doubt}`);

@@ -3,8 +3,9 @@ import { useState } from 'react';
 
 export interface Refreshing {
   refetchInterval?: number;
-  enabled?: boolean;
+
   staleTime?: number;
+  gcTime?: number;
 }
 
 /** For what changes while someone watches. A hidden tab asks for nothing. */

@@ -1,9 +1,9 @@
 import type { AUDIT_EXPORT_PATH, AuditRowView } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
-import { Button, Paper, Stack } from '@mantine/core';
+import { Button } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { AgentLink } from '../agents/agent-choice';
+import { AgentLink } from '../agent-names/agent-choice';
 import { exchange } from '../api/hub';
 import { saveFile } from '../api/save-file';
 import { administer } from '../api/tools';
@@ -11,20 +11,18 @@ import { usePages } from '../api/use-pages';
 import { Aside } from '../display/aside';
 import { Failure } from '../display/failure';
 import { formatTime } from '../display/format';
-import { Page } from '../display/page';
+import { Page, Sheet } from '../display/page';
 import { PagedTable } from '../display/table';
 import { Status } from '../display/values';
-import { AuditFilters, EVENTS, OUTCOME_COLORS, useAuditFilters } from './filters';
+import { AuditFilters, EVENTS, OUTCOMES, useAuditFilters } from './filters';
 
 const EXPORT_PATH: typeof AUDIT_EXPORT_PATH = '/api/audit.csv';
 const EXPORT_TIMEOUT_MS = 5 * 60_000;
-/** Decoding the answer drops it, and a spreadsheet needs it to read UTF-8. */
-const BYTE_ORDER_MARK = '\uFEFF';
 
 async function exportLog(filters: Record<string, string>): Promise<void> {
   const request = { method: 'GET', signal: AbortSignal.timeout(EXPORT_TIMEOUT_MS) };
   const csv = await exchange(`${EXPORT_PATH}?${new URLSearchParams(filters)}`, request, true);
-  saveFile('audit.csv', [BYTE_ORDER_MARK, csv]);
+  saveFile('audit.csv', [csv]);
 }
 
 export default function AuditPage(): ReactNode {
@@ -32,7 +30,7 @@ export default function AuditPage(): ReactNode {
   const download = useMutation({ mutationFn: exportLog });
   const pages = usePages(['audit', filters], async (cursor) => {
     const page = await administer('synapse_list_audit', { ...filters, limit: 25, cursor });
-    return { rows: page.rows, next: page.next_cursor };
+    return { rows: page.rows.filter((row) => cursor || !isOwnRead(row)), next: page.next_cursor };
   });
 
   return (
@@ -50,29 +48,32 @@ export default function AuditPage(): ReactNode {
       }
     >
       {download.error && <Failure title="Nothing was exported" error={download.error} />}
-      <Paper withBorder p="md">
-        <Stack gap="sm">
-          <AuditFilters />
-          <PagedTable
-            pages={pages}
-            rowKey={(row) => row.audit_id}
-            empty={pages.goOn ? 'No match this far back. Next looks further.' : 'Nothing matches.'}
-            columns={[
-              { label: 'When', cell: When },
-              { label: 'Who', cell: Who },
-              { label: 'What', cell: What },
-              { label: 'Outcome', cell: Outcome },
-              {
-                label: 'Took',
-                kind: 'amount',
-                cell: ({ duration_ms: ms }) => ms !== null && `${ms.toLocaleString('en-US')} ms`,
-              },
-            ]}
-          />
-        </Stack>
-      </Paper>
+      <Sheet>
+        <AuditFilters />
+        <PagedTable
+          pages={pages}
+          rowKey={(row) => row.audit_id}
+          empty={pages.goOn ? 'No match this far back. Next looks further.' : 'Nothing matches.'}
+          columns={[
+            { label: 'When', cell: When },
+            { label: 'Who', cell: Who },
+            { label: 'What', cell: What },
+            { label: 'Outcome', cell: Outcome },
+            {
+              label: 'Took',
+              kind: 'amount',
+              cell: ({ duration_ms: ms }) => ms !== null && `${ms.toLocaleString('en-US')} ms`,
+            },
+          ]}
+        />
+      </Sheet>
     </Page>
   );
+}
+
+/** A call is logged before it runs, so this page's own reads would head it, with no outcome yet. */
+function isOwnRead({ target, outcome, token_id }: AuditRowView): boolean {
+  return /^synapse_list_(audit|members)$/.test(target ?? '') && outcome === 'unknown' && !token_id;
 }
 
 function When({ time }: AuditRowView): ReactNode {
@@ -103,7 +104,7 @@ function What({ event, target, subject }: AuditRowView): ReactNode {
 function Outcome({ outcome, error_code }: AuditRowView): ReactNode {
   return (
     <>
-      <Status color={OUTCOME_COLORS[outcome]}>{outcome}</Status>
+      <Status color={OUTCOMES[outcome].color}>{OUTCOMES[outcome].label}</Status>
       {error_code && <Aside>{harmless(error_code)}</Aside>}
     </>
   );

@@ -1,10 +1,10 @@
 import type { AuditRowView } from '@hubu/contracts/hub';
 import { Group, NativeSelect, TextInput, type TextInputProps } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { AgentSelect } from '../agents/agent-choice';
-import { useDraft } from '../display/use-draft';
-import { useFilters } from '../display/use-filters';
-import { timesOf } from '../ledger/days';
+import { AgentSelect } from '../agent-names/agent-choice';
+import { DayFilters, timesOf, useDays } from '../forms/days';
+import { useDraft } from '../forms/use-draft';
+import { useFilters } from '../forms/use-filters';
 import { memberOptions, useMembers } from '../members/use-roster';
 
 export const EVENTS: Record<AuditRowView['event'], string> = {
@@ -14,12 +14,12 @@ export const EVENTS: Record<AuditRowView['event'], string> = {
   rate_limit: 'Rate limit',
 };
 
-export const OUTCOME_COLORS: Record<AuditRowView['outcome'], string> = {
-  ok: 'green',
-  error: 'red',
-  denied: 'red',
-  parked: 'orange',
-  unknown: 'gray',
+export const OUTCOMES: Record<AuditRowView['outcome'], { label: string; color: string }> = {
+  ok: { label: 'Done', color: 'teal' },
+  error: { label: 'Failed', color: 'red' },
+  denied: { label: 'Denied', color: 'red' },
+  parked: { label: 'Parked', color: 'yellow' },
+  unknown: { label: 'Unknown', color: 'gray' },
 };
 
 const PASSED_ON = ['event', 'outcome', 'member', 'agent_id', 'target', 'token_id'];
@@ -29,7 +29,7 @@ const ANY = { value: '', label: 'Any' };
 /** The filters in the address, as the tool and the export take them. */
 export function useAuditFilters(): Record<string, string> {
   const filter = useFilters();
-  const { from, before } = timesOf({ first: filter('first').value, last: filter('last').value });
+  const { from, before } = timesOf(useDays());
   const all = [
     ...PASSED_ON.map((name) => [name, filter(name).value.trim()]),
     ['since', from],
@@ -41,18 +41,17 @@ export function useAuditFilters(): Record<string, string> {
 export function AuditFilters(): ReactNode {
   const filter = useFilters();
   const events = Object.entries(EVENTS).map(([value, label]) => ({ value, label }));
-  const outcomes = Object.keys(OUTCOME_COLORS);
+  const outcomes = Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label }));
   const members = memberOptions(useMembers().data);
   return (
-    <Group gap="sm">
+    <Group gap="sm" align="flex-start">
       <NativeSelect label="Event" flex={WIDTH} data={[ANY, ...events]} {...filter('event')} />
       <NativeSelect label="Outcome" flex={WIDTH} data={[ANY, ...outcomes]} {...filter('outcome')} />
       <NativeSelect label="Member" flex={WIDTH} data={[ANY, ...members]} {...filter('member')} />
       <AgentSelect none="Any" flex={WIDTH} {...filter('agent_id')} />
       <ExactFilter name="target" label="Tool or action" placeholder="Its full name" />
       <ExactFilter name="token_id" label="Token" placeholder="Its id" />
-      <TextInput type="date" label="From" flex={WIDTH} {...filter('first')} />
-      <TextInput type="date" label="To" flex={WIDTH} {...filter('last')} />
+      <DayFilters flex={WIDTH} />
     </Group>
   );
 }

@@ -3,9 +3,10 @@ import { formatUnits } from '@hubu/money';
 import { Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { callHubu } from '../api/hubu';
-import { ActionDialog } from '../display/action-dialog';
-import { AmountField, KeptField, OnceKey } from '../display/fields';
+import { ActionDialog } from '../forms/action-dialog';
+import { AmountField, KeptField, OnceKey } from '../forms/fields';
 import { FreezeSwitch } from '../freezes/freezes';
+import { presentPeriod } from './budget-meter';
 
 type Fields = Partial<Record<'amount' | 'reason' | 'key' | 'revision', string>>;
 
@@ -19,6 +20,7 @@ export function BudgetActions({ budget }: { budget: Budget }): ReactNode {
     <>
       <ActionDialog
         label={agent_id ? 'Revoke' : 'Delete'}
+        title={agent_id ? 'Revoke this budget' : 'Delete this pool'}
         isDangerous
         button={{ variant: 'default' }}
         run={async () => {
@@ -46,7 +48,7 @@ export function BudgetActions({ budget }: { budget: Budget }): ReactNode {
           <AmountField
             name="amount"
             label="Add"
-            description={`For this ${recurrence.every} only.`}
+            description={`For ${presentPeriod(recurrence)} only.`}
             currency={currency}
             data-autofocus
           />

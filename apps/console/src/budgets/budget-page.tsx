@@ -3,16 +3,16 @@ import { harmless } from '@hubu/json';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { BudgetMeter } from '../display/budget-meter';
 import { formatTime } from '../display/format';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
 import { Queried } from '../display/queried';
 import { FreezeNotice } from '../freezes/freezes';
 import { BudgetActions } from './budget-actions';
+import { BudgetMeter, presentPeriod } from './budget-meter';
 import { Periods, Versions } from './history';
 import { PoolMembers } from './pool-members';
 import { usePools } from './use-limits';
@@ -39,7 +39,7 @@ export default function BudgetPage(): ReactNode {
           <>
             <FreezeNotice subjectId={shown.agent_id ?? budget_id} />
             <Panel
-              title={shown.recurrence ? `This ${shown.recurrence.every}` : 'Balance'}
+              title={shown.recurrence ? `Balance ${presentPeriod(shown.recurrence)}` : 'Balance'}
               actions={
                 shown.agent_id ? (
                   <To path={`/agents/${shown.agent_id}`}>The agent</To>

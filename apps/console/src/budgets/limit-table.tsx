@@ -1,12 +1,12 @@
 import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { BudgetBar, type Balance } from '../display/budget-meter';
 import { formatMoney } from '../display/format';
 import { To } from '../display/link';
 import { Queried } from '../display/queried';
 import { DataTable, type Column } from '../display/table';
 import { Amount, Status } from '../display/values';
 import { useFreezes } from '../freezes/freezes';
+import { BudgetBar, presentPeriod, type Balance } from './budget-meter';
 import type { Limit, Limits } from './use-limits';
 
 export const BALANCE_COLUMNS: Column<Balance>[] = [
@@ -68,7 +68,7 @@ function size(limit: Limit): ReactNode {
     <>
       <Text inherit mb={4}>
         {formatMoney(limit.amount_limit)}
-        {limit.recurrence && ` this ${limit.recurrence.every}`}
+        {limit.recurrence && ` ${presentPeriod(limit.recurrence)}`}
       </Text>
       <BudgetBar budget={limit} />
     </>

@@ -1,13 +1,15 @@
 import type { Pool } from '@hubu/contracts/hubu';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { AgentLink, AgentSelect } from '../agents/agent-choice';
+import { AgentLink, AgentSelect } from '../agent-names/agent-choice';
+import { useAgents } from '../agent-names/use-agents';
 import { callHubu } from '../api/hubu';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
 import { Panel } from '../display/page';
 import { DataTable } from '../display/table';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
 
 export function PoolMembers({ pool: { pool_id, agent_ids } }: { pool: Pool }): ReactNode {
+  const { nameOf } = useAgents();
   const add = (
     <ActionDialog
       label="Add to the pool"
@@ -23,6 +25,7 @@ export function PoolMembers({ pool: { pool_id, agent_ids } }: { pool: Pool }): R
   const remove = (agent_id: string): ReactNode => (
     <ActionDialog
       label="Remove"
+      title={`Remove ${nameOf(agent_id)} from the pool`}
       button={IN_ROW}
       run={() => callHubu('removePoolMember', { pool_id, agent_id })}
     >

@@ -1,10 +1,10 @@
 import type { Budget, Pool } from '@hubu/contracts/hubu';
 import { harmless } from '@hubu/json';
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { useWholeList } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { percentTaken } from '../display/budget-meter';
+import { percentTaken } from './budget-meter';
 
 /** A budget or a pool. */
 export interface Limit extends Omit<Budget, 'agent_id'> {

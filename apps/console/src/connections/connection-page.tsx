@@ -5,16 +5,16 @@ import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import { callTool } from '../api/tools';
 import { useAction } from '../api/use-action';
+import { useHasRole } from '../api/use-me';
 import { Facts, factsFrom } from '../display/facts';
 import { Failure } from '../display/failure';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
-import { Empty, Queried } from '../display/queried';
-import { useHasRole } from '../session/use-me';
+import { Missing, Queried } from '../display/queried';
 import { AgentAccess, MyCredential, RemoveMyCredential } from './credentials';
 import { EditConnection, RemoveConnection } from './mounting';
 import { ConnectionSwitch, SIGN_INS, Standing, TRANSPORTS } from './standing';
-import { isBuiltIn, takesCredential, useConnections } from './use-connections';
+import { isBuiltIn, mayHoldCredential, takesCredential, useConnections } from './use-connections';
 
 export default function ConnectionPage(): ReactNode {
   const { namespace = '' } = useParams();
@@ -34,9 +34,7 @@ export default function ConnectionPage(): ReactNode {
         )
       }
     >
-      <Queried query={connections}>
-        {() => (row ? <Details {...row} /> : <Empty>This hub has no such connection.</Empty>)}
-      </Queried>
+      <Queried query={connections}>{() => (row ? <Details {...row} /> : <Missing />)}</Queried>
     </Page>
   );
 }
@@ -95,12 +93,8 @@ function ForYou(row: ConnectionRow): ReactNode {
           <Button variant="default" loading={check.isPending} onClick={() => check.mutate()}>
             Check now
           </Button>
-          {takesCredential(row) && (
-            <>
-              <RemoveMyCredential {...row} />
-              <MyCredential row={row} />
-            </>
-          )}
+          {takesCredential(row) && mayHoldCredential(row) && <RemoveMyCredential {...row} />}
+          {takesCredential(row) && <MyCredential row={row} />}
         </Group>
       </Group>
       {check.error && <Failure title="It could not be checked" error={check.error} />}

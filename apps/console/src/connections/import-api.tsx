@@ -5,9 +5,9 @@ import { Checkbox, Text, TextInput } from '@mantine/core';
 import { useRef, type ReactNode } from 'react';
 import { exchange } from '../api/hub';
 import { callTool, resultOf } from '../api/tools';
-import { ActionDialog } from '../display/action-dialog';
 import { Facts, factsFrom } from '../display/facts';
 import { counted } from '../display/format';
+import { ActionDialog } from '../forms/action-dialog';
 import { ListingField, NamespaceField, SignInFields } from './fields';
 import classes from './file-field.module.css';
 import { Mounted } from './mounting';
@@ -32,7 +32,7 @@ async function importApi(fields: Record<string, string>, file?: File): Promise<I
   }
   const upload = { method: 'POST', body: file, signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS) };
   const answer = await exchange(`${UPLOAD_PATH}?${new URLSearchParams(fields)}`, upload, false);
-  return resultOf(parseJson(answer) as OutputOf<Upload>);
+  return resultOf(parseJson(await answer.text()) as OutputOf<Upload>);
 }
 
 export function ImportApi(): ReactNode {

@@ -4,9 +4,9 @@ import { NativeSelect, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { callTool } from '../api/tools';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
 import { Copyable } from '../display/copyable';
 import { counted } from '../display/format';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
 import { ListingField, NamespaceField, OauthAppFields, SignInFields } from './fields';
 import { Standing, TRANSPORTS } from './standing';
 

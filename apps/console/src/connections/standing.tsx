@@ -4,11 +4,11 @@ import type { ReactNode } from 'react';
 import { callTool } from '../api/tools';
 import { Aside } from '../display/aside';
 import { sentence } from '../display/format';
-import { Toggle } from '../display/toggle';
 import { Status } from '../display/values';
+import { Toggle } from '../forms/toggle';
 
 const STANDINGS: Record<ConnectionRow['auth_status'], [label: string, color: string]> = {
-  ready: ['Ready', 'green'],
+  ready: ['Ready', 'teal'],
   mount_disabled: ['Switched off', 'gray'],
   needs_credential: ['Needs a credential', 'orange'],
   not_configured: ['Needs an OAuth app', 'orange'],

@@ -22,3 +22,8 @@ export function isBuiltIn({ namespace }: ConnectionRow): boolean {
 export function takesCredential(connection: ConnectionRow): boolean {
   return connection.auth_type !== 'none' && !isBuiltIn(connection);
 }
+
+/** One that the service has refused is held too, and shows as a problem. */
+export function mayHoldCredential({ auth_status, problem }: ConnectionRow): boolean {
+  return Boolean(problem) || !['needs_credential', 'not_configured'].includes(auth_status);
+}

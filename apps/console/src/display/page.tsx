@@ -9,22 +9,25 @@ interface Props {
   children?: ReactNode;
 }
 
-interface PageProps extends Props {
-  /** The list that this page's item belongs to. */
-  parent?: { label: string; path: string };
+/** The list that a page's item belongs to. */
+interface Parent {
+  label: string;
+  path: string;
 }
 
-export function Page({ title, description, actions, parent, children }: PageProps): ReactNode {
+export function Page({
+  title,
+  description,
+  actions,
+  parent,
+  children,
+}: Props & { parent?: Parent }): ReactNode {
   return (
     <Stack gap="lg">
       <title>{`${title} · Hubu`}</title>
       <Group justify="space-between" align="flex-end" gap="sm">
         <Stack gap={2} flex="1 1 auto">
-          {parent && (
-            <Anchor component={Link} to={parent.path} size="sm" w="fit-content">
-              ← {parent.label}
-            </Anchor>
-          )}
+          {parent && <BackLink {...parent} />}
           <Title order={1}>{title}</Title>
           {description && (
             <Text c="dimmed" size="sm">
@@ -36,6 +39,32 @@ export function Page({ title, description, actions, parent, children }: PageProp
       </Group>
       {children}
     </Stack>
+  );
+}
+
+/** The one part of a page that needs no title of its own. */
+export function Sheet({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Paper withBorder p="md">
+      <Stack gap="sm">{children}</Stack>
+    </Paper>
+  );
+}
+
+/** One thing to read through and decide, in a column that is easy to read. */
+export function Card({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Paper withBorder p={{ base: 'md', xs: 'xl' }} maw={720}>
+      <Stack gap="lg">{children}</Stack>
+    </Paper>
+  );
+}
+
+export function BackLink({ label, path }: Parent): ReactNode {
+  return (
+    <Anchor component={Link} to={path} size="sm" w="fit-content">
+      ← {label}
+    </Anchor>
   );
 }
 

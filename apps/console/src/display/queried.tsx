@@ -1,6 +1,7 @@
-import { Text } from '@mantine/core';
+import { Alert, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
+import { HubError } from '../api/hub';
 import { Failure } from './failure';
 import { Loading } from './loading';
 
@@ -13,6 +14,7 @@ interface Props<Data> {
 export function Queried<Data>({ query, children }: Props<Data>): ReactNode {
   const { data, refetch } = query;
   const error = useLastingError(query);
+  if (error instanceof HubError && error.isMissing) return <Missing />;
   const title = data === undefined ? 'This could not be read' : 'This may be out of date';
   return (
     <>
@@ -31,6 +33,14 @@ export function useLastingError({
   const [last, setLast] = useState(error);
   if (error && error !== last) setLast(error);
   return isPending && errorUpdateCount > 0 ? last : error;
+}
+
+export function Missing(): ReactNode {
+  return (
+    <Alert color="gray" title="Not found">
+      Nothing that you can see has this id. Check that the link is whole, and is for this hub.
+    </Alert>
+  );
 }
 
 export function Empty({ children }: { children: ReactNode }): ReactNode {

@@ -7,8 +7,11 @@ import classes from './table.module.css';
 export interface Column<Row> {
   label: string;
   cell(row: Row): ReactNode;
-  /** `amount` is set flush right. So are `actions`, whose label is only read aloud. */
-  kind?: 'amount' | 'actions';
+  /**
+   * All are set flush right. On a phone the `total` stands beside the first column, as does a lone
+   * action. The label of `actions` is only read aloud.
+   */
+  kind?: 'amount' | 'total' | 'actions';
 }
 
 interface Props<Row> {

@@ -1,4 +1,3 @@
-import { harmless } from '@hubu/json';
 import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatMoney, formatTime, type Shown } from './format';
@@ -24,11 +23,11 @@ export function Status({ color, children }: { color: string; children: ReactNode
   );
 }
 
-/** A few words that an agent wrote, within a line. `AgentText` is for whole fields. */
-export function AgentWords({ children }: { children: string }): ReactNode {
+/** How many things wait. */
+export function Count({ children }: { children: string }): ReactNode {
   return (
-    <span className={classes['agent']} title="Written by the agent, not checked">
-      <span className={classes['mark']}>agent</span> <bdi>{harmless(children)}</bdi>
-    </span>
+    <Badge component="span" color="yellow.4" c="dark.9" fz="xs" px={8}>
+      {children}
+    </Badge>
   );
 }

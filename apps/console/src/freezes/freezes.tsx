@@ -5,11 +5,10 @@ import { IconSnowflake } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { callHubu, useWholeList } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { ActionDialog } from '../display/action-dialog';
 import { formatTime, personOf, sentence } from '../display/format';
+import { ActionDialog } from '../forms/action-dialog';
 
 interface Freezes {
-  all: Freeze[];
   /** The freeze of this agent or pool, or with no id, of everything. */
   freezeOf(subjectId?: string): Freeze | undefined;
 }
@@ -17,7 +16,6 @@ interface Freezes {
 export function useFreezes(): Freezes {
   const { data: all = [] } = useWholeList('listFreezes', 'freezes', {}, LIVE);
   return {
-    all,
     freezeOf: (id) =>
       all.find(({ scope, subject_id }) => (id ? subject_id === id : scope === 'owner')),
   };
@@ -45,6 +43,7 @@ export function FreezeSwitch({
   const id = subject.agent_id ?? subject.pool_id;
   const isFrozen = Boolean(useFreezes().freezeOf(id));
   const what = id ? '' : ' all spending';
+  const whom = id ? ` this ${subject.agent_id ? 'agent' : 'pool'}` : what;
   const button = { variant: 'default', leftSection: <IconSnowflake size={16} /> };
 
   // The keys close an open dialog when someone else flips the switch, so that it cannot do the opposite.
@@ -52,6 +51,7 @@ export function FreezeSwitch({
     <ActionDialog
       key="lift"
       label={`Unfreeze${what}`}
+      title={`Unfreeze${whom}`}
       button={button}
       run={() => callHubu('unfreeze', subject)}
     >
@@ -61,6 +61,7 @@ export function FreezeSwitch({
     <ActionDialog
       key="freeze"
       label={`Freeze${what}`}
+      title={`Freeze${whom}`}
       isDangerous
       button={button}
       run={({ reason }: { reason?: string }) => callHubu('freeze', { ...subject, reason })}

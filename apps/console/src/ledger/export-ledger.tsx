@@ -2,13 +2,14 @@ import type { SpendClass } from '@hubu/contracts/hubu';
 import { exportParts } from '@hubu/workflows';
 import { Group, NativeSelect, Progress, Text, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
+import { AgentSelect } from '../agent-names/agent-choice';
 import { hubu } from '../api/hubu';
 import { saveFile } from '../api/save-file';
-import { ActionDialog } from '../display/action-dialog';
 import { counted, TIME_ZONE } from '../display/format';
-import { timesOf, type Days } from './days';
+import { ActionDialog } from '../forms/action-dialog';
+import { timesOf, type Days } from '../forms/days';
 
-type Fields = Days & Partial<Record<'format' | 'class', string>>;
+type Fields = Days & Partial<Record<'format' | 'class' | 'agent_id', string>>;
 
 const FORMATS = [
   { value: 'csv', label: 'CSV' },
@@ -19,7 +20,7 @@ const CLASSES = [
   { value: 'real', label: 'Only what providers bill' },
 ];
 
-export function ExportLedger({ days }: { days: Days }): ReactNode {
+export function ExportLedger({ days, agentId }: { days: Days; agentId: string }): ReactNode {
   const [progress, setProgress] = useState<number>();
 
   async function save(fields: Fields): Promise<{ name: string; rows: number }> {
@@ -27,6 +28,7 @@ export function ExportLedger({ days }: { days: Days }): ReactNode {
     const { from = new Date(0).toISOString(), before } = timesOf(fields);
     const query = {
       format,
+      agent_id: fields.agent_id,
       class: fields.class as SpendClass | undefined,
       from,
       before,
@@ -62,10 +64,22 @@ export function ExportLedger({ days }: { days: Days }): ReactNode {
         </Text>
       )}
     >
-      <Text size="sm">The file has every agent's postings. Leave the days empty for all time.</Text>
+      <AgentSelect name="agent_id" none="All agents" defaultValue={agentId} />
       <Group grow>
-        <TextInput type="date" name="first" label="First day" defaultValue={days.first} />
-        <TextInput type="date" name="last" label="Last day" defaultValue={days.last} />
+        <TextInput
+          type="date"
+          name="first"
+          label="First day"
+          description="From the start, if empty."
+          defaultValue={days.first}
+        />
+        <TextInput
+          type="date"
+          name="last"
+          label="Last day"
+          description="Until now, if empty."
+          defaultValue={days.last}
+        />
       </Group>
       <Group grow>
         <NativeSelect name="format" label="Format" data={FORMATS} />

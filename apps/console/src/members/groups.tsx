@@ -3,10 +3,10 @@ import { harmless } from '@hubu/json';
 import { NativeSelect, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { administer } from '../api/tools';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
 import { Panel } from '../display/page';
 import { Queried } from '../display/queried';
 import { DataTable } from '../display/table';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
 import { MemberSelect } from './member-actions';
 import { GRANTABLE_ROLES, memberOptions, useGroups } from './use-roster';
 
@@ -21,7 +21,7 @@ export function Groups(): ReactNode {
         <ActionDialog
           label="New group"
           submit="Create"
-          button={{ variant: 'default' }}
+          button={{ variant: 'default', size: 'xs' }}
           run={(fields) => administer('synapse_create_group', fields)}
         >
           <TextInput name="group" label="Name" required data-autofocus />

@@ -1,82 +1,83 @@
-import { Alert, Button, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import type { InvitationView } from '@hubu/contracts/hub';
+import { Alert, Button, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { InvitationView } from '@hubu/contracts/hub';
 import { administer } from '../api/tools';
-import { Facts } from '../display/facts';
+import { useHasRole } from '../api/use-me';
+import { Facts, factsFrom } from '../display/facts';
 import { Failure } from '../display/failure';
-import { Loading } from '../display/loading';
+import { Card, Page } from '../display/page';
+import { Queried } from '../display/queried';
+import { InvitationLink } from './invitations';
+import { useGroups, useInvitations } from './use-roster';
 
 /** Where an admin gets the link of an invitation that a model made, and was not shown. */
 export default function InvitationPage(): ReactNode {
-  const { id } = useParams();
-  const { data, error, refetch } = useQuery({
-    queryKey: ['invitation-to-send', id],
-    async queryFn() {
-      const { invitations } = await administer('synapse_list_invitations');
-      const { groups } = await administer('synapse_list_groups');
-      const invitation = invitations.find(({ invitation_id }) => invitation_id === id);
-      return { invitation, granted: groups.find(({ group }) => group === invitation?.group)?.role };
-    },
-  });
-
-  if (error) return <Failure title="The invitation could not load" error={error} retry={refetch} />;
-  if (!data) return <Loading />;
   return (
-    <Stack maw={720}>
-      <title>Invitation · Hubu</title>
-      <Title order={1}>Send an invitation</Title>
-      {data.invitation ? (
-        <Sending invitation={data.invitation} granted={data.granted} />
+    <Page title="Send an invitation" parent={{ label: 'Members', path: '/members' }}>
+      {useHasRole('admin') ? (
+        <Invitation />
       ) : (
-        <Alert color="gray">This invitation has been accepted, was withdrawn or has expired.</Alert>
+        <Alert color="gray">Only an admin of this hub can send an invitation.</Alert>
       )}
-    </Stack>
+    </Page>
   );
 }
 
-function Sending({
-  invitation,
-  granted,
-}: {
-  invitation: InvitationView;
-  granted?: string | null;
-}): ReactNode {
-  const { email, role, group, invited_by } = invitation;
+function Invitation(): ReactNode {
+  const { id } = useParams();
+  return (
+    <Queried query={useInvitations()}>
+      {(invitations) => {
+        const found = invitations.find(({ invitation_id }) => invitation_id === id);
+        return found ? (
+          <Sending {...found} />
+        ) : (
+          <Alert color="gray">
+            This invitation has been accepted, was withdrawn or has expired.
+          </Alert>
+        );
+      }}
+    </Queried>
+  );
+}
+
+function Sending({ email, role, group, invited_by }: InvitationView): ReactNode {
   const reveal = useMutation({
     mutationFn: () =>
       administer('synapse__invite_member', { email, role, group: group ?? undefined }),
   });
-  const facts = [
-    { label: 'Email', text: email },
-    { label: 'Role', text: role },
-    ...(group ? [{ label: 'Group', text: `${group}, which grants ${granted ?? 'no role'}` }] : []),
-    { label: 'Invited by', text: invited_by },
-  ];
-
+  // A group can give more than the role, so the link is not offered until that is known.
   return (
-    <Paper withBorder p="lg">
-      <Stack>
-        <Facts facts={facts} />
-        <Text>
-          Whoever opens the link joins as this person, and an admin can approve spending. Send it
-          only to someone you know, and never paste it to an agent.
-        </Text>
-        {reveal.error && <Failure title="There is no link to show" error={reveal.error} />}
-        {reveal.data ? (
-          <TextInput
-            label="One-time link"
-            value={reveal.data.link}
-            readOnly
-            onFocus={(event) => event.currentTarget.select()}
-          />
-        ) : (
-          <Button size="md" loading={reveal.isPending} onClick={() => reveal.mutate()}>
-            Show the link
-          </Button>
-        )}
-      </Stack>
-    </Paper>
+    <Queried query={useGroups()}>
+      {(groups) => {
+        const granted = groups.find((each) => each.group === group)?.role ?? 'no role';
+        return (
+          <Card>
+            <Facts
+              facts={factsFrom({
+                Email: email,
+                Role: role,
+                Group: group && `${group}, which grants ${granted}`,
+                'Invited by': invited_by,
+              })}
+            />
+            <Text>
+              Whoever opens the link joins as this person, and an admin can approve spending. Send
+              it only to someone you know.
+            </Text>
+            {reveal.error && <Failure title="There is no link to show" error={reveal.error} />}
+            {reveal.data ? (
+              <InvitationLink {...reveal.data} />
+            ) : (
+              <Button size="md" loading={reveal.isPending} onClick={() => reveal.mutate()}>
+                Show the link
+              </Button>
+            )}
+          </Card>
+        );
+      }}
+    </Queried>
   );
 }

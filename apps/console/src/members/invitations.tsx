@@ -1,10 +1,8 @@
 import type { InvitationView, Invited } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { NativeSelect, Text, TextInput } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { administer } from '../api/tools';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
 import { Copyable } from '../display/copyable';
 import { formatTime } from '../display/format';
 import { To } from '../display/link';
@@ -12,7 +10,8 @@ import { Panel } from '../display/page';
 import { Queried } from '../display/queried';
 import { DataTable } from '../display/table';
 import { Time } from '../display/values';
-import { GRANTABLE_ROLES, useGroups } from './use-roster';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
+import { GRANTABLE_ROLES, useGroups, useInvitations } from './use-roster';
 
 export function Invite(): ReactNode {
   const groups = (useGroups().data ?? []).map(({ group, role }) => ({
@@ -33,7 +32,7 @@ export function Invite(): ReactNode {
   );
 }
 
-function InvitationLink({ email, link = '', expires_at }: Invited): ReactNode {
+export function InvitationLink({ email, link = '', expires_at }: Invited): ReactNode {
   return (
     <>
       <Text>
@@ -46,14 +45,10 @@ function InvitationLink({ email, link = '', expires_at }: Invited): ReactNode {
 }
 
 export function Invitations(): ReactNode {
-  const open = useQuery({
-    queryKey: ['invitations'],
-    queryFn: () => administer('synapse_list_invitations'),
-  });
   return (
     <Panel title="Invitations">
-      <Queried query={open}>
-        {({ invitations }) => (
+      <Queried query={useInvitations()}>
+        {(invitations) => (
           <DataTable
             rows={invitations}
             rowKey={(row) => row.invitation_id}
@@ -80,7 +75,7 @@ function Withdraw({ email }: InvitationView): ReactNode {
   return (
     <ActionDialog
       label="Withdraw"
-      title="Withdraw this invitation"
+      title={`Withdraw the invitation of ${email}`}
       isDangerous
       button={IN_ROW}
       run={() => administer('synapse_revoke_invitation', { email })}

@@ -2,10 +2,10 @@ import type { MemberDetails } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { NativeSelect, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { administer } from '../api/tools';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
 import { counted } from '../display/format';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
 import { GRANTABLE_ROLES, memberOptions, useMembers } from './use-roster';
 
 export function MemberActions(member: MemberDetails): ReactNode {

@@ -1,21 +1,20 @@
 import type { MemberDetails } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { TextInput } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
+import { useHasRole } from '../api/use-me';
 import { Aside } from '../display/aside';
 import { Page, Panel } from '../display/page';
 import { Queried } from '../display/queried';
 import { DataTable } from '../display/table';
-import { useHasRole } from '../session/use-me';
+import { useSearch } from '../forms/use-search';
 import { Groups } from './groups';
 import { Invitations, Invite } from './invitations';
 import { HandOver, MemberActions } from './member-actions';
 import { useMembers } from './use-roster';
 
 export default function MembersPage(): ReactNode {
-  const [words, setWords] = useState('');
-  const isWanted = ({ name, email }: MemberDetails): boolean =>
-    `${name} ${email ?? ''}`.toLowerCase().includes(words.trim().toLowerCase());
+  const search = useSearch();
   return (
     <Page
       title="Members"
@@ -30,19 +29,14 @@ export default function MembersPage(): ReactNode {
       <Panel
         title="People"
         actions={
-          <TextInput
-            type="search"
-            aria-label="Find a member"
-            placeholder="Name or email"
-            value={words}
-            onChange={(event) => setWords(event.currentTarget.value)}
-          />
+          <TextInput aria-label="Find a member" placeholder="Name or email" {...search.field} />
         }
       >
         <Queried query={useMembers()}>
           {(members) => (
             <DataTable
-              rows={members.filter(isWanted)}
+              key={search.words}
+              rows={members.filter(({ name, email }) => search.finds(name, email))}
               rowKey={(row) => row.member_id}
               empty="Nobody matches."
               columns={[

@@ -1,4 +1,4 @@
-import type { GroupView, MemberDetails, MemberView } from '@hubu/contracts/hub';
+import type { GroupView, InvitationView, MemberDetails, MemberView } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { administer } from '../api/tools';
@@ -21,6 +21,13 @@ export function useGroups(): UseQueryResult<GroupView[]> {
   return useQuery({
     queryKey: ['groups'],
     queryFn: async () => (await administer('synapse_list_groups')).groups,
+  });
+}
+
+export function useInvitations(): UseQueryResult<InvitationView[]> {
+  return useQuery({
+    queryKey: ['invitations'],
+    queryFn: async () => (await administer('synapse_list_invitations')).invitations,
   });
 }
 

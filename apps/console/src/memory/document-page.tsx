@@ -1,36 +1,13 @@
-import type { VersionView } from '@hubu/contracts/engram';
 import { harmless } from '@hubu/json';
-import { Alert, Text } from '@mantine/core';
-import { parsePatch } from 'diff';
+import { Alert } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams, useSearchParams } from 'react-router';
-import { usePages } from '../api/use-pages';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
-import { Hunks } from '../display/diff';
-import { AgentText } from '../display/facts';
-import { KeptField } from '../display/fields';
-import { To } from '../display/link';
+import { AgentText } from '../display/agent-text';
 import { Page, Panel } from '../display/page';
-import { Empty, Queried } from '../display/queried';
-import { PagedTable } from '../display/table';
-import { Status, Time } from '../display/values';
-import { Author } from './authorship';
-import { callMemory, useMemory } from './call-memory';
-
-const ACTIONS: Record<VersionView['action'], string> = {
-  write: 'Written',
-  import: 'Imported',
-  update: 'Edited',
-  restore: 'Restored',
-  delete: 'Deleted',
-};
-
-interface Viewed {
-  document_id: string;
-  /** The version on show. */
-  commit_sha: string;
-  newest: VersionView;
-}
+import { Queried } from '../display/queried';
+import { useMemory } from './call-memory';
+import { Difference } from './difference';
+import { Versions, type Viewed } from './versions';
 
 export default function DocumentPage(): ReactNode {
   const { id: document_id = '' } = useParams();
@@ -71,75 +48,11 @@ export default function DocumentPage(): ReactNode {
   );
 }
 
-function Versions({ document_id, commit_sha, newest }: Viewed): ReactNode {
-  const pages = usePages(['versions', document_id], async (cursor) => {
-    const page = await callMemory('engram_history', { document_id, limit: 10, cursor });
-    return { rows: page.versions, next: page.next_cursor };
-  });
-  return (
-    <Panel title="History">
-      <PagedTable
-        pages={pages}
-        rowKey={(row) => row.commit_sha}
-        empty="There are no earlier versions."
-        columns={[
-          {
-            label: 'Version',
-            cell: (row) => (
-              <>
-                <To path={`?version=${row.commit_sha}`}>Version {row.version}</To>{' '}
-                {row.commit_sha === commit_sha && <Status color="indigo">shown</Status>}
-              </>
-            ),
-          },
-          { label: 'Change', cell: (row) => ACTIONS[row.action] },
-          { label: 'By', cell: Author },
-          { label: 'When', cell: (row) => <Time at={row.created_at} /> },
-          {
-            label: 'Actions',
-            kind: 'actions',
-            cell: (row) =>
-              row.version < newest.version &&
-              row.action !== 'delete' && <Restore {...{ ...row, document_id, newest }} />,
-          },
-        ]}
-      />
-    </Panel>
-  );
-}
-
-function Restore({ document_id, commit_sha, version, newest }: Viewed & VersionView): ReactNode {
-  return (
-    <ActionDialog
-      label="Restore"
-      title={`Restore version ${version}`}
-      needs="user"
-      button={IN_ROW}
-      run={(fields) => callMemory('engram_restore', { document_id, commit_sha, ...fields })}
-    >
-      <KeptField name="expected_commit_sha" value={newest.commit_sha} />
-      <Text>It comes back as a new version, and the history stays. This is what changes:</Text>
-      <Difference document_id={document_id} from_sha={newest.commit_sha} to_sha={commit_sha} />
-    </ActionDialog>
-  );
-}
-
 function Change({ document_id, commit_sha }: Viewed): ReactNode {
   return (
     <Panel title="What this version changed" description="In its author's words, not checked.">
       <Difference document_id={document_id} to_sha={commit_sha} />
     </Panel>
-  );
-}
-
-function Difference(span: { document_id: string; from_sha?: string; to_sha: string }): ReactNode {
-  return (
-    <Queried query={useMemory('engram_diff', span)}>
-      {({ diff }) => {
-        const hunks = parsePatch(diff)[0]?.hunks ?? [];
-        return hunks.length > 0 ? <Hunks hunks={hunks} /> : <Empty>The text is the same.</Empty>;
-      }}
-    </Queried>
   );
 }
 

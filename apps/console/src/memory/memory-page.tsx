@@ -1,17 +1,18 @@
 import { harmless } from '@hubu/json';
-import { NativeSelect, Stack, Text } from '@mantine/core';
+import { NativeSelect, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { usePages } from '../api/use-pages';
-import { AgentText } from '../display/facts';
+import { AgentText, AgentWords } from '../display/agent-text';
+import { Aside } from '../display/aside';
 import { sentence } from '../display/format';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
 import { Empty, Queried } from '../display/queried';
 import { PagedTable } from '../display/table';
-import { useFilters } from '../display/use-filters';
-import { AgentWords, Time } from '../display/values';
-import { Author } from './authorship';
+import { Time } from '../display/values';
+import { useFilters } from '../forms/use-filters';
+import { Author } from './author';
 import { callMemory, useMemory } from './call-memory';
 import { SearchForm } from './search-form';
 
@@ -47,17 +48,20 @@ function Hits(wanted: Place & { query: string }): ReactNode {
             {notice && <Text size="sm">{sentence(notice)}</Text>}
             {results.length === 0 && <Empty>Nothing in memory matches.</Empty>}
             {results.map((hit) => (
-              <Stack key={hit.document_id} gap={4}>
-                <Text fw={600}>
-                  <To path={`/memory/${hit.document_id}`}>{harmless(hit.document_title)}</To>
-                </Text>
-                <AgentText
-                  caption={harmless(
-                    `Saved in ${hit.group} / ${hit.namespace_name} by an agent or a member, not checked`,
-                  )}
-                  facts={[{ label: harmless(hit.heading) || 'Passage', text: hit.content }]}
-                />
-              </Stack>
+              <AgentText
+                key={hit.document_id}
+                caption={
+                  <>
+                    <To path={`/memory/${hit.document_id}`}>{harmless(hit.document_title)}</To>{' '}
+                    <Aside>
+                      {harmless(
+                        `Saved in ${hit.group} / ${hit.namespace_name} by an agent or a member, not checked`,
+                      )}
+                    </Aside>
+                  </>
+                }
+                facts={[{ label: hit.heading || 'Passage', text: hit.content }]}
+              />
             ))}
           </>
         )}

@@ -2,8 +2,8 @@ import { harmless } from '@hubu/json';
 import { Button, Group, NativeSelect, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
-import { Form } from '../display/form';
-import { useDraft } from '../display/use-draft';
+import { Form } from '../forms/form';
+import { useDraft } from '../forms/use-draft';
 import { useMemory } from './call-memory';
 
 function choices(names: string[]): { value: string; label: string }[] {

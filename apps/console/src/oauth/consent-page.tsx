@@ -1,16 +1,17 @@
 import type { OutputOf, RequestOf } from '@hubu/contracts';
 import type { hubRoutes } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
-import { Alert, Button, Group, NativeSelect, Paper, Stack, Text, Title } from '@mantine/core';
+import { Alert, Button, Group, NativeSelect, Text } from '@mantine/core';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
 import { callHub } from '../api/hub';
+import { useMe } from '../api/use-me';
 import { Facts } from '../display/facts';
 import { Failure } from '../display/failure';
-import { Form } from '../display/form';
 import { Loading } from '../display/loading';
-import { useMe } from '../session/use-me';
+import { Card, Page } from '../display/page';
+import { Form } from '../forms/form';
 
 type Consent = OutputOf<typeof hubRoutes.readConsent>;
 type Choice = Omit<RequestOf<typeof hubRoutes.decideConsent>, 'id'>;
@@ -33,21 +34,20 @@ export default function ConsentPage(): ReactNode {
     enabled: decide.isIdle,
   });
 
-  if (error) return <Failure title="There is nothing to allow" error={error} />;
-  if (!data) return <Loading />;
   return (
-    <Stack maw={720}>
-      <title>Connect a client · Hubu</title>
-      <Title order={1}>Connect a client</Title>
+    <Page title="Connect a client">
+      {error && <Failure title="There is nothing to allow" error={error} />}
+      {!data && !error && <Loading />}
       {decide.error && <Failure title="That did not go through" error={decide.error} />}
-      {decide.isSuccess ? (
+      {decide.isSuccess && (
         <Alert color="gray">Returning you to the client. You can close this tab.</Alert>
-      ) : (
-        <Paper withBorder p="lg">
-          <Choices consent={data} isBusy={decide.isPending} decide={decide.mutate} />
-        </Paper>
       )}
-    </Stack>
+      {data && !error && !decide.isSuccess && (
+        <Card>
+          <Choices consent={data} isBusy={decide.isPending} decide={decide.mutate} />
+        </Card>
+      )}
+    </Page>
   );
 }
 

@@ -22,7 +22,7 @@ const tickFormat = new Intl.NumberFormat('en-US', {
 });
 
 /** Stacked bars. Only their heights pass through a number: the exact amounts stand beside them. */
-export default function Chart({ days, series, label, onPoint }: Props): ReactNode {
+export function Chart({ days, series, label, onPoint }: Props): ReactNode {
   const { ref, width, height } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
   const scheme = useComputedColorScheme();

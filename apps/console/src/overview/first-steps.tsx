@@ -1,15 +1,15 @@
 import { Code, Text, Timeline } from '@mantine/core';
 import { IconCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
+import { useAgents } from '../agent-names/use-agents';
 import { AddAgent } from '../agents/add-agent';
-import { useAgents } from '../agents/use-agents';
+import { useHasRole } from '../api/use-me';
 import { LIVE } from '../api/use-pages';
 import { Copyable } from '../display/copyable';
 import { Panel } from '../display/page';
-import { useHasRole } from '../session/use-me';
 
 /** Shown until the first request to spend arrives. */
-export default function FirstSteps(): ReactNode {
+export function FirstSteps(): ReactNode {
   const [agent] = useAgents(LIVE).query.data ?? [];
   const mayAdd = useHasRole('admin');
   return (

@@ -8,10 +8,10 @@ import { Queried } from '../display/queried';
 import { Status } from '../display/values';
 
 const PARTS: Partial<Record<string, string>> = {
-  hubu: 'Budgets and ledger',
-  gongbu: 'Images and models',
-  store: 'Operation store',
-  engram: 'Memory',
+  hubu: 'Budgets and ledger (Hubu)',
+  gongbu: 'Images and models (Gongbu)',
+  store: 'Operation store (this hub)',
+  engram: 'Memory (Engram)',
 };
 
 const STATES: Partial<Record<string, { label: string; color: string }>> = {

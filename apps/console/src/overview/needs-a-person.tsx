@@ -1,58 +1,39 @@
-import { Badge, Group, Loader, Text } from '@mantine/core';
+import { Group, Loader, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useHubuPages } from '../api/hubu';
-import { LIVE, type Pages } from '../api/use-pages';
-import { useWaiting, WAITING_PAGE_SIZE as limit } from '../confirmations/use-waiting';
+import type { Pages } from '../api/use-pages';
 import { To } from '../display/link';
 import { Panel } from '../display/page';
 import { useLastingError } from '../display/queried';
+import { Count } from '../display/values';
+import { lengthOf, useQueues } from '../inbox/use-queues';
 
 export function NeedsAPerson(): ReactNode {
-  const spends = useHubuPages(
-    'listRequests',
-    { status: 'needs_approval', limit },
-    (page) => page.requests,
-    LIVE,
-  );
-  const claims = useHubuPages('listUnreconciledClaims', { limit }, (page) => page.claims, LIVE);
-  const calls = useWaiting('call');
+  const { spends, calls, claims } = useQueues();
+  const queues = [
+    { label: 'Spends to approve', path: '/inbox', pages: spends },
+    { label: 'Changes to confirm', path: '/inbox', pages: calls },
+    { label: 'Claims to reconcile', path: '/reconciliation', pages: claims },
+  ];
   return (
     <Panel title="Needs a person">
-      <Queue label="Spends to approve" path="/inbox" pages={spends} />
-      <Queue label="Changes to confirm" path="/inbox" pages={calls} />
-      <Queue label="Claims to reconcile" path="/reconciliation" pages={claims} />
+      {queues.map(({ label, path, pages }) => (
+        <Group key={label} justify="space-between" role="group" aria-label={label}>
+          <To path={path}>{label}</To>
+          <Length pages={pages} />
+        </Group>
+      ))}
     </Panel>
   );
 }
 
-function Queue({
-  label,
-  path,
-  pages,
-}: {
-  label: string;
-  path: string;
-  pages: Pages<unknown>;
-}): ReactNode {
-  const { data } = pages.query;
+function Length({ pages }: { pages: Pages<unknown> }): ReactNode {
   const error = useLastingError(pages.query);
-  const count = data?.rows.length ?? 0;
+  const length = lengthOf(pages);
+  if (length) return <Count>{length}</Count>;
+  if (!pages.query.data && !error) return <Loader size={14} role="status" aria-label="Loading" />;
   return (
-    <Group justify="space-between" fz="sm" role="group" aria-label={label}>
-      <To path={path}>{label}</To>
-      {!data && !error && <Loader size={14} role="status" aria-label="Loading" />}
-      {!error && count > 0 ? (
-        <Badge color="yellow.4" c="dark.9" fz="xs">
-          {count}
-          {data?.next && '+'}
-        </Badge>
-      ) : (
-        (data ?? error) && (
-          <Text size="sm" c="dimmed">
-            {error ? 'Unknown' : 'None'}
-          </Text>
-        )
-      )}
-    </Group>
+    <Text size="sm" c="dimmed">
+      {error ? 'Unknown' : 'None'}
+    </Text>
   );
 }

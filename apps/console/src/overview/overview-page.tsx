@@ -8,12 +8,10 @@ import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
 import { FreezeNotice, FreezeSwitch } from '../freezes/freezes';
 import { RequestTable } from '../requests/request-table';
-import { lazy } from '../shell/lazy';
+import { FirstSteps } from './first-steps';
 import { Health } from './health';
 import { NeedsAPerson } from './needs-a-person';
 import { Spend } from './spend';
-
-const FirstSteps = lazy(() => import('./first-steps'));
 
 export default function OverviewPage(): ReactNode {
   const requests = useHubuPages('listRequests', { limit: 5 }, (page) => page.requests, LIVE);
@@ -40,7 +38,7 @@ export default function OverviewPage(): ReactNode {
 
 function Limits(): ReactNode {
   return (
-    <Panel title="Budgets and pools" description="The fullest come first.">
+    <Panel title="Budgets and pools" description="Pools first, then the fullest budgets.">
       <LimitTable
         {...useLimits()}
         pageSize={8}

@@ -1,16 +1,15 @@
-import type { SpendReport, SpendTotal } from '@hubu/contracts/hubu';
-import { Box, Flex, Group, NativeSelect, SegmentedControl, Text } from '@mantine/core';
+import type { SpendReport } from '@hubu/contracts/hubu';
+import { Box, Flex, NativeSelect, SegmentedControl } from '@mantine/core';
 import { useMemo, useState, type ReactNode } from 'react';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { counted, formatMoney, midnight, TIME_ZONE } from '../display/format';
+import { midnight, TIME_ZONE } from '../display/format';
 import { Panel } from '../display/page';
 import { Empty, Queried } from '../display/queried';
-import { lazy } from '../shell/lazy';
+import { Chart } from './chart';
 import { Legend } from './legend';
 import { lastDays, MAX_SERIES, seriesOf } from './series';
-
-const Chart = lazy(() => import('./chart'));
+import { kindOf, Totals } from './totals';
 
 type By = 'agent' | 'provider' | 'model';
 
@@ -19,7 +18,6 @@ const GROUPINGS = ['Agent', 'Provider', 'Model'].map((label) => ({
   value: label.toLowerCase(),
 }));
 const SPANS = [7, 30, 90].map((days) => ({ value: `${days}`, label: `Last ${days} days` }));
-const CLASSES = { real: 'Billed', sandbox: 'Sandbox, not billed', mock: 'Mock, not billed' };
 
 export function Spend(): ReactNode {
   const [by, setBy] = useState<By>('agent');
@@ -55,11 +53,6 @@ export function Spend(): ReactNode {
   );
 }
 
-/** Classes and currencies are never added together, so the chart shows one at a time. */
-function kindOf(total: SpendTotal): string {
-  return `${CLASSES[total.class]} (${total.amount.currency.toUpperCase()})`;
-}
-
 function Report({ report, by, span }: { report: SpendReport; by: By; span: number }): ReactNode {
   const [chosen, setChosen] = useState('');
   const [day, setDay] = useState<number | null>(null);
@@ -74,25 +67,7 @@ function Report({ report, by, span }: { report: SpendReport; by: By; span: numbe
 
   return (
     <>
-      <Group justify="space-between" align="flex-end" gap="xs">
-        <div>
-          <Text fz={28} fw={700} lh={1.2}>
-            {formatMoney(total.amount)}
-          </Text>
-          <Text size="sm" c="dimmed">
-            {CLASSES[total.class]} · {counted(total.purchases, 'purchase')}
-          </Text>
-        </div>
-        {report.totals.length > 1 && (
-          <NativeSelect
-            size="xs"
-            aria-label="Kind of spend"
-            data={report.totals.map(kindOf)}
-            value={kind}
-            onChange={(event) => setChosen(event.currentTarget.value)}
-          />
-        )}
-      </Group>
+      <Totals totals={report.totals} shown={total} onChosen={setChosen} />
       <Flex gap="lg" direction={{ base: 'column', sm: 'row' }}>
         <Box
           flex={{ sm: 1 }}

@@ -2,13 +2,14 @@ import type { AppliedPolicy, ShownPolicy } from '@hubu/contracts/hubu';
 import { harmless } from '@hubu/json';
 import { allPages } from '@hubu/workflows';
 import { Alert, Text } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
-import { useAgents } from '../agents/use-agents';
+import type { ReactNode } from 'react';
+import { useAgents } from '../agent-names/use-agents';
 import { HubError } from '../api/hub';
 import { hubu } from '../api/hubu';
-import { ActionDialog } from '../display/action-dialog';
 import { counted, sentence } from '../display/format';
 import { Panel } from '../display/page';
+import { ActionDialog } from '../forms/action-dialog';
+import type { Base } from './use-policy-draft';
 
 export interface Draft {
   policy_yaml: string;
@@ -20,6 +21,8 @@ interface Props {
   id: string;
   draft?: Draft;
   stored?: ShownPolicy;
+  base?: Base;
+  onApplied(applied: Base, text: string): void;
 }
 
 /** Hubu would take a new policy with a known id as that policy's next revision. */
@@ -30,12 +33,9 @@ async function requireUnused(id: string): Promise<void> {
   }
 }
 
-export function ApplyPolicy({ id, draft, stored }: Props): ReactNode {
+export function ApplyPolicy({ id, draft, stored, base, onApplied }: Props): ReactNode {
   const { nameOf } = useAgents();
-  // What the draft grew from, which stays put when the page is read again, so that nobody's change is lost.
-  const [base, setBase] = useState<Pick<AppliedPolicy, 'declarative_key' | 'revision'> | undefined>(
-    stored,
-  );
+
   const agentId = draft?.agent_id ?? null;
   const others = stored?.assignments.filter(({ agent_id }) => agent_id !== agentId) ?? [];
 
@@ -47,7 +47,7 @@ export function ApplyPolicy({ id, draft, stored }: Props): ReactNode {
       expected_revision: base?.revision,
       source: 'console',
     });
-    setBase(applied);
+    onApplied(applied, sent.policy_yaml);
     return applied;
   }
 

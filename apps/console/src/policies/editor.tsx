@@ -2,8 +2,8 @@ import type { Refusal } from '@hubu/contracts';
 import { harmless } from '@hubu/json';
 import { Alert, Button } from '@mantine/core';
 import { useId, useRef, type ReactNode } from 'react';
-import { sentence } from '../display/format';
 import classes from '../display/code.module.css';
+import { sentence } from '../display/format';
 
 interface Props {
   text: string;

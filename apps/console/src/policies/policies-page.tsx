@@ -1,16 +1,16 @@
 import type { ListedPolicy } from '@hubu/contracts/hubu';
 import { harmless } from '@hubu/json';
-import { Button, Paper, Stack, Text } from '@mantine/core';
+import { Button, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { AgentLink } from '../agents/agent-choice';
+import { AgentLink } from '../agent-names/agent-choice';
 import { callHubu, useHubuPages } from '../api/hubu';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
+import { useHasRole } from '../api/use-me';
 import { To } from '../display/link';
-import { Page } from '../display/page';
+import { Page, Sheet } from '../display/page';
 import { PagedTable } from '../display/table';
 import { Time } from '../display/values';
-import { useHasRole } from '../session/use-me';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
 import { Effect } from './effect';
 
 export default function PoliciesPage(): ReactNode {
@@ -26,30 +26,28 @@ export default function PoliciesPage(): ReactNode {
       description="A policy allows each request, denies it, or sends it to a person."
       actions={create}
     >
-      <Paper withBorder p="md">
-        <Stack gap="sm">
-          <PagedTable
-            pages={pages}
-            rowKey={(row) => `${row.policy_id} ${row.agent_id}`}
-            empty="There is no policy yet, so no request is allowed."
-            columns={[
-              {
-                label: 'Policy',
-                cell: ({ policy_id, agent_id, display_name }) => (
-                  <To path={`/policies/${policy_id}${agent_id ? `?agent=${agent_id}` : ''}`}>
-                    {harmless(display_name)}
-                  </To>
-                ),
-              },
-              { label: 'Governs', cell: governed },
-              { label: 'Rules', cell: (row) => row.rules },
-              { label: 'Otherwise', cell: (row) => <Effect of={row.default_decision} /> },
-              { label: 'Changed', cell: (row) => <Time at={row.updated_at} /> },
-              { label: 'Actions', kind: 'actions', cell: unassign },
-            ]}
-          />
-        </Stack>
-      </Paper>
+      <Sheet>
+        <PagedTable
+          pages={pages}
+          rowKey={(row) => `${row.policy_id} ${row.agent_id}`}
+          empty="There is no policy yet, so no request is allowed."
+          columns={[
+            {
+              label: 'Policy',
+              cell: ({ policy_id, agent_id, display_name }) => (
+                <To path={`/policies/${policy_id}${agent_id ? `?agent=${agent_id}` : ''}`}>
+                  {harmless(display_name)}
+                </To>
+              ),
+            },
+            { label: 'Governs', cell: governed },
+            { label: 'Rules', cell: (row) => row.rules },
+            { label: 'Otherwise', cell: (row) => <Effect of={row.default_decision} /> },
+            { label: 'Changed', cell: (row) => <Time at={row.updated_at} /> },
+            { label: 'Actions', kind: 'actions', cell: unassign },
+          ]}
+        />
+      </Sheet>
     </Page>
   );
 }
@@ -59,15 +57,18 @@ function governed({ scope, agent_id }: ListedPolicy): ReactNode {
   return scope === 'user_default' ? 'All agents without their own' : 'No agent';
 }
 
-function unassign({ agent_id }: ListedPolicy): ReactNode {
+function unassign({ agent_id, display_name }: ListedPolicy): ReactNode {
   if (!agent_id) return null;
   return (
     <ActionDialog
       label="Unassign"
+      title={`Unassign ${harmless(display_name)}`}
       button={IN_ROW}
       run={() => callHubu('unassignPolicy', { agent_id })}
     >
-      <Text>The agent goes back to the default policy.</Text>
+      <Text>
+        <AgentLink id={agent_id} /> goes back to the default policy.
+      </Text>
     </ActionDialog>
   );
 }

@@ -2,7 +2,7 @@ import { replayHistory, type Replayed } from '@hubu/workflows';
 import { Button, Group, NativeSelect, Progress, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { hubu } from '../api/hubu';
 import { Failure } from '../display/failure';
 import { counted } from '../display/format';

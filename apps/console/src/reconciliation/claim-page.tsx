@@ -1,15 +1,15 @@
 import type { Fact } from '@hubu/contracts/hub';
 import type { Claim } from '@hubu/contracts/hubu';
-import { Alert, Group, Paper, Stack } from '@mantine/core';
+import { Alert, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
 import { Facts, factsFrom } from '../display/facts';
 import { formatMoney, formatTime } from '../display/format';
 import { To } from '../display/link';
-import { Page } from '../display/page';
+import { Card, Page } from '../display/page';
 import { Queried } from '../display/queried';
 import { scopeFacts, WrittenByAgent } from '../requests/payee';
 import { doubtOf, knownCostOf } from './doubt';
@@ -27,19 +27,17 @@ export default function ClaimPage(): ReactNode {
     >
       <Queried query={query}>
         {(claim) => (
-          <Paper withBorder p={{ base: 'md', xs: 'xl' }} maw={720}>
-            <Stack>
-              <Standing {...claim} />
-              <Facts facts={factsOf(claim, nameOf(claim.spend.agent_id))} />
-              <WrittenByAgent {...claim.spend} />
-              <Group justify="space-between">
-                <To path={`/authorizations/${claim.spend.decision_id}`}>Its timeline</To>
-                <Group gap="xs">
-                  {claim.reconciliation_required && <Verdicts claims={[claim]} />}
-                </Group>
+          <Card>
+            <Standing {...claim} />
+            <Facts facts={factsOf(claim, nameOf(claim.spend.agent_id))} />
+            <WrittenByAgent {...claim.spend} />
+            <Group justify="space-between">
+              <To path={`/authorizations/${claim.spend.decision_id}`}>Its timeline</To>
+              <Group gap="xs">
+                {claim.reconciliation_required && <Verdicts claims={[claim]} />}
               </Group>
-            </Stack>
-          </Paper>
+            </Group>
+          </Card>
         )}
       </Queried>
     </Page>

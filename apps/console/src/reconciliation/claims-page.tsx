@@ -1,15 +1,15 @@
 import type { Claim } from '@hubu/contracts/hubu';
-import { Checkbox, Group, Paper, Stack } from '@mantine/core';
+import { Checkbox, Group } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { useHubuPages } from '../api/hubu';
+import { useHasRole } from '../api/use-me';
 import { LIVE } from '../api/use-pages';
 import { To } from '../display/link';
-import { Page } from '../display/page';
+import { Page, Sheet } from '../display/page';
 import { PagedTable } from '../display/table';
 import { Amount, Time } from '../display/values';
 import { Payee } from '../requests/payee';
-import { useHasRole } from '../session/use-me';
 import { doubtOf, knownCostOf } from './doubt';
 import { Verdicts } from './verdicts';
 
@@ -43,42 +43,40 @@ export default function ClaimsPage(): ReactNode {
       title="Reconciliation"
       description="The provider may have billed for these, so their money stays held until you have checked."
     >
-      <Paper withBorder p="md">
-        <Stack gap="sm">
-          {mayResolve && claims.length > 0 && (
-            <Group justify="space-between">
-              <Checkbox
-                label={chosen.length > 0 ? `${chosen.length} selected` : 'Select all on this page'}
-                checked={chosen.length === claims.length}
-                indeterminate={chosen.length > 0 && chosen.length < claims.length}
-                onChange={() =>
-                  setTicked(chosen.length > 0 ? [] : claims.map(({ claim_id }) => claim_id))
-                }
-              />
-              <Group gap="xs">
-                <Verdicts claims={chosen} />
-              </Group>
+      <Sheet>
+        {mayResolve && claims.length > 0 && (
+          <Group justify="space-between">
+            <Checkbox
+              label={chosen.length > 0 ? `${chosen.length} selected` : 'Select all on this page'}
+              checked={chosen.length === claims.length}
+              indeterminate={chosen.length > 0 && chosen.length < claims.length}
+              onChange={() =>
+                setTicked(chosen.length > 0 ? [] : claims.map(({ claim_id }) => claim_id))
+              }
+            />
+            <Group gap="xs">
+              <Verdicts claims={chosen} />
             </Group>
-          )}
-          <PagedTable
-            pages={pages}
-            rowKey={(claim) => claim.claim_id}
-            empty="Nothing is in doubt."
-            columns={[
-              { label: 'Claimed', cell: heading },
-              { label: 'Agent', cell: ({ spend }) => nameOf(spend.agent_id) },
-              { label: 'To', cell: ({ spend }) => <Payee {...spend} /> },
-              { label: 'Why', cell: doubtOf },
-              { label: 'Cost', kind: 'amount', cell: knownCostOf },
-              {
-                label: 'Authorized',
-                kind: 'amount',
-                cell: ({ spend }) => <Amount of={spend.amount} />,
-              },
-            ]}
-          />
-        </Stack>
-      </Paper>
+          </Group>
+        )}
+        <PagedTable
+          pages={pages}
+          rowKey={(claim) => claim.claim_id}
+          empty="Nothing is in doubt."
+          columns={[
+            { label: 'Claimed', cell: heading },
+            { label: 'Agent', cell: ({ spend }) => nameOf(spend.agent_id) },
+            { label: 'To', cell: ({ spend }) => <Payee {...spend} /> },
+            { label: 'Why', cell: doubtOf },
+            { label: 'Cost', kind: 'amount', cell: knownCostOf },
+            {
+              label: 'Authorized',
+              kind: 'amount',
+              cell: ({ spend }) => <Amount of={spend.amount} />,
+            },
+          ]}
+        />
+      </Sheet>
     </Page>
   );
 }

@@ -2,10 +2,10 @@ import type { Claim } from '@hubu/contracts/hubu';
 import { formatCost } from '@hubu/money';
 import { Text, Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useAgents } from '../agents/use-agents';
-import { ActionDialog } from '../display/action-dialog';
-import { AmountField } from '../display/fields';
+import { useAgents } from '../agent-names/use-agents';
 import { counted, formatMoney, formatTime } from '../display/format';
+import { ActionDialog } from '../forms/action-dialog';
+import { AmountField } from '../forms/fields';
 import { reportedCost, resolveClaims, type Findings } from './resolve';
 
 /** The two answers to "did the provider bill?", for one claim or many. */
@@ -44,7 +44,7 @@ export function Verdicts({ claims }: { claims: Claim[] }): ReactNode {
               key={claim_id}
               name={claim_id}
               label={`Cost for ${nameOf(spend.agent_id)}, ${formatTime(claimed_at, 'medium')}`}
-              description={`${formatMoney(spend.amount)} was authorized.`}
+              description={`${formatMoney(spend.amount)} was authorized, for claim ${claim_id}.`}
               defaultValue={reported && formatCost(reported)}
               currency={spend.currency}
               isCost

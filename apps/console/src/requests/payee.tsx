@@ -2,8 +2,8 @@ import type { Fact } from '@hubu/contracts/hub';
 import type { SpendRequest } from '@hubu/contracts/hubu';
 import { harmless } from '@hubu/json';
 import type { ReactNode } from 'react';
-import { AgentText, factsFrom } from '../display/facts';
-import { AgentWords } from '../display/values';
+import { AgentText, AgentWords } from '../display/agent-text';
+import { factsFrom } from '../display/facts';
 
 type Terms = Pick<SpendRequest, 'merchant' | 'execution_scope' | 'reason'>;
 
@@ -25,10 +25,5 @@ export function scopeFacts({ merchant, execution_scope }: Terms): Fact[] {
 }
 
 export function WrittenByAgent({ reason, merchant }: Terms): ReactNode {
-  return (
-    <AgentText
-      caption="Written by the agent, not checked"
-      facts={factsFrom({ Reason: reason, Merchant: merchant })}
-    />
-  );
+  return <AgentText facts={factsFrom({ Reason: reason, Merchant: merchant })} />;
 }

@@ -2,12 +2,13 @@ import type { SpendRequest } from '@hubu/contracts/hubu';
 import { harmless } from '@hubu/json';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import type { Pages } from '../api/use-pages';
+import { AgentWords } from '../display/agent-text';
 import { sentence, withLocalTimes } from '../display/format';
 import { To } from '../display/link';
 import { PagedTable, type Column } from '../display/table';
-import { AgentWords, Amount, Status, Time } from '../display/values';
+import { Amount, Status, Time } from '../display/values';
 import { Payee } from './payee';
 import { STATUSES } from './statuses';
 
@@ -38,7 +39,7 @@ export function RequestTable({ pages, empty, hidesAgent }: Props): ReactNode {
         { label: 'To', cell: (row) => <Payee {...row} /> },
         { label: 'For', cell: (row) => <AgentWords>{row.reason}</AgentWords> },
         { label: 'Outcome', cell: (row) => <Outcome {...row} /> },
-        { label: 'Up to', kind: 'amount', cell: (row) => <Amount of={row.amount} /> },
+        { label: 'Up to', kind: 'total', cell: (row) => <Amount of={row.amount} /> },
       ]}
     />
   );

@@ -1,11 +1,13 @@
 import type { SpendRequest } from '@hubu/contracts/hubu';
-import { Group, NativeSelect, Paper, Stack } from '@mantine/core';
+import { Group, NativeSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { AgentSelect } from '../agents/agent-choice';
+import { AgentSelect } from '../agent-names/agent-choice';
 import { useHubuPages } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
-import { Page } from '../display/page';
-import { useFilters } from '../display/use-filters';
+import { Page, Sheet } from '../display/page';
+import { DayFilters, timesOf, useDays } from '../forms/days';
+import { useFilters } from '../forms/use-filters';
+import { ExportRequests } from './export-requests';
 import { RequestTable } from './request-table';
 import { STATUSES } from './statuses';
 
@@ -18,24 +20,30 @@ export default function RequestsPage(): ReactNode {
   const filter = useFilters();
   const agent_id = filter('agent').value || undefined;
   const status = (filter('status').value || undefined) as SpendRequest['status'] | undefined;
-  const pages = useHubuPages('listRequests', { agent_id, status }, (page) => page.requests, LIVE);
+  const wanted = { agent_id, status, ...timesOf(useDays()) };
+  const pages = useHubuPages('listRequests', wanted, (page) => page.requests, LIVE);
 
   return (
-    <Page title="Authorizations" description="Every request to spend, and what came of it.">
-      <Paper withBorder p="md">
-        <Stack gap="sm">
-          <Group grow maw={440} gap="sm">
-            <AgentSelect none="All agents" {...filter('agent')} />
-            <NativeSelect label="Outcome" data={CHOICES} {...filter('status')} />
-          </Group>
-          <RequestTable
-            pages={pages}
-            empty={
-              (agent_id ?? status) ? 'No request matches.' : 'No agent has asked to spend yet.'
-            }
-          />
-        </Stack>
-      </Paper>
+    <Page
+      title="Authorizations"
+      description="Every request to spend, and what came of it."
+      actions={<ExportRequests wanted={wanted} />}
+    >
+      <Sheet>
+        <Group gap="sm" maw={800} align="flex-start">
+          <AgentSelect none="All agents" flex="1 1 140px" {...filter('agent')} />
+          <NativeSelect label="Outcome" flex="1 1 140px" data={CHOICES} {...filter('status')} />
+          <DayFilters />
+        </Group>
+        <RequestTable
+          pages={pages}
+          empty={
+            Object.values(wanted).some(Boolean)
+              ? 'No request matches.'
+              : 'No agent has asked to spend yet.'
+          }
+        />
+      </Sheet>
     </Page>
   );
 }

@@ -3,7 +3,7 @@ import { harmless } from '@hubu/json';
 import { Button, Group, SimpleGrid, Text, Timeline } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
-import { useAgents } from '../agents/use-agents';
+import { useAgents } from '../agent-names/use-agents';
 import { useHubu } from '../api/hubu';
 import { LIVE } from '../api/use-pages';
 import { Facts, factsFrom } from '../display/facts';
@@ -19,7 +19,7 @@ import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
 import { Queried } from '../display/queried';
 import { Amount } from '../display/values';
-import { CorrectCost } from '../ledger/correct-cost';
+import { CorrectCost } from './correct-cost';
 import { scopeFacts, WrittenByAgent } from './payee';
 import { Outcome } from './request-table';
 

@@ -1,6 +1,6 @@
 import { Container, Paper, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Brand } from '../shell/brand';
+import { Brand } from '../display/brand';
 
 /** The frame of a page for someone who is not signed in. */
 export function Entrance({ title, children }: { title: string; children: ReactNode }): ReactNode {

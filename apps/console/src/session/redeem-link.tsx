@@ -1,9 +1,9 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Navigate, useLocation, useNavigate } from 'react-router';
+import { useMe } from '../api/use-me';
 import { Loading } from '../display/loading';
 import { destination, forgetDestination } from './destination';
 import { SignInForm } from './sign-in-form';
-import { useMe } from './use-me';
 import { useSignIn } from './use-sign-in';
 
 /** The page behind a sign-in link. It only signs in: nothing is ever decided by opening a page. */

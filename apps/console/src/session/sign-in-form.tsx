@@ -2,7 +2,7 @@ import { Button, Code, Divider, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { callHub, HubError } from '../api/hub';
 import { Failure } from '../display/failure';
-import { Form } from '../display/form';
+import { Form } from '../forms/form';
 import { Entrance } from './entrance';
 import { useNewSession, useSignIn } from './use-sign-in';
 

@@ -4,17 +4,17 @@ import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, type ReactNode } from 'react';
 import { useLocation } from 'react-router';
 import { PROOF_KEY } from '../api/hub';
+import { useMe } from '../api/use-me';
 import { Failure } from '../display/failure';
 import { Loading } from '../display/loading';
 import { forgetDestination, rememberDestination } from './destination';
 import { SignInForm } from './sign-in-form';
-import { useMe } from './use-me';
 
 /** Asks for a sign-in in place, so that the address, and with it the item, is kept. */
 export function SignedIn({ children }: { children: ReactNode }): ReactNode {
   const me = useMe();
   const queries = useQueryClient();
-  const { pathname } = useLocation();
+  const { pathname, search } = useLocation();
   const isSignedOut = me.data === null;
 
   // Another tab has signed in or out.
@@ -22,8 +22,8 @@ export function SignedIn({ children }: { children: ReactNode }): ReactNode {
     if (key === PROOF_KEY) void queries.resetQueries();
   });
   useEffect(() => {
-    if (isSignedOut) rememberDestination(pathname);
-  }, [isSignedOut, pathname]);
+    if (isSignedOut) rememberDestination(pathname + search);
+  }, [isSignedOut, pathname, search]);
 
   if (me.data) return children;
   if (isSignedOut) return <SignInForm onSignedIn={forgetDestination} />;

@@ -1,24 +1,39 @@
 import { hasRole } from '@hubu/contracts/hub';
 import { Button, Group, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { NavLink } from 'react-router';
-import { callHub, PROOF_KEY } from '../api/hub';
-import { useMe } from '../session/use-me';
-import { GROUPS, SECTIONS } from './sections';
+import { Link } from 'react-router';
+import { useMe } from '../api/use-me';
+import { Count } from '../display/values';
+import { lengthOf, useQueues } from '../inbox/use-queues';
+import { signOut } from '../session/sign-out';
+import { GROUPS, SECTIONS, type Section } from './sections';
 
-export function Menu({ onChosen }: { onChosen(): void }): ReactNode {
+export function Menu({ current, onChosen }: { current?: Section; onChosen(): void }): ReactNode {
   const { data: me } = useMe();
-  const signOut = useMutation({
-    mutationFn: () => callHub('endSession', {}),
-    // Without its proof the cookie opens nothing, so this signs out even if the hub is away.
-    onSettled() {
-      localStorage.removeItem(PROOF_KEY);
-      location.assign('/');
-    },
-  });
+  const { spends, calls, claims } = useQueues();
   if (!me) return null;
   const usable = SECTIONS.filter(({ needs = 'reader' }) => hasRole(me.role, needs));
+  const waiting: Partial<Record<string, string>> = {
+    '/inbox': lengthOf(spends, calls),
+    '/reconciliation': lengthOf(claims),
+  };
+  const link = ({ label, path, icon: Icon }: Section): ReactNode => (
+    <Link
+      key={path}
+      to={path}
+      onClick={onChosen}
+      aria-current={path === current?.path ? 'page' : undefined}
+      title={waiting[path] && `${waiting[path]} waiting`}
+    >
+      <Icon size={18} stroke={1.75} aria-hidden />
+      {label}
+      {waiting[path] && (
+        <span aria-hidden>
+          <Count>{waiting[path]}</Count>
+        </span>
+      )}
+    </Link>
+  );
 
   return (
     <>
@@ -26,14 +41,7 @@ export function Menu({ onChosen }: { onChosen(): void }): ReactNode {
         {GROUPS.map((group) => (
           <div key={group}>
             {group !== 'Now' && <p>{group}</p>}
-            {usable
-              .filter((section) => section.group === group)
-              .map(({ label, path, icon: Icon }) => (
-                <NavLink key={path} to={path} onClick={onChosen}>
-                  <Icon size={18} stroke={1.75} aria-hidden />
-                  {label}
-                </NavLink>
-              ))}
+            {usable.filter((section) => section.group === group).map(link)}
           </div>
         ))}
       </nav>
@@ -44,7 +52,7 @@ export function Menu({ onChosen }: { onChosen(): void }): ReactNode {
           </Text>
           {me.role}
         </Text>
-        <Button variant="default" size="xs" flex="none" onClick={() => signOut.mutate()}>
+        <Button variant="default" size="xs" flex="none" onClick={signOut}>
           Sign out
         </Button>
       </Group>

@@ -1,15 +1,12 @@
-import { Anchor, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
+import { Page } from '../display/page';
 
 export function NotFound(): ReactNode {
   return (
-    <Stack>
-      <title>No such page · Hubu</title>
-      <Title order={1}>There is no such page</Title>
-      <Anchor component={Link} to="/">
-        Go to the start
-      </Anchor>
-    </Stack>
+    <Page
+      title="There is no such page"
+      description="Check that the link is whole."
+      parent={{ label: 'Overview', path: '/' }}
+    />
   );
 }

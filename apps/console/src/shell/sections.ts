@@ -26,13 +26,15 @@ export interface Section {
   icon: Icon;
   /** Below this role it is left out of the menu, and its address says why. */
   needs?: Role;
+  /** Where its items are, if not under its own path. */
+  itemsPath?: string;
 }
 
 export const GROUPS = ['Now', 'Money', 'Hub'] as const;
 
 export const SECTIONS: Section[] = [
   { group: 'Now', label: 'Overview', path: '/', icon: IconLayoutDashboard },
-  { group: 'Now', label: 'Inbox', path: '/inbox', icon: IconInbox },
+  { group: 'Now', label: 'Inbox', path: '/inbox', icon: IconInbox, itemsPath: '/confirm' },
   { group: 'Now', label: 'Reconciliation', path: '/reconciliation', icon: IconScale },
   { group: 'Money', label: 'Ledger', path: '/ledger', icon: IconBook2 },
   { group: 'Money', label: 'Authorizations', path: '/authorizations', icon: IconListCheck },
@@ -50,8 +52,13 @@ export const SECTIONS: Section[] = [
   { group: 'Hub', label: 'Connections', path: '/connections', icon: IconPlug },
   { group: 'Hub', label: 'Tools', path: '/tools', icon: IconTool },
   { group: 'Hub', label: 'Memory', path: '/memory', icon: IconBrain },
-  { group: 'Hub', label: 'Members', path: '/members', icon: IconUsers },
+  { group: 'Hub', label: 'Members', path: '/members', icon: IconUsers, itemsPath: '/invitations' },
   { group: 'Hub', label: 'Tokens', path: '/tokens', icon: IconKey },
   { group: 'Hub', label: 'Audit log', path: '/audit', icon: IconHistory, needs: 'admin' },
   { group: 'Hub', label: 'Account', path: '/account', icon: IconUserCircle },
 ];
+
+export function sectionOf(pathname: string): Section | undefined {
+  const top = `/${pathname.split('/')[1]}`;
+  return SECTIONS.find(({ path, itemsPath }) => top === path || top === itemsPath);
+}

@@ -1,19 +1,18 @@
-import { Burger } from '@mantine/core';
+import { Alert, Burger } from '@mantine/core';
 import { useDisclosure, useHotkeys } from '@mantine/hooks';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { matchPath, Outlet, useLocation } from 'react-router';
+import { Outlet, useLocation } from 'react-router';
+import { useHasRole } from '../api/use-me';
+import { Brand } from '../display/brand';
 import { Page } from '../display/page';
-import { useHasRole } from '../session/use-me';
-import { Brand } from './brand';
 import { Menu } from './menu';
-import { PageBoundary } from './page-boundary';
-import { SECTIONS } from './sections';
+import { sectionOf } from './sections';
 
 export function Shell(): ReactNode {
   const { pathname } = useLocation();
   const [isMenuOpen, menu] = useDisclosure();
   const main = useRef<HTMLElement>(null);
-  const section = SECTIONS.find(({ path }) => matchPath({ path, end: path === '/' }, pathname));
+  const section = sectionOf(pathname);
   const isAllowed = useHasRole(section?.needs ?? 'reader');
 
   useHotkeys([['Escape', menu.close]]);
@@ -38,19 +37,19 @@ export function Shell(): ReactNode {
           />
         </div>
         <div className="shell-menu">
-          <Menu onChosen={menu.close} />
+          <Menu current={section} onChosen={menu.close} />
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        <PageBoundary key={pathname}>
-          {isAllowed ? (
-            <Outlet />
-          ) : (
-            <Page title={section?.label ?? ''}>
+        {isAllowed ? (
+          <Outlet key={pathname} />
+        ) : (
+          <Page title={section?.label ?? ''}>
+            <Alert color="gray">
               This page needs the role {section?.needs}. An admin of this hub can give it to you.
-            </Page>
-          )}
-        </PageBoundary>
+            </Alert>
+          </Page>
+        )}
       </main>
     </div>
   );

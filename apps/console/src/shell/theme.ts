@@ -21,9 +21,14 @@ export const theme = createTheme({
 /** The library's own secondary text falls short of WCAG AA contrast. */
 export const legibleColors: CSSVariablesResolver = ({ colors }) => ({
   variables: {},
-  light: { '--mantine-color-dimmed': colors.gray[7], '--mantine-color-error': colors.red[9] },
+  light: {
+    '--mantine-color-dimmed': colors.gray[7],
+    '--mantine-color-placeholder': '#6f767d',
+    '--mantine-color-error': colors.red[9],
+  },
   dark: {
     '--mantine-color-dimmed': '#a6a6a6',
+    '--mantine-color-placeholder': '#9a9a9a',
     '--mantine-color-text': colors.gray[2],
     '--mantine-color-error': colors.red[3],
     '--mantine-color-anchor': colors.indigo[3],

@@ -2,9 +2,9 @@ import { hasRole, ROLES, type Role } from '@hubu/contracts/hub';
 import { Checkbox, NativeSelect, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { callHub } from '../api/hub';
-import { ActionDialog } from '../display/action-dialog';
+import { useMe } from '../api/use-me';
 import { Copyable } from '../display/copyable';
-import { useMe } from '../session/use-me';
+import { ActionDialog } from '../forms/action-dialog';
 
 type Field = 'name' | 'role' | 'limit' | 'trust';
 

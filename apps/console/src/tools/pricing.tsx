@@ -1,10 +1,10 @@
 import { Checkbox, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { callHub } from '../api/hub';
-import { ActionDialog, IN_ROW } from '../display/action-dialog';
 import { Aside } from '../display/aside';
-import { AmountField } from '../display/fields';
 import { Amount } from '../display/values';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
+import { AmountField } from '../forms/fields';
 import type { ToolRow } from './use-tools';
 
 export function Price({ price }: ToolRow): ReactNode {

@@ -1,14 +1,15 @@
 import { harmless } from '@hubu/json';
-import { Group, NativeSelect, Paper, Stack, TextInput } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import { Group, NativeSelect, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
 import { administer } from '../api/tools';
 import { useConnections } from '../connections/use-connections';
 import { Aside } from '../display/aside';
-import { Page } from '../display/page';
+import { Page, Sheet } from '../display/page';
 import { Queried } from '../display/queried';
 import { DataTable } from '../display/table';
-import { Toggle } from '../display/toggle';
-import { useFilters } from '../display/use-filters';
+import { Toggle } from '../forms/toggle';
+import { useFilters } from '../forms/use-filters';
+import { useSearch } from '../forms/use-search';
 import { Price, Pricing } from './pricing';
 import { namespaceOf, useTools, type ToolRow } from './use-tools';
 
@@ -23,15 +24,13 @@ const KINDS = [
 
 export default function ToolsPage(): ReactNode {
   const filter = useFilters();
-  const [words, setWords] = useState('');
+  const search = useSearch();
   const from = filter('from').value;
   const mounted = useConnections().data?.filter((row) => row.mounted) ?? [];
   const tools = useTools(mounted.find(({ namespace }) => namespace === from));
   const kind = KINDS.find(({ value }) => value === filter('show').value);
   const isWanted = (tool: ToolRow): boolean =>
-    (!from || namespaceOf(tool) === from) &&
-    (kind?.fits(tool) ?? true) &&
-    tool.name.toLowerCase().includes(words.trim().toLowerCase());
+    (!from || namespaceOf(tool) === from) && (kind?.fits(tool) ?? true) && search.finds(tool.name);
   const isPriceable = (tool: ToolRow): boolean =>
     tool.price !== undefined ||
     (!FORWARDER.test(tool.name) &&
@@ -42,52 +41,44 @@ export default function ToolsPage(): ReactNode {
       title="Tools"
       description="A tool that is off is hidden from everyone. One with a price is paid from the caller's budget."
     >
-      <Paper withBorder p="md">
-        <Stack gap="sm">
-          <Group gap="sm" maw={720}>
-            <TextInput
-              type="search"
-              label="Name"
-              flex="2 1 220px"
-              value={words}
-              onChange={(event) => setWords(event.currentTarget.value)}
+      <Sheet>
+        <Group gap="sm" maw={720}>
+          <TextInput label="Name" flex="2 1 220px" {...search.field} />
+          <NativeSelect
+            label="From"
+            flex="1 1 140px"
+            data={[{ value: '', label: 'Anywhere' }, ...mounted.map((row) => row.namespace)]}
+            {...filter('from')}
+          />
+          <NativeSelect
+            label="Show"
+            flex="1 1 140px"
+            data={KINDS.map(({ value, label }) => ({ value, label }))}
+            {...filter('show')}
+          />
+        </Group>
+        <Queried query={tools}>
+          {(rows) => (
+            <DataTable
+              key={`${from} ${kind?.value} ${search.words}`}
+              rows={rows.filter(isWanted)}
+              rowKey={(tool) => tool.name}
+              empty="No tool matches. A connection may list its tools only once you have a credential."
+              columns={[
+                { label: 'Tool', cell: Name },
+                { label: 'Least role', cell: (tool) => tool.role },
+                { label: 'State', cell: ToolSwitch },
+                { label: 'Price', kind: 'amount', cell: Price },
+                {
+                  label: 'Actions',
+                  kind: 'actions',
+                  cell: (tool) => isPriceable(tool) && <Pricing {...tool} />,
+                },
+              ]}
             />
-            <NativeSelect
-              label="From"
-              flex="1 1 140px"
-              data={[{ value: '', label: 'Anywhere' }, ...mounted.map((row) => row.namespace)]}
-              {...filter('from')}
-            />
-            <NativeSelect
-              label="Show"
-              flex="1 1 140px"
-              data={KINDS.map(({ value, label }) => ({ value, label }))}
-              {...filter('show')}
-            />
-          </Group>
-          <Queried query={tools}>
-            {(rows) => (
-              <DataTable
-                key={`${from} ${kind?.value} ${words}`}
-                rows={rows.filter(isWanted)}
-                rowKey={(tool) => tool.name}
-                empty="No tool matches. A connection may list its tools only once you have a credential."
-                columns={[
-                  { label: 'Tool', cell: Name },
-                  { label: 'Least role', cell: (tool) => tool.role },
-                  { label: 'State', cell: ToolSwitch },
-                  { label: 'Price', kind: 'amount', cell: Price },
-                  {
-                    label: 'Actions',
-                    kind: 'actions',
-                    cell: (tool) => isPriceable(tool) && <Pricing {...tool} />,
-                  },
-                ]}
-              />
-            )}
-          </Queried>
-        </Stack>
-      </Paper>
+          )}
+        </Queried>
+      </Sheet>
     </Page>
   );
 }

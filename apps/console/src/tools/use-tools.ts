@@ -1,8 +1,8 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { ConnectionRow, Role, ToolPriceView } from '@hubu/contracts/hub';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { callHub } from '../api/hub';
 import { callTool } from '../api/tools';
-import { useHasRole } from '../session/use-me';
+import { useHasRole } from '../api/use-me';
 
 export interface ToolRow {
   name: string;

@@ -107,6 +107,7 @@ inChromium(
       expect(await echo()).toEqual({ tool: 'echo' });
       await act(page, 'Disconnect');
       await see(page, 'Needs a credential');
+      expect(await page.getByRole('button', { name: 'Disconnect' }).count()).toBe(0);
       await flip(page, 'crm');
       await see(page, 'Switched off');
       expect(await toolNames()).not.toContain('crm__call_tool');
@@ -193,6 +194,8 @@ inChromium(
       await go(page, 'Tokens');
       await row(page, 'laptop').getByText('Guest').waitFor();
       await inspect(page, 'tokens');
+      await page.getByLabel('Search tokens').fill(' GUEST');
+      await row(page, 'scout').waitFor({ state: 'detached' });
       await act(page, 'Revoke', {}, row(page, 'laptop'));
       expect(await status()).toBe(401);
 
@@ -230,6 +233,7 @@ inChromium(
       const page = await signedIn('/audit');
       await row(page, 'synapse_create_group').first().waitFor();
       await inspect(page, 'audit');
+      expect(await row(page, 'Unknown').count()).toBe(0);
       await page.getByLabel('Agent').selectOption(scout.agent_id);
       await page.getByLabel('Tool or action').fill(' synapse_create_group ');
       await page.keyboard.press('Enter');

@@ -14,6 +14,7 @@ import {
   typicalPurchase,
   type Stack,
 } from '@hubu/testing';
+import type { Page } from 'playwright-core';
 import { ask } from '../gates/asking';
 import {
   closed,
@@ -53,6 +54,12 @@ async function newAgent(name: string) {
   return { agent_id, budget_id: budget.budget_id, authorize, claim };
 }
 
+async function exportFrom(page: Page, fields?: Record<string, string>) {
+  const download = page.waitForEvent('download');
+  await press(await submitDialog(page, 'Export', fields), 'Done');
+  return readFileSync(await (await download).path(), 'utf8');
+}
+
 inChromium(
   () => stack,
   ({ newPage, signedIn }) => {
@@ -70,17 +77,19 @@ inChromium(
       const purchase = { amount: '12.34', merchant: 'Print shop', reason: 'Posters <b>now</b>' };
       const { operation_handle } = await ask(agent, 'hubu_submit_spend', purchase);
       await page.getByRole('group', { name: 'Spends to approve' }).getByText('1').waitFor();
-      await page.getByRole('link', { name: 'Spends to approve' }).click();
+      await page.getByTitle('1 waiting').getByText('Inbox').click();
       await row(page, /Print shop.*no rule matched.*20\.00 USD12\.34 USD/).waitFor();
       await inspect(page, 'inbox');
       await page.getByRole('link', { name: 'Approve a spend' }).click();
       await press(page, 'Approve');
       await see(page, 'The money was reserved');
+      await page.keyboard.press('Enter');
+      await see(page, 'No spend is waiting.');
       await callTool(agent, 'hubu_resume_operation', { operation_handle });
       await agent.close();
 
       await go(page, 'Ledger');
-      await row(page, /scout.*12\.34 USD/)
+      await row(page, /scout.*agent Print shop.*agent Posters <b>now.*12\.34 USD/)
         .getByRole('link')
         .click();
       await see(page, 'Posters <b>now</b>');
@@ -147,7 +156,7 @@ inChromium(
       await see(page, 'Nothing is in doubt.');
 
       await go(page, 'Ledger');
-      await row(page, /Purchase0\.31 USD/)
+      await row(page, /PurchaseSandbox0\.31 USD/)
         .getByRole('link')
         .click();
       await submitDialog(page, 'Correct the cost', {
@@ -158,18 +167,23 @@ inChromium(
       await see(page, 'Corrected to');
       await go(page, 'Ledger');
       await row(page, /estimate0\.0000004 USD/).waitFor();
-      await row(page, /Correction-0\.01 USD/).waitFor();
+      await row(page, /CorrectionSandbox-0\.01 USD/).waitFor();
       await inspect(page, 'ledger');
       await page.getByLabel('Agent').selectOption('painter');
       await eventually(async () => expect(await page.getByRole('row').count()).toBe(4));
       await page.getByLabel('To', { exact: true }).fill('2020-01-01');
       await see(page, 'No posting matches.');
 
-      const download = page.waitForEvent('download');
-      await submitDialog(page, 'Export', { 'Last day': '' });
       const exported = await stack.cli(['ledger', 'export', '--from', '2020-01-01']);
-      expect(exported.stdout).toContain('0.0000004');
-      expect(readFileSync(await (await download).path(), 'utf8')).toBe(exported.stdout);
+      expect(exported.stdout).toMatch(/scout.*0\.0000004/s);
+      expect(await exportFrom(page, { 'Last day': '', Agent: '' })).toBe(exported.stdout);
+      expect(await exportFrom(page, { 'Last day': '' })).toBe(
+        exported.stdout.replace(/.*scout.*\r\n/, ''),
+      );
+
+      await page.getByLabel('From').fill('2021-01-01');
+      await see(page, 'This is before From.');
+      await row(page, 'Correction').waitFor();
     });
 
     test('budgets, pools and the freeze switch change what an agent may spend', async () => {
@@ -208,6 +222,9 @@ inChromium(
       await inspect(page, 'overview');
 
       const spend = page.getByRole('region', { name: 'Spend' });
+      await spend.getByRole('button', { name: '12.34 USD Mock' }).click();
+      await spend.getByText('scout').waitFor();
+      await spend.getByRole('button', { name: 'Sandbox' }).click();
       await spend.getByText('Provider', { exact: true }).click();
       await spend.getByText('Local fixture provider').waitFor();
       const chart = spend.getByRole('group', { name: 'Chart' });
@@ -233,6 +250,9 @@ inChromium(
       await inspect(page, 'policy-mistake');
 
       await editor.fill(starter + rule('deny'));
+      await go(page, 'Ledger');
+      await see(page, 'Postings are only ever added');
+      await page.goBack();
       await page.getByRole('insertion').getByText('id: cap').waitFor();
       await press(page, 'Replay');
       await see(page, /requests?, 1 would be decided differently/);
@@ -243,12 +263,21 @@ inChromium(
       await tester.authorize('3');
 
       await page.goto(`${stack.hub.url}/policies/new`);
+      await see(page, 'Against starter');
+      expect(await page.getByRole('heading', { level: 1 }).innerText()).toBe('New policy');
       await editor.fill(starter);
       await submitDialog(page, 'Apply');
       await see(page, 'Another policy has the id starter');
 
       await page.goto(`${stack.hub.url}/authorizations?status=denied`);
       await row(page, /tester.*DeniedRule cap: amount = 3\.00/).waitFor();
+      expect((await exportFrom(page)).split('\r\n').slice(0, 2)).toEqual([
+        expect.stringMatching(/^\uFEFFasked_at,status,amount,/),
+        expect.stringMatching(/,denied,3\.00,usd,tester,.*,policy,cap,/),
+      ]);
+      await page.getByLabel('To', { exact: true }).fill('2020-01-01');
+      await see(page, 'No request matches.');
+      await page.getByLabel('To', { exact: true }).fill('');
       await page.getByLabel('Outcome').selectOption('');
       await row(page, /tester.*Held/)
         .first()
@@ -276,16 +305,29 @@ inChromium(
       expect(await page.getByRole('link', { name: 'Notifications' }).count()).toBe(0);
       await page.goto(`${stack.hub.url}/notifications`);
       await see(page, 'This page needs the role admin.');
+      for (const list of ['confirm', 'reconciliation', 'authorizations', 'budgets', 'policies']) {
+        await page.goto(`${stack.hub.url}/${list}/unknown`);
+        await see(page, 'Nothing that you can see has this id.');
+      }
+
+      await go(page, 'Account');
+      await page.getByText('Dark', { exact: true }).click();
+      await page.reload();
+      await page.locator('html[data-mantine-color-scheme=dark]').waitFor();
     });
 
     test('with Hubu down the rest keeps working, and the page recovers by itself', async () => {
+      const { decision_id } = await (await newAgent('patient')).authorize('6');
       await stack.hubu.stop('SIGKILL');
+      const approval = await signedIn(`/confirm/${decision_id}`);
+      await see(approval, 'This could not be read');
       const page = await signedIn('/');
       await page.getByRole('region', { name: 'Services' }).getByText('Down').waitFor();
       await page.getByRole('group', { name: 'Changes to confirm' }).getByText('None').waitFor();
       await see(page, 'This could not be read');
       await inspect(page, 'overview-down');
       await stack.hubu.restart();
+      await see(approval, 'Why a person is asked');
       await row(page, /scout.*7\.66 USD/).waitFor();
     });
   },

@@ -57,7 +57,7 @@ inChromium(
       await admin.getByLabel('Password').fill(PASSWORD);
       await press(admin, 'Sign in');
       await press(admin, 'Show the link');
-      const link = await admin.getByLabel('One-time link').inputValue();
+      const link = await admin.getByLabel('One-time link').locator('pre').innerText();
       await inspect(admin, 'invitation');
 
       const guest = await newPage();

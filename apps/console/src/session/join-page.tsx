@@ -5,11 +5,11 @@ import type { ReactNode } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { callHub } from '../api/hub';
 import { Failure } from '../display/failure';
-import { Form } from '../display/form';
 import { Loading } from '../display/loading';
-import { Entrance } from '../session/entrance';
-import { useNewSession } from '../session/use-sign-in';
-import { NewPassword } from './new-password';
+import { Form } from '../forms/form';
+import { NewPassword } from '../forms/new-password';
+import { Entrance } from './entrance';
+import { useNewSession } from './use-sign-in';
 
 type Fields = Partial<Record<'name' | 'password', string>>;
 

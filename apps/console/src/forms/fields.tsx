@@ -38,5 +38,5 @@ export function KeptField({ name, value }: { name: string; value: string | numbe
 /** One key for as long as the form is open, so that sending it again after a lost answer adds nothing. */
 export function OnceKey({ name }: { name: string }): ReactNode {
   const [key] = useState(() => `console-${crypto.getRandomValues(new Uint32Array(4)).join('-')}`);
-  return <input type="hidden" name={name} value={key} />;
+  return <KeptField name={name} value={key} />;
 }

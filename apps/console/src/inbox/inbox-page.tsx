@@ -2,11 +2,13 @@ import type { Confirmation } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { AgentWords } from '../display/agent-text';
+import { Aside } from '../display/aside';
 import { formatMoney, formatTime } from '../display/format';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
 import { PagedTable } from '../display/table';
-import { AgentWords, Amount } from '../display/values';
+import { Amount } from '../display/values';
 import { useWaiting } from './use-waiting';
 
 export default function InboxPage(): ReactNode {
@@ -33,7 +35,8 @@ function Waiting({ kind, title, empty }: Props): ReactNode {
         empty={empty}
         columns={[
           { label: 'Request', cell: request },
-          { label: 'Why you', cell: ({ why }) => harmless(why.join(' ')) },
+          { label: 'Asked by', cell: ({ asked_by }) => harmless(asked_by) },
+          { label: 'Why', cell: ({ why }) => harmless(why.join(' ')) },
           {
             label: 'Budget left',
             kind: 'amount',
@@ -41,7 +44,7 @@ function Waiting({ kind, title, empty }: Props): ReactNode {
           },
           {
             label: 'Amount',
-            kind: 'amount',
+            kind: 'total',
             cell: ({ amount }) => amount && <b>{formatMoney(amount)}</b>,
           },
         ]}
@@ -50,7 +53,7 @@ function Waiting({ kind, title, empty }: Props): ReactNode {
   );
 }
 
-function request({ id, title, asked_by, expires_at, agent_text }: Confirmation): ReactNode {
+function request({ id, title, expires_at, agent_text }: Confirmation): ReactNode {
   return (
     <Stack gap={2} miw={{ sm: 240 }}>
       <Text inherit fw={600}>
@@ -59,9 +62,7 @@ function request({ id, title, asked_by, expires_at, agent_text }: Confirmation):
       {agent_text.length > 0 && (
         <AgentWords>{agent_text.map(({ text }) => text).join(' · ')}</AgentWords>
       )}
-      <Text size="xs" c="dimmed">
-        {harmless(asked_by)} · until {formatTime(expires_at)}
-      </Text>
+      <Aside>Until {formatTime(expires_at)}</Aside>
     </Stack>
   );
 }

@@ -2,8 +2,8 @@ import { splitDecimal, toExact, type Currency } from '@hubu/money';
 import { Text, Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { callHubu } from '../api/hubu';
-import { ActionDialog } from '../display/action-dialog';
-import { AmountField, OnceKey } from '../display/fields';
+import { ActionDialog } from '../forms/action-dialog';
+import { AmountField, OnceKey } from '../forms/fields';
 
 type Fields = Partial<Record<'cost' | 'reason' | 'evidence' | 'key', string>>;
 

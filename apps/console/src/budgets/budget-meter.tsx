@@ -2,7 +2,7 @@ import type { Budget } from '@hubu/contracts/hubu';
 import type { Money } from '@hubu/money';
 import { Progress, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { formatMoney } from './format';
+import { formatMoney } from '../display/format';
 
 export type Balance = Pick<
   Budget,
@@ -10,6 +10,10 @@ export type Balance = Pick<
 >;
 
 const NEARLY_FULL_PERCENT = 80;
+
+export function presentPeriod({ every }: NonNullable<Budget['recurrence']>): string {
+  return every === 'day' ? 'today' : `this ${every}`;
+}
 
 function percentOf({ units }: Money, limit: Money): number {
   return Number((BigInt(units) * 1000n) / BigInt(limit.units)) / 10;

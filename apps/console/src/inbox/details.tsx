@@ -2,8 +2,9 @@ import type { Confirmation, Fact } from '@hubu/contracts/hub';
 import { harmless, stringifyJson } from '@hubu/json';
 import { Alert, Badge, Group, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { BudgetMeter } from '../display/budget-meter';
-import { AgentText, Facts } from '../display/facts';
+import { BudgetMeter } from '../budgets/budget-meter';
+import { AgentText } from '../display/agent-text';
+import { Facts, factsFrom } from '../display/facts';
 import { formatMoney, formatTime } from '../display/format';
 import { STANDINGS } from './standings';
 
@@ -14,8 +15,10 @@ export function Details({ item }: { item: Confirmation }): ReactNode {
   const facts = [
     { label: 'Asked by', text: item.asked_by },
     ...item.facts,
-    ...(isPending ? [{ label: 'Expires', text: formatTime(item.expires_at) }] : []),
-    ...(call?.decided_by ? [{ label: 'Decided by', text: call.decided_by }] : []),
+    ...factsFrom({
+      Expires: isPending ? formatTime(item.expires_at) : null,
+      'Decided by': call?.decided_by,
+    }),
   ];
 
   return (
@@ -36,9 +39,7 @@ export function Details({ item }: { item: Confirmation }): ReactNode {
         )}
       </Stack>
       <Facts facts={facts} />
-      {item.agent_text.length > 0 && (
-        <AgentText caption="Written by the agent, not checked" facts={item.agent_text} />
-      )}
+      {item.agent_text.length > 0 && <AgentText facts={item.agent_text} />}
       {call && (
         <AgentText
           isCode

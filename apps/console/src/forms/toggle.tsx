@@ -1,8 +1,8 @@
 import { Switch } from '@mantine/core';
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { useHasRole } from '../session/use-me';
-import { sentence } from './format';
+import { useHasRole } from '../api/use-me';
+import { sentence } from '../display/format';
 
 interface Props {
   /** What it switches, for those who cannot see its row. */

@@ -2,8 +2,8 @@ import type { Role } from '@hubu/contracts/hub';
 import { Button, Group, Modal, Stack, type ButtonProps } from '@mantine/core';
 import { useQueryClient, useMutation } from '@tanstack/react-query';
 import { useRef, useState, type ReactNode } from 'react';
-import { useHasRole } from '../session/use-me';
-import { Failure } from './failure';
+import { useHasRole } from '../api/use-me';
+import { Failure } from '../display/failure';
 import { Form } from './form';
 
 interface Props<Field extends string, Result> {
@@ -50,7 +50,13 @@ export function ActionDialog<Field extends string, Result>(props: Props<Field, R
   const close = (): void => void (action.isPending || finish());
   return (
     <>
-      <Button {...props.button} ref={opener} onClick={() => setOpen(true)}>
+      <Button
+        {...props.button}
+        ref={opener}
+        aria-haspopup="dialog"
+        title={props.title}
+        onClick={() => setOpen(true)}
+      >
         {label}
       </Button>
       {isOpen && (

@@ -1,18 +1,23 @@
-import { hasRole, type Confirmation, type ToolFailure } from '@hubu/contracts/hub';
+import type { Confirmation, ToolFailure } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { Alert, Button, Code, Group, Stack, Text } from '@mantine/core';
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import { callHub } from '../api/hub';
+import { useHasRole } from '../api/use-me';
 import { Failure } from '../display/failure';
 import { sentence } from '../display/format';
-import { useMe } from '../session/use-me';
 import { STANDINGS } from './standings';
+
+function takeFocus(element: HTMLElement | null): void {
+  element?.focus();
+}
 
 /** The two buttons, or what came of them. */
 export function Decision({ item }: { item: Confirmation }): ReactNode {
   const { id, call } = item;
-  const { data: me } = useMe();
+  const mayDecide = useHasRole('admin');
   const queries = useQueryClient();
   const decide = useMutation({
     mutationFn: (decision: 'confirm' | 'decline') =>
@@ -22,8 +27,20 @@ export function Decision({ item }: { item: Confirmation }): ReactNode {
     onSettled: () => queries.invalidateQueries(),
   });
 
-  if (item.status !== 'pending') return <Outcome item={item} />;
-  if (!me || !hasRole(me.role, 'admin')) {
+  if (item.status !== 'pending') {
+    // The button that had the keyboard's focus is gone.
+    return (
+      <Stack gap="sm">
+        <Outcome item={item} />
+        {!decide.isIdle && (
+          <Button component={Link} to="/inbox" variant="default" size="md" ref={takeFocus}>
+            Back to the inbox
+          </Button>
+        )}
+      </Stack>
+    );
+  }
+  if (!mayDecide) {
     return <Alert color="gray">Only an admin of this hub can decide this.</Alert>;
   }
   const button = (decision: 'confirm' | 'decline', label: string): ReactNode => (

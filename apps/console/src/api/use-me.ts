@@ -1,8 +1,8 @@
 import type { OutputOf } from '@hubu/contracts';
 import { hasRole, type hubRoutes, type Role } from '@hubu/contracts/hub';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { callHub, HubError, PROOF_KEY } from '../api/hub';
-import { ME_KEY } from '../api/query-client';
+import { callHub, HubError, PROOF_KEY } from './hub';
+import { ME_KEY } from './query-client';
 
 type Me = OutputOf<typeof hubRoutes.whoAmI>;
 

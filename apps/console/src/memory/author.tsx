@@ -1,7 +1,7 @@
 import type { VersionView } from '@hubu/contracts/engram';
 import { harmless } from '@hubu/json';
 import type { ReactNode } from 'react';
-import { AgentLink } from '../agents/agent-choice';
+import { AgentLink } from '../agent-names/agent-choice';
 import { Aside } from '../display/aside';
 
 export function Author({ author: { name, agent_id } }: VersionView): ReactNode {

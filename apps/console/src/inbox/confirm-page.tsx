@@ -1,0 +1,36 @@
+import { Stack, Title } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import { callHub } from '../api/hub';
+import { LIVE } from '../api/use-pages';
+import { BackLink, Card } from '../display/page';
+import { Queried } from '../display/queried';
+import { Decision } from './decision';
+import { Details } from './details';
+
+/** The page behind every `confirm_url`. It only reads until a button is pressed. */
+export default function ConfirmPage(): ReactNode {
+  const { id = '' } = useParams();
+  const query = useQuery({
+    queryKey: ['confirmation', id],
+    queryFn: () => callHub('getConfirmation', { id }),
+    ...LIVE,
+  });
+
+  return (
+    <Stack maw={720} gap="xs">
+      <title>{`${query.data?.title ?? 'Request'} · Hubu`}</title>
+      <BackLink label="Inbox" path="/inbox" />
+      {!query.data && query.isFetched && <Title order={1}>Request</Title>}
+      <Queried query={query}>
+        {(item) => (
+          <Card>
+            <Details item={item} />
+            <Decision item={item} />
+          </Card>
+        )}
+      </Queried>
+    </Stack>
+  );
+}

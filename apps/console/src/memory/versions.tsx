@@ -1,0 +1,81 @@
+import type { VersionView } from '@hubu/contracts/engram';
+import { Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { usePages } from '../api/use-pages';
+import { To } from '../display/link';
+import { Panel } from '../display/page';
+import { PagedTable } from '../display/table';
+import { Status, Time } from '../display/values';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
+import { KeptField } from '../forms/fields';
+import { Author } from './author';
+import { callMemory } from './call-memory';
+import { Difference } from './difference';
+
+const ACTIONS: Record<VersionView['action'], string> = {
+  write: 'Written',
+  import: 'Imported',
+  update: 'Edited',
+  restore: 'Restored',
+  delete: 'Deleted',
+};
+
+export interface Viewed {
+  document_id: string;
+  /** The version on show. */
+  commit_sha: string;
+  newest: VersionView;
+}
+
+export function Versions({ document_id, commit_sha, newest }: Viewed): ReactNode {
+  const pages = usePages(['versions', document_id], async (cursor) => {
+    const page = await callMemory('engram_history', { document_id, limit: 10, cursor });
+    return { rows: page.versions, next: page.next_cursor };
+  });
+  return (
+    <Panel title="History">
+      <PagedTable
+        pages={pages}
+        rowKey={(row) => row.commit_sha}
+        empty="There are no earlier versions."
+        columns={[
+          {
+            label: 'Version',
+            cell: (row) => (
+              <>
+                <To path={`?version=${row.commit_sha}`}>Version {row.version}</To>{' '}
+                {row.commit_sha === commit_sha && <Status color="indigo">shown</Status>}
+              </>
+            ),
+          },
+          { label: 'Change', cell: (row) => ACTIONS[row.action] },
+          { label: 'By', cell: Author },
+          { label: 'When', cell: (row) => <Time at={row.created_at} /> },
+          {
+            label: 'Actions',
+            kind: 'actions',
+            cell: (row) =>
+              row.version < newest.version &&
+              row.action !== 'delete' && <Restore {...{ ...row, document_id, newest }} />,
+          },
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function Restore({ document_id, commit_sha, version, newest }: Viewed & VersionView): ReactNode {
+  return (
+    <ActionDialog
+      label="Restore"
+      title={`Restore version ${version}`}
+      needs="user"
+      button={IN_ROW}
+      run={(fields) => callMemory('engram_restore', { document_id, commit_sha, ...fields })}
+    >
+      <KeptField name="expected_commit_sha" value={newest.commit_sha} />
+      <Text>It comes back as a new version, and the history stays. This is what changes:</Text>
+      <Difference document_id={document_id} from_sha={newest.commit_sha} to_sha={commit_sha} />
+    </ActionDialog>
+  );
+}

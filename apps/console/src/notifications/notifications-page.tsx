@@ -1,0 +1,84 @@
+import type { Webhook } from '@hubu/contracts/hubu';
+import { harmless } from '@hubu/json';
+import { Button, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { callHubu, useHubuPages } from '../api/hubu';
+import { useAction } from '../api/use-action';
+import { LIVE } from '../api/use-pages';
+import { Aside } from '../display/aside';
+import { Failure } from '../display/failure';
+import { sentence } from '../display/format';
+import { Page, Sheet } from '../display/page';
+import { PagedTable } from '../display/table';
+import { Status, Time } from '../display/values';
+import { ActionDialog, IN_ROW } from '../forms/action-dialog';
+import { AddWebhook, FORMATS } from './add-webhook';
+
+export default function NotificationsPage(): ReactNode {
+  const pages = useHubuPages('listWebhooks', {}, (page) => page.webhooks, LIVE);
+  const test = useAction((webhook_id: string) => callHubu('testWebhook', { webhook_id }));
+  const actions = ({ webhook_id, host }: Webhook): ReactNode => (
+    <>
+      <Button
+        {...IN_ROW}
+        loading={test.isPending && test.variables === webhook_id}
+        onClick={() => test.mutate(webhook_id)}
+      >
+        Send a test
+      </Button>
+      <ActionDialog
+        label="Remove"
+        title={`Remove the webhook at ${host}`}
+        isDangerous
+        button={IN_ROW}
+        run={() => callHubu('removeWebhook', { webhook_id })}
+      >
+        <Text>Nothing more is sent to this address.</Text>
+      </ActionDialog>
+    </>
+  );
+
+  return (
+    <Page
+      title="Notifications"
+      description="Hubu calls these when something needs a person, or a budget runs low."
+      actions={<AddWebhook />}
+    >
+      <Sheet>
+        {test.error && <Failure title="The test was not delivered" error={test.error} />}
+        <PagedTable
+          pages={pages}
+          rowKey={(row) => row.webhook_id}
+          empty="There is no webhook yet, so nobody is told."
+          columns={[
+            { label: 'Host', cell: (row) => row.host },
+            { label: 'Format', cell: (row) => FORMATS[row.format] },
+            { label: 'Status', cell: standing },
+            {
+              label: 'Last delivery',
+              cell: ({ last_delivered_at: at }) => at && <Time at={at} />,
+            },
+            { label: 'Waiting', kind: 'amount', cell: (row) => row.waiting },
+            { label: 'Actions', kind: 'actions', cell: actions },
+          ]}
+        />
+      </Sheet>
+    </Page>
+  );
+}
+
+function standing({ last_error, last_delivered_at }: Webhook): ReactNode {
+  if (!last_error) {
+    return last_delivered_at ? (
+      <Status color="teal">Working</Status>
+    ) : (
+      <Status color="gray">Not tried</Status>
+    );
+  }
+  return (
+    <>
+      <Status color="red">Failing</Status>
+      <Aside>{sentence(harmless(last_error))}</Aside>
+    </>
+  );
+}
