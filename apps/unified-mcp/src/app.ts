@@ -5,9 +5,10 @@ import { serveAuditExport } from './audit-search/serve-export';
 import { callHubu } from './console/call-hubu';
 import { getHealth } from './console/health';
 import { sessionOpener } from './console/open-session';
-import { passwordHandlers } from './console/password-routes';
+import { signInWithPassword } from './console/password-sign-in';
 import { servePages } from './console/serve-pages';
 import { sessionHandlers } from './console/sessions';
+import { setPassword } from './console/set-password';
 import { callTool } from './dispatch/routes';
 import { confirmationHandlers } from './gates/routes';
 import { mountHubRoutes } from './http';
@@ -63,7 +64,8 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
     ...toolPriceHandlers(parts, catalog),
     ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
     ...sessionHandlers(parts, openSession),
-    ...passwordHandlers(database, openSession),
+    signInWithPassword: signInWithPassword(database, openSession),
+    setPassword: setPassword(database),
     ...invitationHandlers(parts, roster, openSession),
     ...consentHandlers(parts),
     getHealth: getHealth(availability, memory),

@@ -1,13 +1,11 @@
 import { Refusal, type InputOf } from '@hubu/contracts';
 import type { hubRoutes } from '@hubu/contracts/hub';
-import { bearerToken, hashToken } from '@hubu/service';
-import { hashPassword, isPassword } from '../access/passwords';
-import { sessionSecret } from '../access/session-cookie';
+import { hashToken } from '@hubu/service';
+import { isPassword } from '../access/passwords';
 import { recordWithin, refusedWith } from '../audit/trail';
 import type { HubDatabase } from '../database';
-import type { Member, PrismaClient } from '../generated';
+import type { Member } from '../generated';
 import type { HubHandlers } from '../http';
-import { lockHub } from '../hub/lock-hub';
 import type { OpenSession } from './open-session';
 
 const MAX_ATTEMPTS = 5;
@@ -22,37 +20,18 @@ const LOCKED = new Refusal(
   'too many wrong passwords for this email; wait 15 minutes, or use a sign-in link',
 );
 
-export function passwordHandlers(
+export function signInWithPassword(
   database: HubDatabase,
   openSession: OpenSession,
-): Pick<HubHandlers, 'signInWithPassword' | 'setPassword'> {
-  return {
-    signInWithPassword: (input, _, request, response) =>
-      openSession(request, response, WAY, async () => {
-        const member = await checkPassword(database, input);
-        if (member instanceof Refusal) return member;
-        // The password may have been changed while this one was hashed.
-        const where = { id: member.id, passwordHash: member.passwordHash };
-        return async (prisma) => (await prisma.member.findFirst({ where })) ?? WRONG;
-      }),
-
-    async setPassword({ password, email: given }, { hubId, memberId }, request) {
-      const passwordHash = await hashPassword(password);
-      const own = hashToken(bearerToken(request) ?? sessionSecret(request) ?? '');
-      return database.write(async (prisma) => {
-        await lockHub(prisma, hubId);
-        const member = await prisma.member.findUniqueOrThrow({ where: { id: memberId } });
-        const email = await emailFor(prisma, member, given);
-        if (email instanceof Refusal) return email;
-        const where = { id: memberId, removedAt: null };
-        await prisma.member.updateMany({ where, data: { passwordHash, email } });
-        await prisma.signIn.deleteMany({
-          where: { memberId, expiresAt: { not: null }, tokenHash: { not: own } },
-        });
-        return { email };
-      });
-    },
-  };
+): HubHandlers['signInWithPassword'] {
+  return (input, _, request, response) =>
+    openSession(request, response, WAY, async () => {
+      const member = await checkPassword(database, input);
+      if (member instanceof Refusal) return member;
+      // The password may have been changed while this one was hashed.
+      const where = { id: member.id, passwordHash: member.passwordHash };
+      return async (prisma) => (await prisma.member.findFirst({ where })) ?? WRONG;
+    });
 }
 
 async function checkPassword(
@@ -102,22 +81,4 @@ function countAttempt(database: HubDatabase, emailHash: string): Promise<number>
     });
     return count;
   });
-}
-
-/** An admin chose each member's email, so only one who has none may give their own. */
-async function emailFor(
-  prisma: PrismaClient,
-  { hubId, email }: Member,
-  given: string | undefined,
-): Promise<string | Refusal> {
-  if (email && (given ?? email) === email) return email;
-  if (email) return new Refusal('invalid_request', `email: you sign in as ${email}; leave it out`);
-  if (!given)
-    return new Refusal('invalid_request', 'email: you have none yet; give the one to sign in with');
-
-  const where = { hubId, email: given };
-  const uses = (await prisma.member.count({ where })) + (await prisma.invitation.count({ where }));
-  return uses === 0
-    ? given
-    : new Refusal('email_taken', `${given} is a member or invited; give another`);
 }
