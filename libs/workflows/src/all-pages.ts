@@ -1,4 +1,4 @@
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 const MAX_PAGES = 1000;
 
 export class ListTooLongError extends Error {}

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { engines, startHubu, type TestHubu, type TestOwner } from '@hubu/testing';
+import { engines, startHubu, type TestCaller, type TestHubu, type TestOwner } from '@hubu/testing';
 
 const PROTOCOL = 'hubu-agent-registration-v1' as const;
 
@@ -171,6 +171,28 @@ describe.each(engines)('agents on %s', (engine) => {
     const squatter = envelope(owner.id, 'former');
     expect(await owner.outcome('registerAgent', squatter)).toBe('409 agent_name_reserved');
     expect((await owner.call('getAgentHistory', { agent_id })).current_revision).toBe(0);
+  });
+
+  it('finds agents by present name or by id, among those that the caller may see', async () => {
+    const stranger = await (
+      await hubu.newOwner()
+    ).call('registerAgent', { name: 'Zoé', version: '1' });
+    const [zoe, renamed, keyed] = [
+      await register('Zoé'),
+      await register('old'),
+      await owner.newAgent(),
+    ];
+    await owner.call('renameAgent', rename(renamed.agent_id, 'new'));
+    const found = async (filter: object, caller: TestCaller = owner) =>
+      (await caller.call('listAgents', filter)).agents.map(({ agent_id }) => agent_id);
+
+    expect(await found({ name: ' ZOE\u0301 ' })).toEqual([zoe.agent_id]);
+    expect(await found({ name: 'NEW' })).toEqual([renamed.agent_id]);
+    expect(await found({ name: 'old' })).toEqual([]);
+    const agent_ids = [stranger, zoe, keyed].map(({ agent_id }) => agent_id);
+    expect(await found({ agent_ids })).toEqual([keyed.agent_id, zoe.agent_id]);
+    expect(await found({ agent_ids }, keyed)).toEqual([keyed.agent_id]);
+    expect(await found({ name: 'Zoé' }, keyed)).toEqual([]);
   });
 
   it("pages newest first, and shows every owner's to the installation alone", async () => {

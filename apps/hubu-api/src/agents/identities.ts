@@ -16,7 +16,7 @@ export interface NameHolder {
 }
 
 /** Names that differ only in letter case, or in how Unicode composes them, are one name. */
-function nameKeyOf(name: string): string {
+export function nameKeyOf(name: string): string {
   return name.normalize('NFKC').toLowerCase();
 }
 

@@ -5,6 +5,7 @@ import { refuse } from '../books/refusals';
 import type { Agent } from '../generated';
 import type { Hubu } from '../hubu';
 import { readPageById } from '../paging';
+import { nameKeyOf } from './identities';
 
 export async function listAgents(
   { database: { prisma }, cursors }: Hubu,
@@ -17,13 +18,24 @@ export async function listAgents(
     return refuse('forbidden', "all: only the installation may list every owner's agents");
   }
 
+  const ownerId = all ? undefined : caller.ownerId;
+  const nameKey = input.name === undefined ? undefined : nameKeyOf(input.name.trim());
+  const everNamed =
+    nameKey === undefined
+      ? undefined
+      : await prisma.agentRevision.findMany({ where: { ownerId, nameKey } });
+  const among = [
+    caller.agentId && [caller.agentId],
+    input.agent_ids,
+    everNamed?.map(({ agentId }) => agentId),
+  ];
   const page = await readPageById<Agent>(cursors, input, {
     owner: caller.ownerId,
     kind: 'agents',
-    filters: { all },
+    filters: { all, nameKey, ids: input.agent_ids?.join() },
     fetch: (range) =>
       prisma.agent.findMany({
-        where: all ? {} : { ownerId: caller.ownerId, id: caller.agentId ?? undefined },
+        where: { ownerId, AND: among.flatMap((ids) => (ids ? { id: { in: [...ids] } } : [])) },
         orderBy: all
           ? [{ createdAt: 'desc' }, { sequence: 'desc' }, { id: 'desc' }]
           : { sequence: 'desc' },
@@ -36,8 +48,11 @@ export async function listAgents(
     where: { id: { in: page.rows.map((agent) => agent.ownerId) } },
   });
   const usernames = new Map(owners.map((owner) => [owner.id, owner.username]));
+  const rows = page.rows.filter(
+    ({ displayName }) => !everNamed || nameKeyOf(displayName) === nameKey,
+  );
   return {
-    agents: page.rows.map((agent) => ({
+    agents: rows.map((agent) => ({
       agent_id: agent.id,
       display_name: agent.displayName,
       description: agent.description,

@@ -108,6 +108,17 @@ describe.each(engines)('credentials on %s', (engine) => {
     expect((await selected.call('listCredentials')).credentials).toMatchObject([{ kind: 'owner' }]);
   });
 
+  it('are found by name, and by the credential that they were issued with', async () => {
+    const first = await owner.call('createCredential', { kind: 'owner', name: 'laptop' });
+    const second = await hubu.as(first.token).call('createCredential', { kind: 'owner' });
+    const found = async (filter: object) =>
+      (await owner.call('listCredentials', filter)).credentials.map((one) => one.credential_id);
+
+    expect(await found({ name: 'laptop' })).toEqual([first.credential_id]);
+    expect(await found({ issued_with: first.credential_id })).toEqual([second.credential_id]);
+    expect(await found({ issued_with: second.credential_id })).toEqual([]);
+  });
+
   it('let an owner spend only with a credential issued for that', async () => {
     const request = (await owner.newAgent()).spendRequest();
     expect(await owner.outcome('authorize', request)).toBe('403 forbidden');

@@ -11,20 +11,23 @@ export async function listCredentials(
   caller: Caller,
   input: HubuInput<'listCredentials'>,
 ): Promise<HubuOutput<'listCredentials'> | HubuRefusal> {
+  const { all = false, agent_id: agentId, name, issued_with: issuer } = input;
   const page = await readPage<Credential>(hubu.cursors, input, {
     owner: caller.ownerId,
     kind: 'credentials',
-    filters: { all: input.all ?? false, agent: input.agent_id },
+    filters: { all, agentId, name, issuer },
     positionOf: ({ sequence }) => sequence,
     fetch: (before, take) =>
       hubu.database.prisma.credential.findMany({
         where: {
           ownerId: caller.ownerId,
-          agentId: input.agent_id,
+          agentId,
+          name,
+          createdBy: { contains: issuer },
           sequence: { lt: before },
           kind: { not: 'installation' },
           allOwners: caller.isInstallation ? undefined : false,
-          revokedAt: input.all ? undefined : null,
+          revokedAt: all ? undefined : null,
         },
         orderBy: { sequence: 'desc' },
         take,

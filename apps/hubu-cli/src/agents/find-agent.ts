@@ -1,5 +1,5 @@
 import type { Agent } from '@hubu/contracts/hubu';
-import { AGENT_ID, agentNamed, allPages } from '@hubu/workflows';
+import { AGENT_ID, agentNamed, agentNames } from '@hubu/workflows';
 import { CliError } from '../frame/cli-error';
 import type { AccountFilterOptions } from '../frame/options';
 import type { Hubu } from '../frame/services';
@@ -36,11 +36,14 @@ export async function accountFilters(
   return { ...(await agentFilter(hubu, options)), account_id: options.accountId };
 }
 
-/** For tables: gives an agent's name from its id. */
+/** For tables: gives the name of an agent of these rows from its id. */
 export async function loadAgentNames(
   hubu: Hubu,
+  rows: readonly { agent_id: string | null }[],
 ): Promise<(agentId: string | null) => string | null> {
-  const { agents } = await allPages(hubu.listAgents, 'agents');
-  const names = new Map(agents.map((agent) => [agent.agent_id, agent.display_name]));
+  const names = await agentNames(
+    hubu,
+    rows.flatMap(({ agent_id }) => agent_id ?? []),
+  );
   return (agentId) => agentId && (names.get(agentId) ?? agentId);
 }

@@ -26,7 +26,7 @@ export async function listAudit(cli: Cli, options: FilterOptions & PageOptions):
   const page = await administer(cli, 'synapse_list_audit', query);
   if (cli.globals.json) return cli.out.json(page);
   // The trail must be readable while Hubu is down, so names are a nicety.
-  const nameOf = await loadAgentNames(hubuOf(cli)).catch(() => undefined);
+  const nameOf = await loadAgentNames(hubuOf(cli), page.rows).catch(() => undefined);
   cli.out.table(
     page.rows,
     {

@@ -54,7 +54,7 @@ export async function listBudgets(
   const filter = { ...(await agentFilter(hubu, options)), all: options.all };
   const list = await allPages(hubu.listBudgets, 'budgets', filter);
   if (cli.globals.json) return cli.out.json(list);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, list.budgets);
   cli.out.table(
     list.budgets,
     {

@@ -43,7 +43,7 @@ export async function listCredentials(cli: Cli, { all }: { all?: boolean }): Pro
   const hubu = hubuOf(cli);
   const list = await allPages(hubu.listCredentials, 'credentials', { all });
   if (cli.globals.json) return cli.out.json(list);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, list.credentials);
   cli.out.table(
     list.credentials,
     {

@@ -43,8 +43,11 @@ async function change(
 }
 
 async function printFreezes(cli: Cli, hubu: Hubu, freezes: readonly Freeze[]): Promise<void> {
+  const frozenAgents = freezes.map(({ scope, subject_id }) => ({
+    agent_id: scope === 'agent' ? subject_id : null,
+  }));
   const [nameOf, { pools }] = await Promise.all([
-    loadAgentNames(hubu),
+    loadAgentNames(hubu, frozenAgents),
     allPages(hubu.listPools, 'pools'),
   ]);
   const subjectOf = ({ scope, subject_id }: Freeze): string => {

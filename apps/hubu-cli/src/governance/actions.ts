@@ -53,7 +53,7 @@ export async function listRecords(cli: Cli, options: FilterOptions & PageOptions
     cursor,
   });
   if (cli.globals.json) return cli.out.json(page);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, page.records);
   cli.out.table(
     page.records,
     {

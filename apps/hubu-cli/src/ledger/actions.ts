@@ -32,7 +32,7 @@ export async function listLedger(cli: Cli, options: ListOptions): Promise<void> 
     cursor: options.cursor,
   });
   if (cli.globals.json || !options.table) return cli.out.json(page);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, page.transactions);
   cli.out.table(
     page.transactions,
     {
@@ -72,7 +72,7 @@ export async function summarizeLedger(
   if (cli.globals.json) return cli.out.json(summary);
   if (summary.totals.length === 0) return cli.out.line('Nothing has been spent.');
 
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, summary.by_agent);
   const totals = {
     SPENT: (row: LedgerTotal) => money(cli, row.amount),
     PURCHASES: (row: LedgerTotal) => row.chain_count,

@@ -57,7 +57,7 @@ export async function listPolicies(cli: Cli): Promise<void> {
   const hubu = hubuOf(cli);
   const list = await allPages(hubu.listPolicies, 'policies');
   if (cli.globals.json) return cli.out.json(list);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, list.policies);
   cli.out.table(
     list.policies,
     {
@@ -77,7 +77,7 @@ export async function showPolicy(cli: Cli, options: SelectorOptions): Promise<vo
   const hubu = hubuOf(cli);
   const shown = await hubu.showPolicy(await selectorOf(hubu, options));
   if (cli.globals.json) return cli.out.json(shown);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, shown.assignments);
   const assignments = shown.assignments.map((row) => governs(row.scope, nameOf(row.agent_id)));
   cli.out.fields({
     Policy: `${shown.display_name} (${shown.policy_id})`,

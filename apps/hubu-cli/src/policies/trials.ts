@@ -75,7 +75,7 @@ export async function replayPolicy(
   );
   if (whole.skipped > 0)
     cli.out.note(`${whole.skipped} more were of agents with their own policy.`);
-  if (changed > 0) printChanges(cli, whole, await loadAgentNames(hubu));
+  if (changed > 0) printChanges(cli, whole, await loadAgentNames(hubu, whole.examples));
   if (changed > whole.examples.length) cli.out.note('Raise --limit to list more of them.');
 }
 

@@ -27,7 +27,10 @@ export async function listPools(cli: Cli): Promise<void> {
   const list = await allPages(hubu.listPools, 'pools');
   if (cli.globals.json) return cli.out.json(list);
 
-  const nameOf = await loadAgentNames(hubu);
+  const members = list.pools.flatMap(({ agent_ids }) =>
+    agent_ids.map((agent_id) => ({ agent_id })),
+  );
+  const nameOf = await loadAgentNames(hubu, members);
   cli.out.table(
     list.pools.toReversed(),
     {

@@ -7,7 +7,9 @@ import type { Hubu } from '../frame/services';
  * ends the token that was lost and leaves no spare credentials behind.
  */
 export async function issueCredential(hubu: Hubu, wanted: CreateCredentialInput): Promise<string> {
-  const { credentials } = await allPages(hubu.listCredentials, 'credentials');
+  const { credentials } = await allPages(hubu.listCredentials, 'credentials', {
+    name: wanted.name,
+  });
   const earlier = credentials.find((credential) =>
     Object.entries(wanted).every(([key, value]) => Reflect.get(credential, key) === value),
   );

@@ -31,7 +31,10 @@ export async function listDoubtful(cli: Cli): Promise<void> {
   const hubu = hubuOf(cli);
   const list = await allPages(hubu.listUnreconciledClaims, 'claims');
   if (cli.globals.json) return cli.out.json(list);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(
+    hubu,
+    list.claims.map(({ spend }) => spend),
+  );
   cli.out.table(
     list.claims,
     {

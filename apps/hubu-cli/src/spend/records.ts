@@ -29,7 +29,7 @@ export async function listAuthorizations(cli: Cli, options: ListOptions): Promis
     cursor: options.cursor,
   });
   if (cli.globals.json || !options.table) return cli.out.json(page);
-  const nameOf = await loadAgentNames(hubu);
+  const nameOf = await loadAgentNames(hubu, page.authorization_records);
   cli.out.table(
     page.authorization_records,
     {

@@ -50,7 +50,7 @@ export async function listTokens(cli: Cli, options: { agentId?: string }): Promi
   const list = await hubOf(cli).listTokens(await agentFilter(hubuOf(cli), options));
   if (cli.globals.json) return cli.out.json(list);
   // A leaked token must be findable while Hubu is down, so names are a nicety.
-  const nameOf = await loadAgentNames(hubuOf(cli)).catch(() => undefined);
+  const nameOf = await loadAgentNames(hubuOf(cli), list.tokens).catch(() => undefined);
   cli.out.table(
     list.tokens,
     {

@@ -62,11 +62,13 @@ function removalTool(reads: PrismaClient, roster: Roster): Tool {
     arguments: z.strictObject({ agent_id: agentArgument }),
     async run({ agent_id: agentId }, { caller, audit, hubu }) {
       const known = await hubu.getAgentHistory({ agent_id: agentId, limit: 1 });
-      const live = isFailure(known)
+      const keys = isFailure(known)
         ? known
-        : await readAll(hubu.listCredentials, (page) => page.credentials);
-      if (isFailure(live)) return live;
-      const keys = live.filter(({ agent_id }) => agent_id === agentId);
+        : await readAll(
+            (query) => hubu.listCredentials({ ...query, agent_id: agentId }),
+            (page) => page.credentials,
+          );
+      if (isFailure(keys)) return keys;
 
       const { hubId } = caller;
       const revoked = await roster.change(caller, async (prisma) => {

@@ -1,4 +1,4 @@
-import { isFailure, type UnknownOutcome } from '@hubu/client';
+import { isFailure, type Failure, type UnknownOutcome } from '@hubu/client';
 import { Refusal } from '@hubu/contracts';
 import type { Credential } from '@hubu/contracts/hubu';
 import type { HubuClient } from '../backends/clients';
@@ -21,26 +21,14 @@ const STILL_ISSUING = new Refusal('still_issuing', 'keys are issued as fast as t
  * them. It looks again after each pass, since any of them may have issued another meanwhile.
  */
 export async function revokeNamed(
-  { reader }: HubDatabase,
+  database: HubDatabase,
   hubu: HubuClient,
   name: string,
 ): Promise<Refusal | UnknownOutcome | undefined> {
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const all = await readAll(
-      (query) => hubu.listCredentials({ ...query, all: true }),
-      (page) => page.credentials,
-    );
-    if (isFailure(all)) return all;
-    const own = await reader.query<{ name: string | null }>(HUBS_OWN_NAMES);
-    const byHand = issuedByHand(all, new Set(own.flatMap((row) => row.name ?? [])));
-
-    const family = new Set(all.filter((credential) => credential.name === name));
-    // A set's loop also visits what is added to it.
-    for (const { credential_id } of family) {
-      for (const issued of byHand)
-        if (issued.created_by.includes(credential_id)) family.add(issued);
-    }
-    const live = [...family].filter(({ revoked_at }) => !revoked_at);
+    const family = await familyOf(database, hubu, name);
+    if (isFailure(family)) return family;
+    const live = family.filter(({ revoked_at }) => !revoked_at);
     if (live.length === 0) return undefined;
     for (const { credential_id } of live) {
       const revoked = await hubu.revokeCredential({ credential_id });
@@ -50,11 +38,45 @@ export async function revokeNamed(
   return STILL_ISSUING;
 }
 
+async function familyOf(
+  { reader }: HubDatabase,
+  hubu: HubuClient,
+  name: string,
+): Promise<Credential[] | Failure> {
+  const list = (filter: object): Promise<Credential[] | Failure> =>
+    readAll(
+      (query) => hubu.listCredentials({ ...query, ...filter, all: true }),
+      (page) => page.credentials,
+    );
+  // Most have issued nothing personal, and then the owner's other credentials need not be read.
+  const named = await list({ name });
+  if (isFailure(named)) return named;
+  const issued = await Promise.all(
+    named.map(({ credential_id }) => list({ issued_with: credential_id })),
+  );
+  if (issued.every((each) => !isFailure(each) && !each.some(isPersonal))) return named;
+
+  const all = await list({});
+  if (isFailure(all)) return all;
+  const own = await reader.query<{ name: string | null }>(HUBS_OWN_NAMES);
+  const byHand = issuedByHand(all, new Set(own.flatMap((row) => row.name ?? [])));
+  const family = new Set(all.filter((credential) => credential.name === name));
+  // A set's loop also visits what is added to it.
+  for (const { credential_id } of family) {
+    for (const one of byHand) if (one.created_by.includes(credential_id)) family.add(one);
+  }
+  return [...family];
+}
+
+function isPersonal({ kind }: Credential): boolean {
+  return PERSONAL_KINDS.includes(kind);
+}
+
 /** Anyone can copy one of the hub's names, so only the first of each kind is the hub's. */
 function issuedByHand(all: Credential[], hubsOwnNames: ReadonlySet<string>): Credential[] {
   const seen = new Set<string>();
   return all
-    .filter(({ kind }) => PERSONAL_KINDS.includes(kind))
+    .filter(isPersonal)
     .sort((left, right) => Date.parse(left.created_at) - Date.parse(right.created_at))
     .filter(({ kind, name }) => {
       const isCopy = seen.has(`${kind} ${name}`);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id, pageEnd, pageQuery, queryFlag, time } from '../fields';
+import { id, pageEnd, pageQuery, queryFlag, queryList, time } from '../fields';
 
 function characters(max: number): z.ZodString {
   const error = `must be 1 to ${max} characters`;
@@ -15,6 +15,8 @@ const agentId = id.describe('The agent (agt_…).');
 
 export const listAgentsInput = z.strictObject({
   all: queryFlag.optional().describe("Every owner's agents; for the installation only."),
+  name: z.string().max(1024).optional().describe('Only the agent now so named, in any case.'),
+  agent_ids: queryList(id).optional().describe('Only these. An unknown id is left out.'),
   // Giving this key at all opens the route to executors, so it must never mean "list them".
   operational_probe: queryFlag
     .refine(Boolean, 'must be true; leave it out to list agents')

@@ -53,6 +53,8 @@ export type CreateCredentialInput = z.output<typeof createCredentialInput>;
 
 export const listCredentialsInput = z.strictObject({
   agent_id: id.optional().describe("Only this agent's keys."),
+  name: trimmedText(256).optional().describe('Only those with exactly this name.'),
+  issued_with: id.optional().describe('Only those whose `created_by` names this credential.'),
   all: queryFlag.optional().describe('Also list revoked ones.'),
   ...pageQuery,
 });

@@ -25,9 +25,9 @@ const HUBU_TRAITS: Partial<Record<HubuRouteName, Partial<Case>>> = {
 
 /** Beyond the requests of the access rules: those that make Hubu search the furthest. */
 const HUBU: Partial<Table<HubuRouteName>> = {
-  listAgents: { all: true, limit: 50 },
+  listAgents: [{ all: true }, { name: a.agentName }],
   listBudgets: { all: true, agent_id: a.agentId },
-  listCredentials: { all: true },
+  listCredentials: [{ all: true }, { name: a.fresh }, { issued_with: a.credential }],
   listRequests: [{ status: 'needs_approval' }, { status: 'expired', agent_id: a.agentId }],
   listAuthorizations: [{ status: 'released' }, { status: 'settled', agent_id: a.agentId }],
   searchLedger: [{ before: SINCE_EVER }, { from: SINCE_EVER, agent_id: a.agentId }],
