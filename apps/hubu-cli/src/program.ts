@@ -7,12 +7,14 @@ import { declareBudget } from './budgets/commands';
 import { declareConnect } from './connect/commands';
 import { declareConnection } from './connections/commands';
 import { declareCredential } from './credentials/commands';
+import { declareDemo } from './demo/commands';
+import { declareDoctor } from './doctor/commands';
 import { declareEnv } from './env/commands';
 import { declareExecution } from './executions/commands';
 import { declareReport } from './finance/commands';
 import { createRootCommand } from './frame/root-command';
-import { declareGates } from './gates/commands';
 import { declareFreeze } from './freezes/commands';
+import { declareGates } from './gates/commands';
 import { declareGovernance } from './governance/commands';
 import { declareGroup } from './groups/commands';
 import { declareHub } from './hubs/commands';
@@ -26,6 +28,7 @@ import { declarePrice } from './prices/commands';
 import { declareProvider } from './providers/commands';
 import { declareRegister } from './register/commands';
 import { declareScope } from './scopes/commands';
+import { declareInit } from './setup/commands';
 import { declareSpend } from './spend/commands';
 import { declareStack } from './stack/commands';
 import { declareSupport } from './support/commands';
@@ -36,12 +39,11 @@ import { declareWatch } from './watch/commands';
 import { declareWebhook } from './webhooks/commands';
 
 /**
- * Every `commands.ts` is loaded at each start, so it imports only commander, `frame/lazy` and
- * `frame/options`.
- * The order here is the order in `hubu --help`.
+ * Every `commands.ts` is loaded at each start, so it imports no package but commander. The order
+ * here is the order in `hubu --help`.
  */
 const groups: Record<string, ((program: Command) => void)[]> = {
-  'Run the stack:': [declareStack, declareBackups],
+  'Run the stack:': [declareStack, declareInit, declareDemo, declareDoctor, declareBackups],
   'Agents and access:': [
     declareAgent,
     declareConnect,

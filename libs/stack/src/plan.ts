@@ -21,29 +21,29 @@ export interface PlannedService extends Service {
 export function planStack({ home, port, without }: StackLayout): PlannedService[] {
   const included = SERVICES.filter(({ name }) => !without.includes(name));
   const addressOf = ({ portOffset }: Service): string => `127.0.0.1:${port + portOffset}`;
+  const urlOf = (service: Service): string => `http://${addressOf(service)}`;
 
   return included.map((service) => {
-    const settings: (readonly [string, string])[] = [
-      ['BIND_ADDR', addressOf(service)],
-      ...movedDatabaseUrl(home, service).map((url) => ['DATABASE_URL', url] as const),
-      ...secretsOf(service).map(
-        (secret) => [`${secret}_FILE`, secretFile(secretsFolder(home), service, secret)] as const,
-      ),
-      ...included
-        .filter(({ name }) => service.calls.includes(name))
-        .map((called) => [`${called.prefix}_ENDPOINT`, `http://${addressOf(called)}`] as const),
-      ...included
-        .filter(({ name }) => service.linksToConsole && name === 'hub')
-        .map((hub) => ['CONSOLE_URL', `http://${addressOf(hub)}`] as const),
-    ];
+    const settings: Record<string, string> = {};
+    const set = (name: string, value: string | undefined): void => {
+      if (value !== undefined) settings[`${service.prefix}_${name}`] = value;
+    };
+
+    set('BIND_ADDR', addressOf(service));
+    set('DATABASE_URL', movedDatabaseUrl(home, service));
+    for (const secret of secretsOf(service)) {
+      set(`${secret}_FILE`, secretFile(secretsFolder(home), service, secret));
+    }
+    for (const other of included) {
+      if (service.calls.includes(other.name)) set(`${other.prefix}_ENDPOINT`, urlOf(other));
+      if (service.linksToConsole && other.name === 'hub') set('CONSOLE_URL', urlOf(other));
+    }
     return {
       ...service,
       port: port + service.portOffset,
-      url: `http://${addressOf(service)}`,
+      url: urlOf(service),
       folder: join(home, service.app),
-      settings: Object.fromEntries(
-        settings.map(([name, value]) => [`${service.prefix}_${name}`, value]),
-      ),
+      settings,
     };
   });
 }

@@ -21,9 +21,9 @@ export function databaseUrlFile(home: string, service: Service): string {
 }
 
 /** The service's PostgreSQL database, if it has been moved to one. */
-export function movedDatabaseUrl(home: string, service: Service): string[] {
+export function movedDatabaseUrl(home: string, service: Service): string | undefined {
   const file = databaseUrlFile(home, service);
-  return existsSync(file) ? [readFileSync(file, 'utf8').trim()] : [];
+  return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
 }
 
 /**

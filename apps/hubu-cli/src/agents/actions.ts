@@ -1,9 +1,9 @@
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
+import { agentIdOf } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
-import { agentIdOf } from './find-agent';
 
 export async function listAgents(cli: Cli, { all }: { all?: boolean }): Promise<void> {
   const hubu = hubuOf(cli);

@@ -5,9 +5,9 @@ import { resetsAt } from '../budgets/print-budget';
 import type { Cli } from '../frame/cli';
 import { CliError, usageError } from '../frame/cli-error';
 import type { RecurrenceOptions } from '../frame/options';
-import { hubOf, hubuOf, servicesOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
-import { typedRecurrence } from '../frame/typed-time';
+import { typedAmount } from '../input/typed-amount';
+import { typedRecurrence } from '../input/typed-time';
+import { hubOf, hubuOf, servicesOf } from '../services/clients';
 import { allowance } from '../terminal/money';
 
 interface BudgetOptions extends RecurrenceOptions {

@@ -1,8 +1,8 @@
 import type { Cli } from '../frame/cli';
-import { administer } from '../frame/hub-tools';
-import { hubuOf } from '../frame/services';
+import { agentIdOf } from '../lookup/find-agent';
 import { warnOfPendingRevocations } from '../members/warnings';
-import { agentIdOf } from './find-agent';
+import { hubuOf } from '../services/clients';
+import { administer } from '../services/hub-tools';
 
 export async function transferAgent(
   cli: Cli,

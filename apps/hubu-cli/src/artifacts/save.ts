@@ -3,11 +3,11 @@ import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { createByteClient } from '@hubu/client';
 import { artifactByteRoutes } from '@hubu/contracts/gongbu';
-import { orStop } from '../frame/call-failure';
+import { writeNewFile } from '../files/new-file';
 import type { Cli } from '../frame/cli';
 import { CliError, usageError } from '../frame/cli-error';
-import { writeNewFile } from '../frame/new-file';
-import { clientOptions } from '../frame/services';
+import { orStop } from '../services/call-failure';
+import { clientOptions } from '../services/clients';
 
 interface SaveOptions {
   output?: string;

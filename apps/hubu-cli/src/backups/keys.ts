@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { databaseUrlFile, secretsFolder, SERVICES } from '@hubu/stack';
-import { readProfile, updateProfile } from '../frame/profile';
+import { readProfile, updateProfile } from '../services/profile';
 
 /** Between a home and a backup. Database URLs stay behind, or a restore would meet the live data. */
 export function copyKeys(from: string, to: string): void {

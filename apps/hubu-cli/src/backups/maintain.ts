@@ -9,13 +9,13 @@ import { environmentFor } from '../stack/environment';
 import { lockHome } from '../stack/home-lock';
 
 /** No task listens or calls, so the port does not matter. */
-export function servicesOf(home: string): PlannedService[] {
+export function plannedServices(home: string): PlannedService[] {
   return planStack({ home, port: DEFAULT_PORT, without: [] });
 }
 
 /** The services that have run from this home. */
 export function servicesWithData(home: string): PlannedService[] {
-  const services = servicesOf(home).filter(({ folder }) => existsSync(folder));
+  const services = plannedServices(home).filter(({ folder }) => existsSync(folder));
   if (services.length > 0) return services;
   throw new CliError(
     `No stack has run from ${home}.`,

@@ -1,6 +1,6 @@
 import { DatabaseRefusedError, ensurePostgresDatabase, isPostgresUrl } from '@hubu/database';
 import { databaseUrlFile, type Service } from '@hubu/stack';
-import writeFileAtomic from 'write-file-atomic';
+import { writePrivateFile } from '../files/private-file';
 import { CliError, usageError } from '../frame/cli-error';
 
 /** The URL of the service's own database on the server, which is created if it is missing. */
@@ -27,5 +27,5 @@ export async function databaseFor(
 
 /** From now on, `hubu up` runs the service on this database. */
 export function rememberDatabase(home: string, service: Service, url: string): void {
-  writeFileAtomic.sync(databaseUrlFile(home, service), url, { mode: 0o600 });
+  writePrivateFile(databaseUrlFile(home, service), url);
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Recovery } from '@hubu/contracts/hubu';
-import { agentIdOf } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
-import { typedCost } from '../frame/typed-cost';
-import { typedTime } from '../frame/typed-time';
+import { typedExact } from '../input/typed-cost';
+import { typedTime } from '../input/typed-time';
+import { agentIdOf } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { time } from '../terminal/time';
 import { listTokens } from '../tokens/actions';
 
@@ -39,10 +39,10 @@ export async function showRecovery(cli: Cli): Promise<void> {
 
 export async function bookLostSpend(cli: Cli, options: BookOptions): Promise<void> {
   const hubu = hubuOf(cli);
-  const { amount, scale } = typedCost(options.amount, '--amount');
+  const cost = typedExact(options.amount, '--amount', options.currency);
   const booked = await hubu.bookLostSpend({
     agent_id: await agentIdOf(hubu, options.agentId),
-    cost: { amount: amount.toString(), scale, currency: options.currency },
+    cost,
     merchant: options.merchant,
     spent_at: typedTime(options.at),
     evidence: options.evidence,

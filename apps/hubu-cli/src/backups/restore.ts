@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import { secretsFolder } from '@hubu/stack';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { profilePath } from '../frame/profile';
+import { profilePath } from '../services/profile';
 import { copyKeys } from './keys';
-import { maintain, servicesOf, whileStopped } from './maintain';
+import { maintain, plannedServices, whileStopped } from './maintain';
 import { checkBackup } from './manifest';
 import { databaseFor, rememberDatabase } from './postgres';
 
@@ -18,7 +18,11 @@ export async function restore(cli: Cli, options: RestoreOptions, typed: string):
   const { home, out } = cli;
   const folder = resolve(typed);
   const { created_at, services } = await checkBackup(folder);
-  const parts = [profilePath(home), secretsFolder(home), ...servicesOf(home).map((s) => s.folder)];
+  const parts = [
+    profilePath(home),
+    secretsFolder(home),
+    ...plannedServices(home).map((s) => s.folder),
+  ];
   process.umask(0o077);
   mkdirSync(home, { recursive: true });
 
@@ -47,7 +51,7 @@ async function fillHome(
   { postgres, prefix }: RestoreOptions,
 ): Promise<void> {
   copyKeys(folder, cli.home);
-  const services = servicesOf(cli.home).filter(({ app }) => apps.includes(app));
+  const services = plannedServices(cli.home).filter(({ app }) => apps.includes(app));
   for (const service of services) {
     mkdirSync(service.folder);
     const url = postgres && (await databaseFor(service, postgres, prefix));

@@ -1,14 +1,15 @@
 import { issueAgentToken } from '@hubu/workflows';
-import { findAgent } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { hubOf, hubuOf, servicesOf } from '../frame/services';
+import { findAgent } from '../lookup/find-agent';
+import { hubOf, hubuOf, servicesOf } from '../services/clients';
 import { SERVER_NAME, type Scope } from './clients/client';
+import type { ClientName } from './clients/names';
 import { ConfigDraft } from './config-draft';
 import { describeEdits } from './config-edit';
 import { forgetConnection, readConnection, saveConnection, type Connection } from './connection';
 import { planModels } from './models';
-import { isBridgeEntry, targetOf, type ClientName, type Target } from './target';
+import { isBridgeEntry, targetOf, type Target } from './target';
 
 interface Options {
   scope?: Scope;

@@ -1,9 +1,8 @@
 import { Argument, Option, type Command } from 'commander';
 import { lazy } from '../frame/lazy';
+import { CLIENT_NAMES } from './clients/names';
 
 const run = lazy(() => import('./actions'));
-
-export const CLIENT_NAMES = ['claude-code', 'codex', 'cursor', 'vscode'] as const;
 
 export function declareConnect(program: Command): void {
   withClient(program.command('connect'))

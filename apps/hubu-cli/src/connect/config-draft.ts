@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { readBytes } from '../files/read-file';
 import { CliError } from '../frame/cli-error';
-import { readBytes } from '../frame/text-input';
 import { applyEdit, holdsNothing, readPlace, revertEdit, type ConfigEdit } from './config-edit';
 import { ConfigFault } from './formats/config-fault';
 

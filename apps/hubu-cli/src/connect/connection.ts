@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { writePrivateFile, writePrivateJson } from '../files/private-file';
 import type { Footprint } from './config-draft';
 
 /** What `hubu connect` did for one client's config, kept in HUBU_HOME so that it can be undone. */
@@ -31,9 +31,8 @@ export function saveConnection(
   connection: Connection,
   token: string,
 ): void {
-  mkdirSync(dirname(files.record), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(files.record, `${JSON.stringify(connection, null, 2)}\n`, { mode: 0o600 });
-  writeFileAtomic.sync(files.token, `${token}\n`, { mode: 0o600 });
+  writePrivateJson(files.record, connection);
+  writePrivateFile(files.token, `${token}\n`);
 }
 
 export function forgetConnection({ record, token }: ConnectionFiles): void {

@@ -2,7 +2,7 @@ import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
 import { modelBaseUrl } from '../env/print-env';
 import type { Cli } from '../frame/cli';
 import { CliError, usageError } from '../frame/cli-error';
-import { gongbuOf } from '../frame/services';
+import { gongbuOf } from '../services/clients';
 import type { ConfigDraft } from './config-draft';
 import type { ConfigEdit } from './config-edit';
 import type { Target } from './target';

@@ -5,12 +5,10 @@ import { claudeCode } from './clients/claude-code';
 import type { Client, Place, Scope } from './clients/client';
 import { codex } from './clients/codex';
 import { cursor } from './clients/cursor';
+import type { ClientName } from './clients/names';
 import { vscode } from './clients/vscode';
-import type { CLIENT_NAMES } from './commands';
 import type { ConfigEdit } from './config-edit';
 import { connectionFiles, type ConnectionFiles } from './connection';
-
-export type ClientName = (typeof CLIENT_NAMES)[number];
 
 const clients: Record<ClientName, Client> = { 'claude-code': claudeCode, codex, cursor, vscode };
 

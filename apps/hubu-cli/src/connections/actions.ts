@@ -1,11 +1,11 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
-import { agentFilter } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { exitCodes } from '../frame/cli-error';
-import { callHubTool } from '../frame/hub-tools';
-import { readSecret } from '../frame/read-secret';
-import { hubuOf } from '../frame/services';
-import { findSecret } from '../frame/settings';
+import { readSecret } from '../input/read-secret';
+import { agentFilter } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
+import { callHubTool } from '../services/hub-tools';
+import { findSecret } from '../services/settings';
 import { printConnection, statusCell } from './print-connection';
 import { typedSettings, type SettingOptions } from './typed-settings';
 

@@ -5,11 +5,11 @@ import {
   uploadRoutes,
   type ImportResult,
 } from '@hubu/contracts/hub';
-import { orStop } from '../frame/call-failure';
+import { readInput } from '../files/read-file';
 import type { Cli } from '../frame/cli';
-import { callHubTool, resultOf } from '../frame/hub-tools';
-import { clientOptions } from '../frame/services';
-import { readInput } from '../frame/text-input';
+import { orStop } from '../services/call-failure';
+import { clientOptions } from '../services/clients';
+import { callHubTool, resultOf } from '../services/hub-tools';
 import { printConnection } from './print-connection';
 import { typedAuth } from './typed-settings';
 

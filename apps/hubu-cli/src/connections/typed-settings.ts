@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { readSecret } from '../frame/read-secret';
+import { readSecret } from '../input/read-secret';
 
 export interface SettingOptions {
   auth?: string;

@@ -1,9 +1,9 @@
 import type { Credential, CredentialKind, IssuedCredential } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
-import { agentFilter, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
+import { agentFilter, loadAgentNames } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
 

@@ -1,7 +1,7 @@
 import { provideTypedAgent } from '../agents/add-agent';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
+import { hubuOf } from '../services/clients';
 import { toned } from '../terminal/cell';
 import { money } from '../terminal/money';
 import { connectShopper, type Purchase, type Shopper } from './shopper';

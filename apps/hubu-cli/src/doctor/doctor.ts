@@ -1,6 +1,6 @@
 import type { Cli } from '../frame/cli';
 import { exitCodes } from '../frame/cli-error';
-import { isRemoteMember } from '../frame/settings';
+import { isRemoteMember } from '../services/settings';
 import { toned } from '../terminal/cell';
 import { runInTurn, type Finding } from './finding';
 import { homeChecks } from './home-checks';

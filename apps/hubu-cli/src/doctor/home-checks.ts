@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, statfsSync } from 'node:fs';
 import { secretFile, secretsFolder, secretsOf, SERVICES } from '@hubu/stack';
 import type { Cli } from '../frame/cli';
-import { profilePath, readProfile } from '../frame/profile';
-import { isRemoteMember } from '../frame/settings';
+import { profilePath, readProfile } from '../services/profile';
+import { isRemoteMember } from '../services/settings';
 import { findSupervisor } from '../stack/home-lock';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
 

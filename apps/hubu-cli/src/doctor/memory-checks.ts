@@ -1,7 +1,7 @@
 import type { Cli } from '../frame/cli';
 import { CliError, unlessUnavailable } from '../frame/cli-error';
-import { engramOf, hubOf } from '../frame/services';
-import { findSecret } from '../frame/settings';
+import { engramOf, hubOf } from '../services/clients';
+import { findSecret } from '../services/settings';
 import { ok, problem, warning, type Check } from './finding';
 import { answers, RUN_INIT } from './service-checks';
 

@@ -1,7 +1,8 @@
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
+import { hubuOf } from '../services/clients';
+import { firstNames } from '../terminal/first-names';
 import { ok, problem, warning, type Check } from './finding';
 
 const MAX_NAMES = 5;
@@ -24,9 +25,9 @@ export function moneyChecks(cli: Cli): Record<string, Check> {
         .filter(({ agent_id }) => !funded.has(agent_id))
         .map((agent) => agent.display_name);
       if (names.length === 0) return ok('Every agent has money left.');
-      const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '';
+
       return warning(
-        `No money left for ${names.slice(0, MAX_NAMES).join(', ')}${more}.`,
+        `No money left for ${firstNames(names, MAX_NAMES)}.`,
         'See "hubu budget list", then "hubu budget update" or "hubu budget create".',
       );
     },

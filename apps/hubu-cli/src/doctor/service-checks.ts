@@ -1,7 +1,7 @@
 import type { Cli } from '../frame/cli';
 import { CliError, exitCodes } from '../frame/cli-error';
-import { gongbuOf, hubOf, hubuOf } from '../frame/services';
-import { addressOf, findSecret, isRemoteMember, type Service } from '../frame/settings';
+import { gongbuOf, hubOf, hubuOf } from '../services/clients';
+import { addressOf, findSecret, isRemoteMember, type Service } from '../services/settings';
 import { findSignIn, hasLostHubuCredential } from '../setup/set-up-hub';
 import { logFile } from '../stack/log-stream';
 import { ok, problem, warning, type Check, type Verdict } from './finding';

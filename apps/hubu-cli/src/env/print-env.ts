@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { modelBasePath } from '@hubu/contracts/gongbu';
-import writeFileAtomic from 'write-file-atomic';
-import { findAgent } from '../agents/find-agent';
+import { writePrivateFile } from '../files/private-file';
 import type { Cli } from '../frame/cli';
 import { unlessRefused, usageError } from '../frame/cli-error';
-import { gongbuOf, hubuOf, type Hubu } from '../frame/services';
-import { addressOf, isRemoteMember } from '../frame/settings';
+import { findAgent } from '../lookup/find-agent';
+import { gongbuOf, hubuOf, type Hubu } from '../services/clients';
+import { addressOf, isRemoteMember } from '../services/settings';
+import { shellWord } from '../terminal/shell-word';
 
 interface Options {
   agent: string;
@@ -47,7 +48,7 @@ export async function printEnv(cli: Cli, options: Options): Promise<void> {
   cli.out.result(variables, () => {
     for (const [name, value] of Object.entries(variables)) {
       cli.out.line(
-        options.format === 'shell' ? `export ${name}=${quoted(value)}` : `${name}=${value}`,
+        options.format === 'shell' ? `export ${name}=${shellWord(value)}` : `${name}=${value}`,
       );
     }
   });
@@ -76,11 +77,6 @@ async function keyFor(cli: Cli, hubu: Hubu, agent_id: string): Promise<string> {
     return kept;
   }
   const { token } = await hubu.createCredential({ kind: 'agent', agent_id, name: 'hubu env' });
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(file, `${token}\n`, { mode: 0o600 });
+  writePrivateFile(file, `${token}\n`);
   return token;
-}
-
-function quoted(value: string): string {
-  return /^[\w.:/-]+$/.test(value) ? value : `'${value.replaceAll("'", `'\\''`)}'`;
 }

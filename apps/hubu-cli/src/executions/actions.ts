@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Execution } from '@hubu/contracts/gongbu';
 import type { Cli } from '../frame/cli';
 import { exitCodes } from '../frame/cli-error';
-import { gongbuOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
+import { optionalAmount } from '../input/typed-amount';
+import { gongbuOf } from '../services/clients';
 import { money } from '../terminal/money';
 import { status } from '../terminal/status';
 
@@ -24,7 +24,6 @@ export async function reconcileExecution(
   options: ReconcileOptions,
   execution_id: string,
 ): Promise<void> {
-  const { billedAmount } = options;
   const execution = await gongbuOf(cli).reconcileExecution({
     execution_id,
     schema_version: 1,
@@ -33,8 +32,7 @@ export async function reconcileExecution(
     evidence: {
       provider_reference: options.providerReference,
       note: options.note,
-      billed_amount:
-        billedAmount === undefined ? undefined : typedAmount(billedAmount, '--billed-amount'),
+      billed_amount: optionalAmount(options.billedAmount, '--billed-amount'),
     },
   });
   printExecution(cli, execution);

@@ -1,13 +1,13 @@
 import type { HubuRequest, MonthStatement } from '@hubu/contracts/hubu';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
-import { typedCost } from '../frame/typed-cost';
-import { typedZone } from '../frame/typed-time';
+import { typedExact } from '../input/typed-cost';
+import { typedZone } from '../input/typed-time';
+import { hubuOf } from '../services/clients';
 import { toned } from '../terminal/cell';
 import { money } from '../terminal/money';
 import { time } from '../terminal/time';
-import { printTotals } from './actions';
+import { printTotals } from './report';
 import { describeRange } from './typed-range';
 
 interface CloseOptions {
@@ -54,8 +54,7 @@ function typedInvoice(text: string, currency: string): Invoice {
   if (!provider || !typed) {
     throw usageError(`--invoice "${text}" is not PROVIDER=AMOUNT.`, 'Write it as openai=120.50.');
   }
-  const { amount, scale } = typedCost(typed, '--invoice');
-  return { provider, amount: { amount: `${amount}`, scale, currency } };
+  return { provider, amount: typedExact(typed, '--invoice', currency) };
 }
 
 function printStatement(cli: Cli, statement: MonthStatement): void {

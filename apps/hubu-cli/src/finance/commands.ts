@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
 import { lazy } from '../frame/lazy';
 
-const run = lazy(() => import('./actions'));
 const runClose = lazy(() => import('./close'));
 
 const ZONE_HELP = "whose months and days (default: this machine's)";
@@ -28,7 +27,7 @@ export function declareReport(program: Command): void {
         .default('agent'),
     )
     .option('--daily', 'split each row by day too')
-    .action(run('report'));
+    .action(lazy(() => import('./report'))('report'));
 }
 
 export function declareBooks(ledger: Command): void {
@@ -45,7 +44,7 @@ export function declareBooks(ledger: Command): void {
     )
     .option('-o, --output <file>', 'where to write it (default: standard output)')
     .option('--force', 'replace the file if it exists')
-    .action(run('exportLedger'));
+    .action(lazy(() => import('./export'))('exportLedger'));
   ledger
     .command('close <month>')
     .description("compare a month with the providers' invoices, and pin its totals")
@@ -62,5 +61,5 @@ export function declareBooks(ledger: Command): void {
     .command('verify')
     .description('recompute the hash chain and every balance')
     .option('--head <head>', 'also check a head that an earlier run printed')
-    .action(run('verifyLedger'));
+    .action(lazy(() => import('./verify'))('verifyLedger'));
 }

@@ -1,7 +1,7 @@
 import type { RangeInput, RangeView } from '@hubu/contracts/hubu';
 import { Temporal } from 'temporal-polyfill';
 import { usageError } from '../frame/cli-error';
-import { typedSince, typedZone } from '../frame/typed-time';
+import { typedSince, typedZone } from '../input/typed-time';
 import { time } from '../terminal/time';
 
 export function typedRange(options: RangeInput): RangeInput {

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createOutput, type Output } from '../terminal/output';
+import { shellWord } from '../terminal/shell-word';
 import type { Globals } from './root-command';
 
 /** What every action is given. */
@@ -22,4 +23,16 @@ export function createCli(globals: Globals): Cli {
     env: process.env,
     out: createOutput(globals),
   };
+}
+
+/** For the stack of `home` alone, whatever addresses and secrets the shell holds. */
+export function forOwnStack({ globals, out }: Cli, home: string): Cli {
+  return { home, env: {}, globals: { ...globals, url: undefined }, out };
+}
+
+/** A command to copy, which finds this home from another terminal too. */
+export function commandFor({ globals, home, env }: Cli, words: string): string {
+  return globals.home || env['HUBU_HOME']
+    ? `hubu ${words} --home ${shellWord(home)}`
+    : `hubu ${words}`;
 }

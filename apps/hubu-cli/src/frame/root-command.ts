@@ -1,11 +1,9 @@
 import { Command, Option } from 'commander';
+import type { Display } from '../terminal/output';
 
-export interface Globals {
+export interface Globals extends Display {
   url?: string;
   home?: string;
-  color: 'auto' | 'always' | 'never';
-  round?: 'cents';
-  json?: boolean;
 }
 
 const FOOTER = `

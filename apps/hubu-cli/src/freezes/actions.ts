@@ -1,9 +1,9 @@
 import type { Freeze } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
-import { agentFilter, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { hubuOf, type Hubu } from '../frame/services';
-import { poolIdOf } from '../pools/find-pool';
+import { agentFilter, loadAgentNames } from '../lookup/find-agent';
+import { poolIdOf } from '../lookup/find-pool';
+import { hubuOf, type Hubu } from '../services/clients';
 import { time } from '../terminal/time';
 
 interface FreezeOptions {

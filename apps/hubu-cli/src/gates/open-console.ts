@@ -1,9 +1,8 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import open from 'open';
-import writeFileAtomic from 'write-file-atomic';
+import { writePrivateFile } from '../files/private-file';
 import type { Cli } from '../frame/cli';
-import { hubOf } from '../frame/services';
+import { hubOf } from '../services/clients';
 import { time } from '../terminal/time';
 import { itemId } from './item-id';
 
@@ -25,8 +24,7 @@ export async function openConsole(
   // Every user of the machine can read a program's arguments, so the link goes in a private file.
   const page = join(cli.home, 'sign-in.html');
   const redirect = `<meta http-equiv="refresh" content="0;url=${new URL(link.url).href}">`;
-  mkdirSync(cli.home, { recursive: true, mode: 0o700 });
-  await writeFileAtomic(page, `<!doctype html>${redirect}`, { mode: 0o600 });
+  writePrivateFile(page, `<!doctype html>${redirect}`);
   cli.out.note('Opening a browser. If the console does not appear, open the link yourself.');
   const browser = await open(page);
   browser.on('error', () => cli.out.warn('No browser could be started.'));

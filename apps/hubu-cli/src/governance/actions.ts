@@ -1,10 +1,10 @@
 import type { HubuRequest } from '@hubu/contracts/hubu';
 import type { Money } from '@hubu/money';
-import { accountFilters, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import type { AccountFilterOptions, PageOptions } from '../frame/options';
-import { hubuOf, type Hubu } from '../frame/services';
-import { typedTime } from '../frame/typed-time';
+import { typedTime } from '../input/typed-time';
+import { accountFilters, loadAgentNames } from '../lookup/find-agent';
+import { hubuOf, type Hubu } from '../services/clients';
 import { money } from '../terminal/money';
 import { noteNextPage } from '../terminal/next-page';
 import { time } from '../terminal/time';

@@ -1,6 +1,6 @@
 import type { GroupView } from '@hubu/contracts/hub';
 import type { Cli } from '../frame/cli';
-import { administer } from '../frame/hub-tools';
+import { administer } from '../services/hub-tools';
 
 export async function listGroups(cli: Cli): Promise<void> {
   const list = await administer(cli, 'synapse_list_groups');

@@ -1,10 +1,10 @@
 import { hubMcpPath, slug as slugSchema, type HubView } from '@hubu/contracts/hub';
 import type { Cli } from '../frame/cli';
 import { CliError, usageError } from '../frame/cli-error';
-import { administer } from '../frame/hub-tools';
-import { updateProfile } from '../frame/profile';
-import { hubOf, hubuOf } from '../frame/services';
 import { warnOfPendingAccess } from '../members/warnings';
+import { hubOf, hubuOf } from '../services/clients';
+import { administer } from '../services/hub-tools';
+import { updateProfile } from '../services/profile';
 import { findSignIn, issueAccess, nameOf } from '../setup/set-up-hub';
 
 export async function showHub(cli: Cli): Promise<void> {

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { LedgerTotal, LedgerTransaction } from '@hubu/contracts/hubu';
-import { accountFilters, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import type { AccountFilterOptions, PageOptions } from '../frame/options';
-import { hubuOf } from '../frame/services';
-import { typedCost } from '../frame/typed-cost';
+import { typedExact } from '../input/typed-cost';
+import { accountFilters, loadAgentNames } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { money } from '../terminal/money';
 import { noteNextPage } from '../terminal/next-page';
 import { time } from '../terminal/time';
@@ -97,10 +97,9 @@ export async function summarizeLedger(
 }
 
 export async function correctLedger(cli: Cli, options: CorrectOptions): Promise<void> {
-  const { amount, scale } = typedCost(options.amount, '--amount');
   const answer = await hubuOf(cli).correctLedger({
     transaction_id: options.transactionId,
-    corrected_cost: { amount: amount.toString(), scale, currency: options.currency },
+    corrected_cost: typedExact(options.amount, '--amount', options.currency),
     reason: options.reason,
     evidence: options.evidence,
     correction_key: options.correctionKey ?? randomUUID(),

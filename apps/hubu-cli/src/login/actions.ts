@@ -1,7 +1,7 @@
 import type { Cli } from '../frame/cli';
 import { CliError, unlessUnavailable } from '../frame/cli-error';
-import { readProfile, updateProfile } from '../frame/profile';
-import { hubOf } from '../frame/services';
+import { hubOf } from '../services/clients';
+import { readProfile, updateProfile } from '../services/profile';
 import { time } from '../terminal/time';
 import { openSession, readHubUrl, type LoginOptions } from './open-session';
 

@@ -1,16 +1,15 @@
 import { createByteClient } from '@hubu/client';
 import { hubRoutes } from '@hubu/contracts/hub';
-import { orStop } from '../frame/call-failure';
+import { isLoopback } from '@hubu/service';
 import { CliError, usageError } from '../frame/cli-error';
-import { readSecret } from '../frame/read-secret';
+import { readPassword, readSecret } from '../input/read-secret';
+import { orStop } from '../services/call-failure';
 
 export interface LoginOptions {
   email?: string;
   hub?: string;
   allowHttp?: boolean;
 }
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 const HOW_TO_SIGN_IN =
   'Give the link that "hubu open --print" or an invitation gave you, or add --email for a password.';
@@ -25,7 +24,7 @@ export function readHubUrl(typed: string, { allowHttp }: LoginOptions): URL {
       'Write it like https://hubu.example.com.',
     );
   }
-  if (url.protocol === 'http:' && !LOOPBACK.test(url.hostname) && !allowHttp) {
+  if (url.protocol === 'http:' && !isLoopback(url.host) && !allowHttp) {
     throw usageError(
       `Over plain http, anyone on the way to ${url.host} could read your sign-in.`,
       'Use its https address, or add --allow-http.',
@@ -54,9 +53,7 @@ async function signIn(
 ): Promise<{ headers: Record<string, unknown>; bytes: Buffer }> {
   const hub = createByteClient(hubRoutes, { baseUrl: url.origin });
   if (email !== undefined) {
-    const password = await readSecret('password', 'Type it, or send it on standard input.', {
-      exact: true,
-    });
+    const password = await readPassword();
     return orStop(hub.signInWithPassword({ email, password, hub: slug }));
   }
   const link = url.hash ? url : URL.parse(await readSecret('sign-in link', HOW_TO_SIGN_IN));

@@ -1,9 +1,9 @@
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { administer } from '../frame/hub-tools';
-import { hubOf } from '../frame/services';
-import { readText } from '../frame/text-input';
-import { askHidden, confirmOrStop } from '../terminal/prompt';
+import { askHidden, confirmOrStop } from '../input/prompt';
+import { readPassword } from '../input/read-secret';
+import { hubOf } from '../services/clients';
+import { administer } from '../services/hub-tools';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
 import { warnOfPendingAccess, warnOfPendingRevocations } from './warnings';
@@ -107,11 +107,9 @@ export async function setPassword(cli: Cli, { email }: { email?: string }): Prom
   );
 }
 
-/** Never an argument, which other users and the shell's history would see. */
 async function readNewPassword(): Promise<string> {
-  if (!process.stdin.isTTY) return (await readText('-')).replace(/[\r\n]+$/, '');
-  const password = await askHidden('New password');
-  if (password === (await askHidden('Again'))) return password;
+  const password = await readPassword('new password');
+  if (!process.stdin.isTTY || password === (await askHidden('Again:'))) return password;
   throw usageError('The two passwords differ. Nothing was changed.');
 }
 

@@ -7,7 +7,7 @@ import {
 } from '@hubu/contracts/engram';
 import type { Cli } from '../frame/cli';
 import { CliError, unlessRefused } from '../frame/cli-error';
-import { callHubTool } from '../frame/hub-tools';
+import { callHubTool } from '../services/hub-tools';
 
 export interface Place {
   group?: string;

@@ -1,9 +1,9 @@
 import type { PolicySelector } from '@hubu/contracts/hubu';
 import type { Policy } from '@hubu/policy';
 import { allPages } from '@hubu/workflows';
-import { agentFilter, agentIdOf, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { hubuOf, type Hubu } from '../frame/services';
+import { agentFilter, agentIdOf, loadAgentNames } from '../lookup/find-agent';
+import { hubuOf, type Hubu } from '../services/clients';
 import { toned } from '../terminal/cell';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';

@@ -6,10 +6,10 @@ import {
   type ParsedPolicy,
   type Policy,
 } from '@hubu/policy';
+import { writeNewFile } from '../files/new-file';
+import { readText } from '../files/read-file';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { writeNewFile } from '../frame/new-file';
-import { readText } from '../frame/text-input';
 import { status } from '../terminal/status';
 
 export function writeTemplate(

@@ -1,10 +1,10 @@
 import { REPLAY_STRETCH } from '@hubu/contracts/hubu';
 import { replayHistory, type Replayed } from '@hubu/workflows';
-import { agentFilter, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
-import { typedSince } from '../frame/typed-time';
+import { typedAmount } from '../input/typed-amount';
+import { typedSince } from '../input/typed-time';
+import { agentFilter, loadAgentNames } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { scopeOf, type ScopeOptions } from '../spend/requests';
 import { money } from '../terminal/money';
 import { withProgress } from '../terminal/progress';

@@ -1,13 +1,13 @@
 import type { HubuOutput } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
-import { agentIdOf, loadAgentNames } from '../agents/find-agent';
 import { amountColumns, amountFields, resetsAt } from '../budgets/print-budget';
 import type { Cli } from '../frame/cli';
 import type { RecurrenceOptions } from '../frame/options';
-import { hubuOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
-import { typedRecurrence } from '../frame/typed-time';
-import { findPool, poolIdOf } from './find-pool';
+import { typedAmount } from '../input/typed-amount';
+import { typedRecurrence } from '../input/typed-time';
+import { agentIdOf, loadAgentNames } from '../lookup/find-agent';
+import { findPool, poolIdOf } from '../lookup/find-pool';
+import { hubuOf } from '../services/clients';
 
 interface CreateOptions extends RecurrenceOptions {
   amount: string;

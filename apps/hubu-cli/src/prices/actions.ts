@@ -1,9 +1,10 @@
 import type { OwnRates } from '@hubu/contracts/gongbu';
 import type { Cli } from '../frame/cli';
 import { CliError, usageError } from '../frame/cli-error';
-import { gongbuOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
-import { confirmOrStop } from '../terminal/prompt';
+import { confirmOrStop } from '../input/prompt';
+import { optionalAmount, typedAmount } from '../input/typed-amount';
+import { gongbuOf } from '../services/clients';
+import { firstNames } from '../terminal/first-names';
 import { printPrice, printPrices } from './print-prices';
 
 const MAX_NAMES_SHOWN = 20;
@@ -118,10 +119,6 @@ function ratesOf(options: SetOptions): OwnRates | undefined {
   );
 }
 
-function optionalAmount(text: string | undefined, flag: string): string | undefined {
-  return text === undefined ? undefined : typedAmount(text, flag);
-}
-
 /** Puts Gongbu's doubt about a price to the person, and sends it again if they stand by it. */
 async function confirming<Answer>(
   { yes = false }: { yes?: boolean },
@@ -137,7 +134,5 @@ async function confirming<Answer>(
 }
 
 function named(models: readonly string[]): string {
-  const more =
-    models.length > MAX_NAMES_SHOWN ? ` and ${models.length - MAX_NAMES_SHOWN} more` : '';
-  return models.length === 0 ? 'none' : models.slice(0, MAX_NAMES_SHOWN).join(', ') + more;
+  return firstNames(models, MAX_NAMES_SHOWN) || 'none';
 }

@@ -3,7 +3,6 @@ import { lazy } from '../frame/lazy';
 import { wholeNumber } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
-const runTool = lazy(() => import('./tool-price'));
 
 export function declarePrice(program: Command): void {
   const price = program.command('price').description('manage the prices of models');
@@ -40,15 +39,4 @@ export function declarePrice(program: Command): void {
     .option('--bundled', 'go back to the data that came with this release')
     .option('--yes', 'go ahead even if a price looks wrong')
     .action(run('updatePrices'));
-}
-
-export function declareToolPrice(tool: Command): void {
-  tool
-    .command('price')
-    .description("put a tool under the calling agent's policy and budget, or list those that are")
-    .argument('[tool]', 'its full name, NAMESPACE__TOOL')
-    .argument('[amount]', 'USD for each call')
-    .option('--free-errors', 'charge nothing when the tool answers with an error')
-    .option('--remove', 'make the tool free again')
-    .action(runTool('priceTool'));
 }

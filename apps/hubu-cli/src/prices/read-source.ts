@@ -2,10 +2,10 @@ import { Refusal, validate } from '@hubu/contracts';
 import { priceSource, type PriceSource } from '@hubu/contracts/gongbu';
 import { decodeText } from '@hubu/json';
 import { isLoopback } from '@hubu/service';
-import { fetch, EnvHttpProxyAgent } from 'undici';
+import { EnvHttpProxyAgent, fetch } from 'undici';
+import { readBytes } from '../files/read-file';
 import { CliError, usageError } from '../frame/cli-error';
-import { readBytes } from '../frame/text-input';
-import { typedJson } from '../frame/typed-json';
+import { typedJson } from '../input/typed-json';
 
 const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;

@@ -1,9 +1,9 @@
 import type { ProviderView } from '@hubu/contracts/gongbu';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { readSecret } from '../frame/read-secret';
-import { gongbuOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
+import { readSecret } from '../input/read-secret';
+import { optionalAmount } from '../input/typed-amount';
+import { gongbuOf } from '../services/clients';
 import { toned } from '../terminal/cell';
 import { typedPrices } from './typed-prices';
 
@@ -16,9 +16,7 @@ interface AddOptions {
 }
 
 export async function addProvider(cli: Cli, options: AddOptions, name: string): Promise<void> {
-  const maximum = options.maxExecutionAmount;
-  const max_execution_amount =
-    maximum === undefined ? undefined : typedAmount(maximum, '--max-execution-amount');
+  const max_execution_amount = optionalAmount(options.maxExecutionAmount, '--max-execution-amount');
   const gongbu = gongbuOf(cli);
   const { providers } = await gongbu.listProviders({});
   const typed = name.trim().toLowerCase();

@@ -1,5 +1,5 @@
 import { usageError } from '../frame/cli-error';
-import { typedAmount } from '../frame/typed-amount';
+import { typedAmount } from '../input/typed-amount';
 
 export interface TypedRule {
   image_size?: string;

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { minimalEnvelope } from '@hubu/contracts/hubu';
 import { fingerprint } from '@hubu/json/fingerprint';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
+import { hubuOf } from '../services/clients';
 import { printSelected } from '../users/actions';
 
 interface HumanOptions {

@@ -1,7 +1,7 @@
 import type { CatalogScope, ScopePart } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
+import { hubuOf } from '../services/clients';
 
 type AddOptions = Record<'provider' | 'executor' | 'capability' | 'billingMerchant', string>;
 

@@ -1,6 +1,6 @@
 import type { Cli } from '../frame/cli';
-import { hubOf } from '../frame/services';
-import { findSecret } from '../frame/settings';
+import { hubOf } from '../services/clients';
+import { findSecret } from '../services/settings';
 import { time } from '../terminal/time';
 import { setUpStack } from './set-up-stack';
 

@@ -1,6 +1,6 @@
 import type { CreateCredentialInput } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
-import type { Hubu } from '../frame/services';
+import type { Hubu } from '../services/clients';
 
 /**
  * A new token for a service. If the service has had this credential before, it is rotated, which

@@ -7,9 +7,9 @@ import {
 import type { User } from '@hubu/contracts/hubu';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
-import { updateProfile } from '../frame/profile';
-import { hubOf, hubuOf, type Hub, type Hubu } from '../frame/services';
-import { findSecret } from '../frame/settings';
+import { hubOf, hubuOf, type Hub, type Hubu } from '../services/clients';
+import { updateProfile } from '../services/profile';
+import { findSecret } from '../services/settings';
 import { issueCredential } from './issue-credential';
 
 interface HubResult {

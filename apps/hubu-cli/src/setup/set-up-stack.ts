@@ -3,8 +3,8 @@ import { TOOL_EXECUTOR_ID } from '@hubu/contracts/hubu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
-import { engramOf, gongbuOf, hubOf, hubuOf, type Hubu } from '../frame/services';
-import { findSecret } from '../frame/settings';
+import { engramOf, gongbuOf, hubOf, hubuOf, type Hubu } from '../services/clients';
+import { findSecret } from '../services/settings';
 import { issueCredential } from './issue-credential';
 import { setUpHub } from './set-up-hub';
 

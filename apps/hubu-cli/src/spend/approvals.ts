@@ -1,6 +1,6 @@
-import { findAgent } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
+import { findAgent } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { money } from '../terminal/money';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';

@@ -1,11 +1,11 @@
 import { receiptCost, type Claim } from '@hubu/contracts/hubu';
 import { toExact } from '@hubu/money';
 import { allPages } from '@hubu/workflows';
-import { loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
-import { hubuOf } from '../frame/services';
-import { typedCost } from '../frame/typed-cost';
-import { typedJson } from '../frame/typed-json';
+import { typedCost } from '../input/typed-cost';
+import { typedJson } from '../input/typed-json';
+import { loadAgentNames } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { allowance, money } from '../terminal/money';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';

@@ -1,9 +1,9 @@
 import type { AuthorizationStatus } from '@hubu/contracts/hubu';
-import { accountFilters, agentFilter, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
 import type { AccountFilterOptions, PageOptions } from '../frame/options';
-import { hubuOf } from '../frame/services';
+import { accountFilters, agentFilter, loadAgentNames } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { money } from '../terminal/money';
 import { noteNextPage } from '../terminal/next-page';
 import { status } from '../terminal/status';

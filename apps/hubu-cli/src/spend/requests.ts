@@ -1,9 +1,9 @@
 import type { HubuRequest } from '@hubu/contracts/hubu';
-import { findAgent } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { exitCodes, usageError } from '../frame/cli-error';
-import { hubuOf, type Hubu } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
+import { typedAmount } from '../input/typed-amount';
+import { findAgent } from '../lookup/find-agent';
+import { hubuOf, type Hubu } from '../services/clients';
 import { printDecision } from './print-decision';
 
 interface SpenderOptions {

@@ -8,9 +8,9 @@ import { chargeUnits, toMoney } from '@hubu/money';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
+import { confirmOrStop } from '../input/prompt';
+import { hubuOf } from '../services/clients';
 import { money } from '../terminal/money';
-import { confirmOrStop } from '../terminal/prompt';
 
 /** Few enough for Hubu's queue, and enough to share its commits. */
 const AT_ONCE = 32;

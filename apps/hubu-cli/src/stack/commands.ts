@@ -17,22 +17,6 @@ export function declareStack(program: Command): void {
     .action(lazy(() => import('./down'))('down'));
 
   program
-    .command('init')
-    .description('set up running services: the hub, a starter policy, the credentials between them')
-    .option('--first-link', 'print a sign-in link, if this home has never been signed in')
-    .action(lazy(() => import('../setup/init'))('init'));
-
-  program
-    .command('demo')
-    .description('watch an agent make four purchases, on a throwaway stack')
-    .action(lazy(() => import('../demo/demo'))('demo'));
-
-  program
-    .command('doctor')
-    .description('check the stack, and say how to fix what is wrong')
-    .action(lazy(() => import('../doctor/doctor'))('doctor'));
-
-  program
     .command('compose-secrets <folder> <postgres-address>', { hidden: true })
     .description('generate the secrets of docker-compose.yml')
     .action(lazy(() => import('./compose-secrets'))('composeSecrets'));

@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import { ensureSecretFile } from '@hubu/service';
 import { prepareSecrets, secretFile, SERVICES } from '@hubu/stack';
 import writeFileAtomic from 'write-file-atomic';
+import { writePrivateFile } from '../files/private-file';
 import type { Cli } from '../frame/cli';
-import { updateProfile } from '../frame/profile';
-import { addressOf } from '../frame/settings';
+import { updateProfile } from '../services/profile';
+import { addressOf } from '../services/settings';
 
 /**
  * Fills one folder of `folder` for each service and one for PostgreSQL, and writes the operator's
@@ -20,7 +21,7 @@ export function composeSecrets(cli: Cli, _: object, folder: string, postgresAddr
     const role = service.prefix.toLowerCase();
     const password = ensureSecretFile(join(postgres, `${service.app}-password`));
     const url = `postgresql://${role}:${password}@${postgresAddress}/${role}`;
-    writeFileAtomic.sync(secretFile(folder, service, 'DATABASE_URL'), url, { mode: 0o600 });
+    writePrivateFile(secretFile(folder, service, 'DATABASE_URL'), url);
     return [
       `CREATE ROLE ${role} LOGIN PASSWORD '${password}';`,
       `CREATE DATABASE ${role} OWNER ${role};`,

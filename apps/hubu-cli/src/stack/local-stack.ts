@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { StartError } from '@hubu/service';
 import { planStack, prepareSecrets, secretsFolder, type StackLayout } from '@hubu/stack';
 import { CliError } from '../frame/cli-error';
-import { profilePath, readProfile, updateProfile } from '../frame/profile';
+import { profilePath, readProfile, updateProfile } from '../services/profile';
 import { environmentFor } from './environment';
 import { findSupervisor, lockHome } from './home-lock';
 import { logFile, openLog } from './log-stream';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { StackLayout } from '@hubu/stack';
-import type { Cli } from '../frame/cli';
+import { forOwnStack, type Cli } from '../frame/cli';
 import { setUpStack } from '../setup/set-up-stack';
 import { openStack } from './local-stack';
 
@@ -11,7 +11,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
  * point; repeats are ignored, because npm passes on a Ctrl-C that the terminal has already sent.
  */
 export async function withStack(
-  { out, globals }: Cli,
+  cli: Cli,
   layout: StackLayout,
   settings: NodeJS.ProcessEnv,
   use: (own: Cli, interrupted: Promise<unknown>) => Promise<unknown>,
@@ -24,10 +24,9 @@ export async function withStack(
   process.stderr.on('error', () => undefined);
 
   const stack = await openStack(layout, settings, (message) =>
-    message.split('\n').forEach(out.note),
+    message.split('\n').forEach(cli.out.note),
   );
-  // It reaches this stack alone, whatever addresses and secrets the shell holds.
-  const own: Cli = { home: layout.home, env: {}, globals: { ...globals, url: undefined }, out };
+  const own = forOwnStack(cli, layout.home);
   const work = async (): Promise<void> => {
     await stack.started;
     if (signals.signal.aborted) return;

@@ -1,9 +1,9 @@
 import { PRODUCT_VERSION, Refusal, validate } from '@hubu/contracts';
 import { feedbackGuidance, feedbackInput, prepareFeedback } from '@hubu/feedback';
+import { readText } from '../files/read-file';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { readText } from '../frame/text-input';
-import { typedJson } from '../frame/typed-json';
+import { typedJson } from '../input/typed-json';
 
 const EXAMPLE = `echo '{"trying": "…", "happened": "…"}' | hubu feedback prepare`;
 

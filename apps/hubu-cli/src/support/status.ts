@@ -1,8 +1,8 @@
 import { PRODUCT_VERSION } from '@hubu/contracts';
 import type { Cli } from '../frame/cli';
 import { CliError, unlessUnavailable } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
-import { addressOf, isRemoteMember } from '../frame/settings';
+import { hubuOf } from '../services/clients';
+import { addressOf, isRemoteMember } from '../services/settings';
 
 export async function showHealth(cli: Cli): Promise<void> {
   const health = await hubuOf(cli).getHealth({});

@@ -1,7 +1,13 @@
 import { harmless, stringifyJson } from '@hubu/json';
-import type { Globals } from '../frame/root-command';
 import { paint, toned, type Cell } from './cell';
 import { alignColumns } from './table';
+
+/** The global options that decide how things are printed. */
+export interface Display {
+  color: 'auto' | 'always' | 'never';
+  round?: 'cents';
+  json?: boolean;
+}
 
 /** Column headings, each with how to read its cell from a row. */
 export type Columns<Row> = Record<string, (row: Row) => Cell>;
@@ -26,7 +32,7 @@ export interface Output {
 }
 
 export function createOutput(
-  { json: wantsJson, color }: Globals,
+  { json: wantsJson, color }: Display,
   write: (text: string) => void = (text) => process.stdout.write(text),
 ): Output {
   const isColored = (stream: NodeJS.WriteStream): boolean =>

@@ -1,8 +1,8 @@
 import { issueAgentToken, type IssuedToken } from '@hubu/workflows';
-import { agentFilter, findAgent, loadAgentNames } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { hubOf, hubuOf, servicesOf } from '../frame/services';
+import { agentFilter, findAgent, loadAgentNames } from '../lookup/find-agent';
+import { hubOf, hubuOf, servicesOf } from '../services/clients';
 import { toned } from '../terminal/cell';
 import { time } from '../terminal/time';
 

@@ -1,6 +1,6 @@
 import type { Cli } from '../frame/cli';
-import { administer } from '../frame/hub-tools';
-import { hubOf } from '../frame/services';
+import { hubOf } from '../services/clients';
+import { administer } from '../services/hub-tools';
 import { toned } from '../terminal/cell';
 
 export async function listTools(cli: Cli, { disabled }: { disabled?: boolean }): Promise<void> {

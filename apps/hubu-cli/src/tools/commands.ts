@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { lazy } from '../frame/lazy';
-import { declareToolPrice } from '../prices/commands';
 
 const run = lazy(() => import('./actions'));
 
@@ -19,4 +18,15 @@ export function declareTool(program: Command): void {
     .action(run('disableTool'));
   tool.command('enable <tool>').description('switch a tool back on').action(run('enableTool'));
   declareToolPrice(tool);
+}
+
+function declareToolPrice(tool: Command): void {
+  tool
+    .command('price')
+    .description("put a tool under the calling agent's policy and budget, or list those that are")
+    .argument('[tool]', 'its full name, NAMESPACE__TOOL')
+    .argument('[amount]', 'USD for each call')
+    .option('--free-errors', 'charge nothing when the tool answers with an error')
+    .option('--remove', 'make the tool free again')
+    .action(lazy(() => import('./tool-price'))('priceTool'));
 }

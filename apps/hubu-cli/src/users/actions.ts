@@ -2,7 +2,7 @@ import type { HubuOutput } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
+import { hubuOf } from '../services/clients';
 import { time } from '../terminal/time';
 
 export async function listUsers(cli: Cli): Promise<void> {

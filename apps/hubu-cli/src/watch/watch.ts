@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WatchSnapshot } from '@hubu/contracts/hubu';
-import { agentFilter } from '../agents/find-agent';
 import type { Cli } from '../frame/cli';
 import { CliError, unlessUnavailable } from '../frame/cli-error';
-import { hubuOf } from '../frame/services';
+import { agentFilter } from '../lookup/find-agent';
+import { hubuOf } from '../services/clients';
 import { renderSnapshot } from './render';
 import { liveScreen, scrollingLog } from './views';
 

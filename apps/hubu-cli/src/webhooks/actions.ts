@@ -2,7 +2,7 @@ import type { AddWebhookInput } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
-import { hubOf, hubuOf } from '../frame/services';
+import { hubOf, hubuOf } from '../services/clients';
 import { time } from '../terminal/time';
 
 export async function addWebhook(

@@ -1,7 +1,7 @@
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { hubOf } from '../frame/services';
-import { typedAmount } from '../frame/typed-amount';
+import { typedAmount } from '../input/typed-amount';
+import { hubOf } from '../services/clients';
 
 interface Options {
   freeErrors?: boolean;

@@ -1,7 +1,7 @@
 import type { Pool } from '@hubu/contracts/hubu';
 import { allPages, foldName } from '@hubu/workflows';
 import { CliError } from '../frame/cli-error';
-import type { Hubu } from '../frame/services';
+import type { Hubu } from '../services/clients';
 
 /** The pool with this id, or with this name in any case. */
 export async function findPool(hubu: Hubu, nameOrId: string): Promise<Pool> {

@@ -1,7 +1,7 @@
 import type { AdministrationResults, ToolFailure } from '@hubu/contracts/hub';
-import type { Cli } from './cli';
-import { CliError, type CliErrorOptions } from './cli-error';
-import { hubOf } from './services';
+import type { Cli } from '../frame/cli';
+import { CliError, type CliErrorOptions } from '../frame/cli-error';
+import { hubOf } from './clients';
 
 /** A tool's own next step is for a model, and names other tools. */
 const NEXT_STEPS: Record<string, string> = {

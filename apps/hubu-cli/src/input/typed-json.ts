@@ -1,5 +1,5 @@
 import { JsonError, parseUntrustedJson } from '@hubu/json';
-import { usageError } from './cli-error';
+import { usageError } from '../frame/cli-error';
 
 export function typedJson(text: string, origin: string): unknown {
   try {

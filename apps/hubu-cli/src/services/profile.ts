@@ -1,7 +1,7 @@
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { CliError } from './cli-error';
+import { writePrivateJson } from '../files/private-file';
+import { CliError } from '../frame/cli-error';
 
 /** Where an installation's services are, and the secrets with which this person reaches them. */
 export interface Profile {
@@ -46,9 +46,7 @@ export function readProfile(home: string): Profile {
 
 /** Merges `changes` into the profile, atomically. An undefined value removes its key. */
 export function updateProfile(home: string, changes: Profile): void {
-  const profile = { ...readProfile(home), ...changes };
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(profilePath(home), `${JSON.stringify(profile, null, 2)}\n`, { mode: 0o600 });
+  writePrivateJson(profilePath(home), { ...readProfile(home), ...changes });
 }
 
 /** The parser's own message is dropped, because it would quote the secrets around the fault. */

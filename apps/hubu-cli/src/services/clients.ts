@@ -18,8 +18,8 @@ import {
   type HubuRouteName,
 } from '@hubu/contracts/hubu';
 import type { Services } from '@hubu/workflows';
+import type { Cli } from '../frame/cli';
 import { orStop } from './call-failure';
-import type { Cli } from './cli';
 import {
   addressOf,
   findSecret,

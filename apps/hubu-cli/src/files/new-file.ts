@@ -1,7 +1,7 @@
 import { createWriteStream, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { CliError } from './cli-error';
+import { CliError } from '../frame/cli-error';
 
 /** Writes a file that the user named, never over another unless they gave `--force`. */
 export function writeNewFile(path: string, content: string | Uint8Array, force = false): void {

@@ -1,7 +1,7 @@
-import { recurrenceFields, timeZoneInput, type Interval } from '@hubu/contracts/hubu';
 import { timeInput } from '@hubu/contracts';
-import { usageError } from './cli-error';
-import type { RecurrenceOptions, WindowOptions } from './options';
+import { recurrenceFields, timeZoneInput, type Interval } from '@hubu/contracts/hubu';
+import { usageError } from '../frame/cli-error';
+import type { RecurrenceOptions, WindowOptions } from '../frame/options';
 
 const UNIT_MS: Record<string, number> = { h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 

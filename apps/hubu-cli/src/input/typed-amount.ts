@@ -1,4 +1,4 @@
-import { usageError } from './cli-error';
+import { usageError } from '../frame/cli-error';
 
 const ACCOUNTING_PLACES = 6;
 
@@ -40,4 +40,8 @@ export function typedAmount(text: string, flag: string, maxPlaces = ACCOUNTING_P
     refuse(`has more than ${maxPlaces} decimal places`, 'Round it; Hubu never does so for you.');
   }
   return `${BigInt(whole)}${places ? `.${places}` : ''}`;
+}
+
+export function optionalAmount(text: string | undefined, flag: string): string | undefined {
+  return text === undefined ? undefined : typedAmount(text, flag);
 }

@@ -2,7 +2,7 @@ import type { Agent } from '@hubu/contracts/hubu';
 import { AGENT_ID, agentNamed, agentNames } from '@hubu/workflows';
 import { CliError } from '../frame/cli-error';
 import type { AccountFilterOptions } from '../frame/options';
-import type { Hubu } from '../frame/services';
+import type { Hubu } from '../services/clients';
 
 /** The agent with this id, or else with this name in any case. */
 export async function findAgent(hubu: Hubu, nameOrId: string): Promise<Agent> {

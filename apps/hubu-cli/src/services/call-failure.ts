@@ -1,5 +1,5 @@
 import { isFailure, UnknownOutcome, type Failure, type HttpRefusal } from '@hubu/client';
-import { CliError } from './cli-error';
+import { CliError } from '../frame/cli-error';
 
 const CHECK_SECRET =
   'The profile or the environment holds a wrong or revoked secret. Run "hubu doctor".';

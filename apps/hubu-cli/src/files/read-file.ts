@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { decodeText } from '@hubu/json';
-import { CliError, usageError } from './cli-error';
+import type { RawBodyError } from 'raw-body';
+import { CliError, usageError } from '../frame/cli-error';
 
 /** The most that a service takes in one request. */
 const MAX_TEXT_BYTES = 1024 * 1024;
@@ -27,14 +28,10 @@ export async function readText(path: string): Promise<string> {
 }
 
 async function readStandardInput(maxBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin) {
-    size += chunk.length;
-    if (size > maxBytes) throw tooLarge('Standard input', maxBytes);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const { default: readAll } = await import('raw-body');
+  return readAll(process.stdin, { limit: maxBytes }).catch((error: RawBodyError) => {
+    throw error.type === 'entity.too.large' ? tooLarge('Standard input', maxBytes) : error;
+  });
 }
 
 function tooLarge(name: string, maxBytes: number): CliError {
