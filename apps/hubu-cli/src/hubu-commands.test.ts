@@ -64,7 +64,7 @@ beforeAll(async () => {
     HUBU_APPROVAL_TOKEN_FILE: join(home, 'approval'),
     HUBU_RECONCILIATION_TOKEN: capabilities.reconciliation,
   };
-  await text('policy apply --path policy.yaml');
+  await text('policy apply policy.yaml');
 });
 afterAll(() => api.service.stop());
 

@@ -55,6 +55,8 @@ test.each([
   ['budget create --agent a --amount 1,500', 2, 'is ambiguous'],
   ['ledger list --limit 101', 2, 'from 1 to 100'],
   ['health --url localhost:1', 2, 'is not an http or https address'],
+  ['policy validate', 2, 'No policy file was named'],
+  ['governance summary --occurred-from lately', 2, 'Give 12h, 30d'],
   ['health', 3, 'hubu up'],
   ['agent list', 4, 'HUBU_AUTH_TOKEN'],
 ])('hubu %s ends with %i and says why', async (line, code, reason) => {

@@ -1,12 +1,10 @@
+import { RESTORE } from '@hubu/contracts/hubu';
 import { agentById } from '../agents/store';
 import type { Books } from '../books/books';
 import { splitIds } from '../books/id-lists';
 import { present } from '../books/present';
 import { loadPoolsAbove } from '../budgets/store';
 import type { Agent, Budget, Owner } from '../generated';
-
-/** The subject of the freeze that a restore puts on each owner, and the actor that does it. */
-export const RESTORE = 'restore';
 
 export const FROZEN_BY_RESTORE =
   'all spending is frozen after a restore from a backup; the operator has to book the gap and ' +

@@ -1,5 +1,10 @@
 import { Refusal } from '@hubu/contracts';
-import type { ChangedFreezes, FreezeInput, HubuRefusal } from '@hubu/contracts/hubu';
+import {
+  RESTORE,
+  type ChangedFreezes,
+  type FreezeInput,
+  type HubuRefusal,
+} from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
 import { loadAgent } from '../agents/store';
 import type { Books } from '../books/books';
@@ -8,7 +13,7 @@ import { joinIds } from '../books/id-lists';
 import { refuse } from '../books/refusals';
 import { tables, type Freeze } from '../generated';
 import { loadPool } from '../pools/store';
-import { FROZEN_BY_RESTORE, RESTORE } from './freeze-in-force';
+import { FROZEN_BY_RESTORE } from './freeze-in-force';
 import { loadFreezesInForce } from './store';
 import { freezeView } from './views';
 

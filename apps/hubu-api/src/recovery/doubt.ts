@@ -1,5 +1,5 @@
+import { RESTORE } from '@hubu/contracts/hubu';
 import type { Books } from '../books/books';
-import { RESTORE } from '../freezes/freeze-in-force';
 import type { Authorization } from '../generated';
 import { recordStep } from '../spend/record-step';
 

@@ -1,9 +1,9 @@
+import { RESTORE } from '@hubu/contracts/hubu';
 import { slicesOf, type Driver } from '@hubu/database';
 import { command } from '../books/command';
 import { createDocumentCache } from '../books/documents';
 import { systemSources } from '../books/ids';
 import { createWriter } from '../books/writer';
-import { RESTORE } from '../freezes/freeze-in-force';
 import { changeFreeze } from '../freezes/set-frozen';
 import { loadFreezesInForce } from '../freezes/store';
 import { tables } from '../generated';

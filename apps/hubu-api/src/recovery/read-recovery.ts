@@ -1,5 +1,4 @@
-import type { Recovery } from '@hubu/contracts/hubu';
-import { RESTORE } from '../freezes/freeze-in-force';
+import { RESTORE, type Recovery } from '@hubu/contracts/hubu';
 import type { PrismaClient } from '../generated';
 import { GAP_STARTS } from './mark-restored';
 

@@ -1,6 +1,6 @@
+import { RESTORE } from '@hubu/contracts/hubu';
 import { command, type Command } from '../books/command';
 import { notFound } from '../books/refusals';
-import { RESTORE } from '../freezes/freeze-in-force';
 import { changeFreeze } from '../freezes/set-frozen';
 import { loadFreezesInForce } from '../freezes/store';
 import type { HandlersFor, Hubu } from '../hubu';

@@ -30,7 +30,7 @@ export async function addAgent(cli: Cli, options: BudgetOptions, name: string): 
     });
     out.text(
       '\nThe token and the key are shown only this once. An MCP client sends the token as\n' +
-        '"Authorization: Bearer <token>"; "hubu connect --help" sets one up for you.',
+        '"Authorization: Bearer <token>"; "hubu connect" sets up a client for you.',
     );
   });
 }

@@ -5,7 +5,7 @@ import { request } from 'undici';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import type { PageOptions } from '../frame/options';
-import { typedTime } from '../input/typed-time';
+import { typedSince } from '../input/typed-time';
 import { agentFilter, loadAgentNames } from '../lookup/find-agent';
 import { clientOptions, hubOf, hubuOf } from '../services/clients';
 import { administer } from '../services/hub-tools';
@@ -79,8 +79,8 @@ async function filtersOf(cli: Cli, options: FilterOptions): Promise<Record<strin
     target,
     member,
     token_id,
-    since: typedTime(options.since),
-    until: typedTime(options.until),
+    since: options.since && typedSince(options.since, '--since'),
+    until: options.until && typedSince(options.until, '--until'),
     ...(await agentFilter(hubuOf(cli), options)),
   };
   const given = Object.entries(filters).filter(([, value]) => value !== undefined);

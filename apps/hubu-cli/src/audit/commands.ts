@@ -22,6 +22,6 @@ function withFilters(command: Command): Command {
     .option('--member <email>', 'only this member, by email or id')
     .addOption(agentOption('only this agent'))
     .option('--token-id <id>', 'only this token')
-    .option('--since <time>', 'an RFC 3339 time, or a date for midnight UTC')
+    .option('--since <time>', 'an RFC 3339 time, a date for midnight UTC, or as long ago as 30d')
     .option('--until <time>', 'the first moment to leave out');
 }

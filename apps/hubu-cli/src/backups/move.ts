@@ -1,6 +1,6 @@
 import { MOVE_TARGET_VARIABLE } from '@hubu/service';
 import type { Service } from '@hubu/stack';
-import type { Cli } from '../frame/cli';
+import { commandFor, type Cli } from '../frame/cli';
 import { maintain, servicesWithData, whileStopped } from './maintain';
 import { databaseFor, rememberDatabase } from './postgres';
 
@@ -22,7 +22,9 @@ export async function moveToPostgres(
     for (const [service, url] of moved) rememberDatabase(home, service, url);
   });
   out.result({ services: services.map(({ app }) => app) }, () => {
-    out.line('Moved to PostgreSQL. Start with "hubu up", and check with "hubu ledger verify".');
+    out.line(
+      `Moved to PostgreSQL. Start with "${commandFor(cli, 'up')}", and check with "${commandFor(cli, 'ledger verify')}".`,
+    );
     out.text(`The SQLite files in ${home} are no longer used.`);
   });
 }

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { secretsFolder } from '@hubu/stack';
-import type { Cli } from '../frame/cli';
+import { commandFor, type Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { profilePath } from '../services/profile';
+import { rememberStorage, storageFile } from '../stack/storage';
 import { copyKeys } from './keys';
 import { maintain, plannedServices, whileStopped } from './maintain';
 import { checkBackup } from './manifest';
@@ -21,18 +22,23 @@ export async function restore(cli: Cli, options: RestoreOptions, typed: string):
   const parts = [
     profilePath(home),
     secretsFolder(home),
-    ...plannedServices(home).map((s) => s.folder),
+    storageFile(home),
+    ...plannedServices(home).map((service) => service.folder),
   ];
+  const refuseUsedHome = (): void => {
+    if (!parts.some((part) => existsSync(part))) return;
+    throw new CliError(
+      `${home} already holds a stack, and a restore overwrites nothing.`,
+      'Use --home DIR, or move it aside: it may show what was spent after the backup.',
+    );
+  };
+  // Before the lock too, whose refusal would have a person stop a live stack for nothing.
+  refuseUsedHome();
   process.umask(0o077);
   mkdirSync(home, { recursive: true });
 
   await whileStopped(home, async () => {
-    if (parts.some((part) => existsSync(part))) {
-      throw new CliError(
-        `${home} already holds a stack, and a restore overwrites nothing.`,
-        'Move it aside, since it may show what was spent after the backup, or use --home DIR.',
-      );
-    }
+    refuseUsedHome();
     await fillHome(cli, folder, services, options).catch((error: unknown) => {
       for (const part of parts) rmSync(part, { recursive: true, force: true });
       throw error;
@@ -40,7 +46,9 @@ export async function restore(cli: Cli, options: RestoreOptions, typed: string):
   });
   out.result({ home, created_at, services }, () => {
     out.line(`Restored the backup of ${created_at} to ${home}. All spending is frozen.`);
-    out.text('Start it with "hubu up", then follow "hubu recovery status".');
+    out.text(
+      `Start it with: ${commandFor(cli, 'up')}\nThen follow:   ${commandFor(cli, 'recovery status')}`,
+    );
   });
 }
 
@@ -51,6 +59,7 @@ async function fillHome(
   { postgres, prefix }: RestoreOptions,
 ): Promise<void> {
   copyKeys(folder, cli.home);
+  rememberStorage(cli.home, cli.env);
   const services = plannedServices(cli.home).filter(({ app }) => apps.includes(app));
   for (const service of services) {
     mkdirSync(service.folder);

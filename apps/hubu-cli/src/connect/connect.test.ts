@@ -175,3 +175,23 @@ test.each([
   });
   expect(machine.contents()).toEqual(before);
 });
+
+test("Cursor's own settings get every key that its schema requires", async () => {
+  const machine = machineWith();
+  await machine.hubu('connect cursor --agent coder --scope user');
+  expect(JSON.parse(machine.read('.cursor/cli-config.json'))).toMatchObject({
+    version: 1,
+    editor: { vimMode: false },
+    permissions: { allow: [], deny: expect.arrayContaining(['Shell(hubu)']) },
+  });
+  await machine.hubu('disconnect cursor --scope user');
+  expect(machine.contents()).toEqual({ project: 'folder' });
+});
+
+test('no key is pointed at the default port of a Gongbu that the stack leaves out', async () => {
+  expect(await stack.cli(['env', '--agent', 'coder'])).toEqual({
+    code: 3,
+    stdout: '',
+    stderr: expect.stringContaining('runs without gongbu'),
+  });
+});

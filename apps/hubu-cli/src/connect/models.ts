@@ -2,7 +2,7 @@ import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
 import { modelBaseUrl } from '../env/print-env';
 import type { Cli } from '../frame/cli';
 import { CliError, usageError } from '../frame/cli-error';
-import { gongbuOf } from '../services/clients';
+import { enabledProviders } from '../providers/enabled-providers';
 import type { ConfigDraft } from './config-draft';
 import type { ConfigEdit } from './config-edit';
 import type { Target } from './target';
@@ -32,8 +32,7 @@ export async function planModels(cli: Cli, target: Target, draft: ConfigDraft): 
   draft.revert(shown.flatMap((edit) => draft.apply(edit)));
 
   const keyFile = shown[0]?.file ?? target.configFile;
-  const { providers } = await gongbuOf(cli).listProviders({});
-  const isOn = providers.some(({ name, enabled }) => name === provider && enabled);
+  const isOff = (await enabledProviders(cli))?.every(({ name }) => name !== provider);
   return {
     shown,
     apply(key) {
@@ -44,9 +43,9 @@ export async function planModels(cli: Cli, target: Target, draft: ConfigDraft): 
       `API billing replaces your ${subscription} subscription here: every model call is charged ` +
         `by the token to Gongbu's ${provider} key, within the agent's budget.`,
       `The agent's key goes in ${keyFile}, which only you may read.`,
-      ...(isOn
-        ? []
-        : [`Only ${SANDBOX_MODEL} answers until you run: hubu provider add ${provider}`]),
+      ...(isOff
+        ? [`Only ${SANDBOX_MODEL} answers until you run: hubu provider add ${provider}`]
+        : []),
     ],
   };
 }

@@ -1,6 +1,6 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
 import type { Cli } from '../frame/cli';
-import { exitCodes } from '../frame/cli-error';
+import { exitCodes, unlessRefused, usageError } from '../frame/cli-error';
 import { readSecret } from '../input/read-secret';
 import { agentFilter } from '../lookup/find-agent';
 import { hubuOf } from '../services/clients';
@@ -114,7 +114,16 @@ export async function saveToken(cli: Cli, options: AgentOptions, namespace: stri
 
 export async function logIn(cli: Cli, options: AgentOptions, namespace: string): Promise<void> {
   const args = { namespace, ...(await agentFilter(hubuOf(cli), options)) };
-  const row = await callHubTool<ConnectionRow>(cli, 'synapse__save_credential', args);
+  const row = await unlessRefused(
+    callHubTool<ConnectionRow>(cli, 'synapse__save_credential', args),
+    'invalid_arguments',
+  );
+  if (!row?.authorization_url) {
+    throw usageError(
+      `${namespace} is not a connection with OAuth.`,
+      `See "hubu connection list". For a token, run: hubu connection save-token ${namespace}`,
+    );
+  }
   cli.out.result(row, () => {
     cli.out.line(row.authorization_url);
     cli.out.note(`Open it within 15 minutes. Then check with: hubu connection verify ${namespace}`);

@@ -25,6 +25,7 @@ it('mounts a command, gives an agent its own token and a limit, and unmounts it'
   expect(added.stdout).toMatch(/Status +needs_credential\nTools +9/);
   expect(added.stderr).toContain('hubu connection save-token notes');
   expect((await stack.cli(['connection', 'verify', 'notes'])).code).toBe(1);
+  expect((await stack.cli(['connection', 'login', 'notes'])).stderr).toContain('save-token notes');
 
   const agent = await connectMcp(await stack.addAgent('scribe'));
   const input = `${join(stack.home, 'notes.jsonl')}\r\n`;

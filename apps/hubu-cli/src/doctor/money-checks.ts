@@ -1,3 +1,4 @@
+import { RESTORE } from '@hubu/contracts/hubu';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
@@ -55,6 +56,18 @@ export function moneyChecks(cli: Cli): Record<string, Check> {
       );
       if (shown) return ok(`"${shown.display_name}", revision ${shown.revision}, is the default.`);
       return problem('There is no default policy.', 'Run "hubu init" for the starter policy.');
+    },
+    async freezes() {
+      const { freezes } = await allPages(hubuOf(cli).listFreezes, 'freezes');
+      if (freezes.length === 0) return ok('Nothing is frozen.');
+      if (freezes.some(({ subject_id }) => subject_id === RESTORE)) {
+        return problem('All spending is frozen after a restore.', 'Follow "hubu recovery status".');
+      }
+      const what = freezes.some(({ scope }) => scope === 'owner') ? 'All' : 'Some';
+      return warning(
+        `${what} spending is frozen.`,
+        'See "hubu freezes", and lift one with "hubu unfreeze".',
+      );
     },
   };
 }

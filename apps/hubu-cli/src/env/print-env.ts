@@ -5,7 +5,8 @@ import { writePrivateFile } from '../files/private-file';
 import type { Cli } from '../frame/cli';
 import { unlessRefused, usageError } from '../frame/cli-error';
 import { findAgent } from '../lookup/find-agent';
-import { gongbuOf, hubuOf, type Hubu } from '../services/clients';
+import { enabledProviders } from '../providers/enabled-providers';
+import { hubuOf, type Hubu } from '../services/clients';
 import { addressOf, isRemoteMember } from '../services/settings';
 import { shellWord } from '../terminal/shell-word';
 
@@ -55,12 +56,11 @@ export async function printEnv(cli: Cli, options: Options): Promise<void> {
 }
 
 async function compatibleProvider(cli: Cli, typed: string): Promise<string> {
-  const { providers } = await gongbuOf(cli).listProviders({});
-  const names = providers
-    .filter(({ name, enabled, models_url }) => enabled && models_url?.endsWith(`/${name}/v1`))
+  const names = (await enabledProviders(cli))
+    ?.filter(({ name, models_url }) => models_url?.endsWith(`/${name}/v1`))
     .map(({ name }) => name);
   const name = typed.trim().toLowerCase();
-  if (names.includes(name)) return name;
+  if (!names || names.includes(name)) return name;
   throw usageError(
     'No OpenAI-compatible provider of that name is on.',
     names.length ? `Choose one of: ${names.join(', ')}.` : 'Add one with "hubu provider add".',

@@ -2,7 +2,7 @@ import type { HubuRequest } from '@hubu/contracts/hubu';
 import type { Money } from '@hubu/money';
 import type { Cli } from '../frame/cli';
 import type { AccountFilterOptions, PageOptions } from '../frame/options';
-import { typedTime } from '../input/typed-time';
+import { typedSince } from '../input/typed-time';
 import { accountFilters, loadAgentNames } from '../lookup/find-agent';
 import { hubuOf, type Hubu } from '../services/clients';
 import { money } from '../terminal/money';
@@ -91,8 +91,9 @@ async function filtersOf(
     ...(await accountFilters(hubu, options)),
     categories: typedList(options.categories),
     outcomes: typedList(options.outcomes),
-    occurred_from: typedTime(options.occurredFrom),
-    occurred_before: typedTime(options.occurredBefore),
+    occurred_from: options.occurredFrom && typedSince(options.occurredFrom, '--occurred-from'),
+    occurred_before:
+      options.occurredBefore && typedSince(options.occurredBefore, '--occurred-before'),
     snapshot: options.snapshot,
   };
 }

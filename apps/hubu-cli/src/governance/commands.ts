@@ -13,7 +13,10 @@ export function declareGovernance(program: Command): void {
       .description(description)
       .option('--categories <list>', 'stages, separated by commas, such as human_resolution')
       .option('--outcomes <list>', 'outcomes, separated by commas, such as automatic_deny')
-      .option('--occurred-from <time>', 'an RFC 3339 time, or a date for midnight UTC')
+      .option(
+        '--occurred-from <time>',
+        'an RFC 3339 time, a date for midnight UTC, or as long ago as 30d',
+      )
       .option('--occurred-before <time>', 'the first moment to leave out')
       .option('--snapshot <token>', 'read as of an earlier answer, with the same filters');
   read('summary', 'count each stage, and show the backlog').action(run('showSummary'));

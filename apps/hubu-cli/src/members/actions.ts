@@ -33,11 +33,13 @@ export async function invite(
   email: string,
 ): Promise<void> {
   const invited = await administer(cli, 'synapse__invite_member', { email, role, group });
+  const { groups } = invited.group ? await administer(cli, 'synapse_list_groups') : { groups: [] };
+  const granted = groups.find((each) => each.group === invited.group)?.role;
   cli.out.result(invited, () => {
     cli.out.fields({
       Invited: invited.email,
       Role: invited.role,
-      Group: invited.group,
+      Group: granted ? `${invited.group}, which grants the role ${granted}` : invited.group,
       Expires: time(invited.expires_at),
       Link: invited.link,
     });

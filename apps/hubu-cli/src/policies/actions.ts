@@ -16,7 +16,7 @@ interface SelectorOptions {
 }
 
 interface ApplyOptions {
-  path: string;
+  path?: string;
   key?: string;
   name?: string;
   agentId?: string;
@@ -24,8 +24,8 @@ interface ApplyOptions {
   expectedHash?: string;
 }
 
-export async function applyPolicy(cli: Cli, options: ApplyOptions): Promise<void> {
-  const { text } = await readPolicyFile(options.path);
+export async function applyPolicy(cli: Cli, options: ApplyOptions, file?: string): Promise<void> {
+  const { text } = await readPolicyFile(options.path ?? file);
   const hubu = hubuOf(cli);
   const applied = await hubu.applyPolicy({
     policy_yaml: text,

@@ -6,7 +6,11 @@ const run = lazy(() => import('./actions'));
 const runTrial = lazy(() => import('./trials'));
 const runOffline = lazy(() => import('./policy-file'));
 
-const PATH_HELP = 'the YAML file, or - for standard input';
+function withFile(command: Command): Command {
+  return command
+    .argument('[file]', 'the YAML file, or - for standard input')
+    .option('--path <file>', 'the same as [file]');
+}
 
 export function declarePolicy(program: Command): void {
   const policy = program.command('policy').description('write, apply and inspect spending rules');
@@ -16,16 +20,14 @@ export function declarePolicy(program: Command): void {
     .option('--path <file>', 'where to write it', 'policy.yaml')
     .option('--force', 'replace the file if it exists')
     .action(runOffline('writeTemplate'));
-  policy
-    .command('validate')
+  withFile(policy.command('validate'))
     .description('check a policy file, without a running Hubu')
-    .requiredOption('--path <file>', PATH_HELP)
+
     .action(runOffline('validatePolicy'));
-  policy
-    .command('apply')
+  withFile(policy.command('apply'))
     .alias('add')
     .description("store a policy and make it your default, or one agent's")
-    .requiredOption('--path <file>', PATH_HELP)
+
     .option('--key <key>', "which stored policy this revises (default: the file's id)")
     .option('--name <name>', 'the name to show')
     .addOption(agentOption('replace the default policy for this agent alone'))
@@ -64,14 +66,12 @@ export function declarePolicy(program: Command): void {
 
 function declareTrials(policy: Command): void {
   withSpendFacts(
-    policy
-      .command('test [file]')
+    withFile(policy.command('test'))
       .description('explain how a draft, or the policy in force, decides a made-up request')
-      .option('--path <file>', 'the draft, if not given first')
+
       .addOption(agentOption('ask as this agent, under its policy and budgets')),
   ).action(runTrial('testPolicy'));
-  policy
-    .command('replay <file>')
+  withFile(policy.command('replay'))
     .description('show which past requests a draft would have decided differently')
     .option('--since <time>', 'such as 12h, 30d, 4w or a date', '30d')
     .addOption(agentOption('only this agent'))

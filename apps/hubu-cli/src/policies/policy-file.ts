@@ -9,7 +9,7 @@ import {
 import { writeNewFile } from '../files/new-file';
 import { readText } from '../files/read-file';
 import type { Cli } from '../frame/cli';
-import { CliError } from '../frame/cli-error';
+import { CliError, usageError } from '../frame/cli-error';
 import { status } from '../terminal/status';
 
 export function writeTemplate(
@@ -22,8 +22,12 @@ export function writeTemplate(
   );
 }
 
-export async function validatePolicy(cli: Cli, { path }: { path: string }): Promise<void> {
-  const { policy, warnings } = await readPolicyFile(path);
+export async function validatePolicy(
+  cli: Cli,
+  options: { path?: string },
+  file?: string,
+): Promise<void> {
+  const { policy, warnings } = await readPolicyFile(options.path ?? file);
   cli.out.result({ valid: true, policy, warnings }, () => {
     cli.out.line(`Policy ${policy.id}, version ${policy.version}, is valid.`);
     printRules(cli, policy);
@@ -32,7 +36,11 @@ export async function validatePolicy(cli: Cli, { path }: { path: string }): Prom
 }
 
 /** Checks the file here, where a mistake can be shown with the file's name. */
-export async function readPolicyFile(path: string): Promise<ParsedPolicy & { text: string }> {
+export async function readPolicyFile(
+  path: string | undefined,
+): Promise<ParsedPolicy & { text: string }> {
+  if (path === undefined)
+    throw usageError('No policy file was named.', 'Give its path, such as policy.yaml.');
   const text = await readText(path);
   const parsed = parsePolicy(text);
   if (!(parsed instanceof Refusal)) return { ...parsed, text };

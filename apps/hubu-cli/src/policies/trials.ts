@@ -55,11 +55,11 @@ export async function testPolicy(cli: Cli, options: TestOptions, file?: string):
 
 export async function replayPolicy(
   cli: Cli,
-  options: { since: string; agentId?: string; limit: number },
-  file: string,
+  options: { path?: string; since: string; agentId?: string; limit: number },
+  file?: string,
 ): Promise<void> {
   const since = typedSince(options.since, '--since');
-  const { text } = await readPolicyFile(file);
+  const { text } = await readPolicyFile(options.path ?? file);
   const hubu = hubuOf(cli);
   const request = { policy_yaml: text, since, ...(await agentFilter(hubu, options)) };
 

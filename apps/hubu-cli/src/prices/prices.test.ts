@@ -80,6 +80,8 @@ test("newer data comes from a URL or a file, outlives a restart, and leaves one'
   const file = join(scratchFolder(), 'data.json');
   writeFileSync(file, dataWith(2000));
   expect((await run(`price update ${file}`)).stderr).toContain('far from the listed 2.00');
+  writeFileSync(file, dataWith(2).replace('10', '"n/a"'));
+  expect((await run(`price update ${file}`)).stderr).toContain('each price as a number');
   writeFileSync(file, '{"gpt-4o": {"input_cost_per_token": 1}}');
   expect((await run(`price update ${file}`)).stderr).toContain('is not genai-prices data');
 

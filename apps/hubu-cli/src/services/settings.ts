@@ -48,13 +48,25 @@ export type SecretName = keyof typeof secrets;
 export function addressOf(cli: Cli, service: Service): string {
   const { variable, fallback } = addresses[service];
   const flag = service === 'hubu' ? cli.globals.url : undefined;
-  const text = flag ?? (cli.env[variable] || readProfile(cli.home)[`${service}_url`] || fallback);
+  const text = flag ?? (cli.env[variable] || storedAddress(cli, service) || fallback);
   const url = URL.parse(text.trim());
   if (url && /^https?:$/.test(url.protocol))
     return `${url.origin}${url.pathname}`.replace(/\/$/, '');
   throw usageError(
     `"${text}" is not an http or https address.`,
     `Write ${flag === undefined ? variable : '--url'} like ${fallback}.`,
+  );
+}
+
+/** If this home's stack leaves a service out, whatever has the default port belongs to another. */
+function storedAddress({ home }: Cli, service: Service): string | undefined {
+  const profile = readProfile(home);
+  const address = profile[`${service}_url`];
+  if (address || !profile.hubu_url || !profile.hub_url) return address;
+  throw new CliError(
+    `The stack in ${home} runs without ${service}.`,
+    `Start it with no --without, or set ${addresses[service].variable}.`,
+    { exit: 'unavailable' },
   );
 }
 
@@ -81,8 +93,9 @@ export function findSecret(cli: Cli, name: SecretName): string | undefined {
 
   // Stored secrets go only to the service that they belong to, whatever `--url` says.
   const profile = readProfile(cli.home);
-  const address = addressOf(cli, service);
   const stored = profile[name];
+  if (!stored && !generatedFile) return undefined;
+  const address = addressOf(cli, service);
   if (stored && isSamePlace(address, profile[`${service}_url`] ?? address)) return stored;
   if (generatedFile && placeOf(address).startsWith('loopback') && existsSync(generatedFile)) {
     return readSecretFile(generatedFile, 'the working directory');

@@ -16,7 +16,7 @@ function isManaged(service: PlannedService, name: string): boolean {
 }
 
 /** A service runs in its own folder, but a relative path was typed from the caller's. */
-function absolute(name: string, value: string): string {
+export function absolute(name: string, value: string): string {
   const isPath =
     /_(FILE|CONFIG|PATH|DIR|ROOT)$/.test(name) ||
     (name.endsWith('_DATABASE_URL') && !/^[a-z]+:/i.test(value.trim()));

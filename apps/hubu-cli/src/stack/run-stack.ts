@@ -3,6 +3,7 @@ import type { StackLayout } from '@hubu/stack';
 import { forOwnStack, type Cli } from '../frame/cli';
 import { setUpStack } from '../setup/set-up-stack';
 import { openStack } from './local-stack';
+import { rememberStorage, withStorage } from './storage';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
@@ -23,12 +24,13 @@ export async function withStack(
   // The services must outlive a closed terminal or pipe for long enough to stop in order.
   process.stderr.on('error', () => undefined);
 
-  const stack = await openStack(layout, settings, (message) =>
+  const stack = await openStack(layout, withStorage(layout.home, settings), (message) =>
     message.split('\n').forEach(cli.out.note),
   );
   const own = forOwnStack(cli, layout.home);
   const work = async (): Promise<void> => {
     await stack.started;
+    rememberStorage(layout.home, settings);
     if (signals.signal.aborted) return;
     await setUpStack(own);
     if (!signals.signal.aborted) await use(own, interrupted);

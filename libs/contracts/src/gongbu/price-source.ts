@@ -40,7 +40,10 @@ const model = z.object({
   id: name,
   match,
   context_window: z.int().positive().nullish(),
-  prices: z.union([z.array(conditional).min(1).max(16), prices]),
+  prices: z.union(
+    [z.array(conditional).min(1).max(16), prices],
+    'must give each price as a number, such as {"input_mtok": 1.25}, or be a dated list of those',
+  ),
   price_variants: z
     .array(conditional.extend({ when: z.record(name, name) }))
     .max(32)

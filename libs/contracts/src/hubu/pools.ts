@@ -70,3 +70,6 @@ export const listFreezesInput = z.strictObject({
   ...pageQuery,
 });
 export const freezeList = z.object({ freezes: z.array(freeze), ...pageEnd });
+
+/** The subject of the freeze that a restore puts on each owner, and the actor that does it. */
+export const RESTORE = 'restore';

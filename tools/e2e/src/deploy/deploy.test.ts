@@ -170,7 +170,7 @@ describe('watching a purchase', () => {
 describe('hubu login', () => {
   function newLaptop() {
     const home = scratchFolder();
-    const env = { NODE_EXTRA_CA_CERTS: proxy.certificateFile };
+    const env = { NODE_EXTRA_CA_CERTS: proxy.certificateFile, GONGBU_URL: stack.gongbu.url };
     return {
       credential: () => JSON.parse(readFileSync(join(home, 'profile.json'), 'utf8')).hub_credential,
       run: (line: string, input?: string) => runCli(home, line.split(' '), { env, input }),
@@ -185,6 +185,12 @@ describe('hubu login', () => {
       mcp_url: agent.mcp_url,
     });
     expect(await laptop.json('doctor')).toMatchObject({ healthy: true });
+    expect(await laptop.json('connect claude-code --agent scout --models --dry-run')).toMatchObject(
+      { dry_run: true },
+    );
+    expect((await laptop.run(`up --port ${new URL(stack.hubu.url).port}`)).stderr).toContain(
+      'a home of its own',
+    );
     for (const line of ['provider list', 'register human --username other --display-name Other']) {
       expect(await laptop.run(line)).toMatchObject({
         code: 4,

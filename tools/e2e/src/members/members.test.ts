@@ -105,6 +105,7 @@ test('the command line runs a hub from an invitation to a hand-over', async () =
   await hubu('group create ops');
   await hubu('group grant ops admin');
   const invited = await hubu(`member invite ${email} --group ops`);
+  expect(invited).toContain('ops, which grants the role admin');
   const joined = await fetch(`${stack.hub.url}/api/invitation/accept`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },

@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync, readdirSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recovery } from '@hubu/contracts/hubu';
 import { PORT_COUNT } from '@hubu/stack';
@@ -68,8 +68,9 @@ async function connect(port: number) {
 
 async function up() {
   const port = await freePort(PORT_COUNT);
-  await cli('up', '--detach', '--port', `${port}`);
+  const { stdout } = await runCli(home, ['up', '--detach', '--port', `${port}`]);
   await connect(port);
+  return stdout;
 }
 
 function newHome() {
@@ -138,8 +139,15 @@ test('a damaged backup, or a home in use, is refused and nothing changes', async
 
 test('a restored stack has the same history, is frozen, and doubts what was unfinished', async () => {
   newHome();
-  await cli('restore', backup);
-  await up();
+  // Nothing after this is told where the images went.
+  const restored = await runCli(home, ['restore', backup], {
+    env: { GONGBU_ARTIFACT_DIR: scratchFolder() },
+  });
+  expect(restored.stdout).toContain(`hubu up --home ${home}`);
+  expect(readFileSync(join(home, 'profile.json'), 'utf8')).not.toContain(lost.hubu.url);
+  expect(await up()).toContain('hubu recovery status');
+  expect((await runCli(home, ['restore', backup])).stderr).toContain('already holds a stack');
+  expect((await runCli(home, ['doctor'])).stdout).toMatch(/problem +freezes/);
   expect(before.verified).toMatchObject({ status: 'intact', postings: 1 });
   expect(await history()).toEqual(before);
 

@@ -95,6 +95,12 @@ test('doctor names revoked credentials between services, and init replaces them'
   expect(structuredContent).toMatchObject({ outcome: 'succeeded' });
 });
 
+test('doctor warns of a freeze', async () => {
+  await stack.cliJson(['freeze']);
+  expect((await stack.cli(['doctor'])).stdout).toMatch(/warning +freezes +All spending is frozen/);
+  await stack.cliJson(['unfreeze']);
+});
+
 test('doctor names a stale secret in the shell', async () => {
   expect(await problems({ HUBU_AUTH_TOKEN: 'stale' })).toMatchObject([
     { check: 'hubu credential', fix: expect.stringContaining('HUBU_AUTH_TOKEN') },

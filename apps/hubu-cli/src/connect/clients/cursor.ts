@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { ConfigEdit } from '../config-edit';
 import { denyRules, jsonServerUnder, type Client } from './client';
 
 export const cursor: Client = {
@@ -8,9 +9,11 @@ export const cursor: Client = {
   server: jsonServerUnder('mcpServers'),
   guards({ scope, folder, hubuHome }) {
     const file = join(folder, '.cursor', scope === 'project' ? 'cli.json' : 'cli-config.json');
+    // Cursor's schema requires both lists, and two more keys in a user's own file.
+    const required: [string[], unknown][] = [[['permissions', 'allow'], []]];
+    if (scope === 'user') required.push([['version'], 1], [['editor', 'vimMode'], false]);
     return [
-      // Cursor requires both lists.
-      { format: 'json', file, path: ['permissions', 'allow'], value: [] },
+      ...required.map(([path, value]): ConfigEdit => ({ format: 'json', file, path, value })),
       ...denyRules(file, ['Shell(hubu)', `Read(${hubuHome}/**)`, `Write(${hubuHome}/**)`]),
     ];
   },
