@@ -1,4 +1,6 @@
-import { Agent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
+// The rest of undici, such as fetch and its mocks, would be a fifth of each command's time.
+import Agent from 'undici/lib/dispatcher/agent.js';
 import { UnknownOutcome } from './outcome';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
