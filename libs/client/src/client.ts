@@ -63,6 +63,7 @@ function createMethods(
     const reply = await send({ origin, method, path: prefix + path, headers, body }, target, {
       timeoutMs: options.timeoutMs ?? client.timeoutMs,
       signal: options.signal,
+      allocate: options.allocate,
     });
     if (reply instanceof UnknownOutcome) return reply;
     return reply.status < 300 ? decode(reply, target) : decodeFailure(reply, target);

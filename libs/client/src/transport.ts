@@ -33,6 +33,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** A file to send as the body, for a route that takes its input in the query. */
   upload?: Uint8Array;
+  /** Gives the memory for a reply of known length, to a caller who reuses it. */
+  allocate?(length: number): Buffer;
 }
 
 export interface Reply {
@@ -48,7 +50,7 @@ const pools = new Agent({ maxResponseSize: MAX_REPLY_BYTES, headersTimeout: 0, b
 export function send(
   request: Dispatcher.DispatchOptions,
   target: string,
-  { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: CallOptions,
+  { timeoutMs = DEFAULT_TIMEOUT_MS, signal, allocate }: CallOptions,
 ): Promise<Reply | UnknownOutcome> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve(new UnknownOutcome('not_sent', `${target} was cancelled`));
@@ -73,14 +75,22 @@ export function send(
     // Callbacks, since a body stream and an abort signal would double the cost of a small call.
     let head: Omit<Reply, 'bytes'>;
     const chunks: Buffer[] = [];
+    let given: Buffer | undefined;
+    let size = 0;
     pools.dispatch(request, {
       onRequestStart(controller) {
         underWay = controller;
         if (givenUp) controller.abort(givenUp);
       },
-      onResponseStart: (_, status, headers) => (head = { status, headers }),
-      onResponseData: (_, chunk) => chunks.push(chunk),
-      onResponseEnd: () => finish({ ...head, bytes: Buffer.concat(chunks) }),
+      onResponseStart(_, status, headers) {
+        head = { status, headers };
+        const length = Number(headers['content-length']);
+        if (length <= MAX_REPLY_BYTES) given = allocate?.(length);
+      },
+      onResponseData: (_, chunk) =>
+        given ? (size += chunk.copy(given, size)) : chunks.push(chunk),
+      onResponseEnd: () =>
+        finish({ ...head, bytes: given?.subarray(0, size) ?? Buffer.concat(chunks) }),
       onResponseError: (_, error) => finish(networkFault(error, target)),
     });
   });

@@ -9,7 +9,11 @@ const PIECE_BYTES = 48 * 1024;
  * image would be copied three times more, and each copy would wait for a full garbage collection.
  */
 export class InlineBytes {
-  constructor(readonly bytes: Buffer) {}
+  constructor(
+    readonly bytes: Buffer,
+    /** Called if the bytes were sent in pieces, after which nothing reads them. */
+    readonly onSent: () => void,
+  ) {}
 
   toJSON(): string {
     return this.bytes.toString('base64');
@@ -27,10 +31,10 @@ export function printAroundBytes(answer: object): Printed | undefined {
   if (!result?.content?.some(({ data }) => data instanceof InlineBytes)) return undefined;
 
   const mark = randomUUID();
-  const inlined: Buffer[] = [];
+  const inlined: InlineBytes[] = [];
   const content = result.content.map((block) => {
     if (!(block.data instanceof InlineBytes)) return block;
-    inlined.push(block.data.bytes);
+    inlined.push(block.data);
     return { ...block, data: mark };
   });
   const texts = stringifyJson({ ...answer, result: { ...result, content } }).split(mark);
@@ -38,12 +42,16 @@ export function printAroundBytes(answer: object): Printed | undefined {
   function* pieces(): Generator<string> {
     for (const text of texts) {
       yield text;
-      const bytes = inlined.shift();
-      for (let at = 0; bytes && at < bytes.length; at += PIECE_BYTES) {
-        yield bytes.toString('base64', at, at + PIECE_BYTES);
+      const next = inlined.shift();
+      for (let at = 0; next && at < next.bytes.length; at += PIECE_BYTES) {
+        yield next.bytes.toString('base64', at, at + PIECE_BYTES);
       }
+      next?.onSent();
     }
   }
-  const encodedLength = inlined.reduce((sum, { length }) => sum + 4 * Math.ceil(length / 3), 0);
+  const encodedLength = inlined.reduce(
+    (sum, { bytes }) => sum + 4 * Math.ceil(bytes.length / 3),
+    0,
+  );
   return { byteLength: Buffer.byteLength(texts.join('')) + encodedLength, pieces: pieces() };
 }

@@ -35,9 +35,12 @@ export async function inspectImage(bytes: Buffer): Promise<ImageFacts | undefine
     }
 
     // One column from top to bottom makes the decoder read it all, yet keeps almost none of it.
-    await image.extract({ left: 0, top: 0, width: 1, height }).raw().toBuffer();
+    const decoding = image.extract({ left: 0, top: 0, width: 1, height }).raw().toBuffer();
+    // Hashed here while another thread decodes.
+    const sha256 = hash('sha256', bytes);
+    await decoding;
     const mediaType = format === 'png' ? 'image/png' : 'image/jpeg';
-    return { mediaType, sizeBytes: bytes.length, sha256: hash('sha256', bytes), width, height };
+    return { mediaType, sizeBytes: bytes.length, sha256, width, height };
   } catch {
     return undefined;
   }

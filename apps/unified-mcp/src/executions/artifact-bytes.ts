@@ -3,6 +3,14 @@ import { isFailure, type Outcome } from '@hubu/client';
 import { InlineBytes, type ContentBlock } from '@hubu/mcp';
 import type { GongbuClient } from '../backends/clients';
 
+const MAX_SPARES = 4;
+
+/**
+ * The memory of images that have been sent, for the next ones. New memory for each would be dead
+ * within milliseconds, yet stay until a full garbage collection.
+ */
+const spares: ArrayBufferLike[] = [];
+
 export interface FetchedArtifact {
   bytes: Buffer;
   mediaType: string;
@@ -15,12 +23,22 @@ export async function fetchArtifact(
   artifactId: string,
   timeoutMs?: number,
 ): Promise<Outcome<FetchedArtifact>> {
-  const reply = await gongbu.getArtifact({ artifact_id: artifactId }, { timeoutMs });
+  const reply = await gongbu.getArtifact({ artifact_id: artifactId }, { timeoutMs, allocate });
   if (isFailure(reply)) return reply;
   const { bytes, headers } = reply;
   return { bytes, mediaType: String(headers['content-type']), sha256: hash('sha256', bytes) };
 }
 
 export function imageBlock({ bytes, mediaType }: FetchedArtifact): ContentBlock {
-  return { type: 'image', data: new InlineBytes(bytes), mimeType: mediaType };
+  const recycle = (): void => {
+    // A small buffer may be a slice of Node's shared pool.
+    const isOwn = bytes.buffer.byteLength > Buffer.poolSize;
+    if (isOwn && spares.length < MAX_SPARES) spares.push(bytes.buffer);
+  };
+  return { type: 'image', data: new InlineBytes(bytes, recycle), mimeType: mediaType };
+}
+
+function allocate(length: number): Buffer {
+  const spare = spares.pop();
+  return spare && spare.byteLength >= length ? Buffer.from(spare) : Buffer.allocUnsafe(length);
 }

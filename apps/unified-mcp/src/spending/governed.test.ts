@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectMcp, eventually, scratchFolder } from '@hubu/testing';
@@ -100,6 +100,24 @@ test('the output can be read again by id, by its own account only', async () => 
   ] as const) {
     expect(await other.failure(tool, args)).toMatchObject({ error_code: 'not_found' });
   }
+});
+
+test('images of different sizes stay apart, though they are sent from the same memory', async () => {
+  const buy = async (width: number) => {
+    const raw = { width, height: 200, channels: 3 } as const;
+    const image = await sharp(randomBytes(width * 600), { raw })
+      .png()
+      .toBuffer();
+    const prompt = `noise ${width}`;
+    market.provider.behave({ images: [image] }, prompt);
+    const args = market.purchase(prompt, {}, 'paid');
+    const { content } = await buyer.client.callTool({ name: GOVERNED, arguments: args });
+    const [, { data }] = content as [object, { data: string }];
+    expect(hash('sha256', data)).toBe(hash('sha256', image.toString('base64')));
+  };
+  await buy(500);
+  await Promise.all([400, 300, 200, 100].map(buy));
+  await buy(600);
 });
 
 test('a failed delivery does not undo success', async () => {

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { createLogger, createVault } from '@hubu/service';
 import { eventually } from '@hubu/testing';
 import * as newer from '@modelcontextprotocol/client';
@@ -44,7 +43,7 @@ const TOOLS: Record<string, (sent: object, channel: CallChannel) => Promise<obje
 const IMAGES = [100_001, 0, 5].map((size) => randomBytes(size));
 const BLOCKS = IMAGES.map((bytes) => ({
   type: 'image' as const,
-  data: new InlineBytes(bytes),
+  data: new InlineBytes(bytes, () => undefined),
   mimeType: 'image/png',
 }));
 

@@ -27,7 +27,9 @@ export async function offerImages(stack: Stack, provider: ImageStandIn): Promise
 export async function buyImage(call: CallTool, execution: ImageOrder): ReturnType<CallTool> {
   const args = { authorization: { reason: 'benchmark' }, execution };
   const result = await call('hubu_submit_governed_execution', args);
-  const { outcome } = result;
+  const { outcome, artifact_delivery } = result;
   if (outcome !== 'succeeded') throw new Error(`a governed execution ended as ${outcome}`);
+  const { status } = artifact_delivery as { status: string };
+  if (status !== 'complete') throw new Error(`the delivery of an image was ${status}`);
   return result;
 }
