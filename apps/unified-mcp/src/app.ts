@@ -2,6 +2,7 @@ import { Router } from 'express';
 import { assembleTools } from './assemble-tools';
 import { auditRoutes } from './audit/audit-routes';
 import { serveAuditExport } from './audit-search/serve-export';
+import { serveCallback } from './connections/serve-callback';
 import { callHubu } from './console/call-hubu';
 import { getHealth } from './console/health';
 import { sessionOpener } from './console/open-session';
@@ -20,11 +21,11 @@ import { Grants } from './oauth/grants';
 import { createProvider } from './oauth/provider';
 import { serveOauth } from './oauth/serve-oauth';
 import { serveUpload } from './openapi/serve-upload';
-import { startArchiving } from './operations/archive';
 import { StoreConnection } from './operations/store-connection';
 import { createParts, type Surroundings } from './parts';
 import { toolPriceHandlers } from './priced-tools/routes';
 import { setupHandlers } from './setup/routes';
+import { startArchiving } from './spending/archive';
 import { startSweeping } from './sweep';
 import { listTools } from './toggles/routes';
 import { tokenHandlers } from './tokens/routes';
@@ -75,14 +76,14 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   serveAuditExport(router, parts);
   serveUpload(router, authenticator, dispatch);
   serveOauth(router, createProvider(parts, grants), parts);
-  connections.serve(router);
+  serveCallback(router, connections);
   servePages(router);
   await availability.probe();
   spending.worker.start();
   const stopSweeping = startSweeping(parts, grants);
   const stopFollowingUp = roster.start();
   const stopMinting = memory.start();
-  const stopArchiving = startArchiving(parts, spending.store);
+  const stopArchiving = startArchiving(spending);
 
   return {
     router,

@@ -44,7 +44,7 @@ export function assembleTools(
   roster: Roster,
 ): Tools {
   const { config, database, availability, publicUrl } = parts;
-  const connections = createConnections(parts, { openapi: openApiUpstream(database) }, (...call) =>
+  const connections = createConnections(parts, openApiUpstream(database), (...call) =>
     dispatch(...call),
   );
   const memory = createMemory(parts, connections, roster);

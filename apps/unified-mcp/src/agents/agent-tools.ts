@@ -8,8 +8,8 @@ import type { Tool } from '../dispatch/tool';
 import type { PrismaClient } from '../generated';
 import { countDueRevocations, queueRevocations } from '../hubu-credentials/revocations';
 import { administrationTool, memberArgument } from '../members/administration-tool';
-import { findMember } from '../members/find';
 import type { Roster } from '../members/roster';
+import { findMember } from '../members/store';
 import { memberView } from '../members/views';
 import { revokeTokens } from '../tokens/revoke-tokens';
 

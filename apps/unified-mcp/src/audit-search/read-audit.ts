@@ -4,8 +4,9 @@ import type { AuditFilters, AuditPage, AuditRowView } from '@hubu/contracts/hub'
 import type { Reader } from '@hubu/database';
 import { firstIdAt, timeOfId } from '../audit/audit-id';
 import { oldestKeptId } from '../audit/retention';
+import { findRows, newestPart } from '../audit/store';
 import { tables, type AuditRow } from '../generated';
-import { findMember } from '../members/find';
+import { findMember } from '../members/store';
 import type { Parts } from '../parts';
 
 /**
@@ -28,16 +29,7 @@ export async function readAudit(
     : undefined;
   if (member instanceof Refusal) return member;
   const { event, outcome, target, agent_id: agentId, token_id: tokenId } = filters;
-  const wanted = Object.entries({
-    event,
-    outcome,
-    target,
-    agentId,
-    tokenId,
-    memberId: member?.id,
-  }).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  const matching = wanted.map(([column]) => `AND "${column}" = ?`).join(' ');
-  const clauses = `WHERE "hubId" = ? AND "id" >= ? AND "id" < ? ${matching} ORDER BY "id" DESC LIMIT ?`;
+  const wanted = { event, outcome, target, agentId, tokenId, memberId: member?.id };
 
   const [kept, from] = [oldestKeptId(parts.config), firstIdAt(since ? Date.parse(since) : 0)];
   const first = kept > from ? kept : from;
@@ -47,12 +39,9 @@ export async function readAudit(
 
   const rows: AuditRow[] = [];
   for (let scanned = 0; scanned < WINDOWS_PER_PAGE; scanned++) {
-    const start = (await windowStart(reader, hubId, first, before)) ?? first;
-    const values = [hubId, start, before, ...wanted.map(([, value]) => value)];
-    rows.push(
-      ...(await reader.select(tables.auditRow, clauses, [...values, limit + 1 - rows.length])),
-    );
-    before = start;
+    const window = await newestPart(reader, { hubId, from: first, before }, WINDOW_ROWS);
+    rows.push(...(await findRows(reader, window, wanted, limit + 1 - rows.length)));
+    before = window.from;
     if (rows.length > limit || before === first) break;
     await nextTurn();
   }
@@ -62,20 +51,6 @@ export async function readAudit(
     rows: await viewsOf(reader, page),
     next_cursor: rows.length > limit ? (page.at(-1)?.id ?? null) : unscanned,
   };
-}
-
-async function windowStart(
-  reader: Reader,
-  hubId: string,
-  first: string,
-  before: string,
-): Promise<string | undefined> {
-  const [row] = await reader.query<{ id: string }>(
-    `SELECT "id" FROM "AuditRow" WHERE "hubId" = ? AND "id" >= ? AND "id" < ?
-     ORDER BY "id" DESC LIMIT 1 OFFSET ${WINDOW_ROWS - 1}`,
-    [hubId, first, before],
-  );
-  return row?.id;
 }
 
 async function viewsOf(reader: Reader, rows: readonly AuditRow[]): Promise<AuditRowView[]> {

@@ -2,13 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../config';
 import type { HubDatabase } from '../database';
 import { firstIdAt } from './audit-id';
+import { deleteOldest } from './store';
 
 /** Every call waits for a commit, so none may be held up by a long one. */
 const ROWS_PER_COMMIT = 2000;
-
-const DELETE_OLDEST = `
-  DELETE FROM "AuditRow" WHERE "hubId" = ? AND "id" IN (
-    SELECT "id" FROM "AuditRow" WHERE "hubId" = ? AND "id" < ? ORDER BY "id" LIMIT ${ROWS_PER_COMMIT})`;
 
 export function oldestKeptId(config: Config): string {
   return firstIdAt(Date.now() - config.UNIFIED_MCP_AUDIT_RETENTION_DAYS * 86_400_000);
@@ -23,7 +20,7 @@ export async function deleteOldAuditRows(
   for (const { id } of await database.prisma.hub.findMany({ select: { id: true } })) {
     let deleted = ROWS_PER_COMMIT;
     while (deleted === ROWS_PER_COMMIT && !signal.aborted) {
-      deleted = await database.transact((rows) => rows.execute(DELETE_OLDEST, [id, id, kept]));
+      deleted = await deleteOldest(database, { hubId: id, before: kept }, ROWS_PER_COMMIT);
       await nextTurn();
     }
   }

@@ -1,20 +1,18 @@
-import { isFailure, type Failure } from '@hubu/client';
+import { CallError, unwrap, type Failure } from '@hubu/client';
+import { eachPage } from '@hubu/workflows';
 
-const MAX_PAGES = 10_000;
-
-/** The rows of every page of one of Hubu's lists. */
+/** The rows of every page of one of Hubu's lists, or the first failure. */
 export async function readAll<Page extends { next_cursor: string | null }, Row>(
   read: (query: { limit: number; cursor?: string }) => Promise<Page | Failure>,
   rowsOf: (page: Page) => Row[],
 ): Promise<Row[] | Failure> {
   const rows: Row[] = [];
-  let cursor: string | undefined;
-  for (let count = 0; count < MAX_PAGES; count++) {
-    const page = await read({ limit: 100, cursor });
-    if (isFailure(page)) return page;
-    rows.push(...rowsOf(page));
-    if (!page.next_cursor) return rows;
-    cursor = page.next_cursor;
+  try {
+    const pages = eachPage((query: Parameters<typeof read>[0]) => unwrap(read(query)));
+    for await (const page of pages) rows.push(...rowsOf(page as Page));
+    return rows;
+  } catch (error) {
+    if (error instanceof CallError) return error.failure;
+    throw error;
   }
-  throw new Error(`Hubu lists over ${rows.length} rows`);
 }

@@ -1,11 +1,11 @@
 import type { Refusal } from '@hubu/contracts';
 import type { ConnectionRow } from '@hubu/contracts/hub';
-import type { Router } from 'express';
 import type { Caller } from '../access/caller';
 import type { MountedTools } from '../dispatch/catalog';
 import type { CallContext, Outcome, Tool } from '../dispatch/tool';
 import type { Network } from '../upstreams/network';
 import type { Browser } from './browsing/browser';
+import type { Authorizations } from './credentials/authorizations';
 import type { BuiltIns } from './mounting/built-in';
 import type { Mount, Mounts } from './mounts/mounts';
 import type { Status } from './sessions/status';
@@ -18,6 +18,7 @@ export interface Connections {
   browser: Browser;
   builtIns: BuiltIns;
   network: Network;
+  authorizations: Authorizations;
   /** The tools that manage connections and credentials. */
   tools(): Tool[];
   /** Makes the `run` of a tool that acts on the mounted connection which its arguments name. */
@@ -26,6 +27,5 @@ export interface Connections {
   ): (args: Args, context: CallContext) => Promise<Outcome>;
   /** Learns the tools of a connection that was just mounted or changed, and gives its row. */
   welcome(caller: Caller, namespace: string): Promise<ConnectionRow | Refusal>;
-  serve(router: Router): void;
   stop(): Promise<void>;
 }

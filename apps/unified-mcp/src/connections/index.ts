@@ -3,6 +3,7 @@ import type { Dispatch } from '../dispatch/dispatch';
 import type { Parts } from '../parts';
 import { Network } from '../upstreams/network';
 import { OAuth } from '../upstreams/oauth';
+import type { OpenUpstream } from '../upstreams/upstream';
 import { connectionAdminTools } from './admin-tools';
 import { Browser } from './browsing/browser';
 import type { Connections } from './connections';
@@ -11,13 +12,12 @@ import { AccessTokens } from './credentials/access-tokens';
 import { Authorizations } from './credentials/authorizations';
 import { Credentials } from './credentials/credentials';
 import { Holdings } from './credentials/holdings';
-import { serveCallback } from './credentials/serve-callback';
 import { createMountedTools } from './mounted-tools';
 import { BuiltIns } from './mounting/built-in';
 import { ConnectionAdmin } from './mounting/connection-admin';
 import { Mounts } from './mounts/mounts';
 import { noSuchConnection } from './mounts/refusals';
-import { mcpAdapters, type Adapters } from './sessions/adapters';
+import { mcpAdapters } from './sessions/adapters';
 import { createCallUpstream } from './sessions/call-upstream';
 import { Listings } from './sessions/listings';
 import { Sessions } from './sessions/sessions';
@@ -27,10 +27,9 @@ export type { Connections };
 
 const SWEEP_MS = 10_000;
 
-/** `otherAdapters` open the upstreams that are no MCP servers. */
 export function createConnections(
   parts: Parts,
-  otherAdapters: Adapters,
+  openapi: OpenUpstream,
   dispatch: Dispatch,
 ): Connections {
   const { config, database, hubChanges, logger } = parts;
@@ -40,7 +39,7 @@ export function createConnections(
   const credentials = new Credentials(parts.vault);
   const mounts = new Mounts(database, hubChanges, parts.pricesOf);
   const tokens = new AccessTokens(database, credentials, oauth);
-  const adapters = { ...mcpAdapters(credentials, logger), ...otherAdapters };
+  const adapters = { ...mcpAdapters(credentials, logger), openapi };
   const sessions = new Sessions({ adapters, network, mounts, tokens, idleMs });
   const listings = new Listings({ ...parts, mounts, sessions });
   const status = new Status({ mounts, sessions, listings, toggles: parts.toggles });
@@ -62,6 +61,7 @@ export function createConnections(
     status,
     browser,
     network,
+    authorizations,
     builtIns: new BuiltIns(hubChanges, credentials),
     tools: () => [
       ...credentialTools(connections, new Holdings({ ...parts, credentials, authorizations })),
@@ -85,11 +85,6 @@ export function createConnections(
         redirect_uri: usesOAuth ? authorizations.redirectUri : undefined,
       };
     },
-    serve: (router) =>
-      serveCallback(router, authorizations, async ({ connection, pending }) => {
-        const mount = await mounts.find(pending.identity, connection.namespace);
-        return mount && status.prove(mount);
-      }),
     async stop() {
       await stopSweeping();
       await Promise.all([listings.stop(), sessions.stop()]);

@@ -72,9 +72,7 @@ export function createMountedTools({
   return {
     find: (caller, name) => find(caller, name, true),
     async list(caller) {
-      const enabled = [...(await mounts.of(caller)).values()].filter(
-        ({ connection }) => connection.enabled,
-      );
+      const enabled = (await mounts.of(caller)).filter(({ connection }) => connection.enabled);
       setImmediate(() => enabled.forEach((mount) => listings.freshen(mount)));
       return enabled.flatMap((mount) =>
         mount.connection.compact

@@ -1,14 +1,10 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
 import { z } from 'zod';
-import type { Caller } from '../access/caller';
 import type { Connections } from '../connections/connections';
 import { CATALOGUE, type CatalogueEntry } from '../connections/mounting/catalogue';
 import { defineTool, type Tool } from '../dispatch/tool';
 
-export function connectionListTools({ mounts, status }: Connections): Tool[] {
-  const rowsFor = async (caller: Caller): Promise<ConnectionRow[]> =>
-    Promise.all([...(await mounts.of(caller)).values()].map((mount) => status.glance(mount)));
-
+export function connectionListTools({ status }: Connections): Tool[] {
   return [
     defineTool({
       name: 'synapse__list_hub_connections',
@@ -20,7 +16,7 @@ export function connectionListTools({ mounts, status }: Connections): Tool[] {
         "with synapse__save_credential, mount_disabled and not_configured are an admin's, " +
         'upstream_unreachable may pass, and unknown means that the check itself failed.',
       arguments: z.strictObject({}),
-      run: (_, { caller }) => rowsFor(caller),
+      run: (_, { caller }) => status.overview(caller),
     }),
     defineTool({
       name: 'synapse__list_connections_catalogue',
@@ -31,7 +27,7 @@ export function connectionListTools({ mounts, status }: Connections): Tool[] {
         'namespace alone. For what you can use now, call synapse__list_hub_connections.',
       arguments: z.strictObject({}),
       async run(_, { caller }) {
-        const mounted = await rowsFor(caller);
+        const mounted = await status.overview(caller);
         const others = CATALOGUE.filter(
           (entry) => !mounted.some(({ namespace }) => namespace === entry.namespace),
         );

@@ -13,11 +13,9 @@ import { defineTool, type Tool } from '../dispatch/tool';
 
 export function routerTools({ mounts, browser, status, onMount }: Connections): Tool[] {
   async function listNamespaces(caller: Caller): Promise<object> {
-    const rows = await Promise.all(
-      [...(await mounts.of(caller)).values()].map((mount) => status.glance(mount)),
-    );
+    const rows = await status.overview(caller);
     const ready = new Set(rows.filter((row) => row.ready).map((row) => row.namespace));
-    const all = [...(await mounts.of(caller)).values()];
+    const all = await mounts.of(caller);
     const tools = await browser.toolsOf(all, caller);
     return {
       namespaces: all.map(({ connection: { namespace } }, index) => ({
@@ -57,8 +55,7 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
         'Find a tool by what it does, across every connection, best match first. Then read its ' +
         'schema with router_list_tools.',
       arguments: z.strictObject(searchArguments),
-      run: async (args, { caller }) =>
-        browser.search([...(await mounts.of(caller)).values()], caller, args),
+      run: async (args, { caller }) => browser.search(await mounts.of(caller), caller, args),
     }),
     defineTool({
       name: 'router_call_tool',

@@ -39,7 +39,7 @@ Where the hub has memory, look in \`engram_search\` before you start, read a hit
 /** The operator's own document, if there is one that can be read now. */
 export type CustomText = (caller: Caller) => Promise<string | undefined>;
 
-export function startHereTool({ prisma }: HubDatabase, customText?: CustomText): Tool {
+export function startHereTool({ prisma }: HubDatabase, customText: CustomText): Tool {
   return defineTool({
     name: 'start_here',
     class: 'local',
@@ -50,7 +50,7 @@ export function startHereTool({ prisma }: HubDatabase, customText?: CustomText):
     arguments: z.strictObject({}),
     async run(_, { caller }) {
       const hub = await prisma.hub.findUniqueOrThrow({ where: { id: caller.hubId } });
-      const custom = await customText?.(caller);
+      const custom = await customText(caller);
       return {
         hub: { name: hub.slug, display_name: hub.displayName, my_role: caller.role },
         source: custom === undefined ? 'default' : 'engram',

@@ -15,8 +15,8 @@ import { handleOf } from '../operations/handle';
 import { callerIdOf } from '../operations/operation';
 import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
-import { executingAccounts } from './accounts';
 import { fetchArtifact, imageBlock } from './artifact-bytes';
+import { executingAccounts } from './store';
 
 const NO_ACCOUNT = new AdvisedRefusal(
   'account_required',

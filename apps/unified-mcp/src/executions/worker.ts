@@ -5,11 +5,11 @@ import { isStorageFault } from '@hubu/database';
 import { stringifyJson } from '@hubu/json';
 import { repeat } from '@hubu/service';
 import { Gauge } from 'prom-client';
-import { hasEnded, type Change, type Operation } from '../operations/operation';
+import { callerOf, hasEnded, type Change, type Operation } from '../operations/operation';
 import type { OperationStore } from '../operations/store';
 import type { Parts } from '../parts';
-import { noteExecutingAccount } from './accounts';
 import { takeStep, type StepClients } from './step';
+import { noteExecutingAccount } from './store';
 import type { Transition } from './transition';
 
 /** An operation, with what Gongbu said of it in the step that this process last took. */
@@ -197,12 +197,10 @@ export class Worker {
     return operation;
   }
 
-  private async clients(
-    { callerId, accountId }: Operation,
-    requestId?: string,
-  ): Promise<StepClients> {
+  private async clients(operation: Operation, requestId?: string): Promise<StepClients> {
+    const { callerId, accountId } = operation;
     const { callers, backends, availability, database } = this.parts;
-    const caller = (await callers.ofToken(callerId)) ?? (await callers.ofMember(callerId));
+    const caller = await callerOf(callers, operation);
     if (!caller?.agent) await noteExecutingAccount(database, callerId, accountId);
     const configured = availability.conditions.gongbu !== 'unconfigured';
     return {

@@ -2,6 +2,7 @@ import { isFailure, UnknownOutcome, type Failure } from '@hubu/client';
 import type { Budget, Freeze, Pool } from '@hubu/contracts/hubu';
 import type { Currency } from '@hubu/money';
 import type { HubuClient } from '../backends/clients';
+import { readAll } from '../backends/read-all';
 import { describeOrder, type Order, type OrderSources } from './describe-order';
 
 /** Reads what ids stand for, during one request. A call can be shown, and declined, without it. */
@@ -55,17 +56,20 @@ export class Lookups {
   }
 
   async pools(): Promise<Pool[]> {
-    const pages = await this.pages('pools', (hubu, query) => hubu.listPools(query));
-    return pages.flatMap(({ pools }) => pools);
+    return (
+      (await this.read('pools', (hubu) => readAll(hubu.listPools, (page) => page.pools))) ?? []
+    );
   }
 
   /** The freezes in force that stop this agent, in whichever currency it spends. */
   async freezesOver(agentId: string): Promise<Freeze[]> {
-    const pages = await this.pages('freezes', (hubu, query) => hubu.listFreezes(query));
+    const freezes = await this.read('freezes', (hubu) =>
+      readAll(hubu.listFreezes, (page) => page.freezes),
+    );
     const subjects = [agentId, ...(await this.poolsAbove(agentId)).map(({ pool_id }) => pool_id)];
-    return pages
-      .flatMap(({ freezes }) => freezes)
-      .filter(({ scope, subject_id }) => scope === 'owner' || subjects.includes(subject_id));
+    return (freezes ?? []).filter(
+      ({ scope, subject_id }) => scope === 'owner' || subjects.includes(subject_id),
+    );
   }
 
   async order(decisionId: string): Promise<Order | undefined> {
@@ -81,20 +85,5 @@ export class Lookups {
     const isCurrent = (budget: Budget): boolean =>
       budget.currency === currency && ['active', 'exhausted'].includes(budget.status);
     return page?.budgets.find(isCurrent) ?? null;
-  }
-
-  private async pages<Answer extends { next_cursor: string | null } | Failure>(
-    name: string,
-    ask: (hubu: HubuClient, query: { limit: number; cursor?: string }) => Promise<Answer>,
-  ): Promise<Exclude<Answer, Failure>[]> {
-    const pages: Exclude<Answer, Failure>[] = [];
-    let cursor: string | undefined;
-    do {
-      const query = { limit: 100, cursor };
-      const page = await this.read(`${name} ${cursor}`, (hubu) => ask(hubu, query));
-      if (page) pages.push(page);
-      cursor = (page as { next_cursor: string | null } | undefined)?.next_cursor ?? undefined;
-    } while (cursor);
-    return pages;
   }
 }

@@ -3,6 +3,7 @@ import { coalesceReads } from '@hubu/database';
 import { repeat, type Logger } from '@hubu/service';
 import type { HubDatabase } from '../database';
 import { tables, type Hub, type PrismaClient } from '../generated';
+import { lockHub } from './lock-hub';
 
 const POLL_MS = 500;
 
@@ -41,11 +42,11 @@ export class HubChanges {
     work: (prisma: PrismaClient) => Promise<Result>,
   ): Promise<Result> {
     const { result, hub } = await this.database.write(async (prisma) => {
-      const raise = (increment: number): Promise<Hub> =>
-        prisma.hub.update({ where: { id: hubId }, data: { revision: { increment } } });
-      await raise(0);
+      await lockHub(prisma, hubId);
       const result = await work(prisma);
-      return { result, hub: result instanceof Refusal ? undefined : await raise(1) };
+      if (result instanceof Refusal) return { result };
+      const data = { revision: { increment: 1 } };
+      return { result, hub: await prisma.hub.update({ where: { id: hubId }, data }) };
     });
     if (hub) this.announce(hub);
     return result;

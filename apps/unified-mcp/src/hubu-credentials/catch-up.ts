@@ -17,19 +17,6 @@ const MAX_PERSON_LENGTH = 80;
 
 const OVERTAKEN = new Refusal('overtaken', 'the member changed meanwhile');
 
-/** The hubs whose credentials at Hubu are behind their members' roles. */
-export async function hubsBehind({ database: { reader } }: Parts): Promise<string[]> {
-  const rows = await reader.query<{ hubId: string }>(
-    `SELECT "hubId" FROM "Revocation" WHERE "dueAt" <= ?
-     UNION SELECT "hubId" FROM "Member" WHERE "removedAt" IS NULL AND (
-       "hubuAccess" IS NULL
-       OR ("hubuAccess" = 'read' AND "role" IN ('admin', 'owner'))
-       OR ("hubuAccess" = 'set_up' AND "role" <> 'owner'))`,
-    [new Date()],
-  );
-  return rows.map(({ hubId }) => hubId);
-}
-
 /** Revokes what must end and issues what is owed. Gives the first thing that stood in the way. */
 export async function catchUp(parts: Parts, hubId: string): Promise<Setback | undefined> {
   let setback = await revokeDue(parts, hubId);

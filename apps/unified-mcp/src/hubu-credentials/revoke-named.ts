@@ -4,15 +4,12 @@ import type { Credential } from '@hubu/contracts/hubu';
 import type { HubuClient } from '../backends/clients';
 import { readAll } from '../backends/read-all';
 import type { HubDatabase } from '../database';
+import { hubsOwnNames } from './store';
 
 const MAX_PASSES = 5;
 
 /** Agents' and executors' keys run a team's work, and outlive whoever issued them. */
 const PERSONAL_KINDS = ['owner', 'approval', 'reconciliation'];
-
-/** One statement, since a commit moves a name from the second table to the first. */
-const HUBS_OWN_NAMES = `
-  SELECT "hubuCredentialName" AS "name" FROM "Member" UNION SELECT "name" FROM "Revocation"`;
 
 const STILL_ISSUING = new Refusal('still_issuing', 'keys are issued as fast as they are revoked');
 
@@ -58,8 +55,7 @@ async function familyOf(
 
   const all = await list({});
   if (isFailure(all)) return all;
-  const own = await reader.query<{ name: string | null }>(HUBS_OWN_NAMES);
-  const byHand = issuedByHand(all, new Set(own.flatMap((row) => row.name ?? [])));
+  const byHand = issuedByHand(all, await hubsOwnNames(reader));
   const family = new Set(all.filter((credential) => credential.name === name));
   // A set's loop also visits what is added to it.
   for (const { credential_id } of family) {
@@ -73,7 +69,7 @@ function isPersonal({ kind }: Credential): boolean {
 }
 
 /** Anyone can copy one of the hub's names, so only the first of each kind is the hub's. */
-function issuedByHand(all: Credential[], hubsOwnNames: ReadonlySet<string>): Credential[] {
+function issuedByHand(all: Credential[], ownNames: ReadonlySet<string>): Credential[] {
   const seen = new Set<string>();
   return all
     .filter(isPersonal)
@@ -81,6 +77,6 @@ function issuedByHand(all: Credential[], hubsOwnNames: ReadonlySet<string>): Cre
     .filter(({ kind, name }) => {
       const isCopy = seen.has(`${kind} ${name}`);
       seen.add(`${kind} ${name}`);
-      return isCopy || !name || !hubsOwnNames.has(name);
+      return isCopy || !name || !ownNames.has(name);
     });
 }

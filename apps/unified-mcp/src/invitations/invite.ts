@@ -4,7 +4,7 @@ import { hashToken, newToken, type Vault } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
 import type { Caller } from '../access/caller';
 import type { Prisma, PrismaClient } from '../generated';
-import { findGroup } from '../members/find';
+import { findGroup } from '../members/store';
 
 const LIFE_MS = 7 * 86_400_000;
 const MAX_PEOPLE = 10_000;

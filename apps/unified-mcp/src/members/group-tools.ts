@@ -11,8 +11,8 @@ import {
   memberArgument,
   roleArgument,
 } from './administration-tool';
-import { findGroup, findMember } from './find';
 import type { Roster } from './roster';
+import { findGroup, findMember } from './store';
 import { listGroups } from './views';
 
 const MAX_GROUPS = 1000;

@@ -7,9 +7,9 @@ import type { Tool } from '../dispatch/tool';
 import type { Member, PrismaClient } from '../generated';
 import { countDueRevocations } from '../hubu-credentials/revocations';
 import { administrationTool, memberArgument, roleArgument } from './administration-tool';
-import { findMember } from './find';
 import { removeMember } from './remove-member';
 import type { Roster } from './roster';
+import { findMember } from './store';
 import { listMembers, memberView } from './views';
 
 const IS_OWNER = new Refusal(

@@ -3,10 +3,12 @@ import type { Role } from '@hubu/contracts/hub';
 import { repeat } from '@hubu/service';
 import { refuseBelow, type Caller } from '../access/caller';
 import type { PrismaClient } from '../generated';
-import { catchUp, hubsBehind } from '../hubu-credentials/catch-up';
+import { catchUp } from '../hubu-credentials/catch-up';
 import { ISSUERS } from '../hubu-credentials/kinds';
+import { hubsBehind } from '../hubu-credentials/store';
 import type { Parts } from '../parts';
 import { applyRoles } from './apply-roles';
+import { hubsWithUntoldChanges } from './store';
 
 const RETRY_TICKS = 5;
 
@@ -87,10 +89,8 @@ export class Roster {
     const { config, database, logger } = this.parts;
     const pauseMs = RETRY_TICKS * config.UNIFIED_MCP_OPERATION_TICK_MS;
     return repeat({ name: 'following up changes of access', pauseMs, logger }, async () => {
-      const untold = await database.reader.query<{ hubId: string }>(
-        'SELECT DISTINCT "hubId" FROM "Member" WHERE "isChangeUntold"',
-      );
-      const behind = [...(await hubsBehind(this.parts)), ...untold.map(({ hubId }) => hubId)];
+      const { reader } = database;
+      const behind = [...(await hubsBehind(reader)), ...(await hubsWithUntoldChanges(reader))];
       for (const hubId of new Set(behind)) await this.settle(hubId);
     });
   }

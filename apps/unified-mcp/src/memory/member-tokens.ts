@@ -4,6 +4,7 @@ import type { Connections } from '../connections';
 import type { RoleChange, Roster } from '../members/roster';
 import type { Parts } from '../parts';
 import type { EngramLink } from './engram-link';
+import { membersOwedAToken } from './store';
 
 const OURS = { namespace: ENGRAM_NAMESPACE, builtIn: true };
 
@@ -49,12 +50,7 @@ export class MemberTokens {
       await this.mount(hubId);
     }
 
-    const lacking = await database.reader.query<{ id: string; hubId: string }>(
-      `SELECT "id", "hubId" FROM "Member" WHERE "removedAt" IS NULL AND (? OR NOT EXISTS (
-        SELECT 1 FROM "UpstreamCredential" JOIN "Connection" ON "Connection"."id" = "connectionId"
-        WHERE "holderId" = "Member"."id" AND "builtIn" AND "namespace" = ?))`,
-      [all, ENGRAM_NAMESPACE],
-    );
+    const lacking = await membersOwedAToken(database.reader, { all });
     if (lacking.length === 0) return;
     const where = { id: { in: lacking.map(({ id }) => id) } };
     const data = { isChangeUntold: true };

@@ -1,10 +1,5 @@
+import { Refusal } from '@hubu/contracts';
 import { hashToken, newToken } from '@hubu/service';
-import {
-  InvalidGrantError,
-  InvalidTargetError,
-  type OAuthError,
-} from '@modelcontextprotocol/sdk/server/auth/errors.js';
-import type { OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import { MCP_TOKEN_PREFIX } from '../access/authenticate';
 import { recordWithin, refusedWith, type Ending } from '../audit/trail';
 import type { Prisma, PrismaClient } from '../generated';
@@ -19,6 +14,18 @@ const GRANT_LIFE_MS = 30 * 86_400_000;
 /** Parallel calls each find the token expired, and each refresh it. That is no theft. */
 const RACE_MS = 30_000;
 
+export const INVALID_GRANT = new Refusal(
+  'invalid_grant',
+  'the grant is unknown, used, expired or revoked; sign in again',
+);
+
+export interface Tokens {
+  token_type: string;
+  access_token: string;
+  refresh_token: string;
+  expires_in: number;
+}
+
 const include = { token: { include: { member: { include: { hub: true } } } } } as const;
 
 type Grant = Prisma.OauthGrantGetPayload<{ include: typeof include }>;
@@ -32,14 +39,14 @@ export class Grants {
   ) {}
 
   /** A code works once. Its second use means that it leaked, and ends what the first one got. */
-  redeem(which: Which, resource?: URL): Promise<OAuthTokens> {
+  redeem(which: Which, resource?: URL): Promise<Tokens | Refusal> {
     return this.exchange(which, resource, (prisma, grant) =>
       grant.refreshHash ? undefined : this.issue(prisma, grant, 'oauthExchangeCode'),
     );
   }
 
   /** Replaces both tokens. A replaced refresh token that comes back later ends the grant. */
-  refresh(clientId: string, secret: string, resource?: URL): Promise<OAuthTokens> {
+  refresh(clientId: string, secret: string, resource?: URL): Promise<Tokens | Refusal> {
     const { config, vault } = this.parts;
     const hash = hashToken(secret);
     const which = { clientId, OR: [{ refreshHash: hash }, { previousRefreshHash: hash }] };
@@ -79,8 +86,8 @@ export class Grants {
   private async exchange(
     which: Which,
     resource: URL | undefined,
-    decide: (prisma: PrismaClient, grant: Grant) => Promise<OAuthTokens> | undefined,
-  ): Promise<OAuthTokens> {
+    decide: (prisma: PrismaClient, grant: Grant) => Promise<Tokens> | undefined,
+  ): Promise<Tokens | Refusal> {
     const { database, publicUrl } = this.parts;
     const where = {
       ...which,
@@ -88,9 +95,9 @@ export class Grants {
       token: { member: { removedAt: null } },
     };
     const hub = (await database.prisma.oauthGrant.findFirst({ where, include }))?.token.member.hub;
-    if (!hub) throw invalidGrant();
+    if (!hub) return INVALID_GRANT;
     if (resource && hubSlugOf(resource, publicUrl()) !== hub.slug) {
-      throw new InvalidTargetError('resource: is not the endpoint that this grant is for');
+      return new Refusal('invalid_target', 'resource: is not the endpoint that this grant is for');
     }
 
     const tokens = await database.write(async (prisma) => {
@@ -103,10 +110,10 @@ export class Grants {
     });
     if (tokens) return tokens;
     await this.roster.settle(hub.id);
-    throw invalidGrant();
+    return INVALID_GRANT;
   }
 
-  private async issue(prisma: PrismaClient, grant: Grant, target: string): Promise<OAuthTokens> {
+  private async issue(prisma: PrismaClient, grant: Grant, target: string): Promise<Tokens> {
     const { tokenId } = grant;
     const now = Date.now();
     const lifeMs = this.parts.config.UNIFIED_MCP_OAUTH_ACCESS_MS;
@@ -133,10 +140,6 @@ export class Grants {
     await record(prisma, grant, target);
     return tokens;
   }
-}
-
-export function invalidGrant(): OAuthError {
-  return new InvalidGrantError('the grant is unknown, used, expired or revoked; sign in again');
 }
 
 async function end(

@@ -1,3 +1,4 @@
+import { Refusal } from '@hubu/contracts';
 import { hubMcpPath } from '@hubu/contracts/hub';
 import { hashToken } from '@hubu/service';
 import {
@@ -10,7 +11,7 @@ import { v4 as randomUuid } from 'uuid';
 import type { OauthRequest } from '../generated';
 import type { Parts } from '../parts';
 import { clientsStore } from './clients';
-import { invalidGrant, type Grants } from './grants';
+import { INVALID_GRANT, type Grants, type Tokens } from './grants';
 import { hubSlugOf } from './resource';
 
 const CONSENT_LIFE_MS = 15 * 60_000;
@@ -24,7 +25,7 @@ export function createProvider(parts: Parts, grants: Grants): OAuthServerProvide
   async function findByCode(clientId: string, code: string): Promise<OauthRequest> {
     const where = { clientId, codeHash: hashToken(code), expiresAt: { gt: new Date() } };
     const request = await database.prisma.oauthRequest.findFirst({ where });
-    if (!request) throw invalidGrant();
+    if (!request) throw new InvalidGrantError(INVALID_GRANT.message);
     return request;
   }
 
@@ -58,14 +59,21 @@ export function createProvider(parts: Parts, grants: Grants): OAuthServerProvide
       if (!tokenId || (redirectUri !== undefined && URL.parse(redirectUri)?.href !== asked)) {
         throw new InvalidGrantError('redirect_uri: is not the one that the code was sent to');
       }
-      return grants.redeem({ clientId, tokenId }, resource);
+      return orThrown(await grants.redeem({ clientId, tokenId }, resource));
     },
 
-    exchangeRefreshToken: ({ client_id }, secret, _scopes, resource) =>
-      grants.refresh(client_id, secret, resource),
+    exchangeRefreshToken: async ({ client_id }, secret, _scopes, resource) =>
+      orThrown(await grants.refresh(client_id, secret, resource)),
 
     revokeToken: ({ client_id }, { token }) => grants.revoke(client_id, token),
 
     verifyAccessToken: () => Promise.reject(new Error('the MCP endpoint checks its own tokens')),
   };
+}
+
+function orThrown(tokens: Tokens | Refusal): Tokens {
+  if (!(tokens instanceof Refusal)) return tokens;
+  throw new (tokens.code === 'invalid_target' ? InvalidTargetError : InvalidGrantError)(
+    tokens.message,
+  );
 }

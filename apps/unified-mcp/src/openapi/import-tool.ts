@@ -15,9 +15,9 @@ import {
   upstreamUrl,
 } from '../connections/mounting/connection-settings';
 import { invalid, refusalOfFault } from '../connections/mounts/refusals';
-import { within } from '../connections/sessions/session';
 import { defineTool, type Tool } from '../dispatch/tool';
 import type { HubChanges } from '../hub/hub-changes';
+import { within } from '../upstreams/deadlines';
 import { readBody, type Network } from '../upstreams/network';
 import { asFault } from '../upstreams/upstream';
 import type { ImportedDocument } from './api';

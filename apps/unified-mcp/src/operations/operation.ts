@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { AuthorizationRecord } from '@hubu/contracts/hubu';
 import { canonicalJson } from '@hubu/json';
 import type { Caller } from '../access/caller';
+import type { Callers } from '../access/callers';
 import type { Operation } from '../generated';
 
 export type { Operation };
@@ -54,6 +55,13 @@ export function isManaged({ deadlineAt }: Operation): boolean {
 /** Operations belong to one token, so even two tokens of one agent do not see each other's. */
 export function callerIdOf({ token, memberId }: Caller): string {
   return token?.id ?? memberId;
+}
+
+export async function callerOf(
+  callers: Callers,
+  { callerId }: Operation,
+): Promise<Caller | undefined> {
+  return (await callers.ofToken(callerId)) ?? callers.ofMember(callerId);
 }
 
 export function digestOf(value: unknown): string {

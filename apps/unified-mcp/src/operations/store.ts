@@ -1,4 +1,4 @@
-import { quote, type Reader } from '@hubu/database';
+import { quote, type Reader, type Transaction } from '@hubu/database';
 import { tables } from '../generated';
 import type { Change, Operation } from './operation';
 import type { StoreConnection } from './store-connection';
@@ -92,6 +92,13 @@ export class OperationStore {
     return (await this.reader.select(tables.operation, clauses, [decisionId]))[0];
   }
 
+  /** Those that still hold their work for a person's decision, in the order of its id. */
+  waitingSince(before: Date, afterDecisionId: string, limit: number): Promise<Operation[]> {
+    const clauses = `WHERE "intent" IS NOT NULL AND "decisionId" > ? AND "decidedAt" < ?
+      AND "state" IN ('approval_required', 'resume_required') ORDER BY "decisionId" LIMIT ?`;
+    return this.reader.select(tables.operation, clauses, [afterDecisionId, before, limit]);
+  }
+
   due(now: Date, limit: number): Promise<Operation[]> {
     const clauses = 'WHERE "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
     return this.reader.select(tables.operation, clauses, [now, limit]);
@@ -104,7 +111,8 @@ export class OperationStore {
   archive(decidedBefore: Date, limit: number): Promise<number> {
     return this.connection.current.commits.write((transaction) =>
       transaction.execute(
-        'UPDATE "Operation" SET "decision" = NULL, "result" = NULL, "version" = "version" + 1 ' +
+        'UPDATE "Operation" SET "decision" = NULL, "intent" = NULL, "result" = NULL, ' +
+          '"version" = "version" + 1 ' +
           'WHERE "id" IN (SELECT "id" FROM "Operation" WHERE "decision" IS NOT NULL ' +
           `AND "decidedAt" < ? AND "state" IN ('succeeded', 'failed', 'authorized') LIMIT ?)`,
         [decidedBefore, limit],
@@ -115,4 +123,15 @@ export class OperationStore {
   private get reader(): Reader {
     return this.connection.current.database.reader;
   }
+}
+
+/** For a commit of the executor's, which cannot wait for a compare-and-set. */
+export function setColumn(
+  transaction: Transaction,
+  { id }: Operation,
+  column: 'intent' | 'result',
+  value: string | null,
+): Promise<number> {
+  const sql = `UPDATE "Operation" SET ${quote(column)} = ?, "version" = "version" + 1 WHERE "id" = ?`;
+  return transaction.execute(sql, [value, id]);
 }

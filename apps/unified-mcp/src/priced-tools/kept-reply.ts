@@ -4,16 +4,20 @@ import type { ToolReply } from '@hubu/mcp';
 import type { Vault } from '@hubu/service';
 import { Relayed, type Outcome } from '../dispatch/tool';
 import type { Operation } from '../operations/operation';
+import { setColumn } from '../operations/store';
 
 const MAX_KEPT_CHARACTERS = 256 * 1024;
 
 /** Stores the reply with the verdict, so that a call which is delivered again gets what it paid for. */
-export function keepReply(vault: Vault, { id }: Operation, outcome: Outcome): Records | undefined {
+export function keepReply(
+  vault: Vault,
+  operation: Operation,
+  outcome: Outcome,
+): Records | undefined {
   const text = outcome instanceof Relayed ? stringifyJson(outcome.reply) : undefined;
   if (text === undefined || text.length > MAX_KEPT_CHARACTERS) return undefined;
-  const sql = 'UPDATE "Operation" SET "result" = ?, "version" = "version" + 1 WHERE "id" = ?';
-  const sealed = vault.seal(text, contextOf(id));
-  return (transaction) => transaction.execute(sql, [sealed, id]);
+  const sealed = vault.seal(text, contextOf(operation.id));
+  return (transaction) => setColumn(transaction, operation, 'result', sealed);
 }
 
 export function keptReply(vault: Vault, { id, result }: Operation): Relayed | undefined {

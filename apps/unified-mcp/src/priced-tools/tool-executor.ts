@@ -14,6 +14,7 @@ import { v7 as uuid } from 'uuid';
 import type { Outcome } from '../dispatch/tool';
 import { tables } from '../generated';
 import type { Operation } from '../operations/operation';
+import { setColumn } from '../operations/store';
 import type { StoreConnection } from '../operations/store-connection';
 import type { Parts } from '../parts';
 import { keepReply } from './kept-reply';
@@ -130,7 +131,7 @@ function notRun(cause: string): Refusal {
 }
 
 /** They were stored only if the call waited for a person. */
-function dropArguments({ id, intent }: Operation): Records {
-  const sql = 'UPDATE "Operation" SET "intent" = NULL, "version" = "version" + 1 WHERE "id" = ?';
-  return async (transaction) => intent !== null && transaction.execute(sql, [id]);
+function dropArguments(operation: Operation): Records {
+  return async (transaction) =>
+    operation.intent !== null && setColumn(transaction, operation, 'intent', null);
 }

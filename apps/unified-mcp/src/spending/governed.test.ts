@@ -176,6 +176,20 @@ test('the hold is voided when Gongbu never answers', async () => {
   expect(await buyer.balance()).toEqual(before);
 });
 
+test('the prompt of a denied purchase is dropped, though its buyer never comes back', async () => {
+  const args = market.purchase('an abandoned mural', { amount: '6.00' });
+  const { operation_handle, authorization } = await buyer.call(GOVERNED, args);
+  const denial = { approval_request_id: authorization.decision_id, decision: 'deny' } as const;
+  await market.hubu.installation.call('resolveApproval', denial);
+  await market.store.age(operation_handle, 91 * 24 * 60);
+  await market.restartRouter();
+  await eventually(async () =>
+    expect(await market.store.row(operation_handle)).toMatchObject([
+      { state: 'failed', intent: null },
+    ]),
+  );
+});
+
 test('approval starts nothing; resuming runs the stored intent once', async () => {
   const [before, created] = [await buyer.balance(), creates()];
   const args = market.purchase('a mural', { amount: '6.00' });

@@ -9,7 +9,7 @@ import { spendingTools, type OtherStatus } from './tools';
 export function createSpending(
   parts: Parts,
   connection: StoreConnection,
-  { otherStatus, resumeToolCall }: { otherStatus?: OtherStatus } & Pick<Spending, 'resumeToolCall'>,
+  { otherStatus, resumeToolCall }: { otherStatus: OtherStatus } & Pick<Spending, 'resumeToolCall'>,
 ): Spending & { tools: Tool[] } {
   const store = new OperationStore(connection);
   const spending = { ...parts, store, worker: new Worker(parts, store), resumeToolCall };

@@ -20,7 +20,7 @@ import type { Spending } from './spending';
 export type OtherStatus = (id: string, context: CallContext) => Promise<object | undefined>;
 
 /** Every tool that reads or writes the operation store, and the rest of Gongbu's. */
-export function spendingTools(spending: Spending, otherStatus?: OtherStatus): Tool[] {
+export function spendingTools(spending: Spending, otherStatus: OtherStatus): Tool[] {
   return [
     ...purchaseTools(spending),
     ...followingTools(spending, otherStatus),
@@ -91,7 +91,7 @@ function purchaseTools(spending: Spending): Tool[] {
   ];
 }
 
-function followingTools(spending: Spending, otherStatus?: OtherStatus): Tool[] {
+function followingTools(spending: Spending, otherStatus: OtherStatus): Tool[] {
   const byHandle = z.strictObject({ operation_handle: operationHandle });
 
   async function withOperation(
@@ -100,7 +100,7 @@ function followingTools(spending: Spending, otherStatus?: OtherStatus): Tool[] {
     use: (operation: Operation) => Promise<Outcome>,
   ): Promise<Outcome> {
     const operation = await spending.store.find(callerIdOf(context.caller), 'id', id);
-    const outcome = await (operation ? use(operation) : otherStatus?.(id, context));
+    const outcome = await (operation ? use(operation) : otherStatus(id, context));
     return (
       outcome ?? new Refusal('operation_not_found', 'operation_handle: you have no such operation')
     );

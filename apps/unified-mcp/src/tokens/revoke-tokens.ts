@@ -1,4 +1,5 @@
 import type { Prisma, PrismaClient } from '../generated';
+import { lockHub } from '../hub/lock-hub';
 import { queueRevocations, type Admin } from '../hubu-credentials/revocations';
 
 /**
@@ -11,6 +12,8 @@ export async function revokeTokens(
   which: Prisma.TokenWhereInput,
   { withKeys = false } = {},
 ): Promise<number> {
+  // An OAuth refresh changes the same rows in the other order.
+  await lockHub(prisma, by.hubId);
   const where = { ...which, revokedAt: null };
   const bound = await prisma.token.findMany({
     where: withKeys ? which : { ...where, expiresAt: { not: null } },

@@ -5,7 +5,6 @@ import { McpEndpoint, storedSessionNotes } from '@hubu/mcp';
 import { repeat, sendJson, type Logger, type Vault } from '@hubu/service';
 import type { Router } from 'express';
 import type { Authenticator } from '../access/authenticate';
-import type { TokenCaller } from '../access/caller';
 import type { AuditTrail } from '../audit/trail';
 import type { Config } from '../config';
 import type { HubDatabase } from '../database';
@@ -31,8 +30,6 @@ export interface McpParts extends ToolServerParts {
 }
 
 export interface McpService {
-  /** Its credentials are token ids. */
-  endpoint: McpEndpoint<TokenCaller>;
   endRevokedSessions(): Promise<void>;
   stop(): Promise<void>;
 }
@@ -97,7 +94,6 @@ export function serveMcp(router: Router, parts: McpParts): McpService {
   const stopChecking = repeat(schedule, endRevokedSessions);
 
   return {
-    endpoint,
     endRevokedSessions,
     stop() {
       endpoint.drain();

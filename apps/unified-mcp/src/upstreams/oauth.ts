@@ -18,7 +18,7 @@ import type {
   OAuthTokens,
 } from '@modelcontextprotocol/sdk/shared/auth.js';
 import { readBody } from './network';
-import { UpstreamFault, type Fetch } from './upstream';
+import { asNotRun, UpstreamFault, type Fetch } from './upstream';
 
 export const OAUTH_TIMEOUT_MS = 10_000;
 const MAX_REPLY_BYTES = 1024 * 1024;
@@ -195,8 +195,7 @@ async function attempt<Result>(step: string, work: () => Promise<Result>): Promi
   try {
     return await work();
   } catch (error) {
-    if (error instanceof UpstreamFault)
-      throw new UpstreamFault(error.kind, error.message, 'not_run');
+    if (error instanceof UpstreamFault) throw asNotRun(error);
     if (error instanceof OAuthError && !PASSING_ERRORS.some((kind) => error instanceof kind)) {
       throw new UpstreamFault(
         'unauthorized',

@@ -100,3 +100,9 @@ export function asFault(error: unknown): UpstreamFault {
   if (error instanceof UpstreamFault) return error;
   return new UpstreamFault('unreachable', 'broke off, or sent what is no valid answer', 'unknown');
 }
+
+/** The same fault, where it came before any call was sent. */
+export function asNotRun(error: unknown): UpstreamFault {
+  const { kind, message } = asFault(error);
+  return new UpstreamFault(kind, message, 'not_run');
+}

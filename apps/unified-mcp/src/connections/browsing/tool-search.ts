@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import MiniSearch from 'minisearch';
+import { stem } from 'porter2';
 import type { Mount } from '../mounts/mounts';
 
 const INDEXED_DESCRIPTION_LENGTH = 2000;
@@ -65,6 +66,5 @@ function wordsOf(text: string): string[] {
 /** Takes off English endings, so that "creating issues" finds `create_issue`. */
 function termOf(word: string): string | null {
   const term = word.toLowerCase();
-  if (STOP_WORDS.has(term)) return null;
-  return term.replace(/(?<=..)ies$/, 'y').replace(/(?<=...)(ing|ed|es|e|(?<!s)s)$/, '');
+  return STOP_WORDS.has(term) ? null : stem(term);
 }

@@ -92,11 +92,8 @@ export class AccessTokens {
 
     const isFault = answer instanceof UpstreamFault;
     // A refresh token that was refused is never tried again.
-    const next = !isFault
-      ? answer
-      : answer.kind === 'unauthorized'
-        ? { token: stored.token }
-        : stored;
+    const kept = isFault && answer.kind === 'unauthorized' ? { token: stored.token } : stored;
+    const next = isFault ? kept : answer;
     this.opened.set(row.id, next);
     const data = { sealed: this.credentials.seal(next, row), refreshingUntil: null };
     await this.database.write((prisma) =>

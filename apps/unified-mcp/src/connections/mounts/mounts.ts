@@ -65,7 +65,15 @@ export class Mounts {
     });
   }
 
-  async of({ hubId, memberId, agent }: Identity): Promise<MountsByNamespace> {
+  async of(identity: Identity): Promise<Mount[]> {
+    return [...(await this.byNamespace(identity)).values()];
+  }
+
+  async find(identity: Identity, namespace: string): Promise<Mount | undefined> {
+    return (await this.byNamespace(identity)).get(namespace);
+  }
+
+  private async byNamespace({ hubId, memberId, agent }: Identity): Promise<MountsByNamespace> {
     const { connections, views } = await this.viewsOf(hubId);
     const key = `${memberId} ${agent?.agentId} ${agent?.isHandedOver}`;
     let view = views.get(key);
@@ -74,10 +82,6 @@ export class Mounts {
       view.catch(() => views.delete(key));
     }
     return view;
-  }
-
-  async find(identity: Identity, namespace: string): Promise<Mount | undefined> {
-    return (await this.of(identity)).get(namespace);
   }
 
   private async load(identity: Identity, connections: Connection[]): Promise<MountsByNamespace> {

@@ -8,9 +8,9 @@ import { StreamableHttpTransport } from '../../upstreams/mcp/streamable-http';
 import { UpstreamFault, type OpenUpstream } from '../../upstreams/upstream';
 import type { Credentials } from '../credentials/credentials';
 
-export type Adapters = Partial<Record<Transport, OpenUpstream>>;
+export type Adapters = Record<Transport, OpenUpstream>;
 
-export function mcpAdapters(credentials: Credentials, logger: Logger): Adapters {
+export function mcpAdapters(credentials: Credentials, logger: Logger): Omit<Adapters, 'openapi'> {
   return {
     streamable_http: (link) =>
       openMcpUpstream(new StreamableHttpTransport(link.connection.url ?? '', link.fetch), link),

@@ -1,11 +1,11 @@
 import { Refusal } from '@hubu/contracts';
 import type { Answer } from '@hubu/mcp';
 import { Relayed, type CallContext, type Outcome } from '../../dispatch/tool';
+import { silence } from '../../upstreams/deadlines';
 import { UpstreamFault, type UpstreamChannel } from '../../upstreams/upstream';
 import { hideToken } from '../credentials/hide-token';
 import type { Mount } from '../mounts/mounts';
 import { outcomeOfFault } from '../mounts/refusals';
-import { silence } from './session';
 import type { Sessions } from './sessions';
 
 const CANCELLED = new UpstreamFault(

@@ -8,12 +8,12 @@ import { pauseAfter } from '../../backends/monitor';
 import type { HubDatabase } from '../../database';
 import type { PrismaClient } from '../../generated';
 import type { HubChanges } from '../../hub/hub-changes';
+import { untilAborted, within } from '../../upstreams/deadlines';
 import { asFault, UpstreamFault } from '../../upstreams/upstream';
 import { hideToken } from '../credentials/hide-token';
 import { checkTools, MAX_TOOLS } from '../mounts/check-tools';
 import { lacksCredential, ownListId, type Mount, type Mounts } from '../mounts/mounts';
 import { changedMeanwhile } from '../mounts/refusals';
-import { untilAborted, within } from './session';
 import { sessionKey, type Sessions } from './sessions';
 
 const LIST_TIMEOUT_MS = 150_000;

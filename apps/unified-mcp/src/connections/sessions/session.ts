@@ -1,6 +1,12 @@
 import type { Connection } from '../../generated';
+import { silence } from '../../upstreams/deadlines';
 import type { Network } from '../../upstreams/network';
-import { asFault, UpstreamFault, type OpenUpstream, type Upstream } from '../../upstreams/upstream';
+import {
+  asNotRun,
+  UpstreamFault,
+  type OpenUpstream,
+  type Upstream,
+} from '../../upstreams/upstream';
 import type { Mount } from '../mounts/mounts';
 
 /** A stdio command may have to download itself first. */
@@ -63,16 +69,11 @@ export class Session {
       };
       return (this.upstream = await open(link));
     } catch (error) {
-      const { kind, message } = asFault(signal.aborted ? signal.reason : error);
-      throw new UpstreamFault(kind, message, 'not_run');
+      throw asNotRun(signal.aborted ? signal.reason : error);
     } finally {
       clearTimeout(timer);
     }
   }
-}
-
-export function silence(ms: number): UpstreamFault {
-  return new UpstreamFault('timeout', `did not answer within ${ms / 1000} s`, 'unknown');
 }
 
 /** In `Authorization`, a token is a bearer unless it names its own scheme. */
@@ -84,26 +85,4 @@ function credentialHeader(
   if (!token || transport === 'openapi') return {};
   const name = tokenCarrier?.toLowerCase() ?? 'authorization';
   return { [name]: name === 'authorization' && !token.includes(' ') ? `Bearer ${token}` : token };
-}
-
-/** Gives `work` a signal that aborts, with the fault of a silent upstream, if it takes longer. */
-export async function within<Result>(
-  ms: number,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const controller = new AbortController();
-  const timer = setTimeout(() => controller.abort(silence(ms)), ms);
-  return work(controller.signal).finally(() => clearTimeout(timer));
-}
-
-/** Gives `undefined` if the signal comes first. The work goes on, for others who wait. */
-export function untilAborted<Value>(
-  work: Promise<Value>,
-  signal: AbortSignal,
-): Promise<Value | undefined> {
-  return new Promise((resolve, reject) => {
-    if (signal.aborted) resolve(undefined);
-    signal.addEventListener('abort', () => resolve(undefined), { once: true });
-    work.then(resolve, reject);
-  });
 }

@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
+import { untilAborted } from '../../upstreams/deadlines';
 import type { Network } from '../../upstreams/network';
-import { asFault, UpstreamFault, type Upstream } from '../../upstreams/upstream';
+import { asFault, asNotRun, UpstreamFault, type Upstream } from '../../upstreams/upstream';
 import type { AccessTokens } from '../credentials/access-tokens';
 import type { Mount, Mounts } from '../mounts/mounts';
 import type { Adapters } from './adapters';
-import { Session, untilAborted } from './session';
+import { Session } from './session';
 
 /** For each connection, so that none can use up what the others need. */
 const MAX_SESSIONS = { stdio: 32, other: 1000 };
@@ -57,7 +58,7 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
     work: Work<Result>,
   ): Promise<Result | UpstreamFault> {
     const { tokens } = this.parts;
-    let token = await tokens.current(mount).catch(notRun);
+    let token = await tokens.current(mount).catch(asNotRun);
     for (const tried = new Set<string>(); !(token instanceof UpstreamFault);) {
       const result = await this.attempt(mount, token, signal, work);
       if (!(result instanceof UpstreamFault)) return result;
@@ -66,7 +67,7 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
       if (result.kind === 'session_lost') continue;
       if (result.kind !== 'unauthorized') return result;
       const rejected: string | undefined = token;
-      token = await tokens.current(mount, rejected).catch(notRun);
+      token = await tokens.current(mount, rejected).catch(asNotRun);
       if (token === rejected) return result;
     }
     return token;
@@ -116,7 +117,7 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
     session.callsUnderWay++;
     try {
       const upstream = session.upstream ?? (await untilAborted(session.opening, signal));
-      if (!upstream || signal.aborted) return notRun(signal.reason);
+      if (!upstream || signal.aborted) return asNotRun(signal.reason);
       return await work(upstream, token);
     } catch (error) {
       const fault = asFault(signal.aborted ? signal.reason : error);
@@ -131,8 +132,6 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
   private open(mount: Mount, token: string | undefined): Session | UpstreamFault {
     const { id, transport } = mount.connection;
     const { adapters, network } = this.parts;
-    const open = adapters[transport];
-    if (!open) throw new Error(`no adapter for ${transport}`);
     if (this.stopped) return overloaded('is not called while the hub stops');
 
     const others = [...this.byKey.values()].filter((other) => other.mount.connection.id === id);
@@ -146,7 +145,7 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
 
     const session: Session = new Session(mount, token, {
       network,
-      open,
+      open: adapters[transport],
       onToolsChange: () => this.emit('toolsChange', mount),
       onClose: () => this.retire(session),
     });
@@ -181,11 +180,6 @@ export class Sessions extends EventEmitter<{ open: [Mount]; toolsChange: [Mount]
     if (this.byKey.get(key) === session) this.byKey.delete(key);
     this.retired.delete(session);
   }
-}
-
-function notRun(error: unknown): UpstreamFault {
-  const { kind, message } = asFault(error);
-  return new UpstreamFault(kind, message, 'not_run');
 }
 
 function overloaded(problem: string): UpstreamFault {

@@ -1,17 +1,18 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
 import type { Toggles } from '../../hub/toggles';
+import { within } from '../../upstreams/deadlines';
 import { UpstreamFault } from '../../upstreams/upstream';
 import {
   isReadOnly,
   lacksCredential,
   ownListId,
   usableTools,
+  type Identity,
   type Mount,
   type Mounts,
 } from '../mounts/mounts';
 import { describeFault, isUnconfigured } from '../mounts/refusals';
 import type { Listings } from './listings';
-import { within } from './session';
 import type { Sessions } from './sessions';
 
 /** How long each kind of look waits. A command may be slow to start. */
@@ -30,16 +31,9 @@ type Finding = Promise<UpstreamFault | undefined>;
 export class Status {
   constructor(private readonly parts: StatusParts) {}
 
-  /** For lists. It starts no process that is known to start. */
-  async glance(mount: Mount): Promise<ConnectionRow> {
-    if (!isWorthTrying(mount)) return rowOf(mount);
-    const { sessions } = this.parts;
-    if (!ownListId(mount)) return this.describe(mount, await this.list(mount, WAIT_MS.glance));
-    const isAsleep =
-      mount.connection.transport === 'stdio' &&
-      !sessions.isOpen(mount) &&
-      !sessions.failedToOpen(mount);
-    return rowOf(mount, isAsleep ? undefined : await this.ping(mount, WAIT_MS.glance));
+  /** A row for each of the caller's connections. It starts no process that is known to start. */
+  async overview(identity: Identity): Promise<ConnectionRow[]> {
+    return Promise.all((await this.parts.mounts.of(identity)).map((mount) => this.glance(mount)));
   }
 
   /** Tries the caller's credential now, and learns the tools anew. */
@@ -62,6 +56,17 @@ export class Status {
     await this.list(mount, proofWaitMs(mount));
     this.parts.sessions.end(mount);
     return this.describe(mount);
+  }
+
+  private async glance(mount: Mount): Promise<ConnectionRow> {
+    if (!isWorthTrying(mount)) return rowOf(mount);
+    const { sessions } = this.parts;
+    if (!ownListId(mount)) return this.describe(mount, await this.list(mount, WAIT_MS.glance));
+    const isAsleep =
+      mount.connection.transport === 'stdio' &&
+      !sessions.isOpen(mount) &&
+      !sessions.failedToOpen(mount);
+    return rowOf(mount, isAsleep ? undefined : await this.ping(mount, WAIT_MS.glance));
   }
 
   private list(mount: Mount, waitMs: number): Finding {

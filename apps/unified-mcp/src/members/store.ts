@@ -1,4 +1,5 @@
 import { Refusal } from '@hubu/contracts';
+import type { Reader } from '@hubu/database';
 import type { Group, Member, PrismaClient } from '../generated';
 
 export async function findMember(
@@ -29,4 +30,11 @@ export async function findGroup(
   return (
     group ?? new Refusal('group_not_found', `this hub has no group "${name}"; create it first`)
   );
+}
+
+export async function hubsWithUntoldChanges(reader: Reader): Promise<string[]> {
+  const rows = await reader.query<{ hubId: string }>(
+    'SELECT DISTINCT "hubId" FROM "Member" WHERE "isChangeUntold"',
+  );
+  return rows.map(({ hubId }) => hubId);
 }

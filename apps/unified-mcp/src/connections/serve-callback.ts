@@ -4,7 +4,8 @@ import escapeHtml from 'escape-html';
 import { urlencoded, type Router } from 'express';
 import helmet from 'helmet';
 import { z } from 'zod';
-import { CALLBACK_PATH, type Authorizations, type OpenAuthorization } from './authorizations';
+import type { Connections } from './connections';
+import { CALLBACK_PATH, type OpenAuthorization } from './credentials/authorizations';
 
 const answer = z.object({
   state: z.string().max(200),
@@ -42,8 +43,7 @@ const WRONG_ISSUER = new Refusal(
  */
 export function serveCallback(
   router: Router,
-  authorizations: Authorizations,
-  onConnected: (authorization: OpenAuthorization) => Promise<unknown>,
+  { authorizations, mounts, status }: Connections,
 ): void {
   async function read(
     sent: unknown,
@@ -83,7 +83,8 @@ export function serveCallback(
       if (found instanceof Refusal) return sendRefusal(response, found);
       const refusal = await authorizations.finish(found, found.code);
       if (refusal) return sendRefusal(response, refusal);
-      await onConnected(found);
+      const mount = await mounts.find(found.pending.identity, found.connection.namespace);
+      if (mount) await status.prove(mount);
       sendPage(
         response,
         200,
