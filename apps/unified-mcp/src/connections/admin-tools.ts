@@ -2,9 +2,9 @@ import { Refusal } from '@hubu/contracts';
 import { namespace } from '@hubu/contracts/hub';
 import { z } from 'zod';
 import { defineTool, type Tool } from '../dispatch/tool';
+import type { ConnectionAdmin } from './administration/connection-admin';
+import { connectionSettings } from './administration/connection-settings';
 import type { Connections } from './connections';
-import type { ConnectionAdmin } from './mounting/connection-admin';
-import { connectionSettings } from './mounting/connection-settings';
 
 const ADMINISTERS = { class: 'administer', role: 'admin', needs: [] } as const;
 

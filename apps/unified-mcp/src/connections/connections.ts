@@ -4,9 +4,9 @@ import type { Caller } from '../access/caller';
 import type { MountedTools } from '../dispatch/catalog';
 import type { CallContext, Outcome, Tool } from '../dispatch/tool';
 import type { Network } from '../upstreams/network';
+import type { BuiltIns } from './administration/built-in';
 import type { Browser } from './browsing/browser';
 import type { Authorizations } from './credentials/authorizations';
-import type { BuiltIns } from './mounting/built-in';
 import type { Mount, Mounts } from './mounts/mounts';
 import type { Status } from './sessions/status';
 

@@ -1,7 +1,7 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
 import { z } from 'zod';
+import { CATALOGUE, type CatalogueEntry } from '../connections/administration/catalogue';
 import type { Connections } from '../connections/connections';
-import { CATALOGUE, type CatalogueEntry } from '../connections/mounting/catalogue';
 import { defineTool, type Tool } from '../dispatch/tool';
 
 export function connectionListTools({ status }: Connections): Tool[] {

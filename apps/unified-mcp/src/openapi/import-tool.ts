@@ -13,7 +13,7 @@ import {
   connectionSettings,
   tokenHeader,
   upstreamUrl,
-} from '../connections/mounting/connection-settings';
+} from '../connections/administration/connection-settings';
 import { invalid, refusalOfFault } from '../connections/mounts/refusals';
 import { defineTool, type Tool } from '../dispatch/tool';
 import type { HubChanges } from '../hub/hub-changes';

@@ -1,7 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import { v7 as uuid } from 'uuid';
-import { originOf } from '../connections/mounting/connection-admin';
-import { dropCredentials, insertConnection } from '../connections/mounting/store';
+import { originOf } from '../connections/administration/connection-admin';
+import { dropCredentials, insertConnection } from '../connections/administration/store';
 import type { Connection, PrismaClient } from '../generated';
 import type { ImportedDocument } from './api';
 

@@ -2,19 +2,17 @@ import { z } from 'zod';
 import { role } from './access';
 
 /** What a failed tool call gives as its structured result. */
-export const toolFailure = z.object({
-  error: z.string(),
-  error_code: z.string(),
-  next_step: z.string(),
-  retryable: z.boolean(),
+export interface ToolFailure {
+  error: string;
+  error_code: string;
+  next_step: string;
+  retryable: boolean;
   /** Present when the call may have taken effect in spite of the failure. */
-  outcome_unknown: z.literal(true).optional(),
-  http_status: z.number().optional(),
-  details: z.record(z.string(), z.unknown()).optional(),
-  retry_guidance: z.unknown().optional(),
-});
-
-export type ToolFailure = z.output<typeof toolFailure>;
+  outcome_unknown?: true;
+  http_status?: number;
+  details?: Record<string, unknown>;
+  retry_guidance?: unknown;
+}
 
 export const toolRoutes = {
   listTools: {

@@ -9,6 +9,7 @@ import {
   secretsFolder,
   type ServiceName,
 } from '@hubu/stack';
+import type { AddedAgent } from '@hubu/workflows';
 import { createTestDatabase } from '../databases';
 import { freePort } from '../free-port';
 import { scratchFolder } from '../scratch';
@@ -32,15 +33,7 @@ export interface StackOptions {
   env?: Settings | ((urls: Record<ServiceName, string>) => Settings | Promise<Settings>);
 }
 
-/** What `hubu agent add --json` prints. */
-export interface AddedAgent {
-  agent_id: string;
-  account_id: string;
-  budget_id: string;
-  api_key: string;
-  mcp_url: string;
-  mcp_token: string;
-}
+export type { AddedAgent };
 
 /** Nothing restarts a service that a test stops: `stack.gongbu.stop('SIGKILL')`, `.restart()`. */
 export interface Stack extends Record<ServiceName, ServiceProcess> {
