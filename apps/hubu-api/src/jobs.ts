@@ -1,7 +1,7 @@
 import { repeat, type Logger } from '@hubu/service';
 import { storeCheckpoints } from './finance/checkpoints';
 import type { Hubu } from './hubu';
-import { deliverDue, DELIVERY_PAUSE_MS } from './notifications/deliver';
+import { startDelivering } from './notifications/deliver';
 import { createFolding, FOLD_PAUSE_MS } from './rollups/fold';
 import { sweep, SWEEP_PAUSE_MS } from './spend/sweep';
 
@@ -13,8 +13,8 @@ export function startJobs(hubu: Hubu, logger: Logger): () => Promise<unknown> {
     ['sweep', SWEEP_PAUSE_MS, (signal) => sweep(hubu, signal)],
     ['fold', FOLD_PAUSE_MS, createFolding(hubu.database)],
     ['checkpoint', FOLD_PAUSE_MS, (signal) => storeCheckpoints(hubu.database, signal)],
-    ['deliver', DELIVERY_PAUSE_MS, (signal) => deliverDue(hubu, logger, signal)],
   ];
   const stops = jobs.map(([name, pauseMs, run]) => repeat({ name, pauseMs, logger }, run));
-  return () => Promise.all([...stops.map((stop) => stop()), hubu.sender.close()]);
+  stops.push(startDelivering(hubu, logger));
+  return () => Promise.all(stops.map((stop) => stop()));
 }

@@ -1,6 +1,8 @@
 import { Refusal } from '@hubu/contracts';
 import type { CursorBinding, Cursors } from '@hubu/cursor';
-import { MAX_UNITS } from '@hubu/money';
+
+/** Above every sequence and position, so a list that runs newest first starts here. */
+export const MAX_POSITION = 2n ** 63n - 1n;
 
 interface Page<Row> {
   rows: Row[];
@@ -16,7 +18,7 @@ export interface PagedList<Row> extends CursorBinding {
 }
 
 /** The arguments with which Prisma carries on after a row, in whatever order the query has. */
-interface PrismaRange {
+export interface PrismaRange {
   take: number;
   cursor?: { id: string };
   skip?: number;
@@ -31,7 +33,7 @@ export function readPage<Row>(
   query: PageQuery,
   list: PagedList<Row>,
 ): PageResult<Row> {
-  const start = list.oldestFirst ? 0n : MAX_UNITS;
+  const start = list.oldestFirst ? 0n : MAX_POSITION;
   return turnPage(cursors, query, list, list.positionOf, (position, take) =>
     list.fetch(BigInt(position ?? start), take),
   );

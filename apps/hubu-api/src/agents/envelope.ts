@@ -1,3 +1,4 @@
+import { invalidField } from '@hubu/contracts';
 import {
   minimalEnvelope,
   type HubuRefusal,
@@ -5,7 +6,6 @@ import {
   type RegistrationEnvelope,
 } from '@hubu/contracts/hubu';
 import { fingerprint } from '@hubu/json/fingerprint';
-import { refuse } from '../books/refusals';
 
 /** The envelope that a registration sent, once checked, or the one that it stands for. */
 export function envelopeOf(
@@ -18,21 +18,18 @@ export function envelopeOf(
 }
 
 function findFlaw(envelope: RegistrationEnvelope, ownerId: string): HubuRefusal | undefined {
-  const flaw = (field: string, message: string): HubuRefusal =>
-    refuse('invalid_request', `${field}: ${message}`, { fields: [field] });
-
   for (const part of ['identity', 'version'] as const) {
     if (fingerprint(envelope[part].payload) === envelope[part].fingerprint) continue;
-    return flaw(
+    return invalidField(
       `${part}.fingerprint`,
       'fingerprint mismatch; hash the payload as compact JSON with its keys sorted at every depth',
     );
   }
   if (envelope.version.payload.identity_fingerprint !== envelope.identity.fingerprint) {
-    return flaw('version.payload.identity_fingerprint', 'must equal identity.fingerprint');
+    return invalidField('version.payload.identity_fingerprint', 'must equal identity.fingerprint');
   }
   if (envelope.identity.payload.owner.pub_id !== ownerId) {
-    return flaw('identity.payload.owner.pub_id', `must be the acting owner, ${ownerId}`);
+    return invalidField('identity.payload.owner.pub_id', `must be the acting owner, ${ownerId}`);
   }
   return undefined;
 }

@@ -10,21 +10,17 @@ import { present } from '../books/present';
 import type { AgentRevision } from '../generated';
 import type { Hubu } from '../hubu';
 import { readPage } from '../paging';
-import { readAgent } from './store';
+import { readAgent, readRevisions } from './store';
 
 /** Pages the renames. The aliases are the fingerprints that lead to this agent, oldest first. */
 export async function readAgentHistory(
-  { database: { prisma }, cursors }: Hubu,
+  { database: { reader }, cursors }: Hubu,
   caller: Caller,
   input: HubuInput<'getAgentHistory'>,
 ): Promise<AgentHistory | HubuRefusal> {
-  const agent = await readAgent(prisma, caller, input.agent_id);
+  const agent = await readAgent(reader, caller, input.agent_id);
   if (agent instanceof Refusal) return agent;
-  // Revisions never change, so those up to the agent's own are one consistent state.
-  const all = await prisma.agentRevision.findMany({
-    where: { agentId: agent.id, revision: { lte: agent.revision } },
-    orderBy: { revision: 'asc' },
-  });
+  const all = await readRevisions(reader, agent);
 
   const page = await readPage<AgentRevision>(cursors, input, {
     owner: caller.ownerId,

@@ -1,13 +1,8 @@
 import type { IdentityPayload } from '@hubu/contracts/hubu';
 import type { Books } from '../books/books';
-import { lookup } from '../books/lookup';
 import { present } from '../books/present';
 import { tables, type Agent, type AgentRevision } from '../generated';
-import { agentById } from './store';
-
-const revisionByNumber = lookup(tables.agentRevision, 'agentId', 'revision');
-const revisionsByName = lookup(tables.agentRevision, 'ownerId', 'nameKey');
-const revisionsByFingerprint = lookup(tables.agentRevision, 'ownerId', 'fingerprint');
+import { agentById, revisionByNumber, revisionsByFingerprint, revisionsByName } from './store';
 
 export interface NameHolder {
   agent: Agent;

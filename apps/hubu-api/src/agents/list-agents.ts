@@ -2,13 +2,15 @@ import { Refusal } from '@hubu/contracts';
 import type { HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
 import { refuse } from '../books/refusals';
-import type { Agent } from '../generated';
+import { readById } from '../books/rows-by-id';
+import { tables, type Agent } from '../generated';
 import type { Hubu } from '../hubu';
 import { readPageById } from '../paging';
 import { nameKeyOf } from './identities';
+import { readAgents, readEverNamed } from './store';
 
 export async function listAgents(
-  { database: { prisma }, cursors }: Hubu,
+  { database: { prisma, reader }, cursors }: Hubu,
   caller: Caller,
   input: HubuInput<'listAgents'>,
 ): Promise<HubuOutput<'listAgents'> | HubuRefusal> {
@@ -19,45 +21,30 @@ export async function listAgents(
   }
 
   const ownerId = all ? undefined : caller.ownerId;
-  const nameKey = input.name === undefined ? undefined : nameKeyOf(input.name.trim());
-  const everNamed =
-    nameKey === undefined
-      ? undefined
-      : await prisma.agentRevision.findMany({ where: { ownerId, nameKey } });
-  const among = [
-    caller.agentId && [caller.agentId],
-    input.agent_ids,
-    everNamed?.map(({ agentId }) => agentId),
-  ];
+  const nameKey = input.name && nameKeyOf(input.name);
+  const everNamed = nameKey ? await readEverNamed(prisma, ownerId, nameKey) : undefined;
+  const own = caller.agentId ? [caller.agentId] : undefined;
+  const among = [own, input.agent_ids, everNamed].filter((ids) => ids !== undefined);
   const page = await readPageById<Agent>(cursors, input, {
     owner: caller.ownerId,
     kind: 'agents',
     filters: { all, nameKey, ids: input.agent_ids?.join() },
-    fetch: (range) =>
-      prisma.agent.findMany({
-        where: { ownerId, AND: among.flatMap((ids) => (ids ? { id: { in: [...ids] } } : [])) },
-        orderBy: all
-          ? [{ createdAt: 'desc' }, { sequence: 'desc' }, { id: 'desc' }]
-          : { sequence: 'desc' },
-        ...range,
-      }),
+    fetch: (range) => readAgents(prisma, { ownerId, among }, range),
   });
   if (page instanceof Refusal) return page;
 
-  const owners = await prisma.owner.findMany({
-    where: { id: { in: page.rows.map((agent) => agent.ownerId) } },
-  });
-  const usernames = new Map(owners.map((owner) => [owner.id, owner.username]));
   const rows = page.rows.filter(
-    ({ displayName }) => !everNamed || nameKeyOf(displayName) === nameKey,
+    ({ displayName }) => !nameKey || nameKeyOf(displayName) === nameKey,
   );
+  const ownerIds = rows.map((agent) => agent.ownerId);
+  const owners = await readById(reader, tables.owner, ownerIds);
   return {
     agents: rows.map((agent) => ({
       agent_id: agent.id,
       display_name: agent.displayName,
       description: agent.description,
       owner_user_id: agent.ownerId,
-      owner_username: usernames.get(agent.ownerId) ?? null,
+      owner_username: owners(agent.ownerId).username,
       agent_type: 'agent',
       status: 'active',
       account_id: agent.accountId,

@@ -1,7 +1,6 @@
 import type { HubuRefusal, Registration, RegistrationEnvelope } from '@hubu/contracts/hubu';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
-import { lookup } from '../books/lookup';
 import { refuse } from '../books/refusals';
 import { tables, type Agent, type AgentVersion } from '../generated';
 import {
@@ -12,8 +11,7 @@ import {
   recordRevision,
   type NameHolder,
 } from './identities';
-
-const versionByFingerprint = lookup(tables.agentVersion, 'agentId', 'fingerprint');
+import { versionByFingerprint } from './store';
 
 interface Known {
   agent: Agent;

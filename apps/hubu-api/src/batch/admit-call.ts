@@ -19,8 +19,8 @@ import { loadMeans, type Means } from '../spend/means';
 import { authorizationByClaim } from '../spend/store';
 import type { Terms } from '../spend/terms';
 import { admitted, declined } from './answers';
+import { ApprovalRequests } from './approval-requests';
 import type { Delegation } from './principals';
-import { Requests } from './requests';
 
 type Call = Extract<BatchCommand, { op: 'admit' | 'check' }>;
 
@@ -28,7 +28,7 @@ interface Loaded {
   agent: Agent;
   judge: Judge | undefined;
   means: Means;
-  requests: Requests;
+  requests: ApprovalRequests;
   /** What already has the call's claim id, as a list that the whole batch shares. */
   claimed: Authorization[];
 }
@@ -69,7 +69,7 @@ export function admitCall(
       const [judge, means, requests, claimed] = await Promise.all([
         loadPolicyInForce(books, agent),
         loadMeans(books, agent, terms.currency),
-        Requests.load(books, agent.id, scope),
+        ApprovalRequests.load(books, agent.id, scope),
         call.op === 'admit' ? books.findAll(authorizationByClaim, call.claim_id) : [],
       ]);
       return { agent, judge, means, requests, claimed };

@@ -14,7 +14,7 @@ export async function listBudgets(
   caller: Caller,
   input: HubuInput<'listBudgets'>,
 ): Promise<HubuOutput<'listBudgets'> | HubuRefusal> {
-  const named = input.agent_id && (await readAgent(hubu.database.prisma, caller, input.agent_id));
+  const named = input.agent_id && (await readAgent(hubu.database.reader, caller, input.agent_id));
   if (named instanceof Refusal) return named;
   const { ownerId } = caller;
   const filters = { agentId: input.agent_id ?? caller.agentId, all: input.all ?? false };

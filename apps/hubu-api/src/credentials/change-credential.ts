@@ -4,12 +4,10 @@ import type { Caller } from '../access/caller';
 import { agentById } from '../agents/store';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
-import { lookup } from '../books/lookup';
 import { notFound, refuse } from '../books/refusals';
 import { tables, type Agent, type Credential } from '../generated';
+import { credentialById } from './store';
 import { credentialView } from './views';
-
-export const credentialById = lookup(tables.credential, 'id');
 
 const NOT_YOURS = refuse(
   'forbidden',

@@ -4,6 +4,7 @@ import type { Caller } from '../access/caller';
 import { tables, type Credential } from '../generated';
 import type { Hubu } from '../hubu';
 import { readPage } from '../paging';
+import { readCredentials } from './store';
 import { credentialView, ownCredentialView } from './views';
 
 export async function listCredentials(
@@ -17,21 +18,7 @@ export async function listCredentials(
     kind: 'credentials',
     filters: { all, agentId, name, issuer },
     positionOf: ({ sequence }) => sequence,
-    fetch: (before, take) =>
-      hubu.database.prisma.credential.findMany({
-        where: {
-          ownerId: caller.ownerId,
-          agentId,
-          name,
-          createdBy: { contains: issuer },
-          sequence: { lt: before },
-          kind: { not: 'installation' },
-          allOwners: caller.isInstallation ? undefined : false,
-          revokedAt: all ? undefined : null,
-        },
-        orderBy: { sequence: 'desc' },
-        take,
-      }),
+    fetch: (before, take) => readCredentials(hubu.database.prisma, caller, input, before, take),
   });
   if (page instanceof Refusal) return page;
 

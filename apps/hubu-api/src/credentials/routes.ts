@@ -9,6 +9,7 @@ import type { HandlersFor, Hubu } from '../hubu';
 import { revokeCredential, rotateCredential } from './change-credential';
 import { issueCredential } from './issue-credential';
 import { listCredentials, readOwnCredential } from './read-credentials';
+import { findCredential } from './store';
 
 export function credentialHandlers(
   hubu: Hubu,
@@ -37,7 +38,7 @@ export function credentialHandlers(
       return writer.run(issuer, issueCredential(issuer, input, newToken(`hubu_${input.kind}`)));
     },
     async rotateCredential({ credential_id: id }, caller, request) {
-      const stored = await database.prisma.credential.findUnique({ where: { id } });
+      const stored = await findCredential(database.reader, id);
       if (!stored || !caller.administers(stored)) return notFound('credential');
       const issuer = await asIssuerOf(stored.kind, caller, request);
       if (issuer instanceof Refusal) return issuer;

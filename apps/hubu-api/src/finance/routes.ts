@@ -1,7 +1,7 @@
 import type { Caller } from '../access/caller';
-import { present } from '../books/present';
-import { tables, type Owner } from '../generated';
+import type { Owner } from '../generated';
 import type { HandlersFor, Hubu } from '../hubu';
+import { readOwner } from '../owners/store';
 import { closeMonth } from './close-month';
 import { reopenMonth } from './closings';
 import { exportLedger } from './export';
@@ -11,8 +11,7 @@ import { verifyLedger } from './verify-ledger';
 export function financeHandlers(
   hubu: Hubu,
 ): HandlersFor<'reportSpend' | 'exportLedger' | 'closeMonth' | 'reopenMonth' | 'verifyLedger'> {
-  const ownerOf = async ({ ownerId }: Caller): Promise<Owner> =>
-    present((await hubu.database.reader.find(tables.owner, ['id'], [[ownerId]]))[0]);
+  const ownerOf = ({ ownerId }: Caller): Promise<Owner> => readOwner(hubu.database.reader, ownerId);
   return {
     reportSpend: async (input, caller) => reportSpend(hubu, await ownerOf(caller), input),
     exportLedger: async (input, caller) => exportLedger(hubu, await ownerOf(caller), input),

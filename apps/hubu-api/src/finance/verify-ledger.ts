@@ -9,10 +9,10 @@ import type { Reader } from '@hubu/database';
 import { formatUnits } from '@hubu/money';
 import { LRUCache } from 'lru-cache';
 import { splitIds } from '../books/id-lists';
-import { present } from '../books/present';
 import { tables, type Authorization, type Balance, type Owner } from '../generated';
 import type { Hubu } from '../hubu';
 import { formatHead } from '../ledger/chain';
+import { readOwner } from '../owners/store';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { ChainCheck } from './chain-check';
 
@@ -67,7 +67,7 @@ async function finish(
   check: ChainCheck,
 ): Promise<{ fault?: LedgerFault; balances: number }> {
   while (!check.fault && (await check.advance(reader))) await letOthersRun();
-  const owner = present((await reader.find(tables.owner, ['id'], [[ownerId]]))[0]);
+  const owner = await readOwner(reader, ownerId);
   const fault = check.fault ?? check.checkEnd(formatHead(owner.postingCount, owner.ledgerHead));
   if (fault) return { fault, balances: 0 };
 

@@ -1,8 +1,9 @@
+import { Refusal } from '@hubu/contracts';
 import type { HubuErrorCode, HubuRefusal } from '@hubu/contracts/hubu';
 import type { Reader } from '@hubu/database';
 import type { Caller } from '../access/caller';
-import { notFound, refuse } from '../books/refusals';
-import { tables, type Agent } from '../generated';
+import { readAccountHolder, readAgent } from '../agents/store';
+import { refuse } from '../books/refusals';
 
 /** Whose history a read covers: one agent's, or with nulls the whole owner's. */
 export interface Selection {
@@ -18,16 +19,13 @@ export async function readSelection(
   filters: { agent_id?: string; account_id?: string },
   mismatchCode: HubuErrorCode = 'invalid_query',
 ): Promise<Selection | HubuRefusal> {
-  const find = async (column: 'id' | 'accountId', value?: string): Promise<Agent | undefined> => {
-    const agents = value ? await reader.find(tables.agent, [column], [[value]]) : [];
-    return agents.find(({ ownerId, id }) => caller.reaches({ ownerId, agentId: id }));
-  };
+  const agentId = filters.agent_id ?? caller.agentId;
   const [named, holder] = await Promise.all([
-    find('id', filters.agent_id ?? caller.agentId ?? undefined),
-    find('accountId', filters.account_id),
+    agentId ? readAgent(reader, caller, agentId) : undefined,
+    filters.account_id ? readAccountHolder(reader, caller, filters.account_id) : undefined,
   ]);
-  if (filters.agent_id && !named) return notFound('agent');
-  if (filters.account_id && !holder) return notFound('account');
+  if (named instanceof Refusal) return named;
+  if (holder instanceof Refusal) return holder;
   if (named && holder && named.id !== holder.id) {
     return refuse(
       mismatchCode,

@@ -1,31 +1,57 @@
-import type { Logger } from '@hubu/service';
-import { tables, type Notification, type Webhook } from '../generated';
+import { repeat, type Logger } from '@hubu/service';
+import { findAgent } from '../agents/store';
+import type { Notification, Webhook } from '../generated';
 import type { Hubu } from '../hubu';
 import { messageOf } from './message';
 import type { Notice } from './notify';
-import { finishAttempt, takeDue } from './store';
+import { findLiveWebhook, finishAttempt, readWebhooksWithDue, takeDue } from './store';
 
-export const DELIVERY_PAUSE_MS = 500;
+const PAUSE_MS = 500;
 
 /** The wait after each failed attempt: about three days in all, and then the notice is dropped. */
 const RETRY_SECONDS = [2, 10, 60, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
 
-/** Sends what is due, at least once. Replicas may run it together. */
-export async function deliverDue(hubu: Hubu, logger: Logger, signal: AbortSignal): Promise<void> {
-  let taken: Notification[];
-  do {
-    taken = await takeDue(hubu.database, new Date(hubu.sources.nowMs()));
+/**
+ * Sends what is due, at least once, and gives the function that stops it. Each webhook is served
+ * apart, so one that hangs delays no other. Replicas may run it together.
+ */
+export function startDelivering(hubu: Hubu, logger: Logger): () => Promise<void> {
+  const underWay = new Map<string, Promise<unknown>>();
+  const stopLooking = repeat({ name: 'deliver', pauseMs: PAUSE_MS, logger }, async (signal) => {
+    const now = new Date(hubu.sources.nowMs());
+    for (const webhookId of await readWebhooksWithDue(hubu.database.reader, now)) {
+      if (underWay.has(webhookId)) continue;
+      const delivery = deliverDue(hubu, logger, webhookId, signal)
+        .catch((err: unknown) => logger.error({ err, webhookId }, 'deliver failed'))
+        .finally(() => underWay.delete(webhookId));
+      underWay.set(webhookId, delivery);
+    }
+  });
+  return async () => {
+    await Promise.all([stopLooking(), hubu.sender.close()]);
+    await Promise.all(underWay.values());
+  };
+}
+
+async function deliverDue(
+  hubu: Hubu,
+  logger: Logger,
+  webhookId: string,
+  signal: AbortSignal,
+): Promise<void> {
+  while (!signal.aborted) {
+    const taken = await takeDue(hubu.database, webhookId, new Date(hubu.sources.nowMs()));
+    if (taken.length === 0) return;
     await Promise.all(taken.map((notification) => attempt(hubu, logger, notification)));
-  } while (taken.length > 0 && !signal.aborted);
+  }
 }
 
 async function attempt(hubu: Hubu, logger: Logger, notification: Notification): Promise<void> {
   const { id, webhookId, createdAt, attempts } = notification;
-  const [webhook] = await hubu.database.reader.find(tables.webhook, ['id'], [[webhookId]]);
-  const error =
-    webhook && !webhook.removedAt
-      ? await sendNotice(hubu, webhook, { id, createdAt }, JSON.parse(notification.notice))
-      : null;
+  const webhook = await findLiveWebhook(hubu.database.reader, webhookId);
+  const error = webhook
+    ? await sendNotice(hubu, webhook, { id, createdAt }, JSON.parse(notification.notice))
+    : null;
 
   const waitSeconds = error ? RETRY_SECONDS[attempts] : undefined;
   if (error) logger.warn({ webhookId, error, willRetry: Boolean(waitSeconds) }, 'webhook failed');
@@ -41,7 +67,7 @@ export async function sendNotice(
   notice: Notice,
 ): Promise<string | null> {
   const agentId = notice.data.agent_id;
-  const [agent] = agentId ? await database.reader.find(tables.agent, ['id'], [[agentId]]) : [];
+  const agent = agentId ? await findAgent(database.reader, agentId) : undefined;
   const agentName = agent?.displayName ?? null;
   return sender.send(webhook, id, messageOf(webhook, notice, { agentName, createdAt }));
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
@@ -16,8 +16,10 @@ import { Webhook } from 'standardwebhooks';
 
 const received: { path?: string; headers: Record<string, string>; body: string; ok: boolean }[] =
   [];
+const hanging: ServerResponse[] = [];
 let isDown = false;
 const receiver = createServer(async (request, response) => {
+  if (request.url === '/hangs') return void hanging.push(response);
   const headers = request.headers as Record<string, string>;
   received.push({ path: request.url, headers, body: await text(request), ok: !isDown });
   response.writeHead(isDown ? 500 : 204).end();
@@ -103,6 +105,24 @@ describe.each(engines)('notifications on %s', (engine) => {
     expect(hubu.service.output + JSON.stringify(await owner.call('listWebhooks'))).not.toContain(
       'secret-',
     );
+  });
+
+  it("delivers while another owner's webhook keeps its answer back", async () => {
+    const stuck = await hubu.newOwner();
+    await stuck.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+    const { port } = receiver.address() as AddressInfo;
+    await stuck.call('addWebhook', { url: `http://127.0.0.1:${port}/hangs` });
+    const { owner, delivered } = await subscribe();
+    const agent = await owner.newAgent();
+    await (await stuck.newAgent()).authorize({ amount: '6' });
+    await eventually(() => expect(hanging).toHaveLength(1));
+
+    await agent.authorize({ amount: '6' });
+    expect(await delivered()).toMatchObject([{ type: 'approval.waiting' }]);
+    expect((await stuck.call('listWebhooks')).webhooks).toMatchObject([
+      { waiting: 1, last_error: null },
+    ]);
+    hanging.pop()?.end();
   });
 
   it("keeps an agent's words out of Slack's markup", async () => {

@@ -1,6 +1,6 @@
-import type { Driver } from '@hubu/database';
+import type { Driver, Reader } from '@hubu/database';
 import { lookup } from '../books/lookup';
-import { tables, type Notification } from '../generated';
+import { tables, type Notification, type PrismaClient, type Webhook } from '../generated';
 
 export const webhookById = lookup(tables.webhook, 'id');
 
@@ -8,9 +8,43 @@ const AT_ONCE = 32;
 /** Longer than an attempt, so only a process that died leaves a notice for another to take. */
 const LEASE_MS = 20_000;
 
-export async function takeDue(database: Driver, now: Date): Promise<Notification[]> {
-  const clauses = `WHERE "dueAt" <= ? ORDER BY "dueAt" LIMIT ${AT_ONCE}`;
-  const due = await database.reader.select(tables.notification, clauses, [now]);
+export async function findLiveWebhook(reader: Reader, id: string): Promise<Webhook | undefined> {
+  return (await reader.find(tables.webhook, ['id'], [[id]])).find(({ removedAt }) => !removedAt);
+}
+
+export function readWebhooks(
+  prisma: PrismaClient,
+  ownerId: string,
+  before: bigint,
+  take: number,
+): Promise<Webhook[]> {
+  return prisma.webhook.findMany({
+    where: { ownerId, removedAt: null, sequence: { lt: before } },
+    orderBy: { sequence: 'desc' },
+    take,
+  });
+}
+
+export function countWaiting(prisma: PrismaClient, webhookId: string): Promise<number> {
+  return prisma.notification.count({ where: { webhookId } });
+}
+
+export async function readWebhooksWithDue(reader: Reader, now: Date): Promise<string[]> {
+  const rows = await reader.query<{ id: string }>(
+    `SELECT "id" FROM "Webhook" WHERE EXISTS
+       (SELECT 1 FROM "Notification" WHERE "webhookId" = "Webhook"."id" AND "dueAt" <= ?)`,
+    [now],
+  );
+  return rows.map(({ id }) => id);
+}
+
+export async function takeDue(
+  database: Driver,
+  webhookId: string,
+  now: Date,
+): Promise<Notification[]> {
+  const clauses = `WHERE "webhookId" = ? AND "dueAt" <= ? ORDER BY "dueAt" LIMIT ${AT_ONCE}`;
+  const due = await database.reader.select(tables.notification, clauses, [webhookId, now]);
   if (due.length === 0) return due;
 
   return database.transact(async (transaction) => {

@@ -1,14 +1,12 @@
 import type { InitInput } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
 import { command, type Command } from '../books/command';
-import { lookup } from '../books/lookup';
 import { present } from '../books/present';
 import { refuse } from '../books/refusals';
-import { credentialById } from '../credentials/change-credential';
+import { credentialById } from '../credentials/store';
 import { tables, type Owner } from '../generated';
 import { DEFAULT_DISPLAY_NAME, newOwner } from './new-owner';
-
-const ownerByUsername = lookup(tables.owner, 'username');
+import { ownerByUsername } from './store';
 
 /** Creates an owner, or finds the one whose username was sent alone, and has the caller act as it. */
 export function initOwner(caller: Caller, input: InitInput): Command<Owner> {

@@ -3,7 +3,6 @@ import type { AppliedPolicy, ApplyPolicyInput, HubuRefusal } from '@hubu/contrac
 import { loadAgent } from '../agents/store';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
-import { lookup } from '../books/lookup';
 import { refuse } from '../books/refusals';
 import { tables, type Policy } from '../generated';
 import {
@@ -18,9 +17,8 @@ import {
 } from './assignments';
 import type { Draft } from './draft';
 import { summaryView } from './show';
+import { policyByKey } from './store';
 import { loadUnknownIdWarnings, sharedChangeWarnings } from './warnings';
-
-const policyByKey = lookup(tables.policy, 'ownerId', 'declarativeKey');
 
 /** Makes the draft the current revision of its key, and assigns it. Repeating it changes nothing. */
 export function applyPolicy(

@@ -1,8 +1,7 @@
 import type { Books } from '../books/books';
-import { lookup } from '../books/lookup';
 import { present } from '../books/present';
 import { tables, type Agent, type Owner, type Policy, type PolicyChange } from '../generated';
-import { policyById } from './policy-in-force';
+import { agentsOfPolicy, policyById } from './store';
 
 /** Whoever can have a policy: an agent, or an owner on behalf of all their other agents. */
 export type Holder = Agent | Owner;
@@ -15,8 +14,6 @@ export interface Assignment {
 export type Author = Pick<PolicyChange, 'actor' | 'source'>;
 
 export const DEFAULT_SOURCE = 'api';
-
-const agentsOfPolicy = lookup(tables.agent, 'policyId');
 
 function isAgent(holder: Holder): holder is Agent {
   return 'accountId' in holder;

@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { HubuInput, HubuRefusal, PolicyDiff } from '@hubu/contracts/hubu';
 import type { Policy as PolicyText } from '@hubu/policy';
 import { refuse } from '../books/refusals';
-import type { Selection } from './select-policy';
+import type { SelectedPolicy } from './select-policy';
 import { readRevision } from './store';
 
 /** Lists compare whole and a policy has no other nesting, so these are all its paths. */
 const PATHS = ['default_effect', 'id', 'rules', 'version'] as const;
 
 export async function diffPolicy(
-  { reader, documents, policy }: Selection,
+  { reader, documents, policy }: SelectedPolicy,
   { from_revision, to_revision = policy.revision }: HubuInput<'diffPolicy'>,
 ): Promise<PolicyDiff | HubuRefusal> {
   const older = await readRevision(reader, policy, from_revision);

@@ -2,14 +2,14 @@ import { Refusal } from '@hubu/contracts';
 import type { HubuInput, HubuRefusal, PolicyHistory } from '@hubu/contracts/hubu';
 import type { Cursors } from '@hubu/cursor';
 import type { Assignment } from './assignments';
-import { mayKnowOf, type Selection } from './select-policy';
+import { mayKnowOf, type SelectedPolicy } from './select-policy';
 import { readChangesBefore, readRevisionsBefore } from './store';
 
 /** One cursor carries on in both lists, each of which gives up to `limit` rows a page. */
 type Position = [revision: number, sequence: number];
 
 export async function readPolicyHistory(
-  { reader, documents, caller, owner, policy }: Selection,
+  { reader, documents, caller, owner, policy }: SelectedPolicy,
   cursors: Cursors,
   { limit, cursor }: HubuInput<'getPolicyHistory'>,
 ): Promise<PolicyHistory | HubuRefusal> {

@@ -6,9 +6,9 @@ import type { Caller } from '../access/caller';
 import { present } from '../books/present';
 import { tables, type Owner, type Policy } from '../generated';
 import { readSnapshot, type Hubu } from '../hubu';
+import { readOwner } from '../owners/store';
 import { readPage } from '../paging';
 import { assignmentOf, type Holder } from './assignments';
-import { readOwner } from './select-policy';
 import { summaryView } from './show';
 import { readDefaultOrUnassigned, readOverridingAgents } from './store';
 
@@ -27,7 +27,7 @@ export function listPolicies(
 ): Promise<HubuOutput<'listPolicies'> | HubuRefusal> {
   return readSnapshot(hubu, async (snapshot) => {
     const { reader, documents } = snapshot;
-    const owner = await readOwner(snapshot, caller);
+    const owner = await readOwner(reader, caller.ownerId);
     const page = await readPage<Entry>(hubu.cursors, input, {
       owner: owner.id,
       kind: 'policies',

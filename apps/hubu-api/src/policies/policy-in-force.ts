@@ -6,11 +6,9 @@ import {
 } from '@hubu/policy';
 import { LRUCache } from 'lru-cache';
 import type { Books } from '../books/books';
-import { lookup } from '../books/lookup';
 import { present } from '../books/present';
-import { tables, type Agent, type Policy } from '../generated';
-
-export const policyById = lookup(tables.policy, 'id');
+import type { Agent, Policy } from '../generated';
+import { policyById } from './store';
 
 const DETAILS = ['model', 'image_size'] as const;
 

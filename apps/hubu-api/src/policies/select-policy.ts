@@ -1,13 +1,14 @@
 import { Refusal } from '@hubu/contracts';
 import type { HubuRefusal, PolicySelector } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
-import { present } from '../books/present';
+import { readAgent } from '../agents/store';
 import { notFound, refuse } from '../books/refusals';
-import { tables, type Agent, type Owner, type Policy } from '../generated';
+import { tables, type Owner, type Policy } from '../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../hubu';
+import { readOwner } from '../owners/store';
 import type { Assignment } from './assignments';
 
-export interface Selection extends Snapshot {
+export interface SelectedPolicy extends Snapshot {
   caller: Caller;
   owner: Owner;
   policy: Policy;
@@ -18,17 +19,13 @@ export function readSelected<Result>(
   hubu: Hubu,
   caller: Caller,
   selector: PolicySelector,
-  read: (selection: Selection) => Promise<Result>,
+  read: (selection: SelectedPolicy) => Promise<Result>,
 ): Promise<Result | HubuRefusal> {
   return readSnapshot(hubu, async (snapshot) => {
-    const owner = await readOwner(snapshot, caller);
+    const owner = await readOwner(snapshot.reader, caller.ownerId);
     const policy = await selectPolicy(snapshot, caller, owner, selector);
     return policy instanceof Refusal ? policy : read({ ...snapshot, caller, owner, policy });
   });
-}
-
-export async function readOwner({ reader }: Snapshot, caller: Caller): Promise<Owner> {
-  return present((await reader.find(tables.owner, ['id'], [[caller.ownerId]]))[0]);
 }
 
 /** An agent may learn that its policy is the default or its own, but not who else has it. */
@@ -44,11 +41,8 @@ async function selectPolicy(
   selector: PolicySelector,
 ): Promise<Policy | HubuRefusal> {
   const agentId = selector.agent_id ?? caller.agentId;
-  let agent: Agent | undefined;
-  if (agentId) {
-    [agent] = await reader.find(tables.agent, ['id'], [[agentId]]);
-    if (!agent || !caller.reaches({ ownerId: agent.ownerId, agentId })) return notFound('agent');
-  }
+  const agent = agentId ? await readAgent(reader, caller, agentId) : undefined;
+  if (agent instanceof Refusal) return agent;
 
   const inForce = agent?.policyId ?? owner.policyId;
   const id = selector.policy_id ?? inForce;

@@ -3,7 +3,7 @@ import type { Policy as PolicyText } from '@hubu/policy';
 import { present } from '../books/present';
 import { tables, type Policy } from '../generated';
 import { assignmentOf, holdersOf } from './assignments';
-import { mayKnowOf, type Selection } from './select-policy';
+import { mayKnowOf, type SelectedPolicy } from './select-policy';
 
 type Head = Pick<
   ShownPolicy,
@@ -32,7 +32,7 @@ export function summaryView(
 }
 
 export async function showPolicy(
-  selection: Selection,
+  selection: SelectedPolicy,
 ): Promise<ShownPolicy & { policy: PolicyText }> {
   const { reader, documents, caller, owner, policy } = selection;
   await documents.load([policy.documentId]);

@@ -1,4 +1,5 @@
 import type { Reader } from '@hubu/database';
+import { lookup } from '../books/lookup';
 import {
   tables,
   type Agent,
@@ -7,6 +8,10 @@ import {
   type PolicyChange,
   type PolicyRevision,
 } from '../generated';
+
+export const policyById = lookup(tables.policy, 'id');
+export const policyByKey = lookup(tables.policy, 'ownerId', 'declarativeKey');
+export const agentsOfPolicy = lookup(tables.agent, 'policyId');
 
 export async function readRevision(
   reader: Reader,

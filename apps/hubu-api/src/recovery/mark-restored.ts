@@ -7,7 +7,7 @@ import { createWriter } from '../books/writer';
 import { changeFreeze } from '../freezes/set-frozen';
 import { loadFreezesInForce } from '../freezes/store';
 import { tables } from '../generated';
-import { lapseIfDue } from '../spend/lapse';
+import { expireRequest } from '../spend/lapse';
 import { nothing } from '../spend/sweep';
 import { putInDoubt } from './doubt';
 import { loadUnfinished } from './store';
@@ -31,13 +31,8 @@ const doubtSome = command({
   load: loadUnfinished,
   decide(books, unfinished) {
     for (const authorization of unfinished) {
-      if (authorization.state === 'needs_approval') {
-        const ended = { dueAt: books.now, approvalExpiresAt: books.now };
-        books.update(tables.authorization, authorization, ended);
-        lapseIfDue(books, authorization);
-      } else {
-        putInDoubt(books, authorization);
-      }
+      if (authorization.state === 'needs_approval') expireRequest(books, authorization);
+      else putInDoubt(books, authorization);
     }
     return unfinished.length;
   },

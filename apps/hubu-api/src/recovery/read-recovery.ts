@@ -1,22 +1,12 @@
-import { RESTORE, type Recovery } from '@hubu/contracts/hubu';
+import type { Recovery } from '@hubu/contracts/hubu';
 import type { PrismaClient } from '../generated';
 import { GAP_STARTS } from './mark-restored';
+import { readRestoreFreezes, readReview } from './store';
 
 export async function readRecovery(prisma: PrismaClient): Promise<Recovery> {
-  const freezes = await prisma.freeze.findMany({
-    where: { subjectId: RESTORE, liftedAt: null },
-    orderBy: { ownerId: 'asc' },
-  });
   const owners: Recovery['owners'] = [];
-  for (const { ownerId, reason, frozenAt } of freezes) {
-    const [owner, inDoubt, credentials] = await Promise.all([
-      prisma.owner.findUniqueOrThrow({ where: { id: ownerId } }),
-      prisma.authorization.count({ where: { ownerId, state: 'reconciliation_required' } }),
-      prisma.credential.findMany({
-        where: { ownerId, revokedAt: null, kind: { not: 'installation' } },
-        orderBy: { sequence: 'asc' },
-      }),
-    ]);
+  for (const { ownerId, reason, frozenAt } of await readRestoreFreezes(prisma)) {
+    const [owner, inDoubt, credentials] = await readReview(prisma, ownerId);
     owners.push({
       owner_id: ownerId,
       display_name: owner.displayName,

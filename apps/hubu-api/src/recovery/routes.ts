@@ -1,14 +1,13 @@
-import { RESTORE } from '@hubu/contracts/hubu';
-import { command, type Command } from '../books/command';
+import { findAgent } from '../agents/store';
 import { notFound } from '../books/refusals';
-import { changeFreeze } from '../freezes/set-frozen';
-import { loadFreezesInForce } from '../freezes/store';
 import type { HandlersFor, Hubu } from '../hubu';
+import { findOwner } from '../owners/store';
 import { bookLostSpend } from './book-lost-spend';
+import { finishRecovery } from './finish-recovery';
 import { readRecovery } from './read-recovery';
 
 export function recoveryHandlers({
-  database: { prisma },
+  database: { prisma, reader },
   writer,
   leases,
 }: Hubu): HandlersFor<'getRecovery' | 'bookLostSpend' | 'finishRecovery'> {
@@ -16,26 +15,15 @@ export function recoveryHandlers({
     getRecovery: () => readRecovery(prisma),
 
     async bookLostSpend(input, caller) {
-      const agent = await prisma.agent.findUnique({ where: { id: input.agent_id } });
+      const agent = await findAgent(reader, input.agent_id);
       if (!agent) return notFound('agent');
       const booking = bookLostSpend(caller, input, leases.default_lease_profile);
       return writer.run({ ownerId: agent.ownerId }, booking);
     },
 
     async finishRecovery({ owner_id: ownerId }, { actor }) {
-      const owner = await prisma.owner.findUnique({ where: { id: ownerId } });
-      return owner ? writer.run({ ownerId }, liftRestoreFreeze(actor)) : notFound('user');
+      const owner = await findOwner(reader, ownerId);
+      return owner ? writer.run({ ownerId }, finishRecovery(actor)) : notFound('user');
     },
   };
-}
-
-function liftRestoreFreeze(actor: string): Command<{ changed: boolean }> {
-  return command({
-    lane: 'administer',
-    load: loadFreezesInForce,
-    decide(books, inForce) {
-      const subject = { scope: 'owner', subjectId: RESTORE } as const;
-      return { changed: changeFreeze(books, inForce, { subject, frozen: false, actor }).changed };
-    },
-  });
 }

@@ -1,5 +1,13 @@
+import { RESTORE } from '@hubu/contracts/hubu';
 import type { Books } from '../books/books';
-import { tables, type Authorization } from '../generated';
+import {
+  tables,
+  type Authorization,
+  type Credential,
+  type Freeze,
+  type Owner,
+  type PrismaClient,
+} from '../generated';
 
 const MAX_PER_BATCH = 1000;
 
@@ -10,4 +18,26 @@ export function loadUnfinished(books: Books): Promise<Authorization[]> {
     `WHERE "ownerId" = ? AND "dueAt" IS NOT NULL LIMIT ${MAX_PER_BATCH}`,
     [books.owner.id],
   );
+}
+
+export function readRestoreFreezes(prisma: PrismaClient): Promise<Freeze[]> {
+  return prisma.freeze.findMany({
+    where: { subjectId: RESTORE, liftedAt: null },
+    orderBy: { ownerId: 'asc' },
+  });
+}
+
+/** What a person looks at before they let an owner spend again. */
+export function readReview(
+  prisma: PrismaClient,
+  ownerId: string,
+): Promise<[owner: Owner, claimsInDoubt: number, working: Credential[]]> {
+  return Promise.all([
+    prisma.owner.findUniqueOrThrow({ where: { id: ownerId } }),
+    prisma.authorization.count({ where: { ownerId, state: 'reconciliation_required' } }),
+    prisma.credential.findMany({
+      where: { ownerId, revokedAt: null, kind: { not: 'installation' } },
+      orderBy: { sequence: 'asc' },
+    }),
+  ]);
 }

@@ -1,6 +1,6 @@
 import type { Reader } from '@hubu/database';
-import { MAX_UNITS } from '@hubu/money';
 import { tables, type JournalBlock } from '../generated';
+import { MAX_POSITION } from '../paging';
 import {
   addGroups,
   END_OF_TIME,
@@ -14,7 +14,7 @@ import { Tally } from './tally';
 export async function readLastBlock(
   reader: Reader,
   stream: Stream,
-  watermark = MAX_UNITS,
+  watermark = MAX_POSITION,
 ): Promise<JournalBlock | undefined> {
   const [block] = await reader.select(
     tables.journalBlock,

@@ -3,7 +3,7 @@ import { BUILT_IN_SCOPES, type CatalogScope, type ExecutionScope } from '@hubu/c
 import { readSnapshot, type HandlersFor, type Hubu } from '../hubu';
 import { readPage } from '../paging';
 import { registerScope } from './register-scope';
-import { readEntries, type Entry } from './store';
+import { readCatalog, type CatalogEntry } from './store';
 
 export function scopeHandlers(hubu: Hubu): HandlersFor<'registerScope' | 'listScopes'> {
   return {
@@ -13,12 +13,12 @@ export function scopeHandlers(hubu: Hubu): HandlersFor<'registerScope' | 'listSc
     },
 
     async listScopes(input, { ownerId }) {
-      const page = await readPage<Entry>(hubu.cursors, input, {
+      const page = await readPage<CatalogEntry>(hubu.cursors, input, {
         owner: ownerId,
         kind: 'scopes',
         positionOf: (entry) => entry.position,
         fetch: (before, take) =>
-          readSnapshot(hubu, (snapshot) => readEntries(snapshot, ownerId, before, take)),
+          readSnapshot(hubu, (snapshot) => readCatalog(snapshot, ownerId, before, take)),
       });
       if (page instanceof Refusal) return page;
       const scopes = page.rows.map(({ scope }) => scopeView(scope));

@@ -2,7 +2,7 @@ import { BUILT_IN_SCOPES, type ExecutionScope } from '@hubu/contracts/hubu';
 import { tables } from '../generated';
 import type { Snapshot } from '../hubu';
 
-export interface Entry {
+export interface CatalogEntry {
   scope: ExecutionScope;
   position: bigint;
 }
@@ -13,12 +13,12 @@ const BUILT_IN_ENTRIES = BUILT_IN_SCOPES.map((scope, index) => ({
   position: BigInt(-index),
 }));
 
-export async function readEntries(
+export async function readCatalog(
   { reader, documents }: Snapshot,
   ownerId: string,
   before: bigint,
   take: number,
-): Promise<Entry[]> {
+): Promise<CatalogEntry[]> {
   const rows = await reader.select(
     tables.registeredScope,
     'WHERE "ownerId" = ? AND "sequence" < ? ORDER BY "sequence" DESC LIMIT ?',

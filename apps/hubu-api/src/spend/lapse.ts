@@ -3,7 +3,7 @@ import { command, type Command } from '../books/command';
 import type { Outcome } from '../books/outcomes';
 import { present } from '../books/present';
 import { loadFunds } from '../budgets/store';
-import type { Authorization } from '../generated';
+import { tables, type Authorization } from '../generated';
 import { thaw } from './hold';
 import { recordStep } from './record-step';
 import { changesWhenDue, isDue, type LapsingState } from './states';
@@ -40,4 +40,10 @@ export function lapseIfDue(books: Books, authorization: Authorization): void {
     occurredAt: present(authorization.dueAt),
     changes: changesWhenDue(authorization),
   });
+}
+
+/** Ends a request that waits for a person, as if its time had run out just now. */
+export function expireRequest(books: Books, request: Authorization): void {
+  books.update(tables.authorization, request, { dueAt: books.now, approvalExpiresAt: books.now });
+  lapseIfDue(books, request);
 }

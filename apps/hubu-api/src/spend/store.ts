@@ -9,6 +9,12 @@ import { documentIdsOf } from './terms';
 export const authorizationById = lookup(tables.authorization, 'id');
 export const authorizationByToken = lookup(tables.authorization, 'tokenId');
 export const authorizationByClaim = lookup(tables.authorization, 'claimId');
+export const authorizationsInScope = lookup(
+  tables.authorization,
+  'agentId',
+  'state',
+  'scopeDocumentId',
+);
 const attemptsOfOperation = lookup(tables.authorization, 'agentId', 'operationKey');
 
 /** Bounds one batch. The rest follow in the next, and `asOf` covers them until then. */

@@ -19,10 +19,20 @@ export function readOwnerBudgets(prisma: PrismaClient, ownerId: string): Promise
   return prisma.budget.findMany({ where: { ownerId, revokedAt: null } });
 }
 
-/** Neither revoked nor expired. */
-export function liveAt(now: Date): {
-  revokedAt: null;
-  OR: { endingBefore: { gt: Date } | null }[];
-} {
-  return { revokedAt: null, OR: [{ endingBefore: null }, { endingBefore: { gt: now } }] };
+/** Newest first. With `liveAt`, only those neither revoked nor expired by then. */
+export function readTargets(
+  prisma: PrismaClient,
+  { ownerId, liveAt }: { ownerId: string; liveAt: Date | undefined },
+  before: bigint,
+  take: number,
+): Promise<SpendingTarget[]> {
+  const live = liveAt && {
+    revokedAt: null,
+    OR: [{ endingBefore: null }, { endingBefore: { gt: liveAt } }],
+  };
+  return prisma.spendingTarget.findMany({
+    where: { ownerId, sequence: { lt: before }, ...live },
+    orderBy: { sequence: 'desc' },
+    take,
+  });
 }

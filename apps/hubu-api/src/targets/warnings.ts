@@ -1,5 +1,5 @@
 import type { Budget as BudgetView, TargetWarning } from '@hubu/contracts/hubu';
-import type { WarnOfTargets } from '../budgets/routes';
+import type { WarnOfTargets } from '../budgets/with-warnings';
 import { overlaps, windowStatus } from '../budgets/window';
 import type { Budget, SpendingTarget } from '../generated';
 import { TARGET_CURRENCY, targetView } from './allocation';

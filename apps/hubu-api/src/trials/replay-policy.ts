@@ -1,23 +1,21 @@
 import { Refusal } from '@hubu/contracts';
 import {
   REPLAY_STRETCH,
-  showMoney,
   type HubuRefusal,
   type PolicyReplay,
   type ReplayPolicyInput,
 } from '@hubu/contracts/hubu';
-import { compilePolicy, type CompiledPolicy, type Effect } from '@hubu/policy';
+import { compilePolicy } from '@hubu/policy';
 import type { Caller } from '../access/caller';
 import { readAgent } from '../agents/store';
 import { lastBefore } from '../books/bisect';
 import { Documents } from '../books/documents';
-import type { Currency } from '../generated';
 import type { Hubu } from '../hubu';
+import { readOwner } from '../owners/store';
 import { readDraft } from '../policies/draft';
 import { letOthersRun } from '../rollups/stream';
-import { factsOf } from '../spend/admit';
-import { rulingOf, scopeOf } from '../spend/terms';
-import { readOtherwiseGoverned, readPastRequests, type PastRequest } from './store';
+import { Differences } from './differences';
+import { readOtherwiseGoverned, readPastRequests } from './store';
 
 /** Sequences read at a time: a few milliseconds' worth. */
 const SLICE = 1000;
@@ -32,17 +30,17 @@ interface Position {
 
 /** Compares what a draft says of past requests with what policy said then. Budgets play no part. */
 export async function replayPolicy(
-  { database: { reader, prisma }, documentCache, cursors }: Hubu,
+  { database: { reader }, documentCache, cursors }: Hubu,
   caller: Caller,
   input: ReplayPolicyInput,
   stretch = REPLAY_STRETCH,
 ): Promise<PolicyReplay | HubuRefusal> {
   const draft = await readDraft(input);
   if (draft instanceof Refusal) return draft;
-  const only = input.agent_id ? await readAgent(prisma, caller, input.agent_id) : undefined;
+  const only = input.agent_id ? await readAgent(reader, caller, input.agent_id) : undefined;
   if (only instanceof Refusal) return only;
 
-  const owner = await prisma.owner.findUniqueOrThrow({ where: { id: caller.ownerId } });
+  const owner = await readOwner(reader, caller.ownerId);
   const filters = { draft: draft.payloadHash, since: input.since, agent: only?.id };
   const binding = { owner: owner.id, kind: 'policy-replay', filters };
   const last = Number(owner.sequence);
@@ -55,7 +53,11 @@ export async function replayPolicy(
 
   const exempt = only ? new Set() : await readOtherwiseGoverned(reader, owner.id, draft.key);
   const documents = new Documents(reader, documentCache);
-  const tally = new Tally(compilePolicy(draft.text), documents, input.examples ?? DEFAULT_EXAMPLES);
+  const differences = new Differences(
+    compilePolicy(draft.text),
+    documents,
+    input.examples ?? DEFAULT_EXAMPLES,
+  );
   let skipped = 0;
   for (let read = 0; position.next > position.first && read + SLICE <= stretch;) {
     const after = Math.max(position.next - SLICE, position.first);
@@ -63,7 +65,7 @@ export async function replayPolicy(
     await documents.load(requests.flatMap((each) => [each.scopeDocumentId, each.rulingDocumentId]));
     for (const request of requests) {
       if (exempt.has(request.agentId)) skipped++;
-      else if (!only || request.agentId === only.id) tally.add(request);
+      else if (!only || request.agentId === only.id) differences.add(request);
     }
     position.next = after;
     read += requests.length;
@@ -72,62 +74,9 @@ export async function replayPolicy(
 
   const left = position.next - position.first;
   return {
-    ...tally.result(),
+    ...differences.result(),
     skipped,
     progress: left > 0 ? 1 - left / (position.last - position.first) : 1,
     next_cursor: left > 0 ? cursors.issue(binding, position) : null,
   };
-}
-
-interface Change {
-  from: Effect;
-  to: Effect;
-  currency: Currency;
-  requests: number;
-  units: bigint;
-}
-
-class Tally {
-  private examined = 0;
-  private readonly changes = new Map<string, Change>();
-  private readonly examples: PolicyReplay['examples'] = [];
-
-  constructor(
-    private readonly draft: CompiledPolicy,
-    private readonly documents: Documents,
-    private readonly maxExamples: number,
-  ) {}
-
-  add(request: PastRequest): void {
-    const { id, agentId, createdAt, amountUnits, currency } = request;
-    const scope = scopeOf(this.documents, request);
-    const { effect: to, summary } = this.draft.evaluate(factsOf(agentId, { ...request, scope }));
-    const from = rulingOf(this.documents, request).evaluation.effect;
-    this.examined++;
-    if (from === to) return;
-
-    const kind = `${from} ${to} ${currency}`;
-    const change = this.changes.get(kind) ?? { from, to, currency, requests: 0, units: 0n };
-    change.requests++;
-    change.units += amountUnits;
-    this.changes.set(kind, change);
-    if (this.examples.length >= this.maxExamples) return;
-    this.examples.push({
-      decision_id: id,
-      created_at: new Date(Number(createdAt)).toISOString(),
-      agent_id: agentId,
-      from,
-      to,
-      ...showMoney({ amount: amountUnits }, currency),
-      summary,
-    });
-  }
-
-  result(): Pick<PolicyReplay, 'examined' | 'changes' | 'examples'> {
-    const changes = [...this.changes.values()].map(({ units, currency, ...change }) => ({
-      ...change,
-      ...showMoney({ amount: units }, currency),
-    }));
-    return { examined: this.examined, changes, examples: this.examples };
-  }
 }

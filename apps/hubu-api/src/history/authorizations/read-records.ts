@@ -8,13 +8,13 @@ import {
 } from '@hubu/contracts/hubu';
 import type { Caller } from '../../access/caller';
 import { notFound } from '../../books/refusals';
+import { readById } from '../../books/rows-by-id';
 import { tables, type Authorization } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readPage } from '../../paging';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readAuthorization, readInStates, readLatestRevision } from '../../spend/store';
 import { readAdjustments } from '../ledger/store';
-import { readById } from '../rows-by-id';
 import { readSelection } from '../selection';
 import { isUndenied, recordView } from './views';
 

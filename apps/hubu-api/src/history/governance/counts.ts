@@ -2,11 +2,11 @@ import type { GovernanceSummary } from '@hubu/contracts/hubu';
 import type { Reader } from '@hubu/database';
 import { CURRENCIES, toMoney } from '@hubu/money';
 import { OUTCOME_BITS, type Outcome } from '../../books/outcomes';
+import { readById } from '../../books/rows-by-id';
 import { tables, type Currency, type DenialReason } from '../../generated';
 import type { Journal, StepFilter } from '../../rollups/journal';
 import type { JournalTally } from '../../rollups/journal-spans';
 import { Tally } from '../../rollups/tally';
-import { readById } from '../rows-by-id';
 import { CATEGORIES, categoryOf, outcomesIn } from './facts';
 
 export type Counts = Pick<

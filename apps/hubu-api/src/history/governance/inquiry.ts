@@ -6,15 +6,14 @@ import {
   type HubuRefusal,
 } from '@hubu/contracts/hubu';
 import type { CursorBinding, Cursors } from '@hubu/cursor';
-import { MAX_UNITS } from '@hubu/money';
 import type { Caller } from '../../access/caller';
 import { outcomeBits } from '../../books/outcomes';
 import { refuse } from '../../books/refusals';
-import { tables } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { readOwner } from '../../owners/store';
+import { MAX_POSITION } from '../../paging';
 import { Journal, type StepFilter } from '../../rollups/journal';
 import { streamOf } from '../../rollups/stream';
-import { readById } from '../rows-by-id';
 import { readSelection, type Selection } from '../selection';
 import { captureView } from './capture';
 import { countBacklog, countFacts } from './counts';
@@ -69,7 +68,7 @@ export function inquire<Answer>(
     return answer({
       ...pinned,
       report: await reportOn(pinned, selection, query, token),
-      position: BigInt(place.position ?? MAX_UNITS),
+      position: BigInt(place.position ?? MAX_POSITION),
       cursorAt: (position) =>
         cursors.issue(binding('cursor'), { watermark, position: `${position}` }),
     });
@@ -103,7 +102,7 @@ function readPlace(
   if (pinned && paged && pinned.watermark !== paged.watermark) {
     return refuse(INVALID, 'cursor: belongs to another snapshot; send only one of the two');
   }
-  return paged ?? pinned ?? { watermark: `${MAX_UNITS}` };
+  return paged ?? pinned ?? { watermark: `${MAX_POSITION}` };
 }
 
 async function reportOn(
@@ -113,10 +112,7 @@ async function reportOn(
   token: string,
 ): Promise<GovernanceReport> {
   const { reader, now } = snapshot;
-  const [owners, whole] = await Promise.all([
-    readById(reader, tables.owner, [ownerId]),
-    journal.tally(),
-  ]);
+  const [owner, whole] = await Promise.all([readOwner(reader, ownerId), journal.tally()]);
   const scope = { agent_id: agentId, account_id: accountId };
   const captured_evidence_as_of = journal.recordedAt?.toISOString() ?? null;
   return {
@@ -135,7 +131,7 @@ async function reportOn(
       ...(await countFacts(reader, journal, whole, filter)),
       stage_counts_overlap: true,
       backlog: { scope, captured_evidence_as_of, ...countBacklog(whole) },
-      ...captureView(owners(ownerId), now),
+      ...captureView(owner, now),
     },
   };
 }

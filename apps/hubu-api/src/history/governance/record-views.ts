@@ -9,11 +9,11 @@ import { toMoney } from '@hubu/money';
 import type { Documents } from '../../books/documents';
 import { OUTCOME_BITS, type Outcome } from '../../books/outcomes';
 import { present } from '../../books/present';
+import { readById } from '../../books/rows-by-id';
 import { tables, type Authorization, type BudgetVersion, type Transition } from '../../generated';
 import type { Snapshot } from '../../hubu';
 import { VOID_REASON, wasVoided } from '../../spend/states';
 import { rulingOf, scopeOf } from '../../spend/terms';
-import { readById } from '../rows-by-id';
 import { categoryOf, recordIdOf, type Fact } from './facts';
 
 type Source = GovernanceRecord['source'];

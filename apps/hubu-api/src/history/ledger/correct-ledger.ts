@@ -3,21 +3,18 @@ import { postingDelta, toCost } from '@hubu/money';
 import type { Caller } from '../../access/caller';
 import type { Books } from '../../books/books';
 import { command, type Command } from '../../books/command';
-import { lookup } from '../../books/lookup';
 import { present } from '../../books/present';
 import { notFound, refuse } from '../../books/refusals';
 import { canCount, fundsOf } from '../../budgets/funds';
 import { moveFunds } from '../../budgets/move-funds';
-import { tables, type Posting } from '../../generated';
+import type { Posting } from '../../generated';
 import { costOf, post, postingById } from '../../ledger/post';
 import { authorizationById, loadRelated } from '../../spend/store';
-import { byPosition } from './store';
+import { adjustmentsOf, byPosition } from './store';
 import { transactionView, type Correction } from './views';
 
 /** Each correction reads its whole chain. */
 const MAX_CORRECTIONS = 100;
-
-const adjustmentsOf = lookup(tables.posting, 'originalId');
 
 /**
  * Brings a settled cost to what the provider really billed. No limit holds it back, and the budget

@@ -8,14 +8,14 @@ import {
 import type { Caller } from '../../access/caller';
 import type { Documents } from '../../books/documents';
 import { notFound } from '../../books/refusals';
+import { readById } from '../../books/rows-by-id';
 import { readBudget } from '../../budgets/store';
 import { readRange } from '../../finance/range';
 import { tables, type Posting } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { readOwner } from '../../owners/store';
 import { readPage } from '../../paging';
-import { readOwner } from '../../policies/select-policy';
 import { streamOf, type Stream } from '../../rollups/stream';
-import { readById } from '../rows-by-id';
 import { readSelection } from '../selection';
 import { readCoverage } from './coverage';
 import { readPostings } from './store';
@@ -45,7 +45,7 @@ export function listLedger<Row>(
     const { from, before: until } = input;
     const range =
       from || until
-        ? await readRange(reader, await readOwner(snapshot, caller), input, now)
+        ? await readRange(reader, await readOwner(reader, caller.ownerId), input, now)
         : undefined;
 
     const page = await readPage<Posting>(hubu.cursors, input, {
@@ -86,13 +86,13 @@ export function listWalletLedger(
     if (page instanceof Refusal) return page;
 
     const authorizationIds = page.rows.map((row) => row.authorizationId);
-    const [owners, authorizations] = await Promise.all([
-      readById(reader, tables.owner, [caller.ownerId]),
+    const [owner, authorizations] = await Promise.all([
+      readOwner(reader, caller.ownerId),
       readById(reader, tables.authorization, authorizationIds),
     ]);
     return {
       transactions: page.rows.map((row) =>
-        walletView(owners(row.ownerId), row, authorizations(row.authorizationId)),
+        walletView(owner, row, authorizations(row.authorizationId)),
       ),
       next_cursor: page.next_cursor,
     };

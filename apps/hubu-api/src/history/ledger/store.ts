@@ -1,6 +1,9 @@
 import type { Reader } from '@hubu/database';
+import { lookup } from '../../books/lookup';
 import { tables, type Posting } from '../../generated';
 import type { Stream } from '../../rollups/stream';
+
+export const adjustmentsOf = lookup(tables.posting, 'originalId');
 
 export function readPostings(
   reader: Reader,

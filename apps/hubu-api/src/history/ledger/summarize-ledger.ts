@@ -6,9 +6,10 @@ import {
   type HubuRefusal,
   type LedgerTotal,
 } from '@hubu/contracts/hubu';
-import { ATTO_SCALE, formatCost, MAX_UNITS, toExact } from '@hubu/money';
 import type { Caller } from '../../access/caller';
+import { sumView } from '../../finance/classify';
 import { readSnapshot, type Hubu } from '../../hubu';
+import { MAX_POSITION } from '../../paging';
 import {
   DAY_MS,
   readLedgerTotals,
@@ -17,7 +18,7 @@ import {
   type Measure,
 } from '../../rollups/ledger-totals';
 import { streamOf } from '../../rollups/stream';
-import { readEntries } from '../../scopes/store';
+import { readCatalog } from '../../scopes/store';
 import { readSelection } from '../selection';
 
 const BASIS =
@@ -35,7 +36,12 @@ export function summarizeLedger(
     if (selection instanceof Refusal) return selection;
 
     const { tally } = await readLedgerTotals(reader, streamOf(selection));
-    const catalog = await readEntries(snapshot, caller.ownerId, MAX_UNITS, Number.MAX_SAFE_INTEGER);
+    const catalog = await readCatalog(
+      snapshot,
+      caller.ownerId,
+      MAX_POSITION,
+      Number.MAX_SAFE_INTEGER,
+    );
     const merchants = catalog.map(({ scope }) => scope.billing_merchant);
     const from = utcDate(now.getTime() - (input.days - 1) * DAY_MS);
     const totalsBy = totalsIn(tally);
@@ -75,11 +81,8 @@ function totalsIn(tally: LedgerTally): (measure: Measure) => [string | null, Led
   return (wanted) =>
     sorted
       .filter(([[measure]]) => measure === wanted)
-      .map(([[, value, currency], { count, amount }]) => {
-        const cost = { amount, scale: ATTO_SCALE, currency };
-        return [
-          value,
-          { amount: { ...toExact(cost), display: formatCost(cost) }, chain_count: count },
-        ];
-      });
+      .map(([[, value, currency], { count, amount }]) => [
+        value,
+        { amount: sumView(amount, currency), chain_count: count },
+      ]);
 }

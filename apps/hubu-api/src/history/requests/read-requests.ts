@@ -5,8 +5,8 @@ import { lastBefore } from '../../books/bisect';
 import { notFound } from '../../books/refusals';
 import { tables, type Authorization } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { readOwner } from '../../owners/store';
 import { readPage } from '../../paging';
-import { readOwner } from '../../policies/select-policy';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readAuthorization, readInStates } from '../../spend/store';
 import { documentIdsOf } from '../../spend/terms';
@@ -53,7 +53,7 @@ export function listRequests(
 
 /** A request takes the number of its first step in the journal. */
 async function sequenceBefore(snapshot: Snapshot, caller: Caller, time: string): Promise<bigint> {
-  const { id: ownerId, sequence: last } = await readOwner(snapshot, caller);
+  const { id: ownerId, sequence: last } = await readOwner(snapshot.reader, caller.ownerId);
   return BigInt(
     await lastBefore(snapshot.reader, 'Transition', { ownerId, last }, Date.parse(time)),
   );

@@ -1,12 +1,12 @@
-import { MAX_UNITS } from '@hubu/money';
 import { splitIds } from '../../books/id-lists';
 import { remainingUnits } from '../../budgets/funds';
 import { readPresentFunds } from '../../budgets/store';
 import { describeFreeze } from '../../freezes/freeze-in-force';
-import { tables, type Currency } from '../../generated';
+import type { Currency } from '../../generated';
 import type { Snapshot } from '../../hubu';
+import { readOwner } from '../../owners/store';
+import { MAX_POSITION } from '../../paging';
 import { readPools } from '../../pools/store';
-import { readById } from '../rows-by-id';
 import type { WatchedAgent } from './store';
 
 /** Gives a test of whether a freeze or a spent pool stops an agent, whatever its own budget has. */
@@ -15,9 +15,9 @@ export async function readObstacles(
   ownerId: string,
   currency: Currency,
 ): Promise<(agent: WatchedAgent) => boolean> {
-  const [owners, pools] = await Promise.all([
-    readById(reader, tables.owner, [ownerId]),
-    readPools(reader, ownerId, MAX_UNITS, Number.MAX_SAFE_INTEGER),
+  const [owner, pools] = await Promise.all([
+    readOwner(reader, ownerId),
+    readPools(reader, ownerId, MAX_POSITION, Number.MAX_SAFE_INTEGER),
   ]);
   const funds = await readPresentFunds(reader, ownerId, pools, now);
   const fundsById = new Map(funds.map((each) => [each.budget.id, each]));
@@ -28,7 +28,7 @@ export async function readObstacles(
       .flatMap((id) => fundsById.get(id) ?? []);
     const poolsAbove = above.map(({ budget }) => budget);
     return (
-      describeFreeze(owners(ownerId), agent, poolsAbove) !== undefined ||
+      describeFreeze(owner, agent, poolsAbove) !== undefined ||
       above.some((each) => each.budget.currency === currency && remainingUnits(each) <= 0n)
     );
   };

@@ -6,21 +6,22 @@ import {
   type WatchRow,
   type WatchSnapshot,
 } from '@hubu/contracts/hubu';
-import { DEFAULT_CURRENCY, MAX_UNITS, toExact } from '@hubu/money';
+import { DEFAULT_CURRENCY, toExact } from '@hubu/money';
 import type { Caller } from '../../access/caller';
 import { present } from '../../books/present';
+import { readById } from '../../books/rows-by-id';
 import { limitOf, remainingUnits, type Funds } from '../../budgets/funds';
 import { readBudgets, readPresentFunds } from '../../budgets/store';
 import { windowStatus } from '../../budgets/window';
 import { tables, type Currency } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { costOf } from '../../ledger/post';
+import { MAX_POSITION } from '../../paging';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readInStates } from '../../spend/store';
 import { documentIdsOf, rulingOf } from '../../spend/terms';
 import { releaseReasonOf } from '../authorizations/views';
 import { trustedParties } from '../redaction';
-import { readById } from '../rows-by-id';
 import { readObstacles } from './obstacles';
 import { readWatchedAgents, type WatchedAgent } from './store';
 
@@ -59,7 +60,7 @@ async function readRows(
 ): Promise<WatchRow[]> {
   const { reader, now } = snapshot;
   const filter = { ownerId, agentId, all: false, now };
-  const live = await readBudgets(reader, filter, MAX_UNITS, Number.MAX_SAFE_INTEGER);
+  const live = await readBudgets(reader, filter, MAX_POSITION, Number.MAX_SAFE_INTEGER);
   const budgets = live.filter((budget) => budget.currency === currency);
   const counts = new Map<string | null, number>();
   for (const budget of budgets) counts.set(budget.agentId, (counts.get(budget.agentId) ?? 0) + 1);
@@ -107,7 +108,7 @@ async function readEvents(
   agents: readonly WatchedAgent[],
 ): Promise<WatchEvent[]> {
   const filter = { ownerId, agentId, states: [...UNDENIED_STATES, 'denied'] as const, now };
-  const rows = await readInStates(reader, filter, MAX_UNITS, RECENT_EVENTS);
+  const rows = await readInStates(reader, filter, MAX_POSITION, RECENT_EVENTS);
   const postingIds = rows.map((row) => row.postingId);
   const postings = await readById(reader, tables.posting, postingIds);
   await documents.load(rows.flatMap(documentIdsOf));

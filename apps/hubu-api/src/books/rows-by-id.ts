@@ -1,5 +1,5 @@
 import type { Reader, Table } from '@hubu/database';
-import { present } from '../books/present';
+import { present } from './present';
 
 /** Reads the rows that a page points to, and gives a way to get each. They must all exist. */
 export async function readById<Row extends { id: string }>(

@@ -1,34 +1,35 @@
 import type { ExecutionScope } from '@hubu/contracts/hubu';
 import type { Books } from '../books/books';
 import { documentOf } from '../books/documents';
-import { lookup } from '../books/lookup';
-import { tables, type Authorization } from '../generated';
+import type { Authorization } from '../generated';
 import { releaseHold } from '../spend/hold';
-import { lapseIfDue } from '../spend/lapse';
+import { expireRequest } from '../spend/lapse';
 import { asOf } from '../spend/states';
-import { loadRelated } from '../spend/store';
-
-const ofAgentInScope = lookup(tables.authorization, 'agentId', 'state', 'scopeDocumentId');
+import { loadRelated, authorizationsInScope } from '../spend/store';
 
 /**
  * What an agent has asked a person about one model, and not yet used. An SDK cannot name an
  * approval when it calls again, so these are matched by agent and model.
  */
-export class Requests {
+export class ApprovalRequests {
   private constructor(
     private readonly books: Books,
     private readonly liveLists: readonly Authorization[][],
   ) {}
 
-  static async load(books: Books, agentId: string, scope: ExecutionScope): Promise<Requests> {
+  static async load(
+    books: Books,
+    agentId: string,
+    scope: ExecutionScope,
+  ): Promise<ApprovalRequests> {
     const { id } = documentOf(scope);
     const lists = await Promise.all([
-      books.findAll(ofAgentInScope, agentId, 'needs_approval', id),
-      books.findAll(ofAgentInScope, agentId, 'authorized', id),
+      books.findAll(authorizationsInScope, agentId, 'needs_approval', id),
+      books.findAll(authorizationsInScope, agentId, 'authorized', id),
     ]);
     const stored = lists.flat();
     if (stored.length > 0) await Promise.all(stored.map((each) => loadRelated(books, each)));
-    return new Requests(books, lists);
+    return new ApprovalRequests(books, lists);
   }
 
   pendingFor(units: bigint): Authorization | undefined {
@@ -44,14 +45,7 @@ export class Requests {
 
   /** Makes room for a larger request, so that an agent that retries leaves a person just one. */
   withdrawPending(): void {
-    const { books } = this;
-    for (const request of this.inState('needs_approval')) {
-      books.update(tables.authorization, request, {
-        dueAt: books.now,
-        approvalExpiresAt: books.now,
-      });
-      lapseIfDue(books, request);
-    }
+    for (const request of this.inState('needs_approval')) expireRequest(this.books, request);
   }
 
   /** Approvals that the call outgrew would otherwise tie up the budget for a day. */
