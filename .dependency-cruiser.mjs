@@ -1,4 +1,4 @@
-const untangling = '^apps/(engram-api|gongbu-api)/';
+const untangling = '^apps/engram-api/';
 
 /** Imports go one way, between files and between folders. An import of a type counts. */
 export default {

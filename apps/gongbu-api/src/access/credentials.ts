@@ -1,5 +1,6 @@
 import { coalesceReads, type Driver } from '@hubu/database';
 import { hashToken, isSameSecret, newToken, type Vault } from '@hubu/service';
+import { editRow } from '../edit-row';
 import { tables, type Credential } from '../generated';
 import { unseal } from './unseal';
 
@@ -24,10 +25,7 @@ export function createCredentials(
 
   async function store(name: Credential['name'], value: string): Promise<void> {
     const row = { name, value, updatedAt: new Date() };
-    await database.transact(async (transaction) => {
-      await transaction.insert(tables.credential, [row], { skipExisting: true });
-      await transaction.update(tables.credential, [row], ['value', 'updatedAt']);
-    });
+    await editRow(database, tables.credential, row, () => row);
   }
 
   return {

@@ -1,6 +1,7 @@
 import type { ImageInput, ImageSize, InputOption, PriceUnit } from '@hubu/contracts/gongbu';
 import type { ExecutionScope } from '@hubu/contracts/hubu';
 import type { Cost } from '@hubu/money';
+import { z } from 'zod';
 import type { Usage } from '../prices/usage';
 
 export interface Dimensions {
@@ -66,6 +67,8 @@ export interface Adapter {
   /** Finishes from a checkpoint. It may ask about the work, and never submit it. */
   resume?(call: Call, checkpoint: unknown): Promise<void>;
 }
+
+export const tokenCount = z.int().min(0).max(1e9);
 
 export const SQUARE_SIZES = {
   '1k': { width: 1024, height: 1024 },

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FLUX_SCOPE } from '@hubu/contracts/hubu';
-import type { Cost } from '@hubu/money';
+import { MAX_UNITS, splitDecimal, type Cost } from '@hubu/money';
 import { LosslessNumber, parse } from 'lossless-json';
 import { z } from 'zod';
 import { get, parseAnswer, submit } from '../calls/exchange';
@@ -24,11 +24,9 @@ const credits = z
   .instanceof(LosslessNumber)
   .transform(({ value }) => value)
   .pipe(z.string().regex(/^\d{1,9}(\.\d{1,16})?$/))
-  .transform((digits): Cost => {
-    const [whole, places = ''] = digits.split('.');
-    return { amount: BigInt(whole + places), scale: places.length + 2, currency: 'usd' };
-  })
-  .refine(({ amount }) => amount < 2n ** 63n)
+  .transform(splitDecimal)
+  .transform(({ amount, scale }): Cost => ({ amount, scale: scale + 2, currency: 'usd' }))
+  .refine(({ amount }) => amount <= MAX_UNITS)
   .nullish();
 
 const parseExactly = (bytes: Buffer): unknown => parse(bytes.toString());

@@ -3,9 +3,8 @@ import { z } from 'zod';
 import { parseAnswer, submit } from '../calls/exchange';
 import { inlineImage } from '../calls/inline-images';
 import type { Usage } from '../prices/usage';
-import { SQUARE_SIZES, type Adapter } from './adapter';
+import { SQUARE_SIZES, tokenCount, type Adapter } from './adapter';
 
-const tokenCount = z.int().min(0).max(1e9);
 const byKind = z.object({ image_tokens: tokenCount }).nullish();
 
 const reportedUsage = z.object({

@@ -3,14 +3,14 @@ import type { Execution, executionRoutes } from '@hubu/contracts/gongbu';
 import type { Attempt } from '@hubu/executor';
 import { requestIdOf, type Handlers } from '@hubu/service';
 import { sees, type Caller } from '../access/authenticate';
-import { presentArtifact } from '../artifacts/present';
 import { artifactsOf } from '../artifacts/store';
+import { artifactView } from '../artifacts/views';
 import type { Gongbu } from '../gongbu';
 import { admit } from './admit';
 import { attestRedaction } from './attest-redaction';
-import { presentExecution } from './present';
 import { reconcile } from './reconcile';
 import { findAttempt } from './store';
+import { readExecutionView } from './views';
 
 const NOT_FOUND = new Refusal('not_found', 'no such execution for this account; check its id');
 
@@ -29,7 +29,7 @@ export function executionHandlers(gongbu: Gongbu): Handlers<typeof executionRout
   ): Promise<Execution | Refusal> {
     if (found instanceof Refusal) return found;
     const latest = waitMs > 0 ? await executor.wait(found.id, waitMs) : found;
-    return presentExecution(gongbu, latest ?? found, schemaVersion);
+    return readExecutionView(gongbu, latest ?? found, schemaVersion);
   }
 
   return {
@@ -45,7 +45,7 @@ export function executionHandlers(gongbu: Gongbu): Handlers<typeof executionRout
       const attempt = await find(caller, execution_id);
       if (attempt instanceof Refusal) return attempt;
       const stored = await artifactsOf(database.reader, execution_id);
-      const artifacts = stored.map((artifact) => presentArtifact(links, artifact));
+      const artifacts = stored.map((artifact) => artifactView(links, artifact));
       return { schema_version: 1, execution_id, artifacts };
     },
     async reconcileExecution(input, caller) {

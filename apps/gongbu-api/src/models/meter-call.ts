@@ -5,8 +5,8 @@ import { v7 as uuid } from 'uuid';
 import { admitCall } from './admission/admit-call';
 import { unavailable } from './admission/ask-hubu';
 import type { Call } from './call';
-import { estimateFor } from './cost/receipts';
 import type { Meter } from './meter';
+import { estimateFor } from './receipts';
 import { refuse, type ModelRefusal } from './refusals';
 import { Relay } from './upstream/relay';
 import { answerAsSandbox } from './upstream/sandbox';
@@ -71,8 +71,9 @@ export async function meterCall(meter: Meter, call: Call): Promise<ModelRefusal 
   }
 
   const timeoutMs = meter.config.GONGBU_MODEL_SILENCE_MS;
-  await executor.perform(claimId, { admit, send, timeoutMs, requestId: visit.requestId });
-  if (held) inFlight.end(held.accountId);
+  await executor
+    .perform(claimId, { admit, send, timeoutMs, requestId: visit.requestId })
+    .finally(() => held && inFlight.end(held.accountId));
   if (visit.isOver) return undefined;
   return isSent ? INTERRUPTED : NOT_STARTED;
 }

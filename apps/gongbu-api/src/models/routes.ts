@@ -5,13 +5,13 @@ import { HubuUnavailableError } from '@hubu/executor';
 import { refusalForError, type RenderRefusal } from '@hubu/service';
 import type { Router } from 'express';
 import { identify, NO_KEY, unavailable } from './admission/ask-hubu';
-import { prepareCall } from './call';
 import { countTokens } from './count-tokens';
 import { dialectOf, DIALECTS } from './dialects';
 import { ENDPOINTS } from './endpoints';
 import { listModels } from './list-models';
 import type { Meter } from './meter';
 import { meterCall } from './meter-call';
+import { prepareCall } from './prepare-call';
 import { modelStatus, refuse, type ModelRefusal } from './refusals';
 import { Visit, type ModelRoute } from './visit';
 

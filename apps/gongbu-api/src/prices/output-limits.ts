@@ -4,7 +4,10 @@ import type { ModelPrice } from './price-book';
 const MOST_BY_DEFAULT = 32_000;
 const UNKNOWN_MODEL_DEFAULT = 8192;
 
-/** The most that a model writes in one call, by the book's name for it. genai-prices has none. */
+/**
+ * The most that a model writes in one call, by the book's name for it. genai-prices has none, so
+ * these follow the model profiles of LangChain's provider packages, where those list the model.
+ */
 const MODELS_BY_LIMIT: [limit: number, models: string][] = [
   [4096, 'gpt-3.5-turbo gpt-3.5-turbo-1106 gpt-4-turbo gpt-4o-2024-05-13'],
   [4096, 'claude-3-haiku claude-3-sonnet claude-3-opus-latest'],
@@ -18,7 +21,14 @@ const MODELS_BY_LIMIT: [limit: number, models: string][] = [
   [65_536, 'o1-mini gemini-2.5-pro gemini-2.5-flash gemini-2.5-flash-lite'],
   [65_536, 'gemini-3-pro-preview gemini-3-flash-preview gemini-3.1-pro-preview'],
   [100_000, 'o1 o1-pro o3 o3-mini o3-pro o4-mini codex-mini'],
-  [128_000, 'gpt-5 gpt-5-mini gpt-5-nano gpt-5.1 gpt-5.2 gpt-5.3-codex gpt-5.4 claude-opus-4-6'],
+  [100_000, 'o3-deep-research o4-mini-deep-research'],
+  [128_000, 'gpt-5 gpt-5-mini gpt-5-nano gpt-5.1 gpt-5.2 gpt-5.3-codex gpt-5.4'],
+  [128_000, 'gpt-5.1-codex-mini gpt-5.2-pro gpt-5.4-pro gpt-5.5-pro'],
+  [128_000, 'claude-opus-4-6 claude-opus-4-7 claude-opus-4-8 claude-opus-5 claude-opus-5-5'],
+  [128_000, 'claude-sonnet-4-6 claude-sonnet-5 claude-sonnet-5-5 claude-haiku-5-5'],
+  [128_000, 'claude-fable-5 claude-fable-5-1'],
+  [130_000, 'gpt-5.5'],
+  [272_000, 'gpt-5-pro'],
 ];
 
 const LIMITS = new Map(

@@ -3,7 +3,7 @@ import { calcPrice } from '@pydantic/genai-prices';
 import fc from 'fast-check';
 import { Edition, ownPriceKey, type OwnPrice } from './edition';
 import { ListPrices, readBundledSource } from './list-prices';
-import { oddityOf } from './question';
+import { oddityOf } from './odd-prices';
 
 const NOW = new Date('2026-11-01T12:00:00Z');
 

@@ -2,9 +2,9 @@ import { invalidField, Refusal } from '@hubu/contracts';
 import { MODEL_DIALECTS, type ModelPriceView, type priceRoutes } from '@hubu/contracts/gongbu';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/authenticate';
-import { tables } from '../generated';
 import type { Gongbu } from '../gongbu';
 import { setPrice, unsetPrice } from './set-price';
+import { readAddedProviderNames } from './store';
 import { updatePrices } from './update-prices';
 
 export function priceHandlers(gongbu: Gongbu): Handlers<typeof priceRoutes, Caller> {
@@ -17,7 +17,7 @@ export function priceHandlers(gongbu: Gongbu): Handlers<typeof priceRoutes, Call
     prices.edition.view(provider, model, new Date());
 
   async function providersInUse(): Promise<string[]> {
-    const added = (await database.reader.select(tables.provider, '')).map(({ name }) => name);
+    const added = await readAddedProviderNames(database.reader);
     const priced = [...prices.edition.ownPrices.values()].map(({ provider }) => provider);
     return [...new Set([...MODEL_DIALECTS, 'sandbox', ...added, ...priced])];
   }

@@ -2,7 +2,7 @@ import { invalidField, Refusal } from '@hubu/contracts';
 import type { SetPriceInput } from '@hubu/contracts/gongbu';
 import { formatUnits, unitsOf } from '@hubu/money';
 import { ownPriceKey, type OwnPrice } from './edition';
-import { oddityOf, questioned } from './question';
+import { oddityOf, questioned } from './odd-prices';
 import { ownTariff } from './rates';
 import type { StoredPriceBook } from './stored-price-book';
 

@@ -2,10 +2,13 @@ import { Refusal } from '@hubu/contracts';
 import type { PriceSource } from '@hubu/contracts/gongbu';
 import type { Driver } from '@hubu/database';
 import { repeat, type Logger } from '@hubu/service';
+import PQueue from 'p-queue';
+import { editRow } from '../edit-row';
 import { tables } from '../generated';
 import { Edition, type OwnPrice } from './edition';
 import { ListPrices, readBundledSource } from './list-prices';
 import type { ModelPrice, PriceBook } from './price-book';
+import { readChangedSettings } from './store';
 
 /** The row of newer data. A model's key has a space in it, so it cannot be this one. */
 export const SOURCE_KEY = 'source';
@@ -17,7 +20,8 @@ export class StoredPriceBook implements PriceBook {
   edition: Edition;
   readonly stop: () => Promise<void>;
   private readonly revisions = new Map<string, number>();
-  private refreshing = Promise.resolve();
+  /** One at a time, so that an older read never replaces a newer one. */
+  private readonly refreshes = new PQueue({ concurrency: 1 });
 
   private constructor(
     private readonly database: Driver,
@@ -28,7 +32,7 @@ export class StoredPriceBook implements PriceBook {
     // A SQLite file has one process, which makes every change itself.
     this.stop =
       database.engine === 'sqlite'
-        ? () => this.refreshing
+        ? () => this.refreshes.onIdle()
         : repeat({ name: 'prices', pauseMs: REPLICA_POLL_MS, logger }, () => this.refresh());
   }
 
@@ -51,47 +55,33 @@ export class StoredPriceBook implements PriceBook {
     key: string,
     edit: (stored: Value | null) => Value | null | Refusal,
   ): Promise<Refusal | undefined> {
-    const refusal = await this.database.transact(async (transaction) => {
-      const blank = { key, json: 'null', revision: 0 };
-      await transaction.insert(tables.priceSetting, [blank], { skipExisting: true });
-      const [stored = blank] = await transaction.lock(tables.priceSetting, [key]);
-      const edited = edit(JSON.parse(stored.json));
+    const blank = { key, json: 'null', revision: 0 };
+    const row = await editRow(this.database, tables.priceSetting, blank, ({ json, revision }) => {
+      const edited = edit(JSON.parse(json));
       if (edited instanceof Refusal) return edited;
-      const row = { key, json: JSON.stringify(edited), revision: stored.revision + 1 };
-      await transaction.update(tables.priceSetting, [row], ['json', 'revision']);
-      return undefined;
+      return { key, json: JSON.stringify(edited), revision: revision + 1 };
     });
     await this.refresh();
-    return refusal;
+    return row instanceof Refusal ? row : undefined;
   }
 
-  /** One at a time, so that an older read never replaces a newer one. */
   private refresh(): Promise<void> {
-    const refreshed = this.refreshing.then(() => this.readChanges());
-    this.refreshing = refreshed.catch(() => undefined);
-    return refreshed;
+    return this.refreshes.add(() => this.readChanges());
   }
 
   private async readChanges(): Promise<void> {
-    const { reader } = this.database;
-    const stored = await reader.query<{ key: string; revision: number | bigint }>(
-      'SELECT "key", "revision" FROM "PriceSetting"',
-    );
-    const stale = stored.filter(
-      ({ key, revision }) => Number(revision) !== (this.revisions.get(key) ?? 0),
-    );
-    if (stale.length === 0) return;
+    const changed = await readChangedSettings(this.database.reader, this.revisions);
+    if (changed.length === 0) return;
 
-    const keys = stale.map(({ key }) => [key]);
     let { list } = this.edition;
     const ownPrices = new Map<string, OwnPrice>(this.edition.ownPrices);
-    for (const { key, json, revision } of await reader.find(tables.priceSetting, ['key'], keys)) {
+    for (const { key, json } of changed) {
       const value = JSON.parse(json);
       if (key === SOURCE_KEY) list = new ListPrices(this.bundled, value);
       else if (value) ownPrices.set(key, value);
       else ownPrices.delete(key);
-      this.revisions.set(key, revision);
     }
     this.edition = new Edition(list, ownPrices);
+    for (const { key, revision } of changed) this.revisions.set(key, revision);
   }
 }

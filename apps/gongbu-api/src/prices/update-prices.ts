@@ -3,7 +3,7 @@ import type { Refusal } from '@hubu/contracts';
 import type { PriceSource } from '@hubu/contracts/gongbu';
 import { ListPrices } from './list-prices';
 import type { ListPrice } from './listing';
-import { oddityOf, questioned } from './question';
+import { oddityOf, questioned } from './odd-prices';
 import { SOURCE_KEY, type StoredPriceBook } from './stored-price-book';
 
 /** Each entry is a provider and a model. */

@@ -31,7 +31,7 @@ const FALLBACKS: Record<TokenKind, TokenKind> = {
   outputImage: 'output',
 };
 
-export function rateOf(rates: TokenRates, kind: TokenKind): bigint {
+function rateOf(rates: TokenRates, kind: TokenKind): bigint {
   return rates[kind] ?? rateOf(rates, FALLBACKS[kind]);
 }
 
@@ -70,4 +70,16 @@ export function costOf(usage: Usage, tariff: Tariff, { fees }: ModelPrice): bigi
     if (count > 0) cost += BigInt(count) * rateOf(rates, kind as TokenKind);
   }
   return cost;
+}
+
+/** The highest rate that a token of any of these kinds has, in any of these tiers. */
+export function dearest(tiers: readonly TokenRates[], kinds: readonly TokenKind[]): bigint {
+  let most = 0n;
+  for (const rates of tiers) {
+    for (const kind of kinds) {
+      const rate = rateOf(rates, kind);
+      if (rate > most) most = rate;
+    }
+  }
+  return most;
 }

@@ -3,11 +3,12 @@ import { IMAGE_SIZES, type ExecutionTarget, type ImageSize } from '@hubu/contrac
 import type { Driver } from '@hubu/database';
 import { formatUnits, unitsOf } from '@hubu/money';
 import type { Adapter, Dimensions, PricedModel } from '../adapters/adapter';
-import { tables, type Provider } from '../generated';
+import type { Provider } from '../generated';
 import type { ModelPrice, PriceBook } from '../prices/price-book';
-import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './model-providers';
+import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './known-providers';
 import { holdsFor } from './metered-images';
 import { priceOf, rulesOf, type Price } from './pricing';
+import { readProviderRows } from './store';
 
 const WORKLOAD = 'image_generation';
 
@@ -44,7 +45,7 @@ export async function readCatalog({
   database: { reader },
   prices,
 }: CatalogSources): Promise<Catalog> {
-  const rows = await reader.select(tables.provider, 'ORDER BY "name"');
+  const rows = await readProviderRows(reader);
   const compatible = rows
     .filter(({ name, enabled }) => enabled && !isBuiltIn(name))
     .flatMap(({ name }) => providerNamed(name) ?? []);

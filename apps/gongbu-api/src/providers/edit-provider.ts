@@ -1,10 +1,9 @@
 import { Refusal } from '@hubu/contracts';
+import { editRow } from '../edit-row';
 import { tables } from '../generated';
 import { configure, defaultSettings, type CatalogSources, type Configured } from './catalog';
-import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './model-providers';
+import { BUILT_IN_PROVIDERS, isBuiltIn, providerNamed } from './known-providers';
 import type { Edit } from './rules';
-
-const EDITABLE = ['enabled', 'sealedKey', 'baseUrl', 'maxUnits', 'models', 'updatedAt'] as const;
 
 const NOT_FOUND = new Refusal(
   'not_found',
@@ -12,7 +11,6 @@ const NOT_FOUND = new Refusal(
     'or add an OpenAI-compatible server with a base_url and a name of up to 32 of a-z 0-9 -',
 );
 
-/** Applies an edit under the provider's lock, so that two at once lose nothing. */
 export async function editProvider(
   { database, prices }: CatalogSources,
   name: string,
@@ -21,20 +19,11 @@ export async function editProvider(
 ): Promise<Configured | Refusal> {
   const adapter = providerNamed(name);
   if (!adapter) return NOT_FOUND;
-  if (!isBuiltIn(name) && !mayBeNew) {
-    const [row] = await database.reader.find(tables.provider, ['name'], [[name]]);
-    if (!row?.enabled) return NOT_FOUND;
-  }
 
-  return database.transact(async (transaction) => {
-    const defaults = defaultSettings(adapter);
-    await transaction.insert(tables.provider, [defaults], { skipExisting: true });
-    const [stored = defaults] = await transaction.lock(tables.provider, [name]);
+  const settings = await editRow(database, tables.provider, defaultSettings(adapter), (stored) => {
+    if (!isBuiltIn(name) && !stored.enabled && !mayBeNew) return NOT_FOUND;
     const edited = edit(adapter, stored);
-    if (edited instanceof Refusal) return edited;
-
-    const settings = { ...edited, updatedAt: new Date() };
-    await transaction.update(tables.provider, [settings], EDITABLE);
-    return configure(adapter, settings, prices);
+    return edited instanceof Refusal ? edited : { ...edited, updatedAt: new Date() };
   });
+  return settings instanceof Refusal ? settings : configure(adapter, settings, prices);
 }

@@ -92,6 +92,17 @@ test('a bad change names its field and changes nothing', async () => {
   expect(await operator.listProviders()).toEqual(before);
 });
 
+test('a server that was refused or removed is not one that a price can be set for', async () => {
+  const [name, rates] = ['my-server', { input: '1', output: '2' }];
+  const setPrice = () => operator.setPrice({ provider: name, model: 'm', rates });
+  expect(await operator.addProvider({ name, base_url: 'ftp://x' })).toMatchObject({ status: 400 });
+  expect(await setPrice()).toMatchObject({ details: { fields: ['provider'] } });
+
+  await unwrap(operator.addProvider({ name, base_url }));
+  await unwrap(operator.removeProvider({ name }));
+  expect(await setPrice()).toMatchObject({ details: { fields: ['provider'] } });
+});
+
 test('under another vault key, it says which secrets it can no longer read', async () => {
   await unwrap(operator.addProvider({ name: 'gemini', api_key: 'key', base_url }));
   const readiness = async () =>

@@ -1,22 +1,15 @@
 import { Refusal, type OutputOf } from '@hubu/contracts';
-import {
-  modelBasePath,
-  type providerRoutes,
-  type ProviderView,
-  type targetRoutes,
-} from '@hubu/contracts/gongbu';
-import { formatUnits } from '@hubu/money';
+import type { providerRoutes, targetRoutes } from '@hubu/contracts/gongbu';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/authenticate';
 import type { Gongbu } from '../gongbu';
-import { needsKey, readCatalog, type Configured } from './catalog';
+import { readCatalog } from './catalog';
 import { editProvider } from './edit-provider';
-import { keyOf } from './keys';
-import { makesImages, servesModels } from './model-providers';
+import { makesImages } from './known-providers';
 import { addProvider, removeProvider, removeTarget, setTarget, type Edit } from './rules';
+import { contractView, providerView } from './views';
 
 type Routes = typeof providerRoutes & typeof targetRoutes;
-type Contract = OutputOf<Routes['readProviderCatalog']>['contracts'][number];
 
 export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
   const { logger, prices, vault } = gongbu;
@@ -29,7 +22,7 @@ export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
     const edited = await editProvider(gongbu, name, edit, { mayBeNew });
     if (edited instanceof Refusal) return edited;
     logger.info({ provider: name, enabled: edited.settings.enabled }, 'provider changed');
-    return { schema_version: 1, provider: present(gongbu, edited) };
+    return { schema_version: 1, provider: providerView(gongbu, edited) };
   }
 
   return {
@@ -39,7 +32,7 @@ export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
     }),
     listProviders: async () => ({
       schema_version: 1,
-      providers: (await readCatalog(gongbu)).providers.map((each) => present(gongbu, each)),
+      providers: (await readCatalog(gongbu)).providers.map((each) => providerView(gongbu, each)),
     }),
     addProvider: (input) =>
       apply(input.name, addProvider(vault, input), input.base_url !== undefined),
@@ -50,41 +43,8 @@ export function providerHandlers(gongbu: Gongbu): Handlers<Routes, Caller> {
       const { providers, digest } = await readCatalog(gongbu);
       const contracts = providers
         .filter(({ adapter }) => makesImages(adapter))
-        .map((provider) => contractOf(gongbu, provider));
+        .map((provider) => contractView(gongbu, provider));
       return { schema_version: 1, catalog_digest: digest, contracts };
     },
-  };
-}
-
-function present({ publicUrl }: Gongbu, { adapter, settings, targets }: Configured): ProviderView {
-  return {
-    name: adapter.name,
-    display_name: adapter.scope.provider.display_name,
-    enabled: settings.enabled,
-    needs_key: needsKey(adapter),
-    base_url: settings.baseUrl,
-    models_url: servesModels(adapter.name) ? publicUrl() + modelBasePath(adapter.name) : null,
-    max_execution_amount: formatUnits(settings.maxUnits),
-    targets,
-    updated_at: settings.updatedAt.getTime() === 0 ? null : settings.updatedAt.toISOString(),
-  };
-}
-
-function contractOf({ config, vault }: Gongbu, provider: Configured): Contract {
-  const { adapter, settings, targets } = provider;
-  const reason =
-    (!settings.enabled && 'not_added') ||
-    (needsKey(adapter) && !keyOf(vault, settings) && 'key_unreadable') ||
-    (targets.every(({ prices }) => prices.length === 0) && 'no_targets') ||
-    null;
-  return {
-    provider: adapter.name,
-    adapter: adapter.id,
-    transport: adapter.transport,
-    base_url: settings.baseUrl,
-    timeout_ms: config.GONGBU_PROVIDER_TIMEOUT_MS ?? adapter.timeoutMs,
-    cost_basis: adapter.costBasis,
-    models: targets.map(({ model }) => model),
-    readiness: { ready: reason === null, reason_code: reason },
   };
 }

@@ -7,7 +7,7 @@ import type { Provider } from '../generated';
 import type { PriceBook } from '../prices/price-book';
 import { defaultSettings, modelsOf, needsKey, pricedSizes } from './catalog';
 import { sealKey } from './keys';
-import { isBuiltIn, makesImages } from './model-providers';
+import { isBuiltIn, makesImages } from './known-providers';
 import { rulesOf } from './pricing';
 
 const MAX_MODELS = 100;
@@ -85,7 +85,10 @@ export function setTarget(
       pricing.length === 0 &&
       !(adapter.mostOutputTokens && prices.find(adapter.name, model, new Date()))
     ) {
-      return invalidField('pricing', 'is required, unless it is an OpenAI model in the price book');
+      return invalidField(
+        'pricing',
+        'is required, unless it is an OpenAI or Gemini model in the price book',
+      );
     }
     const problem = pricingProblem(adapter, settings, priced);
     if (problem) return invalidField('pricing', problem);

@@ -21,8 +21,9 @@ export async function listAgents(
   }
 
   const ownerId = all ? undefined : caller.ownerId;
-  const nameKey = input.name && nameKeyOf(input.name);
-  const everNamed = nameKey ? await readEverNamed(prisma, ownerId, nameKey) : undefined;
+  const nameKey = input.name === undefined ? undefined : nameKeyOf(input.name.trim());
+  const everNamed =
+    nameKey === undefined ? undefined : await readEverNamed(prisma, ownerId, nameKey);
   const own = caller.agentId ? [caller.agentId] : undefined;
   const among = [own, input.agent_ids, everNamed].filter((ids) => ids !== undefined);
   const page = await readPageById<Agent>(cursors, input, {
@@ -34,7 +35,7 @@ export async function listAgents(
   if (page instanceof Refusal) return page;
 
   const rows = page.rows.filter(
-    ({ displayName }) => !nameKey || nameKeyOf(displayName) === nameKey,
+    ({ displayName }) => !everNamed || nameKeyOf(displayName) === nameKey,
   );
   const ownerIds = rows.map((agent) => agent.ownerId);
   const owners = await readById(reader, tables.owner, ownerIds);

@@ -32,7 +32,7 @@ export function declareProvider(program: Command): void {
     .option(
       '--price <price...>',
       'USD, as [SIZE:][UNIT=]AMOUNT: 0.04, 2k:0.08 or megapixel=0.03 (default unit: image). ' +
-        "Without it, an OpenAI model is metered at the price book's rates",
+        "Without it, an OpenAI or Gemini model is metered at the price book's rates",
     )
     .action(run('setTarget'));
   forOne('remove-target', 'stop offering a model')

@@ -86,7 +86,7 @@ export const providerRoutes = {
           }),
         )
         .max(4)
-        .describe("Empty meters an OpenAI model's images at the price book's rates."),
+        .describe("Empty meters OpenAI's or Gemini's images at the price book's rates."),
     }),
     output: oneProvider,
   },

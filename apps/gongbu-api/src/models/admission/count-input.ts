@@ -1,8 +1,8 @@
 import { readJson } from '../apis/api';
 import type { Call } from '../call';
-import { typicalTokens } from '../cost/receipts';
 import { FRAMING_TOKENS } from '../cost/worst-cost';
 import type { Meter } from '../meter';
+import { typicalTokens } from '../receipts';
 import { SANDBOX } from '../upstream/upstreams';
 
 /** Providers call their counts estimates. */

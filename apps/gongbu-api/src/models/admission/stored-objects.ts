@@ -6,7 +6,7 @@ import { isSound, tokenCountsOf } from '../../prices/usage';
 import type { Reading } from '../apis/api';
 import type { Call } from '../call';
 import { quoted, type Demand } from '../cost/demand';
-import { isProviderId } from '../cost/receipts';
+import { isProviderId } from '../receipts';
 import { refuse, type ModelRefusal } from '../refusals';
 
 /** An answer reaches its client a moment before its ids are committed. */

@@ -1,6 +1,6 @@
 import { chargeUnits } from '@hubu/money';
-import { RATE_SCALE, type TokenRates } from '../../prices/price-book';
-import { rateOf, tariffOf, type TokenKind } from '../../prices/usage';
+import { RATE_SCALE } from '../../prices/price-book';
+import { dearest, tariffOf, type TokenKind } from '../../prices/usage';
 import type { Demand } from './demand';
 
 /** What a provider wraps around a conversation. A message's own JSON covers its separators. */
@@ -47,15 +47,4 @@ export function worstUnits(demand: Demand, inputTokens: number): bigint {
     BigInt(demand.searches) * (price.fees.webSearch ?? 0n);
   // Even a free model's call needs a hold, and a hold is above zero.
   return chargeUnits({ amount, scale: RATE_SCALE }) || 1n;
-}
-
-function dearest(tiers: readonly TokenRates[], kinds: readonly TokenKind[]): bigint {
-  let most = 0n;
-  for (const rates of tiers) {
-    for (const kind of kinds) {
-      const rate = rateOf(rates, kind);
-      if (rate > most) most = rate;
-    }
-  }
-  return most;
 }

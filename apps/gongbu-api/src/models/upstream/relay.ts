@@ -4,7 +4,7 @@ import type { Outcome } from '@hubu/executor';
 import type { Dispatcher } from 'undici';
 import { readJson, Reading, type Reader } from '../apis/api';
 import type { Call } from '../call';
-import type { Hold } from '../cost/receipts';
+import type { Hold } from '../receipts';
 import { PROVIDER_UNREACHABLE } from '../refusals';
 import { EventStream } from './event-stream';
 import { passedOnHeaders, withoutKey } from './headers';

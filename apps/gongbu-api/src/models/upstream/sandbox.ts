@@ -1,6 +1,6 @@
 import { ANSWER_FORMATS, formatEvent, type Answer } from '@hubu/model-answers';
 import type { Call } from '../call';
-import { typicalTokens } from '../cost/receipts';
+import { typicalTokens } from '../receipts';
 import type { Relay } from './relay';
 
 const WORDS = (

@@ -2,7 +2,7 @@ import { coalesceReads, type Reader } from '@hubu/database';
 import type { Vault } from '@hubu/service';
 import { tables } from '../../generated';
 import { keyOf } from '../../providers/keys';
-import { servesModels } from '../../providers/model-providers';
+import { servesModels } from '../../providers/known-providers';
 import { dialectOf, DIALECTS } from '../dialects';
 import { refuse, type ModelRefusal } from '../refusals';
 

@@ -1,7 +1,7 @@
 import type { Outcome } from '@hubu/executor';
 import type { Reading } from '../apis/api';
 import type { Call } from '../call';
-import { estimateFor, receiptFor, type Hold } from '../cost/receipts';
+import { estimateFor, receiptFor, type Hold } from '../receipts';
 import { refuse, type ModelRefusal } from '../refusals';
 
 const DOUBTS = {

@@ -2,12 +2,12 @@ import type { Execution as ExecutionView } from '@hubu/contracts/gongbu';
 import { isAtRest, type Attempt } from '@hubu/executor';
 import { centsUp, toMoney } from '@hubu/money';
 import { ADAPTERS } from '../adapters';
-import { presentArtifact } from '../artifacts/present';
 import { artifactsOf } from '../artifacts/store';
+import { artifactView } from '../artifacts/views';
 import type { Gongbu } from '../gongbu';
 import { executionOf } from './store';
 
-export async function presentExecution(
+export async function readExecutionView(
   { database: { reader }, links }: Gongbu,
   attempt: Attempt,
   schemaVersion: 1 | 2,
@@ -36,7 +36,7 @@ export async function presentExecution(
     },
     claim_id: attempt.claimId,
     notice: ADAPTERS.find(({ name }) => name === execution.provider)?.notice ?? null,
-    artifacts: artifacts.map((artifact) => presentArtifact(links, artifact)),
+    artifacts: artifacts.map((artifact) => artifactView(links, artifact)),
     created_at: attempt.createdAt.toISOString(),
     updated_at: attempt.updatedAt.toISOString(),
     started_at: attempt.sentAt?.toISOString() ?? null,

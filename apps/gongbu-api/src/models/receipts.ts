@@ -1,9 +1,9 @@
 import type { ReceiptInput } from '@hubu/contracts/hubu';
 import { UNIT_SCALE } from '@hubu/money';
-import { RATE_SCALE } from '../../prices/price-book';
-import { costOf, isSound, tariffOf, tokenCountsOf, type Usage } from '../../prices/usage';
-import type { Reading } from '../apis/api';
-import type { Call } from '../call';
+import { RATE_SCALE } from '../prices/price-book';
+import { costOf, isSound, tariffOf, tokenCountsOf, type Usage } from '../prices/usage';
+import type { Reading } from './apis/api';
+import type { Call } from './call';
 
 const BYTES_A_TOKEN = 4;
 const TYPICAL_IMAGE_TOKENS = 1000;

@@ -2,7 +2,7 @@ import type { Artifact as ArtifactView } from '@hubu/contracts/gongbu';
 import type { Artifact } from '../generated';
 import type { DownloadLinks } from './download-links';
 
-export function presentArtifact(links: DownloadLinks, artifact: Artifact): ArtifactView {
+export function artifactView(links: DownloadLinks, artifact: Artifact): ArtifactView {
   return {
     artifact_id: artifact.id,
     execution_id: artifact.executionId,
