@@ -1,9 +1,6 @@
 import { routingFixture } from './fixture';
 
-type Route = (typeof routingFixture.tools)[number];
-
-export type CoreToolName = Route['name'];
-export type ToolOwner = Route['owner'];
+type ToolOwner = (typeof routingFixture.tools)[number]['owner'];
 
 const owners = new Map<string, ToolOwner>(
   routingFixture.tools.map(({ name, owner }) => [name, owner]),

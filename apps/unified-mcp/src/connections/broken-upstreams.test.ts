@@ -81,6 +81,17 @@ describe('passing through', () => {
     });
   });
 
+  it.each([
+    [{ content: [null] }, { isError: true, structuredContent: IN_DOUBT }],
+    [{ content: null }, { content: [] }],
+    [{ content: [], fault: 'none' }, { content: [] }],
+  ])('answers the client when the result is %j', async (result, answer) => {
+    await add();
+    upstream.onCall = () => result;
+    const options = { timeout: 20_000 };
+    expect(await admin.callTool({ name: 'up__echo' }, undefined, options)).toMatchObject(answer);
+  });
+
   it("sends an upstream a NUL, which the hub's own tools refuse", async () => {
     await add();
     const sent = { text: 'a\0b' };

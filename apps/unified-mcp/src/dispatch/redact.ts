@@ -1,7 +1,9 @@
+import { stringifyJson } from '@hubu/json';
+
 export const MARK = '[redacted]';
 
 /** A shorter secret is one that an operator chose, and may well be an ordinary word. */
-export const MIN_SECRET_LENGTH = 16;
+const MIN_SECRET_LENGTH = 16;
 
 const PRIVATE_FIELD = 'operation_key';
 const PRIVATE_TEXT = /hubu:operation:v1:[^\s"\\]*|(?:syn|hubu_signin|hubu_link)_[\w-]{43}/g;
@@ -21,19 +23,12 @@ export class Redactor {
     return (
       !json.includes(`"${PRIVATE_FIELD}":`) &&
       json.search(PRIVATE_TEXT) < 0 &&
-      !this.secrets.some((secret) => json.includes(JSON.stringify(secret).slice(1, -1)))
+      !this.secrets.some((secret) => holds(json, secret))
     );
   }
 
   redact(value: unknown): unknown {
-    if (typeof value === 'string') return this.redactText(value);
-    if (Array.isArray(value)) return value.map((item) => this.redact(item));
-    if (!isPlainObject(value)) return value;
-    const copy: Record<string, unknown> = {};
-    for (const [key, item] of Object.entries(value)) {
-      if (key !== PRIVATE_FIELD) copy[this.redactText(key)] = this.redact(item);
-    }
-    return copy;
+    return rewrite(value, (text) => this.redactText(text), PRIVATE_FIELD);
   }
 
   private redactText(text: string): string {
@@ -44,8 +39,31 @@ export class Redactor {
   }
 }
 
+/** A credential can never be read back, not even from an upstream that repeats it. */
+export function hideToken<Value>(value: Value, token: string | undefined): Value {
+  // What follows a scheme, as in `Basic ...`, is the secret.
+  const secret = token?.slice(token.lastIndexOf(' ') + 1) ?? '';
+  if (secret.length < MIN_SECRET_LENGTH || !holds(stringifyJson(value), secret)) return value;
+  return rewrite(value, (text) => text.replaceAll(secret, MARK)) as Value;
+}
+
+function holds(json: string, secret: string): boolean {
+  return json.includes(JSON.stringify(secret).slice(1, -1));
+}
+
+/** A copy with every key and string changed, and without the field `omitted` at any depth. */
+function rewrite(value: unknown, change: (text: string) => string, omitted?: string): unknown {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((item) => rewrite(item, change, omitted));
+  if (!isPlainObject(value)) return value;
+  const kept = Object.entries(value).filter(([key]) => key !== omitted);
+  return Object.fromEntries(
+    kept.map(([key, item]) => [change(key), rewrite(item, change, omitted)]),
+  );
+}
+
 /** Dates and exact numbers print themselves. */
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
+function isPlainObject(value: unknown): value is Record<string, unknown> {
   return (
     typeof value === 'object' &&
     value !== null &&

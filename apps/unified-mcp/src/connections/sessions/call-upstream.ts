@@ -1,9 +1,9 @@
 import { Refusal } from '@hubu/contracts';
 import type { Answer } from '@hubu/mcp';
+import { hideToken } from '../../dispatch/redact';
 import { Relayed, type CallContext, type Outcome } from '../../dispatch/tool';
 import { silence } from '../../upstreams/deadlines';
 import { UpstreamFault, type UpstreamChannel } from '../../upstreams/upstream';
-import { hideToken } from '../credentials/hide-token';
 import type { Mount } from '../mounts/mounts';
 import { outcomeOfFault } from '../mounts/refusals';
 import type { Sessions } from './sessions';

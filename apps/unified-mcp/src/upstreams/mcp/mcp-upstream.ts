@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PRODUCT_VERSION } from '@hubu/contracts';
+import { isSentObject, PRODUCT_VERSION } from '@hubu/contracts';
 import { stringifyJson } from '@hubu/json';
-import type { Answer, PageQuestion, Progress, Question, ToolReply } from '@hubu/mcp';
+import type { Answer, ContentBlock, PageQuestion, Progress, Question, ToolReply } from '@hubu/mcp';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import {
   ErrorCode,
@@ -113,7 +113,9 @@ class McpUpstream implements Upstream {
     try {
       const result = await this.request({ method: 'tools/call', params }, channel.signal, callId);
       if (result instanceof McpError) return replyOfError(result);
-      if (Array.isArray(result['content'] ?? [])) return { content: [], ...result };
+      const content = result['content'] ?? [];
+      // `fault` is the hub's own field, which no result may set.
+      if (isContent(content)) return { ...result, content, fault: undefined };
       throw new UpstreamFault('unreachable', 'sent what is no tool result', 'unknown');
     } finally {
       this.calls.delete(callId);
@@ -192,6 +194,11 @@ class McpUpstream implements Upstream {
     }
     return undefined;
   }
+}
+
+/** Blocks are passed on as they are, also those of kinds that the hub does not know. */
+function isContent(content: unknown): content is ContentBlock[] {
+  return Array.isArray(content) && content.every(isSentObject);
 }
 
 function replyOfError({ code, message, data }: McpError): ToolReply {
