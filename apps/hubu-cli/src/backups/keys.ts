@@ -1,10 +1,9 @@
 import { cpSync } from 'node:fs';
 import { databaseUrlFile, secretsFolder, SERVICES } from '@hubu/stack';
-import { readProfile, updateProfile } from '../services/profile';
 
 /**
- * Between a home and a backup. Addresses stay behind, of databases and of services alike, or a
- * restored home would act on the live stack.
+ * Between a home and a backup. Database URLs stay behind, and so does the profile, which the next
+ * start writes anew: with either, a restored home would act on the live stack.
  */
 export function copyKeys(from: string, to: string): void {
   const urlFiles = SERVICES.map((service) => databaseUrlFile(from, service));
@@ -13,5 +12,4 @@ export function copyKeys(from: string, to: string): void {
     dereference: true,
     filter: (path) => !urlFiles.includes(path),
   });
-  updateProfile(to, { hub_credential: readProfile(from).hub_credential });
 }

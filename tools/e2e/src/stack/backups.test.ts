@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recovery } from '@hubu/contracts/hubu';
 import { PORT_COUNT } from '@hubu/stack';
@@ -144,7 +144,7 @@ test('a restored stack has the same history, is frozen, and doubts what was unfi
     env: { GONGBU_ARTIFACT_DIR: scratchFolder() },
   });
   expect(restored.stdout).toContain(`hubu up --home ${home}`);
-  expect(readFileSync(join(home, 'profile.json'), 'utf8')).not.toContain(lost.hubu.url);
+  expect(existsSync(join(home, 'profile.json'))).toBe(false);
   expect(await up()).toContain('hubu recovery status');
   expect((await runCli(home, ['restore', backup])).stderr).toContain('already holds a stack');
   expect((await runCli(home, ['doctor'])).stdout).toMatch(/problem +freezes/);
