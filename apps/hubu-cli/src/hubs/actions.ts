@@ -4,8 +4,7 @@ import { CliError, usageError } from '../frame/cli-error';
 import { warnOfPendingAccess } from '../members/warnings';
 import { hubOf, hubuOf } from '../services/clients';
 import { administer } from '../services/hub-tools';
-import { updateProfile } from '../services/profile';
-import { findSignIn, issueAccess, nameOf } from '../setup/set-up-hub';
+import { findSignIn, issueAccess, keepSignIn, nameOf } from '../setup/set-up-hub';
 
 export async function showHub(cli: Cli): Promise<void> {
   const me = await hubOf(cli).whoAmI({});
@@ -79,7 +78,7 @@ export async function useHub(cli: Cli, _: object, typed: string): Promise<void> 
     owner_user_id: found.owner_user_id,
     owner_name: found.display_name,
   });
-  updateProfile(cli.home, { hub_credential: sign_in_token });
+  keepSignIn(cli, sign_in_token);
   cli.out.result({ hub, member }, () =>
     cli.out.line(`Signed in to the hub "${slug}" as its owner, ${member.name}.`),
   );

@@ -8,8 +8,8 @@ import type { User } from '@hubu/contracts/hubu';
 import type { Cli } from '../frame/cli';
 import { unlessRefused } from '../frame/cli-error';
 import { hubOf, hubuOf, type Hub, type Hubu } from '../services/clients';
-import { updateProfile } from '../services/profile';
-import { findSecret } from '../services/settings';
+import { readProfile, updateProfile } from '../services/profile';
+import { addressOf, findSecret } from '../services/settings';
 import { issueCredential } from './issue-credential';
 
 interface HubResult {
@@ -34,7 +34,7 @@ export async function setUpHub(cli: Cli, owner: User, hubs: HubView[]): Promise<
       owner_name: nameOf(owner),
       hubu_credential,
     });
-    updateProfile(cli.home, { hub_credential: sign_in_token });
+    keepSignIn(cli, sign_in_token);
     return { hub_id: hub.hub_id, mcp_url, change };
   };
 
@@ -92,4 +92,10 @@ function freeSlug({ username, user_id }: User, hubs: HubView[]): string {
   return username && !hubs.some(({ slug }) => slug === username)
     ? username
     : user_id.replace('_', '-');
+}
+
+/** With the hub's address beside it, if there is none, so that it is never sent elsewhere. */
+export function keepSignIn(cli: Cli, hub_credential: string): void {
+  const { hub_url = addressOf(cli, 'hub') } = readProfile(cli.home);
+  updateProfile(cli.home, { hub_url, hub_credential });
 }

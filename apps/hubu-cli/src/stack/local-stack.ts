@@ -69,10 +69,10 @@ export async function openStack(
 }
 
 function refuseRemoteProfile(home: string): void {
-  const { hubu_url, hub_url } = readProfile(home);
+  const { hubu_url, hub_url, signed_in_as } = readProfile(home);
   const url = hubu_url ?? hub_url;
-  const isLocalStack = /^http:\/\/(127\.0\.0\.1|localhost):/.test(hubu_url ?? '');
-  if (!url || isLocalStack) return;
+  if (!url || (signed_in_as === undefined && /^http:\/\/(127\.0\.0\.1|localhost):/.test(url)))
+    return;
   throw new CliError(
     `${profilePath(home)} holds the credentials for ${url}, which a local stack would replace.`,
     'Give the local stack a home of its own with --home DIR.',

@@ -49,6 +49,22 @@ test.each([
   expect(stderr).toContain(message);
 });
 
+test('init by variables alone keeps the sign-in with the address that it is for', async () => {
+  const home = scratchFolder();
+  const { hubu_url, hubu_auth_token, hub_url, hub_operator_token } = stack.profile;
+  const env = {
+    HUBU_URL: hubu_url,
+    HUBU_AUTH_TOKEN: hubu_auth_token,
+    UNIFIED_MCP_URL: hub_url,
+    UNIFIED_MCP_OPERATOR_TOKEN: hub_operator_token,
+  };
+  expect((await runCli(home, ['init'], { env })).code).toBe(0);
+  expect(JSON.parse(readFileSync(join(home, 'profile.json'), 'utf8'))).toEqual({
+    hub_url,
+    hub_credential: expect.any(String),
+  });
+});
+
 test('agent add gives new secrets when run again, and never more money', async () => {
   const first = await stack.addAgent('Painter', '20.00');
   const again = await stack.addAgent(' painter', '$20');
