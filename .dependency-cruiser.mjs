@@ -1,12 +1,10 @@
-const untangling = '^apps/engram-api/';
-
 /** Imports go one way, between files and between folders. An import of a type counts. */
 export default {
   forbidden: ['module', 'folder'].map((scope) => ({
     name: `no-${scope}-cycle`,
     severity: 'error',
     scope,
-    from: { pathNot: untangling },
+    from: {},
     to: { circular: true },
   })),
   options: {

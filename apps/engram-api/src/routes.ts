@@ -6,7 +6,7 @@ import { issueHubBearer, issueToken, revokeTokens } from './access/tokens';
 import { readStartHere } from './documents/start-here';
 import type { Engram } from './engram';
 import type { Token } from './generated';
-import { countWaiting } from './indexing/reindex';
+import { countWaiting } from './indexing/store-vectors';
 
 export interface RouteParts {
   publicUrl(): string;

@@ -19,8 +19,8 @@ import { revisionHandlers } from './documents/revise';
 import { writeDocument } from './documents/write';
 import type { Engram } from './engram';
 import type { Token } from './generated';
-import { groupHandlers } from './groups/groups';
-import { linkHandlers } from './links/links';
+import { groupHandlers } from './groups/tools';
+import { linkHandlers } from './links/tools';
 import { search } from './search/search';
 import type { ToolHandlers } from './tool-handlers';
 

@@ -3,6 +3,7 @@ import { SHARED_GROUP, START_HERE_COLLECTION, type Acting } from '@hubu/contract
 import { hasRole } from '@hubu/contracts/hub';
 import type { Reader } from '@hubu/database';
 import { tables, type Collection, type Group, type Token } from '../generated';
+import { readGrants, readGroups } from './store';
 
 export interface ReachedGroup extends Group {
   writable: boolean;
@@ -22,8 +23,8 @@ export function actingAs(token: Token, { role = token.role, agent_id }: Partial<
 /** Read anew for each call, so a change of access counts at once at every replica. */
 export async function withReach(reader: Reader, token: Token): Promise<Caller> {
   const [groups, grants] = await Promise.all([
-    reader.select(tables.group, 'WHERE "hubId" = ? ORDER BY "name"', [token.hubId]),
-    reader.select(tables.grant, 'WHERE "memberId" = ?', [token.memberId]),
+    readGroups(reader, token.hubId),
+    readGrants(reader, token.memberId),
   ]);
   const reach = new Map<bigint, ReachedGroup>();
   for (const group of groups) {
@@ -38,13 +39,21 @@ export async function withReach(reader: Reader, token: Token): Promise<Caller> {
 }
 
 export function groupNamed({ reach }: Caller, name: string): ReachedGroup | Refusal {
-  return (
-    [...reach.values()].find((group) => group.name === name) ??
-    new Refusal(
-      'memory_group_not_found',
-      `you reach no group "${name}"; engram_list_groups names yours`,
-    )
-  );
+  return [...reach.values()].find((group) => group.name === name) ?? groupNotFound(name);
+}
+
+/** A caller's reach is read before its turn to write, and a group may be deleted in between. */
+export async function refuseDeletedGroup(
+  transaction: Reader,
+  { id, name }: Group,
+): Promise<Refusal | undefined> {
+  const [stored] = await transaction.find(tables.group, ['id'], [[id]]);
+  return stored ? undefined : groupNotFound(name);
+}
+
+function groupNotFound(name: string): Refusal {
+  const message = `you reach no group "${name}"; engram_list_groups names yours`;
+  return new Refusal('memory_group_not_found', message);
 }
 
 export function refuseWriting(

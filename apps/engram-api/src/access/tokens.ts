@@ -2,16 +2,14 @@ import type { InputOf } from '@hubu/contracts';
 import { SHARED_GROUP, type engramRoutes } from '@hubu/contracts/engram';
 import { hashToken, newToken } from '@hubu/service';
 import { tables } from '../generated';
-import { emptyGroup } from '../groups/groups';
 import type { Write } from '../writer';
+import { deleteMember, deleteTokens, emptyGroup, storeHubBearerHash } from './store';
 
 type Routes = typeof engramRoutes;
 
 export async function issueHubBearer(write: Write): Promise<string> {
   const token = newToken('engram_hub');
-  await write(({ transaction }) =>
-    transaction.execute('UPDATE "Installation" SET "hubBearerHash" = ?', [hashToken(token)]),
-  );
+  await write(({ transaction }) => storeHubBearerHash(transaction, hashToken(token)));
   return token;
 }
 
@@ -49,20 +47,7 @@ export function revokeTokens(
   { hub_id: hubId, member_id: memberId, keep_role, forget }: InputOf<Routes['revokeTokens']>,
 ): Promise<string[]> {
   return write(async ({ transaction }) => {
-    const member = [hubId, memberId];
-    if (forget) {
-      await transaction.execute('DELETE FROM "Member" WHERE "hubId" = ? AND "id" = ?', member);
-      await transaction.execute(
-        `DELETE FROM "Grant"
-        WHERE "groupId" IN (SELECT "id" FROM "Group" WHERE "hubId" = ?) AND "memberId" = ?`,
-        member,
-      );
-    }
-    const ended = await transaction.query<{ hash: string }>(
-      `DELETE FROM "Token" WHERE "hubId" = ? AND "memberId" = ? AND CAST("role" AS TEXT) <> ?
-      RETURNING "hash"`,
-      [...member, keep_role ?? ''],
-    );
-    return ended.map(({ hash }) => hash);
+    if (forget) await deleteMember(transaction, hubId, memberId);
+    return deleteTokens(transaction, { hubId, memberId }, keep_role);
   });
 }

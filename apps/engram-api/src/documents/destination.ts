@@ -1,12 +1,15 @@
 import { Refusal } from '@hubu/contracts';
 import { DEFAULT_COLLECTION } from '@hubu/contracts/engram';
 import type { Reader } from '@hubu/database';
-import { groupNamed, refuseWriting, type Caller } from '../access/reach';
-import { tables, type Collection } from '../generated';
+import { groupNamed, refuseDeletedGroup, refuseWriting, type Caller } from '../access/reach';
+import { tables, type Collection, type Group } from '../generated';
 import type { Turn } from '../writer';
 
 /** A collection that the caller may write, which need not exist yet. */
-export type Destination = Pick<Collection, 'groupId' | 'name'>;
+export interface Destination {
+  group: Group;
+  name: string;
+}
 
 const MAX_COLLECTIONS = 1000;
 
@@ -17,14 +20,14 @@ export function destinationOf(
   const { collection: name = DEFAULT_COLLECTION } = input;
   const group = groupNamed(caller, input.group);
   if (group instanceof Refusal) return group;
-  return refuseWriting(caller, group, name) ?? { groupId: group.id, name };
+  return refuseWriting(caller, group, name) ?? { group, name };
 }
 
 export async function findCollection(
   reader: Reader,
-  { groupId, name }: Destination,
+  { group, name }: Destination,
 ): Promise<Collection | undefined> {
-  return (await reader.find(tables.collection, ['groupId', 'name'], [[groupId, name]]))[0];
+  return (await reader.find(tables.collection, ['groupId', 'name'], [[group.id, name]]))[0];
 }
 
 export async function ensureCollection(
@@ -33,12 +36,15 @@ export async function ensureCollection(
 ): Promise<Collection | Refusal> {
   const existing = await findCollection(transaction, destination);
   if (existing) return existing;
-  const others = await transaction.find(tables.collection, ['groupId'], [[destination.groupId]]);
+  const { group, name } = destination;
+  const refusal = await refuseDeletedGroup(transaction, group);
+  if (refusal) return refusal;
+  const others = await transaction.find(tables.collection, ['groupId'], [[group.id]]);
   if (others.length >= MAX_COLLECTIONS) {
     const message = `a group has at most ${MAX_COLLECTIONS} namespaces; use one that exists`;
     return new Refusal('too_many_collections', message);
   }
-  const collection = { id: nextNumber(), ...destination, documentCount: 0, chunkCount: 0 };
+  const collection = { id: nextNumber(), groupId: group.id, name, documentCount: 0, chunkCount: 0 };
   await transaction.insert(tables.collection, [collection]);
   return collection;
 }

@@ -1,5 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { createTestDatabase, engines, startEngram, type TestEngram } from '@hubu/testing';
+import type { ToolFailure } from '@hubu/contracts/hub';
+import {
+  connectMcp,
+  createTestDatabase,
+  engines,
+  startEngram,
+  type TestEngram,
+} from '@hubu/testing';
 import pg from 'pg';
 
 const group = 'shared';
@@ -53,6 +60,27 @@ describe.each(engines)('documents on %s', (engine) => {
       ['update', bob.id],
       ['write', ann.id],
     ]);
+  });
+
+  it('refuses a write or a grant whose group is deleted while it waits', async () => {
+    const ann = await engram.join('admin');
+    const client = await connectMcp(ann);
+    const codeOf = async (name: string, args: Record<string, unknown>) =>
+      ((await client.callTool({ name, arguments: args })).structuredContent as ToolFailure)
+        .error_code;
+    for (let round = 0; round < 5; round++) {
+      const named = { group: `short-lived-${round}` };
+      await ann.call('engram_create_group', named);
+      const codes = await Promise.all([
+        codeOf('engram_delete_group', named),
+        codeOf('engram_set_access', { ...named, member: ann.id, access: 'read' }),
+        codeOf('engram_write', { ...named, title: 'Late', content: 'too late' }),
+      ]);
+      expect(codes.filter(Boolean).join()).toMatch(
+        /^(group_not_empty|memory_group_not_found(,memory_group_not_found)?)$/,
+      );
+    }
+    await client.close();
   });
 
   it('lets one of many concurrent updates win, and tells the rest', async () => {

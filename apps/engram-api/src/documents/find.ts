@@ -3,6 +3,7 @@ import type { DocumentTarget } from '@hubu/contracts/engram';
 import type { Reader } from '@hubu/database';
 import { refuseWriting, type Caller, type ReachedGroup } from '../access/reach';
 import { tables, type Collection, type Document, type Version } from '../generated';
+import { readVersion } from './store';
 
 export interface Found {
   document: Document;
@@ -48,21 +49,13 @@ export async function findWritable(
   return refuseWriting(caller, found.group, found.collection.name) ?? found;
 }
 
-/** By its number, or by the start of its commit_sha. */
 export async function findVersion(
   reader: Reader,
-  { id }: Document,
+  document: Document,
   which: number | string,
 ): Promise<Version | Refusal> {
-  const [version] =
-    typeof which === 'number'
-      ? await reader.find(tables.version, ['documentId', 'number'], [[id, which]])
-      : await reader.select(tables.version, 'WHERE "documentId" = ? AND "commitSha" LIKE ?', [
-          id,
-          `${which}%`,
-        ]);
   return (
-    version ??
+    (await readVersion(reader, document, which)) ??
     new Refusal('version_not_found', 'the document has no such version; engram_history lists them')
   );
 }

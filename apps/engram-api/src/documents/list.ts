@@ -3,14 +3,12 @@ import { MAX_CONTENT_LENGTH, type DocumentView } from '@hubu/contracts/engram';
 import type { Reader } from '@hubu/database';
 import { validate as isUuid } from 'uuid';
 import { narrow, type Caller } from '../access/reach';
-import { tables, type Document } from '../generated';
+import type { Document } from '../generated';
 import type { ToolHandlers } from '../tool-handlers';
-import { findDocument, findVersion } from './find';
+import { findDocument } from './find';
 import { DEFAULT_PAGE } from './read';
+import { readDocuments, readHeadFacts, readVersion } from './store';
 import { documentView } from './views';
-
-/** Sorts after every id. */
-const FROM_THE_TOP = 'g';
 
 export const listDocuments: ToolHandlers['engram_list'] = async ({ database }, caller, input) => {
   const { limit = DEFAULT_PAGE, deleted = false, include_content, cursor } = input;
@@ -20,12 +18,9 @@ export const listDocuments: ToolHandlers['engram_list'] = async ({ database }, c
     const place = await narrow(reader, caller, input);
     if (place instanceof Refusal) return place;
     const column = place.collections ? 'collectionId' : 'groupId';
+    const page = { deleted, beforeId: cursor, take: limit + 1 };
     const pages = (place.collections ?? place.groups).map(({ id }) =>
-      reader.select(
-        tables.document,
-        `WHERE "${column}" = ? AND "deleted" = ? AND "id" < ? ORDER BY "id" DESC LIMIT ?`,
-        [id, deleted, cursor ?? FROM_THE_TOP, BigInt(limit + 1)],
-      ),
+      readDocuments(reader, { column, id }, page),
     );
     const rows = (await Promise.all(pages)).flat();
     rows.sort((first, second) => (first.id < second.id ? 1 : -1));
@@ -34,9 +29,9 @@ export const listDocuments: ToolHandlers['engram_list'] = async ({ database }, c
     let length = 0;
     for (const row of rows.slice(0, limit)) {
       if (length >= MAX_CONTENT_LENGTH) break;
-      const { content, ...view } = await describe(reader, caller, row);
-      documents.push(include_content ? { ...view, content } : view);
-      if (include_content) length += content.length;
+      const view = await describe(reader, caller, row, include_content);
+      documents.push(view);
+      length += view.content?.length ?? 0;
     }
     const last = documents.length < rows.length ? documents.at(-1) : undefined;
     return { documents, next_cursor: last?.document_id ?? null };
@@ -47,11 +42,13 @@ async function describe(
   reader: Reader,
   caller: Caller,
   document: Document,
-): Promise<DocumentView & { content: string }> {
-  const [found, head] = await Promise.all([
+  withContent = false,
+): Promise<DocumentView> {
+  const [found, head, whole] = await Promise.all([
     findDocument(reader, caller, { document_id: document.id }),
-    findVersion(reader, document, document.version),
+    readHeadFacts(reader, document),
+    withContent ? readVersion(reader, document, document.version) : undefined,
   ]);
-  if (found instanceof Refusal || head instanceof Refusal) throw new Error('a listed row is gone');
-  return { ...documentView(found, head), content: head.content };
+  if (found instanceof Refusal) throw new Error('a listed row is gone');
+  return { ...documentView(found, head), content: whole?.content };
 }

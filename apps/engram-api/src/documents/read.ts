@@ -3,6 +3,7 @@ import { createTwoFilesPatch } from 'diff';
 import type { Version } from '../generated';
 import type { ToolHandlers } from '../tool-handlers';
 import { DELETED, findDocument, findVersion } from './find';
+import { readHistory } from './store';
 import { documentView, versionView } from './views';
 
 export const DEFAULT_PAGE = 50;
@@ -24,16 +25,11 @@ export const readHandlers = {
     if (cursor && !/^\d{1,9}$/.test(cursor)) return invalidField('cursor', 'is not a next_cursor');
     const found = await findDocument(database.reader, caller, target);
     if (found instanceof Refusal) return found;
-    const documentId = found.document.id;
-    const versions = await database.prisma.version.findMany({
-      where: { documentId, number: cursor ? { lt: Number(cursor) } : undefined },
-      omit: { content: true },
-      orderBy: { number: 'desc' },
-      take: limit,
-    });
+    const before = cursor ? Number(cursor) : undefined;
+    const versions = await readHistory(database.prisma, found.document, before, limit);
     const oldest = versions.at(-1)?.number ?? 1;
     return {
-      document_id: documentId,
+      document_id: found.document.id,
       versions: versions.map(versionView),
       next_cursor: oldest > 1 ? String(oldest) : null,
     };

@@ -1,8 +1,7 @@
 import type { DocumentView, SavedDocument, VersionView } from '@hubu/contracts/engram';
-import type { Document, Version } from '../generated';
+import type { Document } from '../generated';
 import type { Found } from './find';
-
-type VersionFacts = Omit<Version, 'content'>;
+import type { VersionFacts } from './store';
 
 export function versionView(version: VersionFacts): VersionView {
   return {

@@ -26,7 +26,8 @@ export async function openPostgresIndex(database: Driver, logger: Logger): Promi
 
     async addText(transaction, entries) {
       await transaction.execute(
-        `INSERT INTO "ChunkText" SELECT "id", array_to_tsvector(string_to_array("tokens", ' '))
+        `INSERT INTO "ChunkText" ("id", "tokens")
+        SELECT "id", array_to_tsvector(string_to_array("tokens", ' '))
         FROM json_to_recordset(?::json) AS entry ("id" int8, "tokens" text)`,
         [JSON.stringify(entries.map(({ id, tokens }) => ({ id: Number(id), tokens })))],
       );

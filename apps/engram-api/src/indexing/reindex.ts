@@ -1,18 +1,15 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Reader } from '@hubu/database';
 import { repeat } from '@hubu/service';
 import {
   embeddedText,
   EmbedderFault,
-  EMBEDDING_BATCH,
   type Embedder,
   type Embedding,
   type Urgency,
 } from '../embedding/embedder';
-import { sketchOf } from '../embedding/vectors';
 import type { Engram } from '../engram';
-import { tables, type Chunk } from '../generated';
-import { vectorColumns } from './store-chunks';
+import { tables } from '../generated';
+import { readWaiting, storeVectors } from './store-vectors';
 
 const PAUSE_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
@@ -31,37 +28,6 @@ export function startReindexing(engram: Engram): () => Promise<void> {
   });
 }
 
-export async function countWaiting(reader: Reader, embedderId = ' '): Promise<number> {
-  const sides = await waiting((other) =>
-    reader.query<{ count: bigint }>(`SELECT count(*) AS "count" FROM "Chunk" WHERE ${other}`, [
-      embedderId,
-    ]),
-  );
-  return sides.reduce((sum, { count }) => sum + Number(count), 0);
-}
-
-export async function anyWaiting(
-  reader: Reader,
-  embedderId: string,
-  groupIds: readonly bigint[],
-): Promise<boolean> {
-  if (groupIds.length === 0) return false;
-  // `+ 0` keeps the planner from reading all of a group's chunks instead.
-  const inGroups = `"groupId" + 0 IN (${groupIds.map(() => '?').join()})`;
-  const found = await waiting((other) =>
-    reader.query(`SELECT 1 FROM "Chunk" WHERE ${other} AND ${inGroups} LIMIT 1`, [
-      embedderId,
-      ...groupIds,
-    ]),
-  );
-  return found.length > 0;
-}
-
-/** Asks for each side of the present embedder. Unlike `<>` or `OR`, a range always uses the index. */
-async function waiting<Row>(ask: (condition: string) => Promise<Row[]>): Promise<Row[]> {
-  return (await Promise.all(['"embedder" < ?', '"embedder" > ?'].map(ask))).flat();
-}
-
 /** False when the embedder fails. */
 async function catchUp(engram: Engram, signal: AbortSignal): Promise<boolean> {
   const { database, embedder } = engram;
@@ -70,10 +36,7 @@ async function catchUp(engram: Engram, signal: AbortSignal): Promise<boolean> {
 
   while (!signal.aborted) {
     const { id = '' } = embedder;
-    const found = await waiting((other) =>
-      database.reader.select(tables.chunk, `WHERE ${other} LIMIT ${EMBEDDING_BATCH}`, [id]),
-    );
-    const chunks = found.slice(0, EMBEDDING_BATCH);
+    const chunks = await readWaiting(database.reader, id);
     if (chunks.length === 0) break;
     const keys = [...new Set(chunks.map(({ documentId }) => documentId))].map((key) => [key]);
     const documents = await database.reader.find(tables.document, ['id'], keys);
@@ -82,7 +45,7 @@ async function catchUp(engram: Engram, signal: AbortSignal): Promise<boolean> {
 
     const embeddings = await embedAll(embedder, texts, urgency);
     if (embeddings instanceof EmbedderFault) return false;
-    await store(engram, chunks, embeddings, id);
+    await storeVectors(engram, chunks, embeddings, id);
     await nextTurn();
   }
   return true;
@@ -114,30 +77,4 @@ async function embedAll(
     else return alone;
   }
   return embeddings;
-}
-
-function store(
-  { index, write }: Engram,
-  chunks: readonly Chunk[],
-  embeddings: readonly (Embedding | undefined)[],
-  embedderId: string,
-): Promise<void> {
-  return write(async ({ transaction }) => {
-    const sketches = [];
-    for (const [position, { id, groupId, collectionId }] of chunks.entries()) {
-      const embedding = embeddings[position];
-      const { embedder, vector } = vectorColumns(embedding);
-      // An id is never used again, so a chunk that was replaced meanwhile is simply not there.
-      const changed = await transaction.execute(
-        'UPDATE "Chunk" SET "embedder" = ?, "vector" = ? WHERE "id" = ?',
-        [embedder || embedderId, vector, id],
-      );
-      if (changed && embedding) {
-        sketches.push({ id, groupId, collectionId, sketch: sketchOf(embedding.vector) });
-      }
-    }
-    const ids = chunks.map(({ id }) => id);
-    await index.removeSketches(transaction, ids);
-    await index.addSketches(transaction, sketches);
-  });
 }

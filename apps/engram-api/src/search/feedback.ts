@@ -1,6 +1,6 @@
 import { isStopTerm } from '../text/terms';
+import { bestOfEachDocument } from './best-documents';
 import type { Scores, TermWeights } from './bm25';
-import type { Candidate } from './candidates';
 import type { Statistics } from './statistics';
 
 const FEEDBACK_DOCUMENTS = 5;
@@ -38,23 +38,4 @@ export async function feedbackWeights(
   const total = chosen.reduce((sum, { share }) => sum + share, 0);
   const scale = (FEEDBACK_WEIGHT * query.size) / total;
   return new Map(chosen.map(({ term, weight }) => [term, weight * scale]));
-}
-
-/** The top documents, each as its best chunk. Of equals, the later written comes first. */
-export function bestOfEachDocument(
-  scores: Scores,
-  count: number,
-  admits = (_: Candidate, score: number): boolean => score > 0,
-): [Candidate, number][] {
-  const best = new Map<string, [Candidate, number]>();
-  const ranked = [...scores].sort(
-    ([first, firstScore], [second, secondScore]) =>
-      secondScore - firstScore || Number(second.chunk.id - first.chunk.id),
-  );
-  for (const [candidate, score] of ranked) {
-    const { documentId } = candidate.chunk;
-    if (!best.has(documentId) && admits(candidate, score)) best.set(documentId, [candidate, score]);
-    if (best.size === count) break;
-  }
-  return [...best.values()];
 }

@@ -5,9 +5,10 @@ import type { Engram } from '../engram';
 import { tables, type Group } from '../generated';
 import type { Scope } from '../indexing/search-index';
 import { queryWordsOf, termOf } from '../text/terms';
+import { bestOfEachDocument } from './best-documents';
 import { proximity, scoreChunks, type Scores } from './bm25';
 import { candidateOf, keywordCandidates, type Candidate } from './candidates';
-import { bestOfEachDocument, feedbackWeights } from './feedback';
+import { feedbackWeights } from './feedback';
 import { fuse } from './fuse';
 import { Statistics } from './statistics';
 

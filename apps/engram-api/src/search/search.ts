@@ -5,7 +5,7 @@ import { narrow, type Caller } from '../access/reach';
 import { EmbedderFault, type Embedding } from '../embedding/embedder';
 import type { Engram } from '../engram';
 import { tables } from '../generated';
-import { anyWaiting } from '../indexing/reindex';
+import { anyWaiting } from '../indexing/store-vectors';
 import type { Candidate } from './candidates';
 import { DEFAULT_LIMIT, rank } from './rank';
 

@@ -1,18 +1,11 @@
 import { invalidField, Refusal } from '@hubu/contracts';
-import type { DocumentTarget, LinkedDocument, MemoryInput } from '@hubu/contracts/engram';
+import type { DocumentTarget, MemoryInput } from '@hubu/contracts/engram';
 import type { Reader, Transaction } from '@hubu/database';
 import type { Caller } from '../access/reach';
 import { DELETED, findDocument, findWritable, type Found } from '../documents/find';
-import type { Engram } from '../engram';
 import { tables } from '../generated';
 import type { ToolHandlers } from '../tool-handlers';
-
-type Direction = 'out' | 'in' | 'both';
-
-interface Walk {
-  direction: Direction;
-  relation: string | undefined;
-}
+import { deleteLink, readLinked } from './store';
 
 const MAX_RESULTS = 200;
 /** How many links a traversal reads at each depth. */
@@ -33,25 +26,30 @@ export const linkHandlers = {
   engram_unlink: ({ write }, caller, ends) =>
     write(({ transaction }) => removeLink(transaction, caller, ends)),
 
-  async engram_neighbors(engram, caller, { direction = 'both', relation, ...target }) {
-    const start = await findLive(engram.database.reader, caller, target);
+  async engram_neighbors(
+    { database: { reader } },
+    caller,
+    { direction = 'both', relation, ...target },
+  ) {
+    const start = await findLive(reader, caller, target);
     if (start instanceof Refusal) return start;
-    const walk = { direction, relation };
-    const found = await linked(engram, caller, [start.document.id], walk, MAX_RESULTS + 1);
+    const walk = { direction, relation, groupIds: [...caller.reach.keys()] };
+    const found = await readLinked(reader, [start.document.id], walk, MAX_RESULTS + 1);
     return { neighbors: found.slice(0, MAX_RESULTS), truncated: found.length > MAX_RESULTS };
   },
 
-  async engram_traverse(engram, caller, input) {
+  async engram_traverse({ database: { reader } }, caller, input) {
     const { start_id, max_depth = DEFAULT_DEPTH, direction = 'out', relation } = input;
-    const start = await findLive(engram.database.reader, caller, { document_id: start_id });
+    const start = await findLive(reader, caller, { document_id: start_id });
     if (start instanceof Refusal) return start;
 
+    const walk = { direction, relation, groupIds: [...caller.reach.keys()] };
     const seen = new Set([start_id]);
     const documents = [];
     let frontier = [start_id];
     let truncated = false;
     for (let depth = 1; depth <= max_depth && frontier.length > 0; depth++) {
-      const found = await linked(engram, caller, frontier, { direction, relation }, MAX_LINKS_READ);
+      const found = await readLinked(reader, frontier, walk, MAX_LINKS_READ);
       truncated ||= found.length >= MAX_LINKS_READ;
       frontier = [];
       for (const next of found) {
@@ -86,37 +84,5 @@ async function removeLink(
   if (from instanceof Refusal) return from;
   const to = await findLive(transaction, caller, { document_id: to_id });
   if (to instanceof Refusal) return to;
-  const removed = await transaction.execute(
-    'DELETE FROM "Link" WHERE "fromId" = ? AND "toId" = ? AND "relation" = ?',
-    [from_id, to_id, relation],
-  );
-  return { removed: removed > 0 };
-}
-
-/** Links to what is out of reach are left out by the query, so they fill no page and no count. */
-async function linked(
-  { database }: Engram,
-  { reach }: Caller,
-  ids: readonly string[],
-  { direction, relation }: Walk,
-  limit: number,
-): Promise<LinkedDocument[]> {
-  const marks = (values: readonly unknown[]): string => values.map(() => '?').join();
-  const groupIds = [...reach.keys()];
-  const follow = (near: string, far: string): Promise<LinkedDocument[]> =>
-    database.reader.query<LinkedDocument>(
-      `SELECT "fromId" AS "from_id", "toId" AS "to_id", "relation", "weight", "title",
-        far."id" AS "document_id", "Group"."name" AS "group", "Collection"."name" AS "namespace_name"
-      FROM "Link" CROSS JOIN "Document" AS far CROSS JOIN "Group" CROSS JOIN "Collection"
-      WHERE "${near}" IN (${marks(ids)}) AND "relation" = coalesce(?, "relation")
-        AND far."id" = "${far}" AND NOT "deleted" AND far."groupId" IN (${marks(groupIds)})
-        AND "Group"."id" = far."groupId" AND "Collection"."id" = far."collectionId"
-      ORDER BY "weight" DESC, far."id", "relation" LIMIT ?`,
-      [...ids, relation ?? null, ...groupIds, BigInt(limit)],
-    );
-  const found = await Promise.all([
-    direction === 'in' ? [] : follow('fromId', 'toId'),
-    direction === 'out' ? [] : follow('toId', 'fromId'),
-  ]);
-  return found.flat().sort((first, second) => second.weight - first.weight);
+  return { removed: await deleteLink(transaction, { fromId: from_id, toId: to_id, relation }) };
 }

@@ -1,9 +1,11 @@
 import { Refusal } from '@hubu/contracts';
 import { SHARED_GROUP, type GroupAccess, type MemoryResult } from '@hubu/contracts/engram';
 import type { Reader } from '@hubu/database';
-import { groupNamed } from '../access/reach';
+import { groupNamed, refuseDeletedGroup } from '../access/reach';
+import { emptyGroup, readGroups } from '../access/store';
 import { tables, type Group } from '../generated';
 import type { ToolHandlers } from '../tool-handlers';
+import { deleteGroup, findMember, hasDocuments, readGrantees, storeGrant } from './store';
 
 const MAX_GROUPS = 200;
 
@@ -11,10 +13,6 @@ type Stored = Group['everyone'];
 
 const stored = (access: GroupAccess): Stored => (access === 'read-write' ? 'write' : access);
 const shown = (access: Stored): GroupAccess => (access === 'write' ? 'read-write' : access);
-
-export function emptyGroup(id: bigint, hubId: string, name: string, everyone: Stored): Group {
-  return { id, hubId, name, everyone, documentCount: 0, chunkCount: 0, termCount: 0n };
-}
 
 export const groupHandlers = {
   async engram_list_groups({ database }, { reach }) {
@@ -37,7 +35,7 @@ export const groupHandlers = {
 
   engram_create_group: ({ write }, { hubId }, { group: name, everyone = 'none' }) =>
     write(async ({ transaction, nextNumber }) => {
-      const groups = await transaction.find(tables.group, ['hubId'], [[hubId]]);
+      const groups = await readGroups(transaction, hubId);
       if (groups.some((group) => group.name === name)) {
         return new Refusal('group_exists', `the group "${name}" exists; choose another name`);
       }
@@ -56,13 +54,10 @@ export const groupHandlers = {
       return new Refusal('permission_denied', 'every hub keeps this group; limit access instead');
     }
     return write(async ({ transaction }) => {
-      const held = await transaction.select(tables.document, 'WHERE "groupId" = ? LIMIT 1', [
-        group.id,
-      ]);
-      if (held.length > 0) {
+      if (await hasDocuments(transaction, group)) {
         return new Refusal('group_not_empty', 'purge its documents first, deleted ones included');
       }
-      await transaction.execute('DELETE FROM "Group" WHERE "id" = ?', [group.id]);
+      await deleteGroup(transaction, group);
       return { group: name };
     });
   },
@@ -71,26 +66,20 @@ export const groupHandlers = {
     const group = groupNamed(caller, name);
     if (group instanceof Refusal) return group;
     return write(async ({ transaction }) => {
+      const refusal = await refuseDeletedGroup(transaction, group);
+      if (refusal) return refusal;
       if (member === undefined) {
         const changed = { ...group, everyone: stored(access) };
         await transaction.update(tables.group, [changed], ['everyone']);
         return describeAccess(transaction, changed);
       }
-      const [found] = await transaction.select(
-        tables.member,
-        'WHERE "hubId" = ? AND ("id" = ? OR "email" = ?)',
-        [caller.hubId, member, member.toLowerCase()],
-      );
+      const found = await findMember(transaction, caller.hubId, member);
       if (!found) {
         const message = 'no member has that email or id; an invited person must join first';
         return new Refusal('member_not_found', message);
       }
       const grant = { groupId: group.id, memberId: found.id, access: stored(access) };
-      await transaction.execute('DELETE FROM "Grant" WHERE "memberId" = ? AND "groupId" = ?', [
-        found.id,
-        group.id,
-      ]);
-      if (access !== 'none') await transaction.insert(tables.grant, [grant]);
+      await storeGrant(transaction, grant);
       return describeAccess(transaction, group);
     });
   },
@@ -105,11 +94,7 @@ async function describeAccess(
   reader: Reader,
   group: Group,
 ): Promise<MemoryResult<'engram_list_access'>> {
-  const granted = await reader.query<{ id: string; name: string; access: Stored }>(
-    `SELECT "id", "name", "access" FROM "Grant" JOIN "Member" ON "id" = "memberId"
-    WHERE "groupId" = ? AND "hubId" = ? ORDER BY "name"`,
-    [group.id, group.hubId],
-  );
+  const granted = await readGrantees(reader, group);
   return {
     group: group.name,
     everyone: shown(group.everyone),

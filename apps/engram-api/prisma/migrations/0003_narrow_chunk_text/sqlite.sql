@@ -1,0 +1,1 @@
+-- Nothing to do: FTS5 gives each posting's row id without a visit to any table.

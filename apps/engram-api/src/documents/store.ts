@@ -1,0 +1,76 @@
+import type { Reader, Transaction } from '@hubu/database';
+import { tables, type Document, type PrismaClient, type Version } from '../generated';
+
+export type VersionFacts = Omit<Version, 'content'>;
+
+/** Sorts after every id. */
+const FROM_THE_TOP = 'g';
+
+/** The newest of one group or collection. */
+export function readDocuments(
+  reader: Reader,
+  { column, id }: { column: 'groupId' | 'collectionId'; id: bigint },
+  { deleted, beforeId = FROM_THE_TOP, take }: { deleted: boolean; beforeId?: string; take: number },
+): Promise<Document[]> {
+  return reader.select(
+    tables.document,
+    `WHERE "${column}" = ? AND "deleted" = ? AND "id" < ? ORDER BY "id" DESC LIMIT ?`,
+    [id, deleted, beforeId, BigInt(take)],
+  );
+}
+
+/** Its versions and links go with it. */
+export async function deleteDocument(transaction: Transaction, { id }: Document): Promise<void> {
+  await transaction.execute('DELETE FROM "Document" WHERE "id" = ?', [id]);
+}
+
+/** By its number, or by the start of its commit_sha. */
+export async function readVersion(
+  reader: Reader,
+  { id }: Document,
+  which: number | string,
+): Promise<Version | undefined> {
+  const [version] =
+    typeof which === 'number'
+      ? await reader.find(tables.version, ['documentId', 'number'], [[id, which]])
+      : await reader.select(tables.version, 'WHERE "documentId" = ? AND "commitSha" LIKE ?', [
+          id,
+          `${which}%`,
+        ]);
+  return version;
+}
+
+/** The newest version without its content, which may be long. */
+export async function readHeadFacts(
+  reader: Reader,
+  { id, version, commitSha, title }: Document,
+): Promise<VersionFacts> {
+  const [head] = await reader.query<VersionFacts>(
+    `SELECT "documentId", "action", "memberId", "memberName", "agentId", "createdAt", "kind"
+    FROM "Version" WHERE "documentId" = ? AND "number" = ?`,
+    [id, version],
+  );
+  if (!head) throw new Error(`document ${id} has no version ${version}`);
+  return {
+    ...head,
+    number: version,
+    commitSha,
+    title,
+    createdAt: new Date(Number(head.createdAt)),
+  };
+}
+
+/** Newest first. */
+export function readHistory(
+  prisma: PrismaClient,
+  { id }: Document,
+  beforeNumber: number | undefined,
+  take: number,
+): Promise<VersionFacts[]> {
+  return prisma.version.findMany({
+    where: { documentId: id, number: { lt: beforeNumber } },
+    omit: { content: true },
+    orderBy: { number: 'desc' },
+    take,
+  });
+}

@@ -1,0 +1,73 @@
+import type { Reader } from '@hubu/database';
+import { EMBEDDING_BATCH, type Embedding } from '../embedding/embedder';
+import { sketchOf } from '../embedding/vectors';
+import type { Engram } from '../engram';
+import { tables, type Chunk } from '../generated';
+import { inList } from '../in-list';
+import { vectorColumns } from './store-chunks';
+
+export async function countWaiting(reader: Reader, embedderId = ' '): Promise<number> {
+  const sides = await waiting((other) =>
+    reader.query<{ count: bigint }>(`SELECT count(*) AS "count" FROM "Chunk" WHERE ${other}`, [
+      embedderId,
+    ]),
+  );
+  return sides.reduce((sum, { count }) => sum + Number(count), 0);
+}
+
+export async function anyWaiting(
+  reader: Reader,
+  embedderId: string,
+  groupIds: readonly bigint[],
+): Promise<boolean> {
+  if (groupIds.length === 0) return false;
+  const groups = inList(groupIds);
+  // `+ 0` keeps the planner from reading all of a group's chunks instead.
+  const inGroups = `"groupId" + 0 IN (${groups.marks})`;
+  const found = await waiting((other) =>
+    reader.query(`SELECT 1 FROM "Chunk" WHERE ${other} AND ${inGroups} LIMIT 1`, [
+      embedderId,
+      ...groups.parameters,
+    ]),
+  );
+  return found.length > 0;
+}
+
+export async function readWaiting(reader: Reader, embedderId: string): Promise<Chunk[]> {
+  const found = await waiting((other) =>
+    reader.select(tables.chunk, `WHERE ${other} LIMIT ${EMBEDDING_BATCH}`, [embedderId]),
+  );
+  return found.slice(0, EMBEDDING_BATCH);
+}
+
+/** Asks for each side of the present embedder. Unlike `<>` or `OR`, a range always uses the index. */
+async function waiting<Row>(ask: (condition: string) => Promise<Row[]>): Promise<Row[]> {
+  return (await Promise.all(['"embedder" < ?', '"embedder" > ?'].map(ask))).flat();
+}
+
+/** A chunk that was given no embedding is marked as this embedder's, so that it waits no more. */
+export function storeVectors(
+  { index, write }: Engram,
+  chunks: readonly Chunk[],
+  embeddings: readonly (Embedding | undefined)[],
+  embedderId: string,
+): Promise<void> {
+  return write(async ({ transaction }) => {
+    const sketches = [];
+    for (const [position, { id, groupId, collectionId }] of chunks.entries()) {
+      const embedding = embeddings[position];
+      const { embedder, vector } = vectorColumns(embedding);
+      // An id is never used again, so a chunk that was replaced meanwhile is simply not there.
+      const changed = await transaction.execute(
+        'UPDATE "Chunk" SET "embedder" = ?, "vector" = ? WHERE "id" = ?',
+        [embedder || embedderId, vector, id],
+      );
+      if (changed && embedding) {
+        sketches.push({ id, groupId, collectionId, sketch: sketchOf(embedding.vector) });
+      }
+    }
+    const ids = chunks.map(({ id }) => id);
+    await index.removeSketches(transaction, ids);
+    await index.addSketches(transaction, sketches);
+  });
+}
