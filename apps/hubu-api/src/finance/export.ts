@@ -1,6 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import type { ExportLedgerInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import { CSV_BYTE_ORDER_MARK, csvLines } from '@hubu/csv';
+import type { Reader } from '@hubu/database';
 import { ATTO_SCALE, formatCost, formatUnits } from '@hubu/money';
 import { Documents } from '../books/documents';
 import { splitIds } from '../books/id-lists';
@@ -21,14 +22,15 @@ const MAX_SLICES = 100;
 
 type Exported = Posting & Pick<Authorization, 'scopeDocumentId' | 'category' | 'taskId' | 'reason'>;
 
-const SLICE = `
-  SELECT posting."id", posting."createdAt", "kind", posting."agentId", posting."balanceIds",
+const sliceBy = (column: 'ownerId' | 'agentId'): string => `
+  SELECT posting."id", "position", posting."createdAt", "kind", posting."agentId", posting."balanceIds",
     "authorizationId", "providerId", posting."currency", "debitAccount", "amountAtto",
     "chargeUnits", "costBasis", "providerRequestId", "originalId", "inputTokens",
     "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens",
     "scopeDocumentId", "category", "taskId", "reason"
   FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
-  WHERE posting."ownerId" = ? AND "position" > ? AND "position" <= ? ORDER BY "position"`;
+  WHERE posting."${column}" = ? AND "position" > ? AND "position" <= ?
+  ORDER BY "position" LIMIT ${WIDE_SLICE_ROWS}`;
 
 const COLUMNS = [
   'posted_at',
@@ -87,18 +89,16 @@ export async function exportLedger(
   let rows = 0;
   for (let slices = 0; slices < MAX_SLICES && text.length < PART_CHARACTERS; slices++) {
     if (position.next === position.through) break;
-    const last = Math.min(position.next + WIDE_SLICE_ROWS, position.through);
-    const postings = await reader.query<Exported>(SLICE, [owner.id, position.next, last]);
+    const postings = await readSlice(reader, owner.id, filters.agent_id, position);
     await documents.load(postings.map(({ scopeDocumentId }) => scopeDocumentId));
     const lines = postings
-      .filter(({ agentId }) => agentId === (filters.agent_id ?? agentId))
       .filter((posting) => !filters.class || classOf(posting) === filters.class)
       .map((posting) => lineOf(posting, documents, agents, pools));
     text += isCsv
       ? csvLines(lines.map((line) => COLUMNS.map((column) => line[column])))
       : lines.map((line) => `${JSON.stringify(line)}\n`).join('');
     rows += lines.length;
-    position.next = last;
+    position.next = Number(postings[WIDE_SLICE_ROWS - 1]?.position ?? position.through);
     await letOthersRun();
   }
 
@@ -110,6 +110,16 @@ export async function exportLedger(
     progress: next < through ? (next - after) / (through - after) : 1,
     next_cursor: next < through ? hubu.cursors.issue(binding, position) : null,
   };
+}
+
+function readSlice(
+  reader: Reader,
+  ownerId: string,
+  agentId: string | undefined,
+  { next, through }: Position,
+): Promise<Exported[]> {
+  const sql = sliceBy(agentId ? 'agentId' : 'ownerId');
+  return reader.query<Exported>(sql, [agentId ?? ownerId, next, through]);
 }
 
 function lineOf(

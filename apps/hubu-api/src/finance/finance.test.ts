@@ -251,6 +251,8 @@ describe.each(engines)('the books on %s', (engine) => {
     expect(await report({ by: 'agent' })).toEqual(['=scout real 0.0002']);
     const lines = (await exported({ format: 'jsonl' })).trimEnd().split('\n');
     expect(new Set(lines).size).toBe(2000);
+    const own = await exported({ format: 'jsonl', agent_id: agent.agent_id });
+    expect(own.trimEnd().split('\n')).toEqual(lines);
     expect(new Set(lines.map((line) => JSON.parse(line).amount))).toEqual(new Set(['0.0000001']));
     expect((await call('listBudgets', {})).budgets[0]?.consumed_amount.display).toBe('0.002');
 

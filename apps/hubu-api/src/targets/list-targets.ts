@@ -8,7 +8,7 @@ import { targetView } from './allocation';
 import { readOwnerBudgets, readTargets } from './store';
 
 export async function listTargets(
-  { database: { prisma }, cursors, sources }: Hubu,
+  { database: { prisma, reader }, cursors, sources }: Hubu,
   { ownerId }: Caller,
   { all = false, ...paging }: HubuInput<'listSpendingTargets'>,
 ): Promise<HubuOutput<'listSpendingTargets'> | HubuRefusal> {
@@ -23,7 +23,7 @@ export async function listTargets(
   });
   if (page instanceof Refusal) return page;
 
-  const budgets = await readOwnerBudgets(prisma, ownerId);
+  const budgets = page.rows.length > 0 ? await readOwnerBudgets(reader, ownerId) : [];
   const targets = page.rows.map((target) => targetView(target, budgets, now));
   return { targets, next_cursor: page.next_cursor };
 }

@@ -1,6 +1,8 @@
+import type { Reader } from '@hubu/database';
 import type { Books } from '../books/books';
 import { lookup } from '../books/lookup';
 import { tables, type Budget, type PrismaClient, type SpendingTarget } from '../generated';
+import { TARGET_CURRENCY } from './allocation';
 
 export const targetById = lookup(tables.spendingTarget, 'id');
 const targetsOfOwner = lookup(tables.spendingTarget, 'ownerId');
@@ -15,8 +17,9 @@ export function loadOwnerBudgets(books: Books): Promise<Budget[]> {
   return books.findAll(budgetsOfOwner, books.owner.id);
 }
 
-export function readOwnerBudgets(prisma: PrismaClient, ownerId: string): Promise<Budget[]> {
-  return prisma.budget.findMany({ where: { ownerId, revokedAt: null } });
+export function readOwnerBudgets(reader: Reader, ownerId: string): Promise<Budget[]> {
+  const clauses = 'WHERE "ownerId" = ? AND "currency" = ? AND "revokedAt" IS NULL';
+  return reader.select(tables.budget, clauses, [ownerId, TARGET_CURRENCY]);
 }
 
 /** Newest first. With `liveAt`, only those neither revoked nor expired by then. */

@@ -10,7 +10,7 @@ import { findMember } from '../members/store';
 import type { Parts } from '../parts';
 
 /**
- * The trail has one index, which keeps its writes cheap. A filter therefore scans, a window at a
+ * Few filters have an index, which keeps the trail's writes cheap. The others scan, a window at a
  * time so that calls are served in between, and a page ends after this many.
  */
 const WINDOW_ROWS = 5000;
@@ -39,7 +39,7 @@ export async function readAudit(
 
   const rows: AuditRow[] = [];
   for (let scanned = 0; scanned < WINDOWS_PER_PAGE; scanned++) {
-    const window = await newestPart(reader, { hubId, from: first, before }, WINDOW_ROWS);
+    const window = await newestPart(reader, { hubId, from: first, before }, wanted, WINDOW_ROWS);
     rows.push(...(await findRows(reader, window, wanted, limit + 1 - rows.length)));
     before = window.from;
     if (rows.length > limit || before === first) break;

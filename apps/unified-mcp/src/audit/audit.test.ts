@@ -77,6 +77,11 @@ describe.each(engines)('the audit trail on %s', (engine) => {
     expect(await read({ agent_id: agent.agent_id, outcome: 'denied' })).toMatchObject([
       { actor: 'Owner', token_id: token.token_id },
     ]);
+    expect(await read({ agent_id: agent.agent_id, outcome: 'ok' })).toMatchObject([
+      { target: 'hubu_prepare_feedback' },
+    ]);
+    const member = hub.setUp.member.member_id;
+    expect(await read({ member, target: 'synapse_create_group' })).toHaveLength(2);
     expect(JSON.stringify(await sql('SELECT * FROM "AuditRow"'))).not.toMatch(
       /private-value|syn_|hubu_signin/,
     );

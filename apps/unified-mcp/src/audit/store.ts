@@ -9,42 +9,57 @@ interface Stretch {
   before: string;
 }
 
+type Wanted = Partial<Record<keyof AuditRow, string>>;
+
 const IN_STRETCH = 'WHERE "hubId" = ? AND "id" >= ? AND "id" < ?';
 
 const DELETE_OLDEST = `
   DELETE FROM "AuditRow" WHERE "hubId" = ? AND "id" IN (
     SELECT "id" FROM "AuditRow" WHERE "hubId" = ? AND "id" < ? ORDER BY "id" LIMIT ?)`;
 
+/** The rows of a stretch in the narrowest index that holds all that are wanted. */
+function indexed({ hubId, from, before }: Stretch, wanted: Wanted): [string, string[]] {
+  const { outcome, agentId, memberId } = wanted;
+  const [narrowing = '', ...value] =
+    // A partial index is used only if the statement repeats its condition.
+    (outcome && outcome !== 'ok' && [`AND "outcome" = ? AND "outcome" <> 'ok'`, outcome]) ||
+    (agentId && ['AND "agentId" = ?', agentId]) ||
+    (memberId && ['AND "memberId" = ?', memberId]) ||
+    [];
+  return [`${IN_STRETCH} ${narrowing}`, [hubId, from, before, ...value]];
+}
+
 /** Those that have each value which `wanted` gives, newest first. */
 export function findRows(
   reader: Reader,
-  { hubId, from, before }: Stretch,
-  wanted: Partial<Record<keyof AuditRow, string>>,
+  stretch: Stretch,
+  wanted: Wanted,
   limit: number,
 ): Promise<AuditRow[]> {
+  const [where, values] = indexed(stretch, wanted);
   const given = Object.entries(wanted).filter(([, value]) => value !== undefined);
-  const matching = given.map(([column]) => `AND "${column}" = ?`).join(' ');
-  return reader.select(tables.auditRow, `${IN_STRETCH} ${matching} ORDER BY "id" DESC LIMIT ?`, [
-    hubId,
-    from,
-    before,
+  // As expressions, these cannot draw the planner to a wider index.
+  const matching = given.map(([column]) => `AND "${column}" || '' = ?`).join(' ');
+  return reader.select(tables.auditRow, `${where} ${matching} ORDER BY "id" DESC LIMIT ?`, [
+    ...values,
     ...given.map(([, value]) => value),
     limit,
   ]);
 }
 
-/** The newest `count` rows of a stretch, or all of it if it has no more. */
+/** The newest part of a stretch, in which `findRows` looks at no more than `count` rows. */
 export async function newestPart(
   reader: Reader,
   stretch: Stretch,
+  wanted: Wanted,
   count: number,
 ): Promise<Stretch> {
-  const { hubId, from, before } = stretch;
+  const [where, values] = indexed(stretch, wanted);
   const [oldest] = await reader.query<{ id: string }>(
-    `SELECT "id" FROM "AuditRow" ${IN_STRETCH} ORDER BY "id" DESC LIMIT 1 OFFSET ?`,
-    [hubId, from, before, count - 1],
+    `SELECT "id" FROM "AuditRow" ${where} ORDER BY "id" DESC LIMIT 1 OFFSET ?`,
+    [...values, count - 1],
   );
-  return { ...stretch, from: oldest?.id ?? from };
+  return { ...stretch, from: oldest?.id ?? stretch.from };
 }
 
 /** Gives how many it deleted. */

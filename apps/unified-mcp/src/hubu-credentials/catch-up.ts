@@ -9,6 +9,7 @@ import { issueCredentials, issuerFor } from './issuer';
 import { accessFor, CREDENTIALS_FOR, hasFittingAccess } from './kinds';
 import { withdrawAccess } from './revocations';
 import { revokeNamed } from './revoke-named';
+import { membersOwedAccess } from './store';
 
 type Setback = Refusal | UnknownOutcome;
 
@@ -20,10 +21,7 @@ const OVERTAKEN = new Refusal('overtaken', 'the member changed meanwhile');
 /** Revokes what must end and issues what is owed. Gives the first thing that stood in the way. */
 export async function catchUp(parts: Parts, hubId: string): Promise<Setback | undefined> {
   let setback = await revokeDue(parts, hubId);
-  const members = await parts.database.prisma.member.findMany({
-    where: { hubId, removedAt: null },
-  });
-  for (const member of members.filter((each) => !hasFittingAccess(each))) {
+  for (const member of await membersOwedAccess(parts.database.reader, hubId)) {
     if (setback instanceof UnknownOutcome) return setback;
     const failed = await issueAccess(parts, member);
     if (failed && failed !== OVERTAKEN) setback = failed;

@@ -1,13 +1,21 @@
 import type { Reader } from '@hubu/database';
+import { tables, type Member } from '../generated';
+
+/** Those without fitting access. Whoever stops being an admin loses theirs in that same commit. */
+const IS_OWED = `"removedAt" IS NULL AND (
+  "hubuAccess" IS NULL
+  OR ("hubuAccess" = 'read' AND "role" IN ('admin', 'owner'))
+  OR ("hubuAccess" = 'set_up' AND "role" <> 'owner'))`;
+
+export function membersOwedAccess(reader: Reader, hubId: string): Promise<Member[]> {
+  return reader.select(tables.member, `WHERE "hubId" = ? AND ${IS_OWED}`, [hubId]);
+}
 
 /** The hubs whose credentials at Hubu are behind their members' roles. */
 export async function hubsBehind(reader: Reader): Promise<string[]> {
   const rows = await reader.query<{ hubId: string }>(
     `SELECT "hubId" FROM "Revocation" WHERE "dueAt" <= ?
-     UNION SELECT "hubId" FROM "Member" WHERE "removedAt" IS NULL AND (
-       "hubuAccess" IS NULL
-       OR ("hubuAccess" = 'read' AND "role" IN ('admin', 'owner'))
-       OR ("hubuAccess" = 'set_up' AND "role" <> 'owner'))`,
+     UNION SELECT "hubId" FROM "Member" WHERE ${IS_OWED}`,
     [new Date()],
   );
   return rows.map(({ hubId }) => hubId);

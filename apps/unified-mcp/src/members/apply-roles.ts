@@ -1,5 +1,5 @@
-import { hasRole, type Role } from '@hubu/contracts/hub';
-import type { PrismaClient } from '../generated';
+import { hasRole, ROLES, type Role } from '@hubu/contracts/hub';
+import type { Prisma, PrismaClient } from '../generated';
 import { withdrawAccess, type Admin } from '../hubu-credentials/revocations';
 
 /**
@@ -9,14 +9,12 @@ import { withdrawAccess, type Admin } from '../hubu-credentials/revocations';
 export async function applyRoles(prisma: PrismaClient, by: Admin): Promise<void> {
   const { hubId } = by;
   const members = await prisma.member.findMany({
-    where: { hubId, removedAt: null },
+    where: { hubId, removedAt: null, OR: ROLES.map(wronglyHolding) },
     include: { groups: { include: { group: true } } },
   });
   for (const member of members) {
     const granted = member.groups.flatMap(({ group }) => group.role ?? []);
     const role = highest(member.ownRole, ...granted);
-    if (role === member.role) continue;
-
     const data = { role, grantedById: by.memberId, isChangeUntold: true };
     await prisma.member.update({ where: { id: member.id }, data });
     if (hasRole(member.role, 'admin') && !hasRole(role, 'admin')) {
@@ -24,6 +22,14 @@ export async function applyRoles(prisma: PrismaClient, by: Admin): Promise<void>
       await endInvitationsKnownTo(prisma, hubId, member.id);
     }
   }
+}
+
+/** Those who have this role, and are either given a higher one or not given this one. */
+function wronglyHolding(role: Role): Prisma.MemberWhereInput {
+  const given = (roles: Role[]): Prisma.MemberWhereInput => ({
+    OR: [{ ownRole: { in: roles } }, { groups: { some: { group: { role: { in: roles } } } } }],
+  });
+  return { role, OR: [given(ROLES.slice(ROLES.indexOf(role) + 1)), { NOT: given([role]) }] };
 }
 
 export function highest(first: Role, ...others: Role[]): Role {

@@ -68,7 +68,7 @@ async function allow(parts: Parts, caller: Caller, choice: Choice): Promise<Deci
   if (forbidden) return forbidden;
   if (!agent_id) return parts.database.write((prisma) => grant(parts, prisma, caller, choice));
 
-  const agents = await agentsOf(parts, caller);
+  const agents = await agentsOf(parts, caller, [agent_id]);
   if (agents instanceof Refusal) return agents;
   if (!agents.some((agent) => agent.agent_id === agent_id)) return NOT_YOURS;
   return orUnavailable(
@@ -132,10 +132,15 @@ async function findWaiting(
 }
 
 /** An admin may spend as any agent, and a user as those that were transferred to them. */
-async function agentsOf({ database, backends }: Parts, caller: Caller): Promise<Agent[] | Refusal> {
+async function agentsOf(
+  { database, backends }: Parts,
+  caller: Caller,
+  agent_ids?: string[],
+): Promise<Agent[] | Refusal> {
   if (!hasRole(caller.role, 'user')) return [];
+  const hubu = backends.hubu(caller.hubuCredential, caller.requestId);
   const agents = await readAll(
-    backends.hubu(caller.hubuCredential, caller.requestId).listAgents,
+    (query) => hubu.listAgents({ ...query, agent_ids }),
     (page) => page.agents,
   );
   if (isFailure(agents)) return orUnavailable(agents);

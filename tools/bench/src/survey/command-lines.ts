@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { runCliJson } from '@hubu/testing';
 import { marked, type Marked, type Table, type Traits } from './case';
@@ -36,7 +39,15 @@ const evidence = line`--claim-id ${a.reportedClaim} --provider-reference ${a.fre
   --evidence ${a.words}`;
 const month: Thing = () => new Date().toISOString().slice(0, 7);
 const monthReopened = ran(line`ledger reopen ${month}`);
-const backup = a.field(ran(line`backup ${a.newPath}`), 'folder');
+const backupPath: Thing<string> = ({ site }) => join(site.stack.home, 'backup');
+const noBackup: Thing = async (sample) =>
+  rm(await sample.get(backupPath), { recursive: true, force: true });
+/** The one that the case before made, since another would take as long again. */
+const backup: Thing = async (sample) => {
+  const path = await sample.get(backupPath);
+  if (!existsSync(path)) await sample.get(ran(line`backup ${path}`));
+  return path;
+};
 const firstOwnerSelected = ran(line`user select ${a.ownerId}`);
 
 /** `stdin` is its standard input, and `home` stands in for the stack's. */
@@ -47,7 +58,7 @@ export const COMMAND_LINES: Table = {
   version: {},
   feedback: {},
   'feedback prepare': { stdin: JSON.stringify({ trying: 'to time it', happened: 'it ran' }) },
-  backup: covering('store', line`${a.newPath}`),
+  backup: marked(line`${backupPath}`, { covers: 'store', before: noBackup }),
   restore: covering('store', { ...line`${backup}`, home: a.folder }),
   'recovery status': {},
   'recovery book': line`--agent ${a.agentName} --amount ${a.amount} --merchant Printer
@@ -139,7 +150,7 @@ export const COMMAND_LINES: Table = {
   'policy history': ALL,
   'policy diff': line`--from-revision 1`,
   'policy test': line`--agent ${a.agentName} --amount ${a.amount}`,
-  'policy replay': covering('store', line`${policyFile}`),
+  'policy replay': line`${policyFile} --agent ${a.agentName}`,
   'budget create': line`--agent ${a.spareAgent} --amount 20`,
   'budget list': ALL,
   'budget update': line`--budget-id ${a.spareBudget} --amount 9 --yes`,
@@ -183,10 +194,8 @@ export const COMMAND_LINES: Table = {
   'ledger summary': {},
   'ledger correct': line`--transaction-id ${a.field(a.inputFor('correctLedger'), 'transaction_id')}
     --amount 0.40 --reason ${a.words} --evidence ${a.fresh}`,
-  'ledger export': covering('store', line`--output ${a.newPath}`),
   'ledger close': marked(line`${month}`, { after: monthReopened }),
   'ledger reopen': marked(line`${month}`, { before: ran(line`ledger close ${month}`) }),
-  'ledger verify': covering('store'),
   'governance summary': {},
   'governance records': agent,
   'governance record': line`${a.recordId}`,

@@ -5,11 +5,14 @@ import { COMMAND_LINES } from './command-lines';
 import * as a from './things';
 
 const RUNS_A_STACK = 'it starts or stops a stack of its own';
+const IN_LARGE_BOOKS = 'the scenario large-books times it';
 const EXCUSED = {
   up: RUNS_A_STACK,
   down: RUNS_A_STACK,
   demo: RUNS_A_STACK,
   'move-to-postgres': 'it is run once, on a stopped stack, and leaves the home on another engine',
+  'ledger export': IN_LARGE_BOOKS,
+  'ledger verify': IN_LARGE_BOOKS,
   'connection login': "it waits on an upstream's own OAuth server",
 };
 const NOT_IN_THE_HOME = "the survey's PostgreSQL databases are not named in its home";

@@ -14,10 +14,12 @@ const SINCE_EVER = '2020-01-01T00:00:00Z';
 
 export const CALLS = { samples: 5, noiseMs: 5, excused: {} };
 
-/** Each gives one stretch of a job that goes through the whole store. */
 const HUBU_TRAITS: Partial<Record<HubuRouteName, Partial<Case>>> = {
-  exportLedger: { covers: 'store' },
-  verifyLedger: { covers: 'store' },
+  watch: { covers: 'table' },
+  // A target is shown beside the sum of every budget, and a new budget is checked against each.
+  setSpendingTarget: { covers: 'table' },
+  listSpendingTargets: { covers: 'table' },
+  revokeSpendingTarget: { covers: 'table' },
   addWebhook: { after: a.webhooksRemoved },
   testWebhook: { before: a.webhook, after: a.webhooksRemoved },
   removeWebhook: { before: a.webhook },
@@ -113,7 +115,8 @@ const HUB: Table<keyof typeof hubRoutes | keyof typeof uploadRoutes> = {
   ready: {},
   readSetup: {},
   setUpHub: { slug: a.slug, owner_user_id: a.ownerId, owner_name: a.fresh },
-  storeEngramBearer: { token: engramBearer },
+  // A new bearer has every member's memory token issued again.
+  storeEngramBearer: marked({ token: engramBearer }, { covers: 'store' }),
   storeGongbuBearer: { token: routerBearer },
   storeExecutorCredential: { token: executorKey },
   whoAmI: {},
@@ -153,7 +156,7 @@ const person = { hub_id: (({ site }) => site.me.hubId) satisfies Thing, member_i
 const ENGRAM: Table<keyof typeof engramRoutes> = {
   ready: {},
   readStatus: {},
-  issueHubBearer: marked({}, { after: setUpAgain }),
+  issueHubBearer: marked({}, { covers: 'store', after: setUpAgain }),
   checkIssuer: {},
   issueToken: { ...person, name: a.fresh, role: 'user' },
   revokeTokens: person,
