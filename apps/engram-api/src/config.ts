@@ -4,6 +4,7 @@ import {
   logLevelSetting,
   metricsTokenSetting,
   millisecondsSetting,
+  secretFileSetting,
 } from '@hubu/service';
 import { z } from 'zod';
 
@@ -23,10 +24,7 @@ export const settings = z
       .string()
       .optional()
       .describe("The operator's bearer. Without it, the file below is used."),
-    ENGRAM_OPERATOR_TOKEN_FILE: z
-      .string()
-      .default('engram.operator-token')
-      .describe('Generated, with mode 0600, if it does not exist.'),
+    ENGRAM_OPERATOR_TOKEN_FILE: secretFileSetting('engram.operator-token'),
     ENGRAM_EMBEDDINGS_URL: httpUrlSetting
       .optional()
       .describe('The base of an OpenAI-compatible API. Without it, the built-in embedder is used.'),

@@ -4,6 +4,8 @@ import {
   logLevelSetting,
   metricsTokenSetting,
   millisecondsSetting,
+  secretFileSetting,
+  vaultKeySetting,
 } from '@hubu/service';
 import { z } from 'zod';
 
@@ -35,21 +37,11 @@ export const settings = z.object({
     .string()
     .optional()
     .describe("The operator's bearer. Without it, the file below is used."),
-  GONGBU_OPERATOR_TOKEN_FILE: z
-    .string()
-    .default('gongbu.operator-token')
-    .describe('Generated, with mode 0600, if it does not exist.'),
-  GONGBU_VAULT_KEY: z
-    .string()
-    .min(32)
-    .optional()
-    .describe(
-      'Encrypts stored keys and signs download links; after changing it, run `hubu init` and add the keys again. Without it, the file below is used.',
-    ),
-  GONGBU_VAULT_KEY_FILE: z
-    .string()
-    .default('gongbu.vault-key')
-    .describe('Generated, with mode 0600, if it does not exist.'),
+  GONGBU_OPERATOR_TOKEN_FILE: secretFileSetting('gongbu.operator-token'),
+  GONGBU_VAULT_KEY: vaultKeySetting.describe(
+    'Encrypts stored keys and signs download links; after changing it, run `hubu init` and add the keys again. Without it, the file below is used.',
+  ),
+  GONGBU_VAULT_KEY_FILE: secretFileSetting('gongbu.vault-key'),
   GONGBU_DOWNLOAD_TTL_MS: millisecondsSetting(1000, 7 * 86_400_000, 3_600_000).describe(
     'How long a `download_url` works.',
   ),

@@ -6,15 +6,15 @@ import {
   httpUrlSetting,
   logLevelSetting,
   metricsTokenSetting,
+  secretFileSetting,
   StartError,
+  vaultKeySetting,
 } from '@hubu/service';
 import { z } from 'zod';
 import type { InstallationSecrets } from './access/authenticate';
 import { MAX_TTL_SECONDS, readLeaseConfig } from './spend/leases';
 
 const secret = (what: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(what);
-const secretFile = (name: string): z.ZodDefault<z.ZodString> =>
-  z.string().default(`hubu.${name}-token`).describe('Its file, generated if there is none.');
 
 export const settings = z.object({
   HUBU_BIND_ADDR: bindAddressSetting('127.0.0.1:8787'),
@@ -24,20 +24,13 @@ export const settings = z.object({
   HUBU_DATABASE_URL: z.string().optional().describe('A `postgresql://` URL.'),
   HUBU_DB_PATH: z.string().default('hubu.sqlite3').describe('The SQLite file, if there is no URL.'),
   HUBU_AUTH_TOKEN: secret("The installation's credential."),
-  HUBU_AUTH_TOKEN_FILE: secretFile('auth'),
+  HUBU_AUTH_TOKEN_FILE: secretFileSetting('hubu.auth-token'),
   HUBU_APPROVAL_TOKEN: secret("The installation's approval capability."),
-  HUBU_APPROVAL_TOKEN_FILE: secretFile('approval'),
+  HUBU_APPROVAL_TOKEN_FILE: secretFileSetting('hubu.approval-token'),
   HUBU_RECONCILIATION_TOKEN: secret("The installation's reconciliation capability."),
-  HUBU_RECONCILIATION_TOKEN_FILE: secretFile('reconciliation'),
-  HUBU_VAULT_KEY: z
-    .string()
-    .min(32)
-    .optional()
-    .describe("Encrypts webhooks' addresses and secrets."),
-  HUBU_VAULT_KEY_FILE: z
-    .string()
-    .default('hubu.vault-key')
-    .describe('Its file, generated if there is none.'),
+  HUBU_RECONCILIATION_TOKEN_FILE: secretFileSetting('hubu.reconciliation-token'),
+  HUBU_VAULT_KEY: vaultKeySetting.describe("Encrypts webhooks' addresses and secrets."),
+  HUBU_VAULT_KEY_FILE: secretFileSetting('hubu.vault-key'),
   HUBU_WEBHOOK_ALLOW_HOSTS: allowedHostsSetting.describe(
     'Private hosts and ranges that webhooks may be at, separated by commas.',
   ),

@@ -5,6 +5,8 @@ import {
   logLevelSetting,
   metricsTokenSetting,
   millisecondsSetting,
+  secretFileSetting,
+  vaultKeySetting,
 } from '@hubu/service';
 import { z } from 'zod';
 import { trustedProxiesSetting } from './access/trusted-proxies';
@@ -33,19 +35,11 @@ export const settings = z.object({
     .string()
     .optional()
     .describe('The bearer of the set-up routes. Without it, the file below is used.'),
-  UNIFIED_MCP_OPERATOR_TOKEN_FILE: z
-    .string()
-    .default('unified-mcp.operator-token')
-    .describe('Generated, with mode 0600, if it does not exist.'),
-  UNIFIED_MCP_VAULT_KEY: z
-    .string()
-    .min(32)
-    .optional()
-    .describe('Encrypts the stored credentials. Without it, the file below is used.'),
-  UNIFIED_MCP_VAULT_KEY_FILE: z
-    .string()
-    .default('unified-mcp.vault-key')
-    .describe('Generated, with mode 0600, if it does not exist.'),
+  UNIFIED_MCP_OPERATOR_TOKEN_FILE: secretFileSetting('unified-mcp.operator-token'),
+  UNIFIED_MCP_VAULT_KEY: vaultKeySetting.describe(
+    'Encrypts the stored credentials. Without it, the file below is used.',
+  ),
+  UNIFIED_MCP_VAULT_KEY_FILE: secretFileSetting('unified-mcp.vault-key'),
   UNIFIED_MCP_HUBU_ENDPOINT: httpUrlSetting
     .optional()
     .describe("Hubu's address. Without it, Hubu is `unconfigured`."),

@@ -1,4 +1,5 @@
 export * from './fields';
+export * from './names';
 export * from './openapi';
 export * from './refusal';
 export * from './route';

@@ -50,6 +50,15 @@ export function toExact({ amount, scale, currency }: Cost): Exact {
   return { amount: amount.toString(), scale, currency };
 }
 
+/** For a wire that has a JSON number. A plain number prints faster, and is exact up to 2^53. */
+export function toWireCost({
+  amount,
+  scale,
+  currency,
+}: Cost): Omit<Cost, 'amount'> & { amount: bigint | number } {
+  return { amount: amount <= Number.MAX_SAFE_INTEGER ? Number(amount) : amount, scale, currency };
+}
+
 /** Reads a cost in either wire form: its amount may be a JSON number or a digit string. */
 export function toCost(sent: Omit<Cost, 'amount'> & { amount: bigint | number | string }): Cost {
   return { amount: BigInt(sent.amount), scale: sent.scale, currency: sent.currency };

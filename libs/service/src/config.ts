@@ -31,6 +31,13 @@ export function millisecondsSetting(least: number, most: number, usual: number):
   return z.coerce.number().int().min(least).max(most).default(usual);
 }
 
+/** For `<NAME>_FILE`, which `ensureSecretFile` reads when `<NAME>` is not set. */
+export function secretFileSetting(fallback: string): z.ZodDefault<z.ZodString> {
+  return z.string().default(fallback).describe('Generated, with mode 0600, if it does not exist.');
+}
+
+export const vaultKeySetting = z.string().min(32).optional();
+
 export const logLevelSetting = z
   .string()
   .toLowerCase()

@@ -1,4 +1,4 @@
-import { isStorageFault, type Driver } from '@hubu/database';
+import { isStorageFault, type Driver, type Reader } from '@hubu/database';
 import type { Logger } from '@hubu/service';
 import type { Scope, SearchIndex } from './search-index';
 
@@ -68,27 +68,30 @@ export async function openPostgresIndex(database: Driver, logger: Logger): Promi
       return lists.map((_, index) => found.get(index + 1) ?? []);
     },
 
-    async nearest(snapshot, sketch, scope, count) {
-      const ask = async (distance: string, walk = false): Promise<number[]> => {
-        const rows = await snapshot.query<{ id: bigint }>(
-          nearestSql(scope, distance, count, walk),
-          [
-            ...[scope.groupIds, scope.collectionIds].flatMap((ids) => (ids ? [arrayOf(ids)] : [])),
-            bitsOf(sketch),
-          ],
-        );
-        return rows.map(({ id }) => Number(id));
-      };
-      if (!hasPgvector) return ask('bit_count("sketch" # ?::bit(1024))');
-      if (scope.chunkCount > SCAN_UP_TO) {
-        await snapshot.query(WALK_SETTINGS);
-        const found = await ask('"sketch" <~> ?::bit(1024)', true);
-        // The walk gives up where other groups crowd the scope out.
-        if (found.length === count) return found;
-      }
-      return ask('hamming_distance("sketch", ?::bit(1024))');
-    },
+    nearest: (snapshot, sketch, scope, count) =>
+      findNearest(snapshot, { sketch, scope, count }, hasPgvector),
   };
+}
+
+async function findNearest(
+  snapshot: Reader,
+  { sketch, scope, count }: { sketch: Buffer; scope: Scope; count: number },
+  hasPgvector: boolean,
+): Promise<number[]> {
+  const lists = [scope.groupIds, scope.collectionIds].flatMap((ids) => (ids ? [arrayOf(ids)] : []));
+  const ask = async (distance: string, walk = false): Promise<number[]> => {
+    const sql = nearestSql(scope, distance, count, walk);
+    const rows = await snapshot.query<{ id: bigint }>(sql, [...lists, bitsOf(sketch)]);
+    return rows.map(({ id }) => Number(id));
+  };
+  if (!hasPgvector) return ask('bit_count("sketch" # ?::bit(1024))');
+  if (scope.chunkCount > SCAN_UP_TO) {
+    await snapshot.query(WALK_SETTINGS);
+    const found = await ask('"sketch" <~> ?::bit(1024)', true);
+    // The walk gives up where other groups crowd the scope out.
+    if (found.length === count) return found;
+  }
+  return ask('hamming_distance("sketch", ?::bit(1024))');
 }
 
 /** For a walk, `+ 0` hides the scope's own index, so that no estimate can choose it instead. */

@@ -11,7 +11,8 @@ import { refuse, type ModelRefusal } from './refusals';
 import { SANDBOX } from './upstream/upstreams';
 import type { Visit } from './visit';
 
-const MODEL_NAME = /^[\w.:/@-]{1,128}$/;
+/** Wider than the price book's own names, since an alias may hold an `@`. */
+const ASKED_NAME = /^[\w.:/@-]{1,128}$/;
 
 export async function prepareCall(
   meter: Meter,
@@ -24,7 +25,7 @@ export async function prepareCall(
   ]);
   if (body instanceof Refusal) return body;
   const model = endpoint.path.exec(visit.path)?.[1] ?? body['model'];
-  if (typeof model !== 'string' || !MODEL_NAME.test(model)) {
+  if (typeof model !== 'string' || !ASKED_NAME.test(model)) {
     return refuse('invalid_request', "model: must be a model's name");
   }
   const upstream = model === SANDBOX_MODEL ? SANDBOX : added;

@@ -1,5 +1,5 @@
 import type { ReceiptInput } from '@hubu/contracts/hubu';
-import { UNIT_SCALE } from '@hubu/money';
+import { toWireCost, UNIT_SCALE } from '@hubu/money';
 import { RATE_SCALE } from '../prices/price-book';
 import { costOf, isSound, tariffOf, tokenCountsOf, type Usage } from '../prices/usage';
 import type { Reading } from './apis/api';
@@ -63,10 +63,8 @@ function receipt(
   cost: bigint,
   basis: 'catalog_usage' | 'estimate',
 ): ReceiptInput {
-  // The wire has a JSON number here. The native printer is the fast one, and exact this far.
-  const amount = cost <= Number.MAX_SAFE_INTEGER ? Number(cost) : cost;
   return {
-    actual_vendor_cost: { amount, scale: RATE_SCALE, currency: 'usd' },
+    actual_vendor_cost: toWireCost({ amount: cost, scale: RATE_SCALE, currency: 'usd' }),
     provider_request_id: id,
     artifact_reference: `${api.name}:${usage.tier ?? demand.tier}`.slice(0, 100).toWellFormed(),
     price_model_snapshot: demand.price.snapshot,

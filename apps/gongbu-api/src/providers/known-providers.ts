@@ -1,9 +1,8 @@
+import { PROVIDER_NAME } from '@hubu/contracts';
 import { RESERVED_PROVIDER_NAMES } from '@hubu/contracts/gongbu';
 import { modelScope } from '@hubu/contracts/hubu';
 import { ADAPTERS } from '../adapters';
 import type { Adapter } from '../adapters/adapter';
-
-const OWN_NAME = /^[a-z][a-z0-9-]{0,31}$/;
 
 export const BUILT_IN_PROVIDERS: readonly Adapter[] = [
   ...ADAPTERS,
@@ -13,7 +12,7 @@ export const BUILT_IN_PROVIDERS: readonly Adapter[] = [
 /** Any name that is not built in is that of an OpenAI-compatible server. */
 export function providerNamed(name: string): Adapter | undefined {
   const builtIn = BUILT_IN_PROVIDERS.find((known) => known.name === name);
-  const isFree = OWN_NAME.test(name) && !RESERVED_PROVIDER_NAMES.includes(name);
+  const isFree = PROVIDER_NAME.test(name) && !RESERVED_PROVIDER_NAMES.includes(name);
   return builtIn ?? (isFree ? withoutImages(name, undefined) : undefined);
 }
 

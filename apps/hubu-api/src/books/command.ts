@@ -24,3 +24,9 @@ export function command<Loaded, Result>(
 ): Command<Exclude<Result, Refusal>> {
   return steps as Command<Exclude<Result, Refusal>>;
 }
+
+export const EMPTY_COMMAND = command({
+  lane: 'finalize',
+  load: async () => null,
+  decide: () => null,
+});

@@ -5,12 +5,13 @@ import {
   type Settlement,
   type Spend,
 } from '@hubu/contracts/hubu';
-import { centsUp } from '@hubu/money';
+import { centsUp, toWireCost } from '@hubu/money';
 import type { Books } from '../books/books';
 import type { Documents } from '../books/documents';
 import { present } from '../books/present';
 import { fundsOf, type Funds } from '../budgets/funds';
 import { tables, type Authorization, type Posting } from '../generated';
+import { costOf } from '../ledger/post';
 import { tokensOf } from '../ledger/tokens';
 import { asOf, claimStatus } from '../spend/states';
 import { rulingOf } from '../spend/terms';
@@ -78,10 +79,7 @@ export function claimView(held: Held): Claim {
 
 export function settlementView(books: Books, authorization: Authorization): Settlement {
   const posting = books.get(tables.posting, present(authorization.postingId));
-  const { costAmount, costScale, currency } = posting;
-  // A plain number prints faster, and is exact up to 2^53.
-  const amount = costAmount <= Number.MAX_SAFE_INTEGER ? Number(costAmount) : costAmount;
-  const cost = { amount, scale: costScale, currency };
+  const cost = toWireCost(costOf(posting));
   return {
     settlement_id: present(authorization.settlementId),
     claim_id: present(authorization.claimId),

@@ -5,6 +5,7 @@ import { splitIds } from '../books/id-lists';
 import { tables, type Posting } from '../generated';
 import { EMPTY_LEDGER_HEAD, formatHead, postingHash } from '../ledger/chain';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
+import { readPostingsAfter } from './store';
 
 /** How far ahead a posting that is out of place is looked for. */
 const SEARCHED_SLICES = 200;
@@ -31,7 +32,7 @@ export class ChainCheck {
 
   /** Checks the next slice. Gives false at the end of the ledger, or at a fault. */
   async advance(reader: Reader): Promise<boolean> {
-    const postings = await this.readAfter(reader, this.position);
+    const postings = await readPostingsAfter(reader, this.ownerId, this.position);
     const alteredDocuments = await findAlteredDocuments(reader, postings);
     for (const posting of postings) {
       const isSound =
@@ -77,7 +78,7 @@ export class ChainCheck {
     const belongsHere = (other: Posting): boolean =>
       other.hash === postingHash(this.hash, { ...other, position: BigInt(position) });
     for (let slice = 0, after = position; slice < SEARCHED_SLICES; slice++) {
-      const later = await this.readAfter(reader, after);
+      const later = await readPostingsAfter(reader, this.ownerId, after);
       const moved = later.find(belongsHere);
       if (moved) return fault('reordered', moved.id, `was moved to position ${moved.position}`);
       after = Number(later.at(-1)?.position ?? after);
@@ -93,11 +94,6 @@ export class ChainCheck {
     const place = this.lastId ? `, which followed ${this.lastId},` : '';
     const message = `posting ${position}${place} is missing`;
     return { kind: 'missing', position, transaction_id: null, message };
-  }
-
-  private readAfter(reader: Reader, position: number): Promise<Posting[]> {
-    const clauses = `WHERE "ownerId" = ? AND "position" > ? ORDER BY "position" LIMIT ${WIDE_SLICE_ROWS}`;
-    return reader.select(tables.posting, clauses, [this.ownerId, position]);
   }
 }
 

@@ -2,12 +2,19 @@ import type { SpendClass, TokenCounts } from '@hubu/contracts/hubu';
 import type { Driver, Reader } from '@hubu/database';
 import { splitIds } from '../books/id-lists';
 import { budgetIdOf } from '../budgets/funds';
-import { tables, type Currency, type Posting } from '../generated';
+import { tables, type Currency } from '../generated';
 import { expenseOf } from '../ledger/post';
 import { tokensOf } from '../ledger/tokens';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { Tally } from '../rollups/tally';
 import { classOf } from './classify';
+import {
+  readCheckpointSums,
+  readLastCheckpoint,
+  readOwnersBehind,
+  readSummed,
+  type Summed,
+} from './store';
 
 const DIMENSIONS = ['agent', 'scope', 'pool'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
@@ -18,8 +25,6 @@ export type SpendTally = Tally<[value: string | null, SpendClass, Currency, Meas
 /** About how many postings a report has to read at each of its boundaries, at most. */
 const STRIDE = 2048;
 
-type Summed = Posting & { scopeDocumentId: string | null };
-
 const VALUES: Record<Dimension, (posting: Summed) => (string | null)[]> = {
   agent: ({ agentId }) => [agentId],
   scope: ({ scopeDocumentId }) => [scopeDocumentId],
@@ -29,13 +34,6 @@ const VALUES: Record<Dimension, (posting: Summed) => (string | null)[]> = {
   },
 };
 
-const SLICE = `
-  SELECT "kind", "providerId", "debitAccount", "amountAtto", posting."agentId", posting."currency",
-    posting."balanceIds", "inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens",
-    "reasoningTokens", asked."scopeDocumentId"
-  FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
-  WHERE posting."ownerId" = ? AND "position" > ? AND "position" <= ?`;
-
 /** The sums of an owner's postings up to a position. Any range is the difference of two. */
 export async function readSumsThrough(
   reader: Reader,
@@ -43,11 +41,7 @@ export async function readSumsThrough(
   dimension: Dimension,
   position: number,
 ): Promise<SpendTally> {
-  const [stored] = await reader.query<{ position: bigint; sums: string }>(
-    `SELECT "position", "${dimension}" AS "sums" FROM "SpendCheckpoint"
-     WHERE "ownerId" = ? AND "position" <= ? ORDER BY "position" DESC LIMIT 1`,
-    [ownerId, position],
-  );
+  const stored = await readCheckpointSums(reader, ownerId, dimension, position);
   const tally: SpendTally = new Tally(stored?.sums);
   await addPostings(
     reader,
@@ -65,15 +59,8 @@ export async function storeCheckpoints(
   stride = STRIDE,
 ): Promise<void> {
   const { reader } = database;
-  const behind = await reader.query<{ id: string; postingCount: bigint }>(
-    `SELECT "id", "postingCount" FROM "Owner" WHERE "postingCount" >= COALESCE(
-       (SELECT "nextPosition" FROM "SpendCheckpoint" WHERE "ownerId" = "Owner"."id"
-        ORDER BY "position" DESC LIMIT 1), ?)`,
-    [stride],
-  );
-  for (const { id: ownerId, postingCount } of behind) {
-    const latest = 'WHERE "ownerId" = ? ORDER BY "position" DESC LIMIT 1';
-    const [stored] = await reader.select(tables.spendCheckpoint, latest, [ownerId]);
+  for (const { id: ownerId, postingCount } of await readOwnersBehind(reader, stride)) {
+    const stored = await readLastCheckpoint(reader, ownerId);
     const tallies = DIMENSIONS.map((name): [Dimension, SpendTally] => [
       name,
       new Tally(stored?.[name]),
@@ -108,8 +95,8 @@ async function addPostings(
   tallies: readonly [Dimension, SpendTally][],
 ): Promise<void> {
   for (let from = after; from < through; from += WIDE_SLICE_ROWS) {
-    const slice = [ownerId, from, Math.min(from + WIDE_SLICE_ROWS, through)];
-    for (const posting of await reader.query<Summed>(SLICE, slice)) {
+    const last = Math.min(from + WIDE_SLICE_ROWS, through);
+    for (const posting of await readSummed(reader, ownerId, from, last)) {
       for (const [dimension, tally] of tallies) {
         for (const value of VALUES[dimension](posting)) add(tally, value, posting);
       }

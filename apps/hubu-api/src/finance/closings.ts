@@ -1,13 +1,11 @@
 import type { HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
 import { command, type Command } from '../books/command';
-import { lookup } from '../books/lookup';
 import { refuse } from '../books/refusals';
 import { tables, type MonthClosing } from '../generated';
 import { invoicesOf, type Invoice } from './invoices';
-import { isSameZone, localDate, readClosings, readRange, type Range } from './range';
-
-const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
+import { isSameZone, localDate, readRange, type Range } from './range';
+import { closingOfMonth, readClosings } from './store';
 
 /** Fixes which postings are the month's. Under the owner's lock, none of them is still on its way. */
 export function pinMonth(

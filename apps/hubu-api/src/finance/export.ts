@@ -13,8 +13,8 @@ import { expenseOf } from '../ledger/post';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { scopeOf } from '../spend/terms';
 import { classOf, sellerOf } from './classify';
-import { readNames } from './labels';
 import { readRange, type Range } from './range';
+import { readNames } from './store';
 
 /** A part is about this long, so that neither side ever holds much of the file. */
 const PART_CHARACTERS = 1_000_000;

@@ -1,9 +1,9 @@
 import type { ExecutionScope, ReportSpendInput } from '@hubu/contracts/hubu';
-import type { Reader } from '@hubu/database';
 import { Documents } from '../books/documents';
 import type { Hubu } from '../hubu';
 import type { SpendTally } from './checkpoints';
 import { sellerOf } from './classify';
+import { readNames } from './store';
 import { NO_LABEL, type Label } from './totals';
 
 /** What a report calls the agents, pools or scopes that a tally holds. */
@@ -25,18 +25,4 @@ export async function readLabels(
     if (by === 'provider' && seller) return { key: seller.id, name: seller.display_name };
     return by === 'model' && scope?.model ? { key: scope.model, name: scope.model } : NO_LABEL;
   };
-}
-
-const NAMES = {
-  agent: 'SELECT "id", "displayName" AS "name" FROM "Agent" WHERE "ownerId" = ?',
-  pool: 'SELECT "id", "poolName" AS "name" FROM "Budget" WHERE "ownerId" = ? AND "agentId" IS NULL',
-};
-
-export async function readNames(
-  reader: Reader,
-  ownerId: string,
-  of: keyof typeof NAMES,
-): Promise<Map<string | null, string>> {
-  const rows = await reader.query<{ id: string; name: string }>(NAMES[of], [ownerId]);
-  return new Map(rows.map(({ id, name }) => [id, name]));
 }

@@ -3,7 +3,8 @@ import type { Reader } from '@hubu/database';
 import { Temporal } from 'temporal-polyfill';
 import { lastBefore } from '../books/bisect';
 import { calendarSpan } from '../budgets/calendar';
-import { tables, type MonthClosing, type Owner } from '../generated';
+import type { MonthClosing, Owner } from '../generated';
+import { readClosings } from './store';
 
 /** The postings after position `after`, up to and including `through`. */
 export interface Range {
@@ -27,11 +28,6 @@ export function localDate(atMs: number, timeZone: string): string {
 
 export function positionBefore(reader: Reader, owner: Owner, atMs: number): Promise<number> {
   return lastBefore(reader, 'Posting', { ownerId: owner.id, last: owner.postingCount }, atMs);
-}
-
-export function readClosings(reader: Reader, ownerId: string): Promise<MonthClosing[]> {
-  const inForce = 'WHERE "ownerId" = ? AND "reopenedAt" IS NULL';
-  return reader.select(tables.monthClosing, inForce, [ownerId]);
 }
 
 export async function readRange(

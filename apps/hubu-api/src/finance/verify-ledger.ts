@@ -9,12 +9,13 @@ import type { Reader } from '@hubu/database';
 import { formatUnits } from '@hubu/money';
 import { LRUCache } from 'lru-cache';
 import { splitIds } from '../books/id-lists';
-import { tables, type Authorization, type Balance, type Owner } from '../generated';
+import type { Balance, Owner } from '../generated';
 import type { Hubu } from '../hubu';
 import { formatHead } from '../ledger/chain';
 import { readOwner } from '../owners/store';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { ChainCheck } from './chain-check';
+import { readBalancesAfter, readHoldsAfter, type Hold } from './store';
 
 const SLICES_PER_CALL = 200;
 
@@ -73,10 +74,9 @@ async function finish(
 
   const frozen = await sumOpenHolds(reader, ownerId);
   const unseen = new Set([...check.consumed.keys(), ...frozen.keys()]);
-  const clauses = `WHERE "id" > ? AND "ownerId" = ? ORDER BY "id" LIMIT ${WIDE_SLICE_ROWS}`;
   let balances = 0;
   for (let after: string | undefined = ''; after !== undefined; await letOthersRun()) {
-    const slice: Balance[] = await reader.select(tables.balance, clauses, [after, ownerId]);
+    const slice: Balance[] = await readBalancesAfter(reader, ownerId, after);
     for (const { id, consumedUnits, frozenUnits } of slice) {
       const [spent, held] = [check.consumed.get(id) ?? 0n, frozen.get(id) ?? 0n];
       if (consumedUnits !== spent || frozenUnits !== held) {
@@ -92,15 +92,11 @@ async function finish(
   return { fault: lost ? wrongBalance(`${lost} is missing`) : undefined, balances };
 }
 
-type Hold = Pick<Authorization, 'sequence' | 'balanceIds' | 'amountUnits' | 'excessUnits'>;
-
 async function sumOpenHolds(reader: Reader, ownerId: string): Promise<Map<string, bigint>> {
-  const sql = `SELECT "sequence", "balanceIds", "amountUnits", "excessUnits" FROM "Authorization"
-    WHERE "ownerId" = ? AND "state" = ? AND "sequence" > ? ORDER BY "sequence" LIMIT ${WIDE_SLICE_ROWS}`;
   const frozen = new Map<string, bigint>();
   for (const state of ['authorized', 'claimed', 'reconciliation_required']) {
     for (let after: bigint | undefined = 0n; after !== undefined; await letOthersRun()) {
-      const holds: Hold[] = await reader.query(sql, [ownerId, state, after]);
+      const holds: Hold[] = await readHoldsAfter(reader, ownerId, state, after);
       for (const { balanceIds, amountUnits, excessUnits } of holds) {
         for (const id of splitIds(balanceIds)) {
           frozen.set(id, (frozen.get(id) ?? 0n) + amountUnits + excessUnits);

@@ -1,6 +1,6 @@
 import { RESTORE } from '@hubu/contracts/hubu';
 import { slicesOf, type Driver } from '@hubu/database';
-import { command } from '../books/command';
+import { command, EMPTY_COMMAND } from '../books/command';
 import { createDocumentCache } from '../books/documents';
 import { systemSources } from '../books/ids';
 import { createWriter } from '../books/writer';
@@ -8,7 +8,6 @@ import { changeFreeze } from '../freezes/set-frozen';
 import { loadFreezesInForce } from '../freezes/store';
 import { tables } from '../generated';
 import { expireRequest } from '../spend/lapse';
-import { nothing } from '../spend/sweep';
 import { putInDoubt } from './doubt';
 import { loadUnfinished } from './store';
 
@@ -46,7 +45,7 @@ export async function markRestored(database: Driver): Promise<void> {
     database,
     documentCache,
     sources: systemSources,
-    catchUp: nothing,
+    catchUp: EMPTY_COMMAND,
   });
   for await (const owners of slicesOf(database.reader, tables.owner)) {
     for (const { id: ownerId } of owners) {

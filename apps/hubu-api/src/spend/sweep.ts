@@ -1,13 +1,13 @@
-import { command } from '../books/command';
+import { EMPTY_COMMAND } from '../books/command';
 import type { Hubu } from '../hubu';
 import { readOwnersWithDue } from './store';
 
 export const SWEEP_PAUSE_MS = 30_000;
 
-/** The writer records what is due before any command, so an empty command is enough. */
-export const nothing = command({ lane: 'finalize', load: async () => null, decide: () => null });
-
-/** Records what has fallen due for owners that have sent nothing since. */
+/**
+ * Records what has fallen due for owners that have sent nothing since. The writer does that before
+ * any command, so an empty one is enough.
+ */
 export async function sweep(
   { database, writer, sources }: Hubu,
   signal: AbortSignal,
@@ -16,6 +16,6 @@ export async function sweep(
   let ownerIds: string[];
   do {
     ownerIds = await readOwnersWithDue(database.reader, now);
-    for (const ownerId of ownerIds) await writer.run({ ownerId }, nothing);
+    for (const ownerId of ownerIds) await writer.run({ ownerId }, EMPTY_COMMAND);
   } while (ownerIds.length > 0 && !signal.aborted);
 }

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { noInput } from '../fields';
+import { MODEL_NAME } from '../names';
 import { executionTarget, imageSize, PRICE_UNITS } from './targets';
 
 export const providerName = z.string().trim().toLowerCase().min(1).max(64);
@@ -6,7 +8,7 @@ export const providerName = z.string().trim().toLowerCase().min(1).max(64);
 export const modelName = z
   .string()
   .trim()
-  .regex(/^[\w.:/-]{1,128}$/, 'must be 1 to 128 of A-Z a-z 0-9 . _ : / -');
+  .regex(MODEL_NAME, 'must be 1 to 128 of A-Z a-z 0-9 . _ : / -');
 
 export const dollars = z
   .string()
@@ -37,7 +39,7 @@ export const providerRoutes = {
     path: '/v1/providers',
     summary: 'List every provider that Gongbu has an adapter for, on or off. Keys are never shown',
     access: 'operator',
-    input: z.strictObject({}),
+    input: noInput,
     output: z.object({ schema_version: z.literal(1), providers: z.array(provider) }),
   },
   addProvider: {
@@ -104,7 +106,7 @@ export const providerRoutes = {
     summary:
       'Show the contract that each adapter keeps and whether it is ready, without calling it',
     access: 'operator',
-    input: z.strictObject({}),
+    input: noInput,
     output: z.object({
       schema_version: z.literal(1),
       catalog_digest: z.string(),

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-
-const nothing = z.strictObject({});
+import { noInput } from '../fields';
 
 export const statusRoutes = {
   live: {
@@ -8,7 +7,7 @@ export const statusRoutes = {
     path: '/livez',
     summary: 'Answer 200 while the process runs',
     access: 'public',
-    input: nothing,
+    input: noInput,
     output: z.object({ schema_version: z.literal(1), status: z.literal('live') }),
   },
   ready: {
@@ -16,7 +15,7 @@ export const statusRoutes = {
     path: '/readyz',
     summary: 'Answer 200 while the database works and holds a Hubu credential; else `not_ready`',
     access: 'public',
-    input: nothing,
+    input: noInput,
     output: z.object({ schema_version: z.literal(1), status: z.literal('ready') }),
   },
   version: {
@@ -24,7 +23,7 @@ export const statusRoutes = {
     path: '/version',
     summary: 'Show the versions that decide compatibility',
     access: 'public',
-    input: nothing,
+    input: noInput,
     output: z.object({
       product_version: z.string(),
       executor_contract: z.string(),
@@ -40,7 +39,7 @@ export const setupRoutes = {
     path: '/v1/setup',
     summary: 'Show what has been set up, so that only the rest is done',
     access: 'operator',
-    input: nothing,
+    input: noInput,
     output: z.object({
       schema_version: z.literal(1),
       /** `rejected` when Hubu no longer takes it, or the vault key no longer opens it. */
@@ -66,7 +65,7 @@ export const setupRoutes = {
     path: '/v1/setup/router-bearer',
     summary: "Issue the router's bearer, shown only here. The one before it stops working",
     access: 'operator',
-    input: nothing,
+    input: noInput,
     output: z.object({ schema_version: z.literal(1), token: z.string() }),
   },
 } as const;

@@ -1,5 +1,6 @@
 import { CURRENCIES } from '@hubu/money';
 import { z } from 'zod';
+import { noInput } from '../fields';
 
 export const IMAGE_SIZES = ['1k', '2k', '4k'] as const;
 export type ImageSize = (typeof IMAGE_SIZES)[number];
@@ -72,7 +73,7 @@ export const targetRoutes = {
     path: '/v2/execution-targets',
     summary: 'List the targets that the operator has turned on, with their scopes and prices',
     access: 'router',
-    input: z.strictObject({}),
+    input: noInput,
     output: z.object({ schema_version: z.literal(2), targets: z.array(executionTarget) }),
   },
 } as const;

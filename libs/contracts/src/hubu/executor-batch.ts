@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, optional } from '../fields';
+import { MODEL_NAME, PROVIDER_NAME } from '../names';
 import { claimStatus } from './executor';
 import { isInt64Text } from './money';
 import { receiptInput } from './receipts';
@@ -10,11 +11,8 @@ const MAX_BATCH_COMMANDS = 256;
 /** A model call, at its worst cost. Hubu derives the scope with `modelScope`. */
 const callFields = {
   agent_key: z.string().min(1).max(512).describe("The agent's own key. It is never stored."),
-  provider: z
-    .string()
-    .regex(/^[a-z][a-z0-9-]{0,31}$/)
-    .describe("The provider's name in Gongbu."),
-  model: z.string().regex(/^[A-Za-z0-9._:/-]{1,128}$/),
+  provider: z.string().regex(PROVIDER_NAME).describe("The provider's name in Gongbu."),
+  model: z.string().regex(MODEL_NAME),
   units: z
     .string()
     .refine((units) => isInt64Text(units) && BigInt(units) > 0n, 'must be digits, above zero')

@@ -39,7 +39,9 @@ export const receiptInput = z
     actual_vendor_cost_cents: optional(wholeNumber(0, MAX_CENTS)).describe('Whole USD cents.'),
     provider_request_id: referenceText.describe("The provider's id for the billed request."),
     artifact_reference: referenceText.describe('Identifies what was bought.'),
-    price_model_snapshot: anyObject.describe('The prices that applied; stored unchanged.'),
+    price_model_snapshot: anyObject.describe(
+      'The prices that applied. Each value is kept exactly, though 1.0 is the number 1.',
+    ),
     cost_basis: optional(costBasis).describe('Where the cost came from.'),
     tokens: optional(tokenCounts).describe('What a model call used.'),
   })

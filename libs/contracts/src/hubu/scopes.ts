@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { optional, pageEnd, pageQuery, trimmedText } from '../fields';
+import { IMAGE_SIZE_NAME, MODEL_NAME } from '../names';
 import { rule } from '../rules';
 
 export const SCOPE_PARTS = ['provider', 'executor', 'capability', 'billing_merchant'] as const;
@@ -23,12 +24,8 @@ export const scopeSelector = z
       '1 unless given; 2 adds model and image_size.',
     ),
     ...eachScopePart(scopeName.describe('An id or a display name from the scope catalog.')),
-    model: optional(
-      z.string().regex(/^[A-Za-z0-9._:/-]{1,128}$/, 'must be 1 to 128 of A-Z a-z 0-9 . _ : / -'),
-    ),
-    image_size: optional(
-      z.string().regex(/^[a-z0-9._-]{1,32}$/, 'must be 1 to 32 of a-z 0-9 . _ -'),
-    ),
+    model: optional(z.string().regex(MODEL_NAME, 'must be 1 to 128 of A-Z a-z 0-9 . _ : / -')),
+    image_size: optional(z.string().regex(IMAGE_SIZE_NAME, 'must be 1 to 32 of a-z 0-9 . _ -')),
   })
   .check(
     rule(({ schema_version, model, image_size }) => {

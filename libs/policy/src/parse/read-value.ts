@@ -1,3 +1,4 @@
+import { IMAGE_SIZE_NAME, MODEL_NAME } from '@hubu/contracts';
 import { CURRENCIES, formatUnits, MAX_UNITS, parseAmount, unitsFromCents } from '@hubu/money';
 import type { Field, Value } from '../language';
 import { quote, type YamlNode } from './yaml-node';
@@ -20,11 +21,11 @@ const TEXT_FORMS: Partial<Record<Field, TextForm>> = {
   capability: catalogId('capability', 'capability:image:generate'),
   billing_merchant: catalogId('merchant', 'merchant:google'),
   model: {
-    pattern: /^[\w.:/-]{1,128}$/,
+    pattern: MODEL_NAME,
     description: 'a model name (up to 128 letters, digits and . _ : / -)',
   },
   image_size: {
-    pattern: /^[a-z0-9._-]{1,32}$/,
+    pattern: IMAGE_SIZE_NAME,
     description: 'an image size (up to 32 lower-case letters, digits and . _ -, such as 1k)',
   },
 };

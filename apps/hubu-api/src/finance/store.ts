@@ -1,0 +1,116 @@
+import type { Reader } from '@hubu/database';
+import { lookup } from '../books/lookup';
+import {
+  tables,
+  type Authorization,
+  type Balance,
+  type MonthClosing,
+  type Posting,
+  type SpendCheckpoint,
+} from '../generated';
+import { WIDE_SLICE_ROWS } from '../rollups/stream';
+
+export const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
+
+export function readClosings(reader: Reader, ownerId: string): Promise<MonthClosing[]> {
+  const inForce = 'WHERE "ownerId" = ? AND "reopenedAt" IS NULL';
+  return reader.select(tables.monthClosing, inForce, [ownerId]);
+}
+
+const NAMES = {
+  agent: 'SELECT "id", "displayName" AS "name" FROM "Agent" WHERE "ownerId" = ?',
+  pool: 'SELECT "id", "poolName" AS "name" FROM "Budget" WHERE "ownerId" = ? AND "agentId" IS NULL',
+};
+
+export async function readNames(
+  reader: Reader,
+  ownerId: string,
+  of: keyof typeof NAMES,
+): Promise<Map<string | null, string>> {
+  const rows = await reader.query<{ id: string; name: string }>(NAMES[of], [ownerId]);
+  return new Map(rows.map(({ id, name }) => [id, name]));
+}
+
+export function readPostingsAfter(
+  reader: Reader,
+  ownerId: string,
+  position: number,
+): Promise<Posting[]> {
+  const clauses = `WHERE "ownerId" = ? AND "position" > ? ORDER BY "position" LIMIT ${WIDE_SLICE_ROWS}`;
+  return reader.select(tables.posting, clauses, [ownerId, position]);
+}
+
+export function readBalancesAfter(reader: Reader, ownerId: string, id: string): Promise<Balance[]> {
+  const clauses = `WHERE "id" > ? AND "ownerId" = ? ORDER BY "id" LIMIT ${WIDE_SLICE_ROWS}`;
+  return reader.select(tables.balance, clauses, [id, ownerId]);
+}
+
+export type Hold = Pick<Authorization, 'sequence' | 'balanceIds' | 'amountUnits' | 'excessUnits'>;
+
+export function readHoldsAfter(
+  reader: Reader,
+  ownerId: string,
+  state: string,
+  sequence: bigint,
+): Promise<Hold[]> {
+  return reader.query(
+    `SELECT "sequence", "balanceIds", "amountUnits", "excessUnits" FROM "Authorization"
+     WHERE "ownerId" = ? AND "state" = ? AND "sequence" > ?
+     ORDER BY "sequence" LIMIT ${WIDE_SLICE_ROWS}`,
+    [ownerId, state, sequence],
+  );
+}
+
+export type Summed = Posting & { scopeDocumentId: string | null };
+
+const SUMMED = `
+  SELECT "kind", "providerId", "debitAccount", "amountAtto", posting."agentId", posting."currency",
+    posting."balanceIds", "inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens",
+    "reasoningTokens", asked."scopeDocumentId"
+  FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
+  WHERE posting."ownerId" = ? AND "position" > ? AND "position" <= ?`;
+
+export function readSummed(
+  reader: Reader,
+  ownerId: string,
+  after: number,
+  through: number,
+): Promise<Summed[]> {
+  return reader.query(SUMMED, [ownerId, after, through]);
+}
+
+/** One column of the last checkpoint at or before a position. The others may be large. */
+export async function readCheckpointSums(
+  reader: Reader,
+  ownerId: string,
+  column: 'agent' | 'scope' | 'pool',
+  position: number,
+): Promise<{ position: bigint; sums: string } | undefined> {
+  const [stored] = await reader.query<{ position: bigint; sums: string }>(
+    `SELECT "position", "${column}" AS "sums" FROM "SpendCheckpoint"
+     WHERE "ownerId" = ? AND "position" <= ? ORDER BY "position" DESC LIMIT 1`,
+    [ownerId, position],
+  );
+  return stored;
+}
+
+export async function readLastCheckpoint(
+  reader: Reader,
+  ownerId: string,
+): Promise<SpendCheckpoint | undefined> {
+  const clauses = 'WHERE "ownerId" = ? ORDER BY "position" DESC LIMIT 1';
+  return (await reader.select(tables.spendCheckpoint, clauses, [ownerId]))[0];
+}
+
+/** Those whose next checkpoint has fallen due. */
+export function readOwnersBehind(
+  reader: Reader,
+  firstPosition: number,
+): Promise<{ id: string; postingCount: bigint }[]> {
+  return reader.query(
+    `SELECT "id", "postingCount" FROM "Owner" WHERE "postingCount" >= COALESCE(
+       (SELECT "nextPosition" FROM "SpendCheckpoint" WHERE "ownerId" = "Owner"."id"
+        ORDER BY "position" DESC LIMIT 1), ?)`,
+    [firstPosition],
+  );
+}
