@@ -1,31 +1,35 @@
 import assert from 'node:assert/strict';
-import { findChromium, startStack, TestCaller, typicalPurchase, type Stack } from '@hubu/testing';
+import { findChromium, startStack } from '@hubu/testing';
 import { chromium, type Page } from 'playwright-core';
 import { round, type Scenario } from '../figure';
+import { hubVisits, moneyVisits, type Visit } from '../load/console-visits';
+import { fillHub, HUB_SIZE } from '../load/filled-hub';
 import { openFilledMarket } from '../load/filled-market';
-import type { Buyer } from '../load/purchases';
 import { percentile, timeMs } from '../load/timing';
 
-const SAMPLES = 5;
-const WAITING = 25;
+const SAMPLES = 3;
 const BYTES_LOADED = `performance.getEntries()
   .filter((entry) => !entry.name.includes('/api/'))
   .reduce((sum, entry) => sum + (entry.encodedBodySize ?? 0), 0)`;
 
-/** A page is usable once nothing on it is loading, and it shows each of these. */
-type Visit = [name: string, path: string, ...selectors: string[]];
-
 export const consolePages: Scenario = {
-  summary: "the console's pages in Chromium, on a large SQLite store of 500 agents",
+  summary: `every page in Chromium, with a large SQLite store of 500 agents, ${HUB_SIZE}`,
   async run(run) {
     const executablePath = findChromium();
     assert.ok(executablePath, 'this needs Chromium on the PATH');
     const market = await openFilledMarket(run, 'sqlite', run.operations);
     await market.service.stop();
-    const env = { hubu: { HUBU_DATABASE_URL: market.databaseUrl } };
-    const stack = await startStack({ without: ['gongbu'], env });
+    const env = {
+      hubu: { HUBU_DATABASE_URL: market.databaseUrl, HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1' },
+      hub: { UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' },
+    };
+    const stack = await startStack({ engram: true, env });
     run.atEnd(() => stack.stop());
-    const visits = await prepareVisits(stack, market.buyers[0] as Buyer);
+    const hub = await fillHub(run, stack, market.buyers);
+    const visits = [
+      ...(await moneyVisits(stack, market.buyers, hub)),
+      ...(await hubVisits(stack, hub)),
+    ];
     const browser = await chromium.launch({ executablePath });
     run.atEnd(() => browser.close());
     const page = await browser.newPage();
@@ -41,11 +45,11 @@ export const consolePages: Scenario = {
       basis: `${round(firstMs)} ms, with sign-in and every cache cold`,
     });
 
-    for (const [name, path, ...selectors] of visits) {
+    for (const [name, address, ...selectors] of visits) {
       const times: number[] = [];
       while (times.length < SAMPLES) {
         await page.goto('about:blank');
-        times.push(await timeMs(() => show(page, stack.hub.url + path, selectors)));
+        times.push(await timeMs(() => show(page, new URL(address, stack.hub.url).href, selectors)));
       }
       run.report({
         name: `${name}, from its address to usable`,
@@ -70,34 +74,4 @@ async function show(page: Page, url: string, selectors: string[]): Promise<void>
     else if (performance.now() > 30000) reject(new Error(location.pathname + ' never loaded'));
     else requestAnimationFrame(() => check(resolve, reject));
   })`);
-}
-
-/** Fills the two queues, which the stored purchases leave empty. */
-async function prepareVisits(stack: Stack, buyer: Buyer): Promise<Visit[]> {
-  const hubu = new TestCaller(stack.hubu.url, stack.profile.hubu_auth_token);
-  const { agentId, accountId, budgetId } = buyer;
-  for (let count = 0; count < WAITING; count++) {
-    await hubu.call('authorize', { ...typicalPurchase.authorize(accountId), amount: '6' });
-    const { auth_token_id } = await hubu.call('authorize', typicalPurchase.authorize(accountId));
-    const { claim_id } = await hubu.call('claim', typicalPurchase.claim(accountId, auth_token_id));
-    await hubu.call('reportClaim', { claim_id, reason: 'the provider did not answer' });
-  }
-  const { transactions } = await hubu.call('listLedger', { limit: 1 });
-  const { policy_id } = await hubu.call('showPolicy', {});
-  const rows = (count: number): string => `tbody tr:nth-child(${count})`;
-  return [
-    ['overview', '/', 'canvas', rows(8)],
-    ['inbox', '/inbox', rows(20)],
-    ['reconciliation', '/reconciliation', rows(WAITING)],
-    ['ledger', '/ledger', rows(25)],
-    ["an agent's ledger", `/ledger?agent=${agentId}`, rows(1)],
-    ['authorizations', '/authorizations', rows(25)],
-    ['a timeline', `/authorizations/${transactions[0]?.authorization_id}`, 'figure'],
-    ['agents', '/agents', rows(25), 'td[data-kind=amount] span'],
-    ['an agent', `/agents/${agentId}`, rows(5)],
-    ['budgets', '/budgets', rows(25)],
-    ['a budget', `/budgets/${budgetId}`, rows(1)],
-    ['policies', '/policies', rows(1)],
-    ['the policy editor', `/policies/${policy_id}`, 'textarea'],
-  ];
 }
