@@ -35,6 +35,13 @@ const ROUTES = {
 export const PROOF_KEY = 'hubu.session-proof';
 
 const TIMEOUT_MS = 45_000;
+const OUTAGES = [
+  'no_answer',
+  'backend_unavailable',
+  'overloaded',
+  'upstream_unreachable',
+  'upstream_timeout',
+];
 
 export class HubError extends Error {
   constructor(
@@ -46,7 +53,7 @@ export class HubError extends Error {
   }
 
   get isOutage(): boolean {
-    return this.code === 'no_answer' || this.code === 'backend_unavailable';
+    return OUTAGES.includes(this.code);
   }
 
   /** The id in the address names nothing, so trying again would not help. */
@@ -99,5 +106,12 @@ export async function exchange(url: string, init: RequestInit, isRead: boolean):
     const doubt = isRead ? '' : ', so this may or may not have been done';
     throw new HubError('no_answer', `the hub did not answer${doubt}`);
   }
-  throw new HubError(refusal.error_code, refusal.error, refusal.details);
+  const { error_code: code, error, details } = refusal;
+  // The hub's own words are for a change, whose outcome may be in doubt.
+  const isUnread = isRead && code === 'backend_unavailable';
+  throw new HubError(
+    code,
+    isUnread ? 'Hubu is not answering; this loads by itself when it is back' : error,
+    details,
+  );
 }

@@ -1,7 +1,8 @@
 import type { HubuOutput, HubuRequest, HubuRouteName } from '@hubu/contracts/hubu';
 import { allPages, type HubuCalls } from '@hubu/workflows';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { callHub } from './hub';
+import PQueue from 'p-queue';
+import { callHub, type HubError } from './hub';
 import { usePages, type Pages, type Refreshing } from './use-pages';
 
 interface Paged {
@@ -18,6 +19,26 @@ export async function callHubu<Name extends HubuRouteName>(
   return (await callHub('callHubu', sent, isRead)) as HubuOutput<Name>;
 }
 
+/** A browser has six connections to a host, and a Hubu that hangs must not hold them all. */
+const reads = new PQueue({ concurrency: 3 });
+let outage: { error: HubError; atMs: number } | undefined;
+
+/** One that waited in line while another found Hubu away fails with it. */
+function readHubu<Name extends HubuRouteName>(
+  operation: Name,
+  input: HubuRequest<Name>,
+): Promise<HubuOutput<Name>> {
+  const askedAtMs = performance.now();
+  const read = async (): Promise<HubuOutput<Name>> => {
+    if (outage && outage.atMs > askedAtMs) throw outage.error;
+    return callHubu(operation, input, true).catch((error: HubError) => {
+      if (error.isOutage) outage = { error, atMs: performance.now() };
+      throw error;
+    });
+  };
+  return reads.add(read, { throwOnTimeout: true });
+}
+
 export function useHubu<Name extends HubuRouteName>(
   operation: Name,
   input: HubuRequest<Name>,
@@ -25,7 +46,7 @@ export function useHubu<Name extends HubuRouteName>(
 ): UseQueryResult<HubuOutput<Name>> {
   return useQuery({
     queryKey: ['hubu', operation, input],
-    queryFn: () => callHubu(operation, input, true),
+    queryFn: () => readHubu(operation, input),
     ...options,
   });
 }
@@ -39,7 +60,7 @@ export function useHubuPages<Name extends HubuRouteName, Row>(
   return usePages(
     ['hubu', operation, input],
     async (cursor) => {
-      const page = await callHubu(operation, { limit: 25, ...input, cursor }, true);
+      const page = await readHubu(operation, { limit: 25, ...input, cursor });
       return { rows: rowsOf(page), next: (page as Paged).next_cursor };
     },
     options,
@@ -59,7 +80,7 @@ export function useWholeList<Name extends HubuRouteName, Key extends keyof HubuO
   options?: Refreshing,
 ): UseQueryResult<HubuOutput<Name>[Key]> {
   const read = (query: HubuRequest<Name>): Promise<HubuOutput<Name> & Paged> =>
-    callHubu(operation, query, true) as Promise<HubuOutput<Name> & Paged>;
+    readHubu(operation, query) as Promise<HubuOutput<Name> & Paged>;
   return useQuery({
     queryKey: ['whole', operation, input],
     queryFn: async () => (await allPages(read, key, input))[key],

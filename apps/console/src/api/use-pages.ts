@@ -3,7 +3,6 @@ import { useState } from 'react';
 
 export interface Refreshing {
   refetchInterval?: number;
-
   staleTime?: number;
   gcTime?: number;
 }

@@ -28,10 +28,11 @@ export function shownCost(sent: Parameters<typeof toCost>[0]): Shown {
   return { display: formatCost(toCost(sent)), currency: sent.currency };
 }
 
-export function withLocalTimes(message: string): string {
-  return message.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
-    Date.parse(time) ? formatTime(time) : time,
-  );
+/** A service's words, with times and currencies as the console writes them. */
+export function inLocalStyle(message: string): string {
+  return message
+    .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? formatTime(time) : time))
+    .replace(/\d usdc?\b/g, (amount) => amount.toUpperCase());
 }
 
 /** Hubu names a person with their credential's id after it, which means nothing to a reader. */

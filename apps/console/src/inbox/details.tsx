@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { BudgetMeter } from '../budgets/budget-meter';
 import { AgentText } from '../display/agent-text';
 import { Facts, factsFrom } from '../display/facts';
-import { formatMoney, formatTime } from '../display/format';
+import { formatMoney, formatTime, inLocalStyle } from '../display/format';
 import { STANDINGS } from './standings';
 
 export function Details({ item }: { item: Confirmation }): ReactNode {
@@ -14,7 +14,7 @@ export function Details({ item }: { item: Confirmation }): ReactNode {
   const isPending = item.status === 'pending';
   const facts = [
     { label: 'Asked by', text: item.asked_by },
-    ...item.facts,
+    ...item.facts.map((fact) => ({ ...fact, text: inLocalStyle(fact.text) })),
     ...factsFrom({
       Expires: isPending ? formatTime(item.expires_at) : null,
       'Decided by': call?.decided_by,

@@ -3,16 +3,16 @@ import { LIVE, type Pages } from '../api/use-pages';
 import { useWaiting, WAITING_PAGE_SIZE as limit } from './use-waiting';
 
 /** The first page of each thing that waits for a person. */
-export function useQueues(): Record<'spends' | 'calls' | 'claims', Pages<unknown>> {
+export function useQueues(options = LIVE): Record<'spends' | 'calls' | 'claims', Pages<unknown>> {
   return {
     spends: useHubuPages(
       'listRequests',
       { status: 'needs_approval', limit },
       (page) => page.requests,
-      LIVE,
+      options,
     ),
-    calls: useWaiting('call'),
-    claims: useHubuPages('listUnreconciledClaims', { limit }, (page) => page.claims, LIVE),
+    calls: useWaiting('call', options),
+    claims: useHubuPages('listUnreconciledClaims', { limit }, (page) => page.claims, options),
   };
 }
 

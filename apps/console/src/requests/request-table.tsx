@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { useAgents } from '../agent-names/use-agents';
 import type { Pages } from '../api/use-pages';
 import { AgentWords } from '../display/agent-text';
-import { sentence, withLocalTimes } from '../display/format';
+import { sentence, inLocalStyle } from '../display/format';
 import { To } from '../display/link';
 import { PagedTable, type Column } from '../display/table';
 import { Amount, Status, Time } from '../display/values';
@@ -53,7 +53,7 @@ export function Outcome({ status, denial, policy_decision }: SpendRequest): Reac
       {denial && (
         <Text size="xs" c="dimmed" mt={4} maw={280}>
           {denial.rule_ids.length === 0
-            ? sentence(withLocalTimes(harmless(denial.message)))
+            ? sentence(inLocalStyle(harmless(denial.message)))
             : policy_decision.decisive_conditions.map(({ rule_id, condition }) => (
                 <Text key={rule_id} span inherit display="block">
                   Rule <b>{harmless(rule_id)}</b>: {harmless(condition)}

@@ -13,7 +13,7 @@ import {
   personOf,
   sentence,
   shownCost,
-  withLocalTimes,
+  inLocalStyle,
 } from '../display/format';
 import { To } from '../display/link';
 import { Page, Panel } from '../display/page';
@@ -82,7 +82,7 @@ function Step({ step, at, actor, detail, amount }: TimelineStep): ReactNode {
         {formatTime(at, 'medium')}
         {actor && `, by ${personOf(actor)}`}
       </Text>
-      {detail && <Text size="sm">{sentence(withLocalTimes(harmless(detail)))}</Text>}
+      {detail && <Text size="sm">{sentence(inLocalStyle(harmless(detail)))}</Text>}
     </>
   );
 }

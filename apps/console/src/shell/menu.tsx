@@ -8,9 +8,11 @@ import { lengthOf, useQueues } from '../inbox/use-queues';
 import { signOut } from '../session/sign-out';
 import { GROUPS, SECTIONS, type Section } from './sections';
 
+const COUNT_EVERY_MS = 10_000;
+
 export function Menu({ current, onChosen }: { current?: Section; onChosen(): void }): ReactNode {
   const { data: me } = useMe();
-  const { spends, calls, claims } = useQueues();
+  const { spends, calls, claims } = useQueues({ refetchInterval: COUNT_EVERY_MS });
   if (!me) return null;
   const usable = SECTIONS.filter(({ needs = 'reader' }) => hasRole(me.role, needs));
   const waiting: Partial<Record<string, string>> = {

@@ -293,6 +293,10 @@ inChromium(
       await see(page, 'This could not be read');
       await go(page, 'Connections');
       await see(page, 'Not answering');
+      await go(page, 'Memory');
+      await see(page, 'This could not be read');
+      await stack.engram.restart();
+      await row(page, 'Refund rules').waitFor();
     });
   },
 );

@@ -14,7 +14,7 @@ import {
   typicalPurchase,
   type Stack,
 } from '@hubu/testing';
-import type { Page } from 'playwright-core';
+import type { Page, Route } from 'playwright-core';
 import { ask } from '../gates/asking';
 import {
   closed,
@@ -102,6 +102,7 @@ inChromium(
       await submitDialog(page, 'Add an agent', { Name: 'Scout', Budget: '50' });
       await see(page, 'already has a budget of 20.00');
       await page.keyboard.press('Escape');
+      expect(await page.locator(':focus').innerText()).toBe('Add an agent');
       await row(page, '7.66 USD').waitFor();
       await inspect(page, 'agents');
       await page.getByRole('link', { name: 'scout' }).click();
@@ -204,6 +205,8 @@ inChromium(
       expect((await writer.authorize('1')).decision).toBe('deny');
       await see(page, '0.50 USD left of 5.00 USD');
       await inspect(page, 'pool');
+      await go(page, 'Authorizations');
+      await row(page, /Denied.*0\.50 of 5\.00 USD left/).waitFor();
       await go(page, 'Budgets and pools');
       await inspect(page, 'budgets');
 
@@ -314,6 +317,21 @@ inChromium(
       await page.getByText('Dark', { exact: true }).click();
       await page.reload();
       await page.locator('html[data-mantine-color-scheme=dark]').waitFor();
+    });
+
+    test('a Hubu that hangs leaves connections for the rest, and fails its views together', async () => {
+      const page = await signedIn('/account');
+      const held: Route[] = [];
+      await page.route('**/api/hubu/*', (route) => held.push(route));
+      await page.goto(stack.hub.url);
+      await page.getByRole('region', { name: 'Services' }).getByText('Up').first().waitFor();
+      await eventually(async () => expect(held).toHaveLength(3));
+
+      const json = { error_code: 'backend_unavailable', error: 'a change may have been made' };
+      await Promise.all(held.map((route) => route.fulfill({ status: 503, json })));
+      for (const name of ['Spend', 'Budgets and pools', 'Latest requests']) {
+        await page.getByRole('region', { name }).getByText('Hubu is not answering').waitFor();
+      }
     });
 
     test('with Hubu down the rest keeps working, and the page recovers by itself', async () => {
