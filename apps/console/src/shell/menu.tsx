@@ -54,7 +54,7 @@ export function Menu({ current, onChosen }: { current?: Section; onChosen(): voi
           </Text>
           {me.role}
         </Text>
-        <Button variant="default" size="xs" flex="none" onClick={signOut}>
+        <Button variant="default" size="xs" flex="none" onClick={() => void signOut()}>
           Sign out
         </Button>
       </Group>

@@ -1,19 +1,24 @@
 import { Alert, Burger } from '@mantine/core';
 import { useDisclosure, useHotkeys } from '@mantine/hooks';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { Outlet, useLocation } from 'react-router';
+import { Outlet, useLocation, useNavigation } from 'react-router';
 import { useHasRole } from '../api/use-me';
 import { Brand } from '../display/brand';
+import { Loading } from '../display/loading';
 import { Page } from '../display/page';
 import { Menu } from './menu';
 import { sectionOf } from './sections';
 
 export function Shell(): ReactNode {
-  const { pathname } = useLocation();
+  const shown = useLocation().pathname;
+  // While the next page downloads, the last one must not stay to be clicked on.
+  const pathname = useNavigation().location?.pathname ?? shown;
   const [isMenuOpen, menu] = useDisclosure();
   const main = useRef<HTMLElement>(null);
   const section = sectionOf(pathname);
   const isAllowed = useHasRole(section?.needs ?? 'reader');
+
+  const content = pathname === shown ? <Outlet key={shown} /> : <Loading />;
 
   useHotkeys([['Escape', menu.close]]);
   // A new page starts at its top, for the keyboard as for the eye.
@@ -42,7 +47,7 @@ export function Shell(): ReactNode {
       </header>
       <main ref={main} tabIndex={-1}>
         {isAllowed ? (
-          <Outlet key={pathname} />
+          content
         ) : (
           <Page title={section?.label ?? ''}>
             <Alert color="gray">

@@ -301,7 +301,11 @@ inChromium(
       await page.getByLabel('name').fill('Reader');
       await page.getByLabel('password').first().fill('a long enough passphrase');
       await page.locator('[type=submit]').click();
+      await row(page, 'scout').first().waitFor();
+      const download = new Promise<Route>((hold) => void page.route('**/agents-page-*', hold));
       await go(page, 'Agents');
+      await page.getByRole('heading', { name: 'Overview' }).waitFor({ state: 'detached' });
+      await (await download).continue();
       await page.getByRole('link', { name: 'scout' }).click();
       await row(page, 'Paid').waitFor();
       expect(await page.getByRole('main').getByRole('button').count()).toBe(0);
