@@ -1,36 +1,23 @@
 import { Refusal } from '@hubu/contracts';
 import type { ExportLedgerInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import { CSV_BYTE_ORDER_MARK, csvLines } from '@hubu/csv';
-import type { Reader } from '@hubu/database';
 import { ATTO_SCALE, formatCost, formatUnits } from '@hubu/money';
 import { Documents } from '../books/documents';
 import { splitIds } from '../books/id-lists';
 import { notFound } from '../books/refusals';
 import { budgetIdOf } from '../budgets/funds';
-import type { Authorization, Owner, Posting } from '../generated';
+import type { Owner } from '../generated';
 import type { Hubu } from '../hubu';
 import { expenseOf } from '../ledger/post';
-import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
+import { letOthersRun, streamOf, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { scopeOf } from '../spend/terms';
 import { classOf, sellerOf } from './classify';
 import { readRange, type Range } from './range';
-import { readNames } from './store';
+import { readExported, readNames, type Exported } from './store';
 
 /** A part is about this long, so that neither side ever holds much of the file. */
 const PART_CHARACTERS = 1_000_000;
 const MAX_SLICES = 100;
-
-type Exported = Posting & Pick<Authorization, 'scopeDocumentId' | 'category' | 'taskId' | 'reason'>;
-
-const sliceBy = (column: 'ownerId' | 'agentId'): string => `
-  SELECT posting."id", "position", posting."createdAt", "kind", posting."agentId", posting."balanceIds",
-    "authorizationId", "providerId", posting."currency", "debitAccount", "amountAtto",
-    "chargeUnits", "costBasis", "providerRequestId", "originalId", "inputTokens",
-    "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens",
-    "scopeDocumentId", "category", "taskId", "reason"
-  FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
-  WHERE posting."${column}" = ? AND "position" > ? AND "position" <= ?
-  ORDER BY "position" LIMIT ${WIDE_SLICE_ROWS}`;
 
 const COLUMNS = [
   'posted_at',
@@ -84,12 +71,13 @@ export async function exportLedger(
   const agents = await readNames(reader, owner.id, 'agent');
   const pools = await readNames(reader, owner.id, 'pool');
   if (filters.agent_id && !agents.has(filters.agent_id)) return notFound('agent');
+  const stream = streamOf({ ownerId: owner.id, agentId: filters.agent_id ?? null });
   const isCsv = filters.format === 'csv';
   let text = isCsv && !cursor ? CSV_BYTE_ORDER_MARK + csvLines([COLUMNS]) : '';
   let rows = 0;
   for (let slices = 0; slices < MAX_SLICES && text.length < PART_CHARACTERS; slices++) {
     if (position.next === position.through) break;
-    const postings = await readSlice(reader, owner.id, filters.agent_id, position);
+    const postings = await readExported(reader, stream, position.next, position.through);
     await documents.load(postings.map(({ scopeDocumentId }) => scopeDocumentId));
     const lines = postings
       .filter((posting) => !filters.class || classOf(posting) === filters.class)
@@ -110,16 +98,6 @@ export async function exportLedger(
     progress: next < through ? (next - after) / (through - after) : 1,
     next_cursor: next < through ? hubu.cursors.issue(binding, position) : null,
   };
-}
-
-function readSlice(
-  reader: Reader,
-  ownerId: string,
-  agentId: string | undefined,
-  { next, through }: Position,
-): Promise<Exported[]> {
-  const sql = sliceBy(agentId ? 'agentId' : 'ownerId');
-  return reader.query<Exported>(sql, [agentId ?? ownerId, next, through]);
 }
 
 function lineOf(

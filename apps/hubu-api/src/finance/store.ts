@@ -8,7 +8,7 @@ import {
   type Posting,
   type SpendCheckpoint,
 } from '../generated';
-import { WIDE_SLICE_ROWS } from '../rollups/stream';
+import { WIDE_SLICE_ROWS, type Stream } from '../rollups/stream';
 
 export const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
 
@@ -112,5 +112,27 @@ export function readOwnersBehind(
        (SELECT "nextPosition" FROM "SpendCheckpoint" WHERE "ownerId" = "Owner"."id"
         ORDER BY "position" DESC LIMIT 1), ?)`,
     [firstPosition],
+  );
+}
+
+export type Exported = Posting &
+  Pick<Authorization, 'scopeDocumentId' | 'category' | 'taskId' | 'reason'>;
+
+export function readExported(
+  reader: Reader,
+  { column, id }: Stream,
+  after: number,
+  through: number,
+): Promise<Exported[]> {
+  return reader.query(
+    `SELECT posting."id", "position", posting."createdAt", "kind", posting."agentId",
+       posting."balanceIds", "authorizationId", "providerId", posting."currency", "debitAccount",
+       "amountAtto", "chargeUnits", "costBasis", "providerRequestId", "originalId", "inputTokens",
+       "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens",
+       "scopeDocumentId", "category", "taskId", "reason"
+     FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
+     WHERE posting."${column}" = ? AND "position" > ? AND "position" <= ?
+     ORDER BY "position" LIMIT ${WIDE_SLICE_ROWS}`,
+    [id, after, through],
   );
 }

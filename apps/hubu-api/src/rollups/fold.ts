@@ -1,38 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Driver, Reader, Transaction } from '@hubu/database';
+import type { Driver, Transaction } from '@hubu/database';
 import { tables, type JournalBlock, type LedgerRollup } from '../generated';
 import { newBlocks } from './journal-blocks';
 import { readLedgerTotals, storeLedgerRollups } from './ledger-totals';
-import { letOthersRun, type Stream } from './stream';
+import { readWrittenCounts, streamsBehind, type FoldSizes } from './streams-behind';
 
 export const FOLD_PAUSE_MS = 1000;
 
-/** How many new rows a stream gathers before it is folded, and so about how many a read sums. */
-interface FoldSizes {
-  transitions: number;
-  postings: number;
-}
-
 const FOLD_SIZES: FoldSizes = { transitions: 256, postings: 64 };
-const STREAMS_PER_SEARCH = 100;
 const ROWS_PER_COMMIT = 64;
-
-const HOLDERS = { ownerId: 'Owner', agentId: 'Agent', budgetId: 'Budget' } as const;
-
-const SOURCES = {
-  transitions: {
-    table: 'Transition',
-    order: 'sequence',
-    folded: 'SELECT MAX("throughSequence") FROM "JournalBlock"',
-    columns: ['ownerId', 'agentId'],
-  },
-  postings: {
-    table: 'Posting',
-    order: 'position',
-    folded: 'SELECT "position" FROM "LedgerRollup"',
-    columns: ['ownerId', 'agentId', 'budgetId'],
-  },
-} as const;
 
 /**
  * Gives the job that brings the rollups up to date. It takes no owner's lock, and any number of
@@ -60,10 +36,7 @@ export function createFolding(
   }
 
   return async (signal) => {
-    const owners = await reader.query<{ id: string; written: bigint }>(
-      'SELECT "id", "sequence" + "postingCount" AS "written" FROM "Owner"',
-    );
-    for (const { id, written } of owners) {
+    for (const { id, written } of await readWrittenCounts(reader)) {
       if (signal?.aborted || written - (foldedAt.get(id) ?? 0n) < sizes.postings) continue;
       await storeAll(database, ledgerRollups(id), storeLedgerRollups, signal);
       await storeAll(database, journalBlocks(id), storeBlocks, signal);
@@ -93,32 +66,4 @@ async function storeAll<Row>(
     await nextTurn();
   }
   if (waiting.length > 0) await commit();
-}
-
-/** The owner's streams that have gathered enough rows to be folded. */
-async function* streamsBehind(
-  reader: Reader,
-  ownerId: string,
-  source: keyof FoldSizes,
-  sizes: FoldSizes,
-): AsyncGenerator<Stream> {
-  const { table, order, folded, columns } = SOURCES[source];
-  for (const column of columns) {
-    const sql = `
-      SELECT "id", "sequence",
-        (SELECT "${order}" FROM "${table}" WHERE "${column}" = holder."id"
-           AND "${order}" > COALESCE((${folded} WHERE "streamId" = holder."id"), 0)
-         ORDER BY "${order}" LIMIT 1 OFFSET ?) AS "filledAt"
-      FROM "${HOLDERS[column]}" holder
-      WHERE "${column === 'ownerId' ? 'id' : 'ownerId'}" = ? AND "sequence" > ?
-      ORDER BY "sequence" LIMIT ${STREAMS_PER_SEARCH}`;
-    let after: bigint | undefined = 0n;
-    while (after !== undefined) {
-      const holders: { id: string; sequence: bigint; filledAt: bigint | null }[] =
-        await reader.query(sql, [sizes[source] - 1, ownerId, after]);
-      for (const { id, filledAt } of holders) if (filledAt) yield { column, id };
-      after = holders[STREAMS_PER_SEARCH - 1]?.sequence;
-      await letOthersRun();
-    }
-  }
 }
