@@ -5,9 +5,9 @@ import { administer } from '../api/tools';
 
 /** The owner's role is only ever handed over. */
 export const GRANTABLE_ROLES = [
-  { value: 'reader', label: 'Reader: calls the tools that only read' },
-  { value: 'user', label: 'User: calls tools, and spends through their agents' },
-  { value: 'admin', label: 'Admin: manages the hub and approves spending' },
+  { value: 'reader', label: 'Reader: only reads' },
+  { value: 'user', label: 'User: calls tools, has agents' },
+  { value: 'admin', label: 'Admin: manages and approves' },
 ];
 
 export function useMembers(): UseQueryResult<MemberDetails[]> {
