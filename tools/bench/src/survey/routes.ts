@@ -15,6 +15,10 @@ const SINCE_EVER = '2020-01-01T00:00:00Z';
 export const CALLS = { samples: 5, noiseMs: 5, excused: {} };
 
 const HUBU_TRAITS: Partial<Record<HubuRouteName, Partial<Case>>> = {
+  // Each call takes one stretch of the store, and a small store may not fill it.
+  exportLedger: { covers: 'store' },
+  verifyLedger: { covers: 'store' },
+  replayPolicy: { covers: 'store' },
   watch: { covers: 'table' },
   // A target is shown beside the sum of every budget, and a new budget is checked against each.
   setSpendingTarget: { covers: 'table' },
