@@ -275,6 +275,9 @@ describe.each(engines)('the books on %s', (engine) => {
     expect(replayed.changes).toMatchObject([{ requests: 2000, amount: { display: '20.00' } }]);
     expect(new Set(replayed.examples.map((each) => each.decision_id)).size).toBe(1500);
 
+    const ofAgent = { policy_yaml, since: '2100-01-01T00:00:00Z', agent_id: agent.agent_id };
+    expect((await call('replayPolicy', ofAgent)).examined).toBe(2000 + shares.length);
+
     // A check takes in what is posted while it runs. A cursor that it has forgotten starts again.
     const owner = await hubu.database.prisma.owner.findUniqueOrThrow({
       where: { id: caller.ownerId },

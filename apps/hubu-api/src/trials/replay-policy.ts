@@ -17,8 +17,8 @@ import { letOthersRun } from '../rollups/stream';
 import { Differences } from './differences';
 import { readOtherwiseGoverned, readPastRequests } from './store';
 
-/** Sequences read at a time: a few milliseconds' worth. */
-const SLICE = 1000;
+/** Requests read at a time: a few milliseconds' worth. */
+const SLICE = 400;
 const DEFAULT_EXAMPLES = 50;
 
 /** The sequences after `first`, up to `last`, of which those up to `next` are still to do. */
@@ -58,16 +58,17 @@ export async function replayPolicy(
     documents,
     input.examples ?? DEFAULT_EXAMPLES,
   );
+  const whose = { ownerId: owner.id, agentId: only?.id };
   let skipped = 0;
   for (let read = 0; position.next > position.first && read + SLICE <= stretch;) {
-    const after = Math.max(position.next - SLICE, position.first);
-    const requests = await readPastRequests(reader, owner.id, after, position.next);
+    const requests = await readPastRequests(reader, whose, position.first, position.next, SLICE);
     await documents.load(requests.flatMap((each) => [each.scopeDocumentId, each.rulingDocumentId]));
     for (const request of requests) {
       if (exempt.has(request.agentId)) skipped++;
-      else if (!only || request.agentId === only.id) differences.add(request);
+      else differences.add(request);
     }
-    position.next = after;
+    const oldest = requests[SLICE - 1];
+    position.next = oldest ? Number(oldest.sequence) - 1 : position.first;
     read += requests.length;
     await letOthersRun();
   }

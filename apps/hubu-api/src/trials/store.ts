@@ -1,5 +1,5 @@
 import type { Reader } from '@hubu/database';
-import type { Authorization } from '../generated';
+import type { Authorization, Transition } from '../generated';
 
 const COLUMNS = [
   'id',
@@ -14,23 +14,27 @@ const COLUMNS = [
 ] as const;
 
 /** What a policy was asked, and what it said. `createdAt` may be in milliseconds. */
-export type PastRequest = Pick<Authorization, (typeof COLUMNS)[number]>;
+export type PastRequest = Pick<Authorization, (typeof COLUMNS)[number]> &
+  Pick<Transition, 'sequence'>;
 
 // The journal's order never changes, while an authorization moves between its indexes.
-const FIRST_STEPS = `
-  SELECT ${COLUMNS.map((column) => `asked."${column}"`).join(', ')}
+const firstSteps = (column: 'ownerId' | 'agentId'): string => `
+  SELECT step."sequence", ${COLUMNS.map((column) => `asked."${column}"`).join(', ')}
   FROM "Transition" step JOIN "Authorization" asked ON asked."id" = step."authorizationId"
-  WHERE step."ownerId" = ? AND step."sequence" > ? AND step."sequence" <= ?
+  WHERE step."${column}" = ? AND step."sequence" > ? AND step."sequence" <= ?
     AND step."earlierAttemptOutcomes" = 0
-  ORDER BY step."sequence" DESC`;
+  ORDER BY step."sequence" DESC LIMIT ?`;
 
+/** The newest `take` in a span of the journal, of one agent or else of all the owner's. */
 export function readPastRequests(
   reader: Reader,
-  ownerId: string,
+  { ownerId, agentId }: { ownerId: string; agentId: string | undefined },
   afterSequence: number,
   throughSequence: number,
+  take: number,
 ): Promise<PastRequest[]> {
-  return reader.query(FIRST_STEPS, [ownerId, afterSequence, throughSequence]);
+  const sql = firstSteps(agentId ? 'agentId' : 'ownerId');
+  return reader.query(sql, [agentId ?? ownerId, afterSequence, throughSequence, take]);
 }
 
 /** The agents that have a policy of their own, other than the one with this key. */

@@ -75,7 +75,7 @@ async function timeSurface(run: Run, sites: Sites, surface: Surface): Promise<Ti
     value: faults.length,
     unit: '',
     atMost: 0,
-    basis: `${new Set(cases.map(({ name }) => name)).size} are timed, in ${cases.length} cases`,
+    basis: `${new Set(cases.map(({ name }) => name)).size} have ${cases.length} cases, of which ${timings.length} were timed`,
   });
   for (const fault of faults) console.log(`    ${fault}`);
   for (const [name, reason] of Object.entries(excused)) console.log(`    not ${name}: ${reason}`);
