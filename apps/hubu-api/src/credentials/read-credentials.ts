@@ -1,6 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import type { HubuInput, HubuOutput, HubuRefusal, OwnCredential } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
+import { readAgent } from '../agents/store';
 import { tables, type Credential } from '../generated';
 import type { Hubu } from '../hubu';
 import { readPage } from '../paging';
@@ -13,6 +14,9 @@ export async function listCredentials(
   input: HubuInput<'listCredentials'>,
 ): Promise<HubuOutput<'listCredentials'> | HubuRefusal> {
   const { all = false, agent_id: agentId, name, issued_with: issuer } = input;
+  const named = agentId && (await readAgent(hubu.database.reader, caller, agentId));
+  if (named instanceof Refusal) return named;
+
   const page = await readPage<Credential>(hubu.cursors, input, {
     owner: caller.ownerId,
     kind: 'credentials',
