@@ -35,3 +35,4 @@ export * from './stack/oauth-client';
 export * from './stack/run-cli';
 export * from './stack/secrets';
 export * from './stack/start-stack';
+export * from './whole-number';

@@ -1,44 +1,48 @@
 import assert from 'node:assert/strict';
 import type { Reader } from '@hubu/database';
 import { tables } from '../generated';
-import { EMPTY_LEDGER_HEAD, postingHash } from '../ledger/chain';
 import { expenseOf } from '../ledger/post';
-import type { Model } from './model';
+import { isInDoubt } from './model/attempt';
+import type { Model } from './model/model';
 import type { World } from './world';
 
+/** What a person would be asked to reconcile, whether or not the writer has caught up. */
+export async function auditDoubts(world: World, model: Model): Promise<void> {
+  const listed: string[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await world.call('listUnreconciledClaims', { limit: 100, cursor });
+    listed.push(...page.claims.map(({ claim_id }) => claim_id));
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  const expected = model.attempts.flatMap((attempt, number) =>
+    isInDoubt(attempt, model.nowMs) ? world.stored.attempts[number]?.claimId : [],
+  );
+  assert.deepEqual(listed.sort(), expected.sort(), 'the wrong claims are listed');
+}
+
 /** Holds the stored balances, ledger and journal of an owner to the model's. */
-export async function audit(
-  reader: Reader,
-  ownerId: string,
-  world: World,
-  model: Model,
-): Promise<void> {
+export async function auditBooks(reader: Reader, world: World, model: Model): Promise<void> {
+  const { ownerId, stored } = world;
   const expected = model.usage();
-  for (const [name, budgetId] of world.budgetIds) {
-    for (const balance of await reader.find(tables.balance, ['budgetId'], [[budgetId]])) {
-      const period = `${name}/${balance.period}`;
-      assert.deepEqual(
-        { period, consumed: balance.consumedUnits, frozen: balance.frozenUnits },
-        { period, consumed: 0n, frozen: 0n, ...expected.get(period) },
-      );
-      expected.delete(period);
-    }
+  const keys = stored.limitIds.map((id) => [id]);
+  for (const balance of await reader.find(tables.balance, ['budgetId'], keys)) {
+    const period = `${stored.limitIds.indexOf(balance.budgetId)}/${balance.period}`;
+    assert.deepEqual(
+      { period, consumed: balance.consumedUnits, frozen: balance.frozenUnits },
+      { period, consumed: 0n, frozen: 0n, ...expected.get(period) },
+    );
+    expected.delete(period);
   }
   assert.deepEqual([...expected.keys()], [], 'these periods have no balance');
 
-  const inOrder = 'WHERE "ownerId" = ? ORDER BY "position"';
-  let head = EMPTY_LEDGER_HEAD;
-  let expenseAtto = 0n;
-  for (const posting of await reader.select(tables.posting, inOrder, [ownerId])) {
-    assert.equal(posting.hash, (head = postingHash(head, posting)), 'the chain is broken');
-    expenseAtto += expenseOf(posting);
-  }
-  const billNanos = [...model.attempts.values()].reduce((sum, { bill }) => sum + bill, 0n);
+  const postings = await reader.find(tables.posting, ['ownerId'], [[ownerId]]);
+  const expenseAtto = postings.reduce((sum, posting) => sum + expenseOf(posting), 0n);
+  const billNanos = model.attempts.reduce((sum, { bill }) => sum + bill, 0n);
   assert.equal(expenseAtto, billNanos * 10n ** 9n, 'the ledger differs from the bill');
+  assert.equal((await world.call('verifyLedger', {})).fault, null);
 
   const journal = await reader.find(tables.transition, ['ownerId'], [[ownerId]]);
-  const firstSteps = journal.filter(({ earlierAttemptOutcomes }) => earlierAttemptOutcomes === 0);
-  assert.equal(firstSteps.length, model.attempts.size, 'attempts were lost or repeated');
   assert.ok(
     journal.every(({ outcomes, earlierAttemptOutcomes }) => !(outcomes & earlierAttemptOutcomes)),
     'a fact was recorded twice',

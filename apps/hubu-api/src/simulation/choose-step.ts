@@ -1,77 +1,116 @@
-import type { Model } from './model';
-import { AGENTS, OWNER, POOLS, type Ask, type Step } from './steps';
-import type { Known, World } from './world';
-
-export interface Dice {
-  /** A whole number from 0 up to but not including `bound`. */
-  below(bound: number): number;
-}
-
-export function pick<Item>(dice: Dice, items: readonly Item[]): Item {
-  return items[dice.below(items.length)] as Item;
-}
+import { chooseLimitStep } from './choose-limit-step';
+import { offsetFromDeadline } from './choose-time';
+import type { Dice } from './dice';
+import type { Attempt } from './model/attempt';
+import type { Model } from './model/model';
+import { monthOf } from './model/months';
+import { AGENTS, DAY_MS, HOUR_MS, type FollowUpStep, type Step } from './model/steps';
 
 const RECENT = 24;
+const MODELS = ['small', 'large'];
 
-/** Any step whose ids are known, in whatever state it will find them: most orders are wrong ones. */
-export function chooseStep(dice: Dice, world: World, model: Model, sent: readonly Step[]): Step {
+/** Any step on what exists, in whatever state it will find it: most orders are wrong ones. */
+export function chooseStep(dice: Dice, model: Model, sent: readonly Step[], seed: number): Step {
   const roll = dice.below(100);
-  if (roll < 12 && sent.length > 0) return pick(dice, sent.slice(-RECENT * 8));
-  if (roll < 18) return chooseAdministration(dice, model);
-
-  const known = [...world.known.values()];
-  const target = pick(dice, dice.below(5) > 0 ? known.slice(-RECENT) : known);
-  return (roll >= 42 && target && chooseFollowUp(dice, target)) || chooseAsk(dice, sent.length);
+  if (roll < 12 && sent.length > 0) return dice.pick(sent.slice(-RECENT * 8));
+  if (roll < 20) return chooseLimitStep(dice, model);
+  if (roll < 21) return chooseBookkeeping(dice, model);
+  if (roll < 32) return chooseCall(dice, model, claimIdOf(seed, sent.length + dice.below(RECENT)));
+  return (roll >= 48 && chooseFollowUp(dice, model)) || chooseAsk(dice, model, sent.length);
 }
 
-function chooseAsk(dice: Dice, count: number): Step {
+/** Nearby ones collide, which gives replays and conflicts. */
+function claimIdOf(seed: number, count: number): string {
+  const [first, last] = [`${count}`.padStart(8, '0'), `${seed}`.padStart(12, '0')];
+  return `${first}-0000-4000-8000-${last}`;
+}
+
+/** Sometimes all that the agent's budget has left, or a millionth more. */
+function chooseUnits(dice: Dice, { limits }: Model, agent: string): bigint {
+  const budget = dice.oneIn(6) && limits.budgetOf(agent);
+  const left = budget ? limits.left(budget) : 0n;
+  if (left > 0n && left < 9_000_000n) return left + BigInt(dice.below(2));
+  const cents = BigInt(1 + dice.below(dice.oneIn(2) ? 900 : 300));
+  return cents * 10_000n + BigInt(dice.oneIn(2) ? 0 : dice.below(10_000));
+}
+
+function chooseAsk(dice: Dice, model: Model, count: number): Step {
   // Nearby keys collide, which gives revisions and conflicts.
   const key = `key-${Math.floor(count / 8) + dice.below(3)}`;
-  const cents = BigInt(1 + dice.below(dice.below(3) > 0 ? 400 : 900));
-  const pays = dice.below(8) === 0;
-  const units = cents * 10_000n + (pays || dice.below(2) ? 0n : BigInt(dice.below(10_000)));
-  const ask = { agent: pick(dice, Object.keys(AGENTS)), key, units };
-  return { kind: pays ? 'pay' : 'authorize', ask };
+  const agent = dice.pick(AGENTS);
+  const units = chooseUnits(dice, model, agent);
+  return { kind: isWholeCents(units) && dice.oneIn(4) ? 'pay' : 'authorize', agent, key, units };
 }
 
-function chooseFollowUp(
-  dice: Dice,
-  { ask, decision, claimId, postingId }: Known,
-): Step | undefined {
-  const nanos = chooseCost(dice, ask);
-  const late = dice.below(4) === 0;
-  const maybe = dice.below(3) > 0 ? nanos : null;
-  const options: (Step | false | null | undefined | '')[] = [
-    decision.approval && { kind: dice.below(4) > 0 ? 'approve' : 'decline', ask },
-    decision.auth_token_id && { kind: dice.below(8) > 0 ? 'claim' : 'void', ask },
-    ask.units % 10_000n === 0n && dice.below(8) === 0 && { kind: 'pay', ask },
-    claimId && { kind: 'settle', ask, nanos, late },
-    claimId &&
-      (dice.below(2) ? { kind: 'release', ask, late } : { kind: 'settle', ask, nanos, late }),
-    claimId && { kind: dice.below(2) ? 'report' : 'reconcile', ask, nanos: maybe },
-    postingId && { kind: 'correct', ask, nanos, key: `correction-${dice.below(4)}` },
-  ];
-  return pick(dice, options.filter(Boolean) as Step[]);
+function chooseCall(dice: Dice, model: Model, claimId: string): Step {
+  const agent = dice.pick(AGENTS);
+  const call = { agent, model: dice.pick(MODELS), units: chooseUnits(dice, model, agent) };
+  return dice.oneIn(8)
+    ? { kind: 'check', ...call }
+    : { kind: 'admit', ...call, claimId, tentative: dice.oneIn(4) };
+}
+
+function chooseBookkeeping(dice: Dice, { nowMs }: Model): Step {
+  if (!dice.oneIn(3)) {
+    const month = monthOf(nowMs + dice.pick([0, 0, 0, -28, -28, 28]) * DAY_MS);
+    return { kind: dice.oneIn(3) ? 'reopen-month' : 'close-month', month };
+  }
+  return {
+    kind: 'book-lost',
+    agent: dice.pick(AGENTS),
+    key: `lost-${dice.below(4)}`,
+    nanos: chooseCost(dice, 2_000_000n),
+    spentMs: nowMs + dice.pick([0, 0, 1, -1, -HOUR_MS, -DAY_MS]),
+  };
+}
+
+/** Favours the attempts whose deadline is at hand, and the recent ones. */
+function chooseFollowUp(dice: Dice, model: Model): Step | undefined {
+  const all = [...model.attempts.keys()];
+  const due = all.filter((number) => offsetFromDeadline(model, number) !== undefined);
+  const claimed = all.filter((number) => model.attempts[number]?.claimedBy === 'owner');
+  const recent = all.slice(-RECENT);
+  const usual = dice.pick([recent, recent, recent, claimed.slice(-RECENT / 2), all]);
+  const number = dice.pick(due.length > 0 && dice.oneIn(3) ? due : usual);
+  const attempt = model.attempts[number];
+  if (!attempt) return undefined;
+
+  const { agent, key, units, isBooked } = attempt;
+  const paysLater = key && !isBooked && isWholeCents(units) && dice.oneIn(16);
+  if (paysLater) return { kind: 'pay', agent, key, units };
+  return dice.pick(followUpsOf(dice, attempt, number));
+}
+
+function followUpsOf(dice: Dice, facts: Attempt, attempt: number): FollowUpStep[] {
+  const cost = chooseCost(dice, facts.units);
+  const nanos = dice.oneIn(3) ? null : cost;
+  const steps: FollowUpStep[] = [];
+  if (facts.wasAsked) steps.push({ kind: dice.oneIn(4) ? 'decline' : 'approve', attempt });
+  if (facts.periods.length > 0 && !facts.isBooked) {
+    steps.push({ kind: dice.oneIn(4) ? dice.pick(['void', 'look-up']) : 'claim', attempt });
+  }
+  if (facts.claimedBy) {
+    const asCall = dice.oneIn(8) !== (facts.claimedBy === 'executor');
+    const ending = asCall ? 'finalize-call' : dice.oneIn(4) ? 'finalize-late' : 'finalize';
+    const doubt = dice.oneIn(2) ? 'reconcile' : asCall ? 'report-call' : 'report';
+    steps.push(
+      { kind: ending, attempt, nanos },
+      { kind: dice.pick([ending, doubt, doubt]), attempt, nanos },
+    );
+  }
+  if (facts.state === 'settled') {
+    steps.push({ kind: 'correct', attempt, nanos: cost, key: `correction-${dice.below(4)}` });
+  }
+  return steps;
 }
 
 /** Mostly within the hold, with the edges and an overrun often enough. */
-function chooseCost(dice: Dice, { units }: Ask): bigint {
+function chooseCost(dice: Dice, units: bigint): bigint {
   const most = units * 1000n;
   const within = (most * BigInt(dice.below(1000))) / 1001n;
-  return pick(dice, [within, within, within, 0n, most, most + 1n, most * 2n]);
+  return dice.pick([within, within, within, 0n, most, most + 1n, most * 2n]);
 }
 
-function chooseAdministration(dice: Dice, model: Model): Step {
-  const limit = pick(dice, Object.keys({ ...AGENTS, ...POOLS }));
-  const units = BigInt(1 + dice.below(60)) * 1_000_000n;
-  const subject = dice.below(6) > 0 ? limit : OWNER;
-  const member = { agent: pick(dice, Object.keys(AGENTS)), pool: pick(dice, Object.keys(POOLS)) };
-  const revision = Math.max(1, model.revisionOf(limit) - (dice.below(4) === 0 ? 1 : 0));
-  return pick<Step>(dice, [
-    { kind: 'top-up', limit, units, key: `top-up-${dice.below(12)}` },
-    { kind: 'set-limit', limit, units: units * 3n, revision },
-    { kind: dice.below(12) === 0 ? 'freeze' : 'unfreeze', subject },
-    { kind: dice.below(12) === 0 ? 'freeze' : 'unfreeze', subject },
-    { kind: dice.below(3) > 0 ? 'join' : 'leave', ...member },
-  ]);
+function isWholeCents(units: bigint): boolean {
+  return units % 10_000n === 0n;
 }

@@ -2,14 +2,14 @@ import type { HubuOutput, HubuRequest, HubuRouteName } from '@hubu/contracts/hub
 import type { Engine } from '@hubu/database';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import { createTestDatabase } from '@hubu/testing';
-import { Caller } from '../access/caller';
-import { createApi } from '../app';
+import type { Caller } from '../access/caller';
 import { systemSources } from '../books/ids';
 import type { Hubu } from '../hubu';
 import { openHubu } from '../open-hubu';
 import { readLeaseConfig } from '../spend/leases';
 import { callHandler } from './call-handler';
 import { NO_WEBHOOKS } from './no-webhooks';
+import { startOwner } from './start-owner';
 
 export type Call = <Name extends HubuRouteName>(
   name: Name,
@@ -32,25 +32,13 @@ export async function openClockedHubu(engine: Engine): Promise<ClockedHubu> {
     { ...NO_WEBHOOKS, ...config },
     { ...systemSources, nowMs: () => nowMs },
   );
-  const secrets = { auth: 'auth', approval: 'approval', reconciliation: 'reconciliation' };
-  const { handlers } = createApi(hubu, { secrets, sourceCommit: '' });
-  const { database } = hubu;
-  const installation = async (): Promise<Caller> =>
-    new Caller(
-      await database.prisma.credential.findUniqueOrThrow({ where: { id: 'installation' } }),
-    );
 
   return {
     hubu,
     setClock: (time) => void (nowMs = Date.parse(time)),
     async newOwner(time) {
       nowMs = Date.parse(time);
-      const { user_id: id } = await callHandler(handlers, await installation(), 'initOwner', {});
-      // An owner's time never falls, and a new one starts from that of the owner selected before.
-      const data = { changedAt: new Date(nowMs) };
-      await database.write((prisma) => prisma.owner.update({ where: { id }, data }));
-
-      const caller = await installation();
+      const { handlers, caller } = await startOwner(hubu);
       const call: Call = (name, request) => callHandler(handlers, caller, name, request);
       await call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
       return { caller, call };

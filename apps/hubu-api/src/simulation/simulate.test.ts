@@ -4,20 +4,40 @@ import { simulate } from './simulate';
 it.each(engines)('the rules agree with the model on %s, whatever the order', async (engine) => {
   const coverage = await simulate(await createTestDatabase(engine), [1, 2, 3, 4, 5]);
 
-  // A run that never reached the hard cases would prove little.
+  // A run that never reached the hard cases would prove little. The numbers are milliseconds
+  // from the attempt's deadline.
   expect([...coverage.keys()]).toEqual(
     expect.arrayContaining([
-      'approve allow',
-      'approve approval_expired',
+      'admit admitted',
+      'admit needs_approval',
+      'admit operation_conflict',
+      'approve allow at -1',
+      'approve approval_expired at 0',
       'authorize operation_conflict',
-      'claim spend_auth_token_expired',
+      'book-lost ok',
+      'claim ok at -1',
+      'claim spend_auth_token_expired at 0',
       'claim spending_frozen',
+      'close-month closed',
       'correct ok',
-      'reconcile ok',
+      'delete-pool ok',
+      'finalize ok at -1',
+      'finalize claim_expired at 0',
+      'finalize cost_exceeds_authorization',
+      'finalize receipt_conflict',
+      'finalize-call settled',
+      'finalize-late ok',
+      'open-budget budget_overlap',
+      'open-budget ok',
+      'pay allow',
+      'reconcile ok at 0',
+      'reconcile reconciliation_not_required at -1',
+      'reopen-month ok',
+      'report ok',
+      'revoke ok',
       'set-limit budget_limit_below_committed',
-      'settle claim_expired',
-      'settle cost_exceeds_authorization',
-      'settle receipt_conflict',
+      'top-up ok',
+      'void ok',
     ]),
   );
-});
+}, 180_000);

@@ -1,0 +1,30 @@
+import type { Dice } from './dice';
+import { isOpen } from './model/attempt';
+import type { Model } from './model/model';
+import { DAY_MS, HOUR_MS } from './model/steps';
+
+const JUMPS_MS = [0, 0, 0, 1, 1000, 5000, 20_000, 60_000];
+const NEAREST = 4;
+
+/** Often a deadline that exists, or the millisecond before or after it. */
+export function chooseTime(dice: Dice, model: Model): number {
+  const { nowMs, attempts, limits } = model;
+  if (!dice.oneIn(3)) return nowMs + dice.pick(JUMPS_MS);
+
+  const deadlines = new Set([
+    ...attempts.filter(isOpen).map(({ endsMs }) => endsMs),
+    ...limits.all.flatMap(({ revoked, startMs, endMs }) => (revoked ? [] : [startMs, endMs])),
+    ...[HOUR_MS, DAY_MS].map((periodMs) => nowMs - (nowMs % periodMs) + periodMs),
+  ]);
+  const ahead = [...deadlines]
+    .filter((atMs) => atMs > nowMs && atMs < Infinity)
+    .sort((left, right) => left - right);
+  return dice.pick(dice.oneIn(5) ? ahead : ahead.slice(0, NEAREST)) + dice.pick([-1, 0, 1]);
+}
+
+/** -1, 0 or 1 if the clock stands that many milliseconds from an open attempt's deadline. */
+export function offsetFromDeadline({ nowMs, attempts }: Model, number: number): number | undefined {
+  const attempt = attempts[number];
+  const offsetMs = attempt && isOpen(attempt) ? nowMs - attempt.endsMs : Infinity;
+  return Math.abs(offsetMs) <= 1 ? offsetMs : undefined;
+}

@@ -1,0 +1,112 @@
+import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
+import { present } from '../books/present';
+import type { Hubu } from '../hubu';
+import { sweep } from '../spend/sweep';
+import { auditBooks, auditDoubts } from './audit';
+import { FIRST_LIMITS } from './choose-limit-step';
+import { chooseStep } from './choose-step';
+import { chooseTime, offsetFromDeadline } from './choose-time';
+import { Dice } from './dice';
+import { expectedAnswer } from './model/expected-answer';
+import { Model } from './model/model';
+import { DAY_MS, HOUR_MS, type Step } from './model/steps';
+import { perform, type Answer } from './perform';
+import type { Outcome, Turnstile } from './turnstile';
+import { FailedWrite, LostCommit } from './unreliable-database';
+import { World } from './world';
+
+export const COMMANDS_PER_EPISODE = 1000;
+
+/** Most episodes cross the end of the month. */
+const START_MS = Date.UTC(2100, 1) - 2 * HOUR_MS;
+const MAX_GROUP = 24;
+
+/** How often each kind of step got each answer, also by its distance from a deadline at hand. */
+export type Coverage = Map<string, number>;
+
+/** A real Hubu whose clock, order of commands and commits are the simulator's to choose. */
+export interface Stage {
+  hubu: Hubu;
+  turnstile: Turnstile;
+  clock: { nowMs: number };
+  faults: { dice?: Dice };
+  coverage: Coverage;
+}
+
+interface Episode extends Stage {
+  world: World;
+  model: Model;
+}
+
+/** The life of one owner. The seed alone decides all that happens in it. */
+export async function runEpisode(stage: Stage, seed: number): Promise<void> {
+  const { clock, faults } = stage;
+  const dice = new Dice(seed);
+  const model = new Model((clock.nowMs = START_MS));
+  const episode = { ...stage, model, world: await World.open(stage.hubu) };
+  for (const step of FIRST_LIMITS) await runGroup(episode, [step]);
+
+  const sent: Step[] = [];
+  while (sent.length < COMMANDS_PER_EPISODE) {
+    const size = Math.min(1 + dice.below(MAX_GROUP), COMMANDS_PER_EPISODE - sent.length);
+    const group = Array.from({ length: size }, () => chooseStep(dice, model, sent, seed));
+    sent.push(...group);
+    const attemptsBefore = model.attempts.length;
+    faults.dice = dice;
+    await runGroup(episode, group).catch((cause: Error) => {
+      throw new Error(`by command ${sent.length}, ${cause.message}`, { cause });
+    });
+    faults.dice = undefined;
+
+    // Once something is stored, a clock that goes back must not take the owner's time with it.
+    if (model.attempts.length > attemptsBefore && dice.oneIn(8)) {
+      clock.nowMs = model.nowMs - dice.pick([1, 60_000, DAY_MS]);
+    } else {
+      clock.nowMs = model.nowMs = chooseTime(dice, model);
+      if (dice.oneIn(30)) await audit(episode);
+    }
+  }
+
+  clock.nowMs = model.nowMs;
+  await audit(episode);
+  clock.nowMs = model.nowMs += 2 * DAY_MS;
+  await audit(episode);
+}
+
+async function audit({ hubu, world, model }: Episode): Promise<void> {
+  await auditDoubts(world, model);
+  await sweep(hubu, new AbortController().signal);
+  await auditBooks(hubu.database.reader, world, model);
+}
+
+/** The steps are queued together, so they share batches, and are decided in their order. */
+async function runGroup(episode: Episode, group: Step[]): Promise<void> {
+  const { turnstile, world, model } = episode;
+  const outcomes = await turnstile.together(group.map((step) => () => perform(world, step, model)));
+  await world.stored.refresh();
+  for (const [index, step] of group.entries()) judge(episode, step, present(outcomes[index]));
+  assert.equal(world.stored.attempts.length, model.attempts.length, 'attempts are lost or extra');
+  assert.equal(world.stored.limitIds.length, model.limits.all.length, 'limits are lost or extra');
+}
+
+function judge({ world, model, coverage }: Episode, step: Step, outcome: Outcome<Answer>): void {
+  const { answer, fault } = outcome;
+  const count = (seen: string): void => void coverage.set(seen, (coverage.get(seen) ?? 0) + 1);
+  if (fault instanceof LostCommit || fault instanceof FailedWrite) {
+    const isTold =
+      answer instanceof Error ? answer === fault : answer.text === 'storage_unavailable';
+    assert.ok(isTold, `${inspect(step)} hid a failed commit`);
+    if (fault instanceof LostCommit && fault.committed) expectedAnswer(model, step);
+    return;
+  }
+  if (answer instanceof Error) throw answer;
+
+  const { text, attemptId } = answer;
+  const given = attemptId ? `${text} ${world.stored.numberOf(attemptId)}` : text;
+  const offsetMs = 'attempt' in step ? offsetFromDeadline(model, step.attempt) : undefined;
+  const expected = expectedAnswer(model, step);
+  if (given !== expected) throw new Error(`${inspect(step)} gave ${given}, not ${expected}`);
+  const seen = `${step.kind} ${expected.split(' ')[0]}`;
+  count(offsetMs === undefined ? seen : `${seen} at ${offsetMs}`);
+}

@@ -1,0 +1,62 @@
+export interface Attempt {
+  agent: string;
+  units: bigint;
+  /** An operation has a key, and a model call has a model. */
+  key?: string;
+  model?: string;
+  state: 'pending' | 'denied' | 'held' | 'claimed' | 'settled' | 'released';
+  /** When a pending request, a hold or a lease runs out. */
+  endsMs: number;
+  /** The periods that it was taken from. */
+  periods: string[];
+  wasAsked?: boolean;
+  verdict?: 'approve' | 'decline';
+  claimedBy?: 'owner' | 'executor';
+  claimId?: string;
+  reported?: boolean;
+  reconciled?: boolean;
+  isMock?: boolean;
+  isBooked?: boolean;
+  /** The most that it has had frozen. */
+  frozen: bigint;
+  receipt?: bigint;
+  corrections: Map<string, bigint>;
+  bill: bigint;
+}
+
+export interface Usage {
+  consumed: bigint;
+  frozen: bigint;
+}
+
+export const roundUp = (nanos: bigint): bigint => (nanos + 999n) / 1000n;
+
+/** Whether or not its time has run out. */
+export function isOpen({ state }: Attempt): boolean {
+  return state === 'pending' || state === 'held' || state === 'claimed';
+}
+
+/** A lifetime does not include its last millisecond. */
+export function isIn(attempt: Attempt, state: Attempt['state'], nowMs: number): boolean {
+  return attempt.state === state && nowMs < attempt.endsMs;
+}
+
+export function isInDoubt({ state, reported, endsMs }: Attempt, nowMs: number): boolean {
+  return state === 'claimed' && (reported || nowMs >= endsMs);
+}
+
+export function decisionOf(attempt: Attempt, nowMs: number): string {
+  if (attempt.periods.length > 0) return 'allow';
+  return isIn(attempt, 'pending', nowMs) ? 'needs_approval' : 'deny';
+}
+
+/** No balance is kept: whatever is used is added up afresh. */
+export function usageOf(attempts: readonly Attempt[], period: string, nowMs: number): Usage {
+  const usage = { consumed: 0n, frozen: 0n };
+  for (const attempt of attempts) {
+    if (!attempt.periods.includes(period)) continue;
+    usage.consumed += roundUp(attempt.bill);
+    if (attempt.state === 'claimed' || isIn(attempt, 'held', nowMs)) usage.frozen += attempt.frozen;
+  }
+  return usage;
+}

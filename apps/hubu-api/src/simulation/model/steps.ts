@@ -1,0 +1,67 @@
+// What the simulator can do, in terms that the model and the real service both understand.
+// Attempts and limits go by their number, in the order in which they were made. Amounts are in
+// millionths (`units`), and costs have nine places (`nanos`), so that most have to be rounded.
+
+/** One revision of an operation. Here revisions differ only by their amount. */
+export interface Ask {
+  agent: string;
+  key: string;
+  units: bigint;
+}
+
+/** A model call, as Gongbu sends it to the batch route. */
+export interface Call {
+  agent: string;
+  model: string;
+  units: bigint;
+}
+
+/** Periods are those of UTC. */
+export interface Allowance {
+  units: bigint;
+  every?: 'hour' | 'day' | 'month';
+}
+
+export type StartStep =
+  | ({ kind: 'authorize' } & Ask)
+  | ({ kind: 'pay' } & Ask)
+  | ({ kind: 'admit'; claimId: string; tentative: boolean } & Call)
+  | ({ kind: 'check' } & Call)
+  | { kind: 'book-lost'; agent: string; key: string; nanos: bigint; spentMs: number };
+
+/** A cost of null means that nothing was billed, or in a report that the cost is unknown. */
+export type FollowUpStep = { attempt: number } & (
+  | { kind: 'approve' | 'decline' | 'void' | 'look-up' | 'claim' }
+  | { kind: 'finalize' | 'finalize-late' | 'finalize-call'; nanos: bigint | null }
+  | { kind: 'report' | 'report-call' | 'reconcile'; nanos: bigint | null }
+  | { kind: 'correct'; key: string; nanos: bigint }
+);
+
+export type LimitStep =
+  | ({ kind: 'open-budget'; agent: string; startMs?: number; endMs?: number } & Allowance)
+  | ({ kind: 'open-pool'; name: string; parent?: number } & Allowance)
+  | { kind: 'revoke' | 'delete-pool'; limit: number }
+  | { kind: 'top-up'; limit: number; key: string; units: bigint }
+  | { kind: 'set-limit'; limit: number; revision: number; units: bigint }
+  | { kind: 'join' | 'leave'; limit: number; agent: string }
+  | { kind: 'freeze' | 'unfreeze'; subject: typeof OWNER | string | number };
+
+export interface MonthStep {
+  kind: 'close-month' | 'reopen-month';
+  month: string;
+}
+
+export type Step = StartStep | FollowUpStep | LimitStep | MonthStep;
+
+export const OWNER = 'owner';
+export const AGENTS = ['ann', 'bob', 'cyd'];
+
+/** Policy allows up to the first, asks a person up to the second, and denies the rest. */
+export const ALLOWED_UNITS = 5_000_000n;
+export const ASKED_UNITS = 8_000_000n;
+
+export const HOLD_MS = 300_000;
+export const APPROVAL_MS = 600_000;
+export const LEASE_MS = 900_000;
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 86_400_000;

@@ -1,0 +1,206 @@
+import { Refusal } from '@hubu/contracts';
+import { EXECUTOR_CONTRACT, modelScope, showMoney, type BatchResult } from '@hubu/contracts/hubu';
+import { formatUnits, toAtto, toCost } from '@hubu/money';
+import { receiptFor } from '@hubu/testing';
+import { present } from '../books/present';
+import type { Model } from './model/model';
+import { OWNER, type FollowUpStep, type LimitStep, type Step } from './model/steps';
+import type { World } from './world';
+
+/** In the model's terms, but for the attempt, whose number is known once it has been stored. */
+export interface Answer {
+  text: string;
+  attemptId?: string;
+}
+
+const PROVIDER = 'openai';
+const EVIDENCE = { provider_reference: 'invoice', evidence: 'its line' };
+const ATTO_PER_NANO = 10n ** 9n;
+
+/** Sends the step to the real service. */
+export async function perform(world: World, step: Step, model: Model): Promise<Answer> {
+  try {
+    if (step.kind === 'authorize' || step.kind === 'pay') {
+      const { decision, decision_id } = await world.call(step.kind, {
+        account_id: world.agent(step.agent).account_id,
+        operation_key: step.key,
+        amount: formatUnits(step.units),
+        reason: 'simulated',
+      });
+      return { text: decision, attemptId: decision_id };
+    }
+    const answer = await ('attempt' in step ? followUp(world, step, model) : send(world, step));
+    return { text: typeof answer === 'string' ? answer : 'ok' };
+  } catch (error) {
+    if (error instanceof Refusal) return { text: error.code };
+    throw error;
+  }
+}
+
+function send(
+  world: World,
+  step: Exclude<Step, FollowUpStep | { kind: 'authorize' | 'pay' }>,
+): Promise<unknown> {
+  if ('month' in step) {
+    const { kind, month } = step;
+    return kind === 'close-month' ? closeMonth(world, month) : world.call('reopenMonth', { month });
+  }
+  if ('model' in step) {
+    const { kind: op, agent, model, units } = step;
+    const own = step.kind === 'admit' && { claim_id: step.claimId, tentative: step.tentative };
+    const agent_key = world.agent(agent).key;
+    return batch(world, { op, agent_key, provider: PROVIDER, model, units: `${units}`, ...own });
+  }
+  if (step.kind !== 'book-lost') return changeLimit(world, step);
+  return world.call('bookLostSpend', {
+    agent_id: world.agent(step.agent).agent_id,
+    booking_key: step.key,
+    cost: costOf(step.nanos),
+    merchant: 'shop.example',
+    spent_at: new Date(step.spentMs).toISOString(),
+    evidence: EVIDENCE.evidence,
+  });
+}
+
+function followUp(world: World, step: FollowUpStep, { attempts }: Model): Promise<unknown> {
+  const row = present(world.stored.attempts[step.attempt]);
+  const token = { spend_auth_token_id: row.tokenId ?? '' };
+  const claim = { claim_id: row.claimId ?? '' };
+  const billed = 'nanos' in step && step.nanos !== null && { receipt: receiptOf(step.nanos) };
+  const model = attempts[step.attempt]?.model;
+  switch (step.kind) {
+    case 'approve':
+    case 'decline':
+      return world
+        .call('resolveApproval', {
+          approval_request_id: row.id,
+          decision: step.kind === 'approve' ? 'approve' : 'deny',
+        })
+        .then(({ decision }) => decision);
+    case 'void': {
+      const operation = { account_id: row.accountId, operation_key: row.operationKey };
+      return world.call('voidAuthorization', { ...token, ...operation });
+    }
+    case 'look-up':
+      return world.call('resolveAuthorization', token);
+    case 'claim':
+      return world.call('claim', {
+        ...token,
+        contract_version: EXECUTOR_CONTRACT,
+        account_id: row.accountId,
+        amount: showMoney({ amount: row.amountUnits }, 'usd').amount,
+        execution_scope: model ? modelScope(PROVIDER, model) : null,
+      });
+    case 'finalize':
+      return billed ? world.call('settle', { ...claim, ...billed }) : world.call('release', claim);
+    case 'finalize-late':
+      return billed
+        ? world.call('settleLate', { ...claim, ...billed })
+        : world.call('releaseLate', claim);
+    case 'finalize-call':
+      return batch(world, { op: billed ? 'settle' : 'release', ...claim, ...billed });
+    case 'report':
+      return world.call('reportClaim', { ...claim, reason: 'in doubt', ...billed });
+    case 'report-call':
+      return batch(world, { op: 'report', ...claim, reason: 'in doubt', ...billed });
+    case 'reconcile':
+      return billed
+        ? world.call('settle', { ...claim, ...EVIDENCE, ...billed })
+        : world.call('release', { ...claim, ...EVIDENCE });
+    case 'correct':
+      return world.call('correctLedger', {
+        transaction_id: present(row.postingId),
+        corrected_cost: costOf(step.nanos),
+        correction_key: step.key,
+        reason: 'misread',
+        evidence: EVIDENCE.evidence,
+      });
+  }
+}
+
+function changeLimit(world: World, step: LimitStep): Promise<unknown> {
+  const idOf = (limit: number): string => present(world.stored.limitIds[limit]);
+  const amount = 'units' in step ? formatUnits(step.units) : '';
+  const recurrence = 'every' in step && step.every && { every: step.every, timezone: 'UTC' };
+  switch (step.kind) {
+    case 'open-budget':
+      return world.call('createBudget', {
+        agent_id: world.agent(step.agent).agent_id,
+        amount,
+        ...recurrence,
+        starting_at: timeOf(step.startMs),
+        ending_before: timeOf(step.endMs),
+      });
+    case 'open-pool': {
+      const parent_id = step.parent === undefined ? undefined : idOf(step.parent);
+      return world.call('createPool', { name: step.name, parent_id, amount, ...recurrence });
+    }
+    case 'revoke':
+      return world.call('revokeBudget', { budget_id: idOf(step.limit) });
+    case 'delete-pool':
+      return world.call('deletePool', { pool_id: idOf(step.limit) });
+    case 'top-up':
+      return world.call('topUpBudget', {
+        budget_id: idOf(step.limit),
+        amount,
+        top_up_key: step.key,
+      });
+    case 'set-limit':
+      return world.call('updateBudget', {
+        budget_id: idOf(step.limit),
+        amount_limit: amount,
+        expected_revision: step.revision,
+      });
+    case 'freeze':
+    case 'unfreeze': {
+      const { kind, subject } = step;
+      if (typeof subject === 'number') return world.call(kind, { pool_id: idOf(subject) });
+      return world.call(kind, subject === OWNER ? {} : { agent_id: world.agent(subject).agent_id });
+    }
+    case 'join':
+    case 'leave':
+      return world.call(step.kind === 'join' ? 'addPoolMember' : 'removePoolMember', {
+        pool_id: idOf(step.limit),
+        agent_id: world.agent(step.agent).agent_id,
+      });
+  }
+}
+
+async function closeMonth(world: World, month: string): Promise<string> {
+  const { totals } = await world.call('closeMonth', { month });
+  const atto = totals.reduce((sum, { amount }) => sum + toAtto(toCost(amount)), 0n);
+  return `closed ${atto / ATTO_PER_NANO}`;
+}
+
+async function batch(world: World, command: object): Promise<string> {
+  const { results } = await world.call('executorBatch', { commands: [command] });
+  return describe(present(results[0]));
+}
+
+function describe(result: BatchResult): string {
+  switch (result.outcome) {
+    case 'admitted':
+      return `admitted ${result.held_units}`;
+    case 'fits':
+      return 'fits';
+    case 'declined':
+      return result.cause;
+    case 'finalized':
+      return result.status;
+    case 'failed':
+      return result.error_code;
+  }
+}
+
+function costOf(nanos: bigint): { amount: string; scale: number; currency: 'usd' } {
+  return { amount: `${nanos}`, scale: 9, currency: 'usd' };
+}
+
+function receiptOf(nanos: bigint): ReturnType<typeof receiptFor> {
+  const digits = `${nanos}`.padStart(10, '0');
+  return receiptFor(`${digits.slice(0, -9)}.${digits.slice(-9)}`);
+}
+
+function timeOf(atMs: number | undefined): string | undefined {
+  return atMs === undefined ? undefined : new Date(atMs).toISOString();
+}

@@ -1,0 +1,42 @@
+import type { Reader } from '@hubu/database';
+import { tables, type Authorization } from '../generated';
+
+/**
+ * The ids of one owner's attempts and limits, by their number. They are read from the database,
+ * since the reply that would have told them may be lost.
+ */
+export class StoredRows {
+  readonly attempts: Authorization[] = [];
+  readonly limitIds: string[] = [];
+  private readonly numbers = new Map<string, number>();
+  private sequence = 0n;
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly ownerId: string,
+  ) {}
+
+  numberOf(authorizationId: string): number | undefined {
+    return this.numbers.get(authorizationId);
+  }
+
+  async refresh(): Promise<void> {
+    const { reader, ownerId } = this;
+    const since = 'WHERE "ownerId" = ? AND "sequence" > ? ORDER BY "sequence"';
+    const [steps, limits] = await Promise.all([
+      reader.select(tables.transition, since, [ownerId, this.sequence]),
+      reader.select(tables.budget, since, [ownerId, this.sequence]),
+    ]);
+    this.limitIds.push(...limits.map(({ id }) => id));
+    for (const { sequence } of [...steps, ...limits]) {
+      if (sequence > this.sequence) this.sequence = sequence;
+    }
+
+    const changed = [...new Set(steps.map(({ authorizationId }) => authorizationId))];
+    for (const id of changed) if (!this.numbers.has(id)) this.numbers.set(id, this.numbers.size);
+    const keys = changed.map((id) => [id]);
+    for (const row of await reader.find(tables.authorization, ['id'], keys)) {
+      this.attempts[this.numbers.get(row.id) ?? -1] = row;
+    }
+  }
+}
