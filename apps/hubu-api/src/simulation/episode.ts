@@ -21,6 +21,7 @@ export const COMMANDS_PER_EPISODE = 1000;
 /** Most episodes cross the end of the month. */
 const START_MS = Date.UTC(2100, 1) - 2 * HOUR_MS;
 const MAX_GROUP = 24;
+const SWEEP_MS = 60_000;
 
 /** How often each kind of step got each answer, also by its distance from a deadline at hand. */
 export type Coverage = Map<string, number>;
@@ -76,7 +77,9 @@ export async function runEpisode(stage: Stage, seed: number): Promise<void> {
 
 async function audit({ hubu, world, model }: Episode): Promise<void> {
   await auditDoubts(world, model);
-  await sweep(hubu, new AbortController().signal);
+  const patience = AbortSignal.timeout(SWEEP_MS);
+  await sweep(hubu, patience);
+  assert.ok(!patience.aborted, 'something stays due, however often it is swept');
   await auditBooks(hubu.database.reader, world, model);
 }
 

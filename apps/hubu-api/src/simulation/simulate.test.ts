@@ -1,43 +1,47 @@
 import { createTestDatabase, engines } from '@hubu/testing';
 import { simulate } from './simulate';
 
-it.each(engines)('the rules agree with the model on %s, whatever the order', async (engine) => {
-  const coverage = await simulate(await createTestDatabase(engine), [1, 2, 3, 4, 5]);
+it.each(engines)(
+  'the rules agree with the model on %s, whatever the order',
+  async (engine) => {
+    const coverage = await simulate(await createTestDatabase(engine), [1, 2, 3, 4, 5]);
 
-  // A run that never reached the hard cases would prove little. The numbers are milliseconds
-  // from the attempt's deadline.
-  expect([...coverage.keys()]).toEqual(
-    expect.arrayContaining([
-      'admit admitted',
-      'admit needs_approval',
-      'admit operation_conflict',
-      'approve allow at -1',
-      'approve approval_expired at 0',
-      'authorize operation_conflict',
-      'book-lost ok',
-      'claim ok at -1',
-      'claim spend_auth_token_expired at 0',
-      'claim spending_frozen',
-      'close-month closed',
-      'correct ok',
-      'delete-pool ok',
-      'finalize ok at -1',
-      'finalize claim_expired at 0',
-      'finalize cost_exceeds_authorization',
-      'finalize receipt_conflict',
-      'finalize-call settled',
-      'finalize-late ok',
-      'open-budget budget_overlap',
-      'open-budget ok',
-      'pay allow',
-      'reconcile ok at 0',
-      'reconcile reconciliation_not_required at -1',
-      'reopen-month ok',
-      'report ok',
-      'revoke ok',
-      'set-limit budget_limit_below_committed',
-      'top-up ok',
-      'void ok',
-    ]),
-  );
-}, 180_000);
+    // A run that never reached the hard cases would prove little. The numbers are milliseconds
+    // from the attempt's deadline.
+    expect([...coverage.keys()]).toEqual(
+      expect.arrayContaining([
+        'admit admitted',
+        'admit needs_approval',
+        'admit operation_conflict',
+        'approve allow at -1',
+        'approve approval_expired at 0',
+        'authorize operation_conflict',
+        'book-lost ok',
+        'claim ok at -1',
+        'claim spend_auth_token_expired at 0',
+        'claim spending_frozen',
+        'close-month closed',
+        'correct ok',
+        'delete-pool ok',
+        'finalize ok at -1',
+        'finalize claim_expired at 0',
+        'finalize cost_exceeds_authorization',
+        'finalize receipt_conflict',
+        'finalize-call settled',
+        'finalize-late ok',
+        'open-budget budget_overlap',
+        'open-budget ok',
+        'pay allow',
+        'reconcile ok at 0',
+        'reconcile reconciliation_not_required at -1',
+        'reopen-month ok',
+        'report ok',
+        'revoke ok',
+        'set-limit budget_limit_below_committed',
+        'top-up ok',
+        'void ok',
+      ]),
+    );
+  },
+  180_000,
+);
