@@ -1,6 +1,7 @@
 import { createClient, unwrap } from '@hubu/client';
 import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import { hubRoutes } from '@hubu/contracts/hub';
+import type { Engine } from '@hubu/database';
 import { formatUnits } from '@hubu/money';
 import {
   addModelProvider,
@@ -8,6 +9,7 @@ import {
   startFaultProxy,
   startImageStandIn,
   startModelStandIn,
+  startPostgres,
   startStack,
   startStubUpstream,
   stubTool,
@@ -16,7 +18,9 @@ import {
   type ImageStandIn,
   type LightSession,
   type ModelStandIn,
+  type PostgresServer,
   type Stack,
+  type StackOptions,
   type StubUpstream,
 } from '@hubu/testing';
 import { KINDS, LIMIT_SHARES, type Kind, type Limit, type Link } from './plan';
@@ -44,6 +48,8 @@ export interface Agent {
 /** The stack, with a proxy on each link between its services and a stand-in for each provider. */
 export interface Arena {
   stack: Stack;
+  /** The server of all three databases, unless they are SQLite files. */
+  postgres: PostgresServer | undefined;
   links: Record<Link, FaultProxy>;
   hubu: TestCaller;
   images: ImageStandIn;
@@ -54,8 +60,11 @@ export interface Arena {
   poolUnits: bigint;
 }
 
-export async function openArena(operations: number, atEnd: AtEnd): Promise<Arena> {
-  const { stack, links } = await startLinkedStack(atEnd);
+export async function openArena(engine: Engine, operations: number, atEnd: AtEnd): Promise<Arena> {
+  const postgres = engine === 'postgresql' ? await startPostgres() : undefined;
+  if (postgres) atEnd(() => postgres.stop());
+  else if (engine === 'postgresql') throw new Error('Install PostgreSQL or micromamba.');
+  const { stack, links } = await startLinkedStack({ engine, postgresUrl: postgres?.url }, atEnd);
   const { profile } = stack;
   const hubu = new TestCaller(stack.hubu.url, profile.hubu_auth_token, {
     approval: profile.hubu_approval_token,
@@ -98,7 +107,7 @@ export async function openArena(operations: number, atEnd: AtEnd): Promise<Arena
       agents.push({ kind, limit, id: agent_id, key, budgetUnits, session });
     }
   }
-  return { stack, links, hubu, images, imageTarget, models, tools, agents, poolUnits };
+  return { stack, postgres, links, hubu, images, imageTarget, models, tools, agents, poolUnits };
 }
 
 /** So that each limit is reached in mid-run, and is pressed on from then. */
@@ -112,9 +121,13 @@ function reach(baseUrl: string, token: string): Parameters<typeof createClient>[
 }
 
 /** Waits are shortened, so that a run spends its time on work. */
-async function startLinkedStack(atEnd: AtEnd): Promise<Pick<Arena, 'stack' | 'links'>> {
+async function startLinkedStack(
+  storage: StackOptions,
+  atEnd: AtEnd,
+): Promise<Pick<Arena, 'stack' | 'links'>> {
   const links = {} as Arena['links'];
   const stack = await startStack({
+    ...storage,
     async env(urls) {
       links.hubToHubu = await startFaultProxy(urls.hubu);
       links.gongbuToHubu = await startFaultProxy(urls.hubu);

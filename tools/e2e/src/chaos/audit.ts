@@ -1,20 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatUnits, toAtto, toCost, UNIT_SCALE } from '@hubu/money';
 import { findSecrets, secretsOfStack } from '@hubu/testing';
+import PQueue from 'p-queue';
 import type { Agent, Arena } from './arena';
 import { judge, sum, type Doubt } from './judge';
-import type { Bought } from './storm';
+import { KINDS, VICTIMS } from './plan';
+import { sendOnce, type Bought } from './purchases';
 
 const ATTO_PER_UNIT = 10n ** 12n;
 const PAGE = { limit: 100 };
 /** Longer than the pause between two sweeps for lost work. */
 const QUIET_MS = 2000;
 const RECOVERY_MS = 90_000;
+const ASKERS = 24;
 
-/** Holds the books against the providers' bills. Prints what it compared, and lists what is wrong. */
-export async function audit(arena: Arena, bought: readonly Bought[]): Promise<string[]> {
-  const { stack, hubu, agents } = arena;
-  const violations = await comeToRest(arena);
+/** Holds the books against the providers' bills. Prints what it compared, and yields what is wrong. */
+export async function* audit(arena: Arena, bought: readonly Bought[]): AsyncGenerator<string> {
+  const { stack, links, hubu, agents } = arena;
+  for (const link of Object.values(links)) link.heal();
+  // What is asked from here on can be answered only from what was durable.
+  for (const name of VICTIMS) await stack[name].restart();
+  yield* await askAgain(bought);
+  yield* await comeToRest(arena);
   const listed = (await hubu.pages('listUnreconciledClaims', PAGE)).flatMap(({ claims }) => claims);
   const pooled: bigint[] = [];
 
@@ -29,8 +36,8 @@ export async function audit(arena: Arena, bought: readonly Bought[]): Promise<st
       .filter(({ spend }) => spend.agent_id === agent.id)
       .map(({ claim_id, spend }) => ({ claimId: claim_id, heldUnits: BigInt(spend.amount.units) }));
     const posted = await postingsOf(arena, agent);
-    const { violations: found, owed } = judge({ name, bills, acknowledged, posted, doubts });
-    violations.push(...found);
+    const { violations, owed } = judge({ name, bills, acknowledged, posted, doubts });
+    yield* violations;
 
     const billed = sum(bills.flat());
     console.log(
@@ -39,34 +46,51 @@ export async function audit(arena: Arena, bought: readonly Bought[]): Promise<st
     );
     await Promise.all(doubts.map((doubt) => reconcile(arena, doubt, owed.get(doubt.claimId))));
     const [budget] = (await hubu.call('listBudgets', { agent_id: agent.id, all: true })).budgets;
-    violations.push(...checkBalance(name, billed, agent.budgetUnits, budget));
+    yield* checkBalance(name, billed, agent.budgetUnits, budget);
     if (agent.limit === 'pool') pooled.push(billed);
   }
 
   const [pool] = (await hubu.call('listPools', {})).pools;
-  violations.push(...checkBalance('the pool', sum(pooled), arena.poolUnits, pool));
+  yield* checkBalance('the pool', sum(pooled), arena.poolUnits, pool);
   const verified = await stack.cli(['ledger', 'verify']);
-  if (verified.code !== 0) violations.push(`ledger verify: ${verified.stdout}${verified.stderr}`);
+  if (verified.code !== 0) yield `ledger verify: ${verified.stdout}${verified.stderr}`;
 
   const keys = [arena.images.key, arena.models.key, ...agents.map(({ key }) => key)];
   const logs = [stack.hubu, stack.gongbu, stack.hub].map(({ output }) => output);
   const leaks = findSecrets([...keys, ...secretsOfStack(stack)], logs);
-  return [...violations, ...leaks.map((leak) => `a secret is in a log: ${leak}`)];
+  yield* leaks.map((leak) => `a secret is in a log: ${leak}`);
+}
+
+/** The hub and Gongbu must still know each purchase that they acknowledged. */
+async function askAgain(bought: readonly Bought[]): Promise<string[]> {
+  const acknowledged = bought.filter(({ told }) => told === 'charged');
+  const answers = await new PQueue({ concurrency: ASKERS }).addAll(
+    acknowledged.map(
+      ({ purchase }) =>
+        () =>
+          sendOnce(purchase),
+    ),
+  );
+  const forgotten = acknowledged.filter((_, index) => answers[index] !== 'charged');
+  return KINDS.flatMap((kind) => {
+    const { length } = forgotten.filter(({ agent }) => agent.kind === kind);
+    return length > 0 ? `${kind}: ${length} acknowledged, but not so when asked again` : [];
+  });
 }
 
 /** Lets recovery end, then stops all work, and kills Hubu so that only what is durable is read. */
-async function comeToRest({ stack, links, hubu }: Arena): Promise<string[]> {
-  for (const link of Object.values(links)) link.heal();
+async function comeToRest({ stack, hubu }: Arena): Promise<string[]> {
   const deadline = Date.now() + RECOVERY_MS;
-  for (let busyAt = Date.now(); Date.now() - busyAt < QUIET_MS; await sleep(100)) {
+  let busyAt = Date.now();
+  while (Date.now() - busyAt < QUIET_MS && busyAt < deadline) {
+    await sleep(100);
     const open = await hubu.call('listAuthorizations', { status: 'claimed', limit: 1 });
     if (open.authorization_records.length > 0) busyAt = Date.now();
-    if (Date.now() > deadline) return ['a claim was neither ended nor listed for reconciliation'];
   }
   await stack.hub.stop();
   await stack.gongbu.stop();
   await stack.hubu.restart();
-  return [];
+  return busyAt < deadline ? [] : ['a claim was neither ended nor listed for reconciliation'];
 }
 
 async function postingsOf({ hubu }: Arena, { id }: Agent): Promise<bigint[]> {

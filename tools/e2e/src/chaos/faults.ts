@@ -9,7 +9,7 @@ const AMBUSH_MS = 300;
 
 /** Does the harm that a round asks for, and counts what really struck. */
 export class Faults {
-  readonly struck = { kills: 0, dropped: 0, fullDisks: 0 };
+  readonly struck = { kills: 0, dropped: 0, fullDisks: 0, postgresCrashes: 0 };
   /** Resolves once every service runs, and can write. */
   mended: Promise<unknown> = Promise.resolve();
 
@@ -26,6 +26,13 @@ export class Faults {
     const { victim, forMs } = fullDisk;
     await (this.mended = withFullDisk(this.arena.stack[victim], () => sleep(forMs)));
     this.struck.fullDisks++;
+  }
+
+  async crashPostgres({ crashesPostgres }: Round): Promise<void> {
+    const { postgres } = this.arena;
+    if (!crashesPostgres || !postgres) return;
+    await (this.mended = postgres.restart());
+    this.struck.postgresCrashes++;
   }
 
   /** An answer that has left its service is still delivered, so it must hold after the kill. */

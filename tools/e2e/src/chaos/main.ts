@@ -1,43 +1,63 @@
 import { randomInt } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SCRATCH_VARIABLE, scratchFolder } from '@hubu/testing';
-import { Command, InvalidArgumentError } from 'commander';
-import { openArena } from './arena';
+import type { Engine } from '@hubu/database';
+import { SCRATCH_VARIABLE, scratchFolder, wholeNumber } from '@hubu/testing';
+import { Command, Option } from 'commander';
+import { openArena, type Arena } from './arena';
 import { audit } from './audit';
 import { Faults } from './faults';
 import { drawPlan, KINDS, VICTIMS, type Size } from './plan';
-import { storm, type Bought } from './storm';
+import type { Bought } from './purchases';
+import { storm } from './storm';
 
-async function chaos(size: Size): Promise<void> {
-  console.log(`Seed ${size.seed}: ${size.operations} operations and ${size.kills} kills`);
+type Options = Size & { engine: Engine };
+
+/** Whatever goes wrong, the harness's own steps included, it ends with a verdict. */
+async function chaos(options: Options): Promise<void> {
+  const { seed, operations, kills, engine } = options;
+  console.log(`Seed ${seed}: ${operations} operations and ${kills} kills on ${engine}`);
   const scratch = (process.env[SCRATCH_VARIABLE] = scratchFolder());
   const stops: (() => unknown)[] = [];
-  try {
-    const arena = await openArena(size.operations, (stop) => stops.unshift(stop));
-    stops.unshift(() => {
-      for (const name of VICTIMS) {
-        writeFileSync(join(scratch, `${name}.log`), arena.stack[name].output);
-      }
-    });
-    const faults = new Faults(arena);
-    const bought = await storm(arena, faults, drawPlan(size));
-    faults.requireSurvivors();
-    const { kills, dropped, fullDisks } = faults.struck;
-    console.log(`  ${kills} kills, ${dropped} messages dropped, ${fullDisks} full disks`);
+  let held = true;
+  const fail = (violation: string): void => {
+    held = false;
+    console.error(`FAILED ${violation}`);
+  };
 
-    const violations = [...checkCoverage(bought), ...(await audit(arena, bought))];
-    for (const violation of violations) console.error(`FAILED ${violation}`);
-    if (violations.length > 0) process.exitCode = 1;
-  } finally {
-    for (const stop of stops) await stop();
+  try {
+    const arena = await openArena(engine, operations, (stop) => stops.unshift(stop));
+    stops.unshift(() => keepLogs(arena, scratch));
+    for await (const violation of violationsIn(arena, options)) fail(violation);
+  } catch (error) {
+    fail(`the run could not go on: ${(error as Error).stack}`);
   }
-  if (process.exitCode) {
-    console.error(`Seed ${size.seed} failed. Its databases and logs are in ${scratch}`);
-  } else {
+  for (const stop of stops) await stop();
+
+  const seconds = Math.round(process.uptime());
+  if (held) {
     rmSync(scratch, { recursive: true });
-    console.log(`The promise held, in ${Math.round(process.uptime())} s.`);
+    console.log(`The promise held, in ${seconds} s.`);
+  } else {
+    console.error(`Seed ${seed} failed, in ${seconds} s. Its files and logs are in ${scratch}`);
   }
+  // Agents may still be resending, if the run was cut short.
+  process.exit(held ? 0 : 1);
+}
+
+async function* violationsIn(arena: Arena, size: Size): AsyncGenerator<string> {
+  const faults = new Faults(arena);
+  const bought = await storm(arena, faults, drawPlan(size));
+  faults.requireSurvivors();
+  const { kills, dropped, fullDisks, postgresCrashes } = faults.struck;
+  const crashes = arena.postgres ? `, ${postgresCrashes} crashes of PostgreSQL` : '';
+  console.log(`  ${kills} kills, ${dropped} messages dropped, ${fullDisks} full disks${crashes}`);
+  yield* checkCoverage(bought);
+  yield* audit(arena, bought);
+}
+
+function keepLogs({ stack }: Arena, folder: string): void {
+  for (const name of VICTIMS) writeFileSync(join(folder, `${name}.log`), stack[name].output);
 }
 
 /** A stack that refused everything would keep its books right, and prove nothing. */
@@ -58,15 +78,15 @@ function checkCoverage(bought: readonly Bought[]): string[] {
   return [...gaps, ...unreached.map((limit) => `no ${limit} ever denied an operation`)];
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
-  return Number(text);
-}
-
 void new Command('npm run chaos --')
   .description('Buys work through real processes under faults, then checks the books.')
-  .option('--seed <number>', 'of the work and the faults', wholeNumber, randomInt(1_000_000_000))
+  .option('--seed <number>', 'of the work and the faults', wholeNumber, randomInt(1, 1_000_000_000))
   .option('--kills <count>', 'of a service, with SIGKILL', wholeNumber, 200)
   .option('--operations <count>', 'images, model streams and priced tools', wholeNumber, 20_000)
+  .addOption(
+    new Option('--engine <name>', 'of the databases')
+      .choices(['sqlite', 'postgresql'])
+      .default('sqlite'),
+  )
   .action(chaos)
   .parseAsync();

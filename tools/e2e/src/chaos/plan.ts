@@ -29,6 +29,8 @@ export interface Round {
   killOn: Link | undefined;
   drops: { link: Link; at: 'request' | 'reply' }[];
   fullDisk: { victim: Victim; forMs: number } | undefined;
+  /** Of no effect on SQLite, which crashes with its service. */
+  crashesPostgres: boolean;
 }
 
 export interface Size {
@@ -66,6 +68,7 @@ const round = fc.record<Round>({
     nil: undefined,
     freq: 2,
   }),
+  crashesPostgres: fc.nat(5).map((roll) => roll === 0),
 });
 
 /** The seed fixes the work and the faults. How they interleave is left to the machine. */

@@ -5,6 +5,7 @@ import { PRICED_TOOL, PROVIDER_TIMEOUT_MS, TOOL_UNITS, type Agent, type Arena } 
 import { MAX_OUTPUT_TOKENS, type Kind, type Operation } from './plan';
 
 const PICO_PER_UNIT = 10n ** 6n;
+const HANG_MS = 120_000;
 
 /**
  * What the agent was told.
@@ -22,6 +23,23 @@ export interface Purchase {
   mayResend: boolean;
   /** Each time that the provider has charged for it, in millionths of a dollar. */
   bill(): bigint[];
+}
+
+export interface Bought {
+  agent: Agent;
+  purchase: Purchase;
+  told: Told;
+}
+
+/** Rejects if the stack neither answers nor breaks the connection. */
+export function sendOnce(purchase: Purchase): Promise<Told> {
+  return new Promise((resolve, reject) => {
+    const hung = setTimeout(() => reject(new Error('an operation was never answered')), HANG_MS);
+    void purchase
+      .send()
+      .then(resolve, () => resolve('unclear'))
+      .finally(() => clearTimeout(hung));
+  });
 }
 
 type Seller = (agent: Agent, operation: Operation) => Purchase;

@@ -3,17 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent, Arena } from './arena';
 import type { Faults } from './faults';
 import type { Operation, Round } from './plan';
-import { sellersOf, type Purchase, type Told } from './purchases';
+import { sellersOf, sendOnce, type Bought, type Purchase, type Told } from './purchases';
 
 const CLIENTS = 24;
 const MAX_SENDS = 4;
 const RESEND_PAUSE_MS = 100;
-
-export interface Bought {
-  agent: Agent;
-  purchase: Purchase;
-  told: Told;
-}
+const ROUNDS_PER_LINE = 20;
 
 /** Runs the operations, with the rounds of faults spread evenly among them. */
 export async function storm(
@@ -28,9 +23,11 @@ export async function storm(
   const share = operations.length / (rounds.length + 1);
   let begun = 0;
   let allowed = 0;
+  let failure: unknown;
 
   async function until(condition: () => boolean): Promise<void> {
-    while (!condition()) await once(progress, 'change');
+    while (!failure && !condition()) await once(progress, 'change');
+    if (failure) throw failure;
   }
 
   function allow(count: number): void {
@@ -59,20 +56,31 @@ export async function storm(
       faults.dropMessages(round);
       await until(() => begun >= (index + 0.3) * share);
       await faults.fillDisk(round);
+      await faults.crashPostgres(round);
       await until(() => begun >= (index + 0.75) * share);
       await faults.kill(round);
+      if ((index + 1) % ROUNDS_PER_LINE === 0) {
+        console.log(`  ${index + 1} kills, ${begun} operations, ${Math.round(process.uptime())} s`);
+      }
     }
     allow(operations.length);
   }
 
-  await Promise.all([harm(), ...Array.from({ length: CLIENTS }, client)]);
+  // A round that has begun must end, or it would restart a service after the clean-up.
+  const harming = harm();
+  await Promise.all([harming, ...Array.from({ length: CLIENTS }, client)]).catch(async (error) => {
+    failure = error;
+    progress.emit('change');
+    await harming;
+    throw error;
+  });
   return bought;
 }
 
 /** A client that fails waits for the stack, or an outage would use up the operations in vain. */
 async function insist(purchase: Purchase, faults: Faults): Promise<Told> {
   for (let sends = 1; ; sends++) {
-    const told = await purchase.send().catch((): Told => 'unclear');
+    const told = await sendOnce(purchase);
     if (told !== 'unclear') return told;
     await Promise.all([faults.mended, sleep(RESEND_PAUSE_MS * sends)]);
     if (!purchase.mayResend || sends === MAX_SENDS) return told;
