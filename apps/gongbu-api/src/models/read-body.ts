@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { isSentObject, Refusal } from '@hubu/contracts';
 import { parseJson } from '@hubu/json';
@@ -10,7 +11,12 @@ const MAX_DEPTH = 256;
 
 export async function readCallBody(request: IncomingMessage): Promise<Json | ModelRefusal> {
   const bytes = await readBodyBytes(request, MAX_BODY_BYTES);
-  return bytes instanceof Refusal ? bytes : parseBody(bytes.toString());
+  if (bytes instanceof Refusal) return bytes;
+  // Read leniently, the prompt would be paid for with some of its characters replaced.
+  if (!isUtf8(bytes)) {
+    return refuse('invalid_request', 'body: is not UTF-8; encode it so, and do not compress it');
+  }
+  return parseBody(bytes.toString());
 }
 
 /** The exact parser is slow on a long prompt, so it runs only if a number needs it. */

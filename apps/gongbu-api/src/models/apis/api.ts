@@ -76,9 +76,10 @@ export function pick(body: Json, fields: readonly string[]): Json {
   return Object.fromEntries(fields.map((field) => [field, body[field]]));
 }
 
-/** A name as it was sent. One that is not text gives its JSON, which no known name matches. */
+/** A name as it was sent. What is not text matches no known name, and is never quoted back. */
 export function nameIn(value: unknown): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  if (typeof value === 'string') return value;
+  return value === undefined ? '' : '(not text)';
 }
 
 /** What a provider sent, if it is a JSON object. */
