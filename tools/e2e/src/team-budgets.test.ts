@@ -80,7 +80,7 @@ test('finance reports, exports, closes and verifies', async () => {
   );
   const { head } = JSON.parse(await printed('ledger verify --json'));
   expect(await printed(`ledger verify --head ${head}`)).toMatch(/intact.\nPostings +1\n/);
-  expect((await hubu('ledger verify --head 1:other')).code).toBe(1);
+  expect((await hubu(`ledger verify --head 1${head}`)).code).toBe(1);
 });
 
 test('a refusal names the limit, what is left and when it resets, at every way in', async () => {

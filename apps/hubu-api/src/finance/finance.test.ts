@@ -213,7 +213,9 @@ describe.each(engines)('the books on %s', (engine) => {
       expect(first).toMatchObject({ status: 'intact', postings: 4, balances: 1 });
       await correctLast('5');
       expect(await call('verifyLedger', { head })).toMatchObject({ status: 'intact', postings: 5 });
-      expect((await call('verifyLedger', { head: `${head}x` })).fault?.kind).toBe('unknown_head');
+      expect((await call('verifyLedger', { head: `1${head}` })).fault?.kind).toBe('unknown_head');
+      // A slip in copying must not be reported as a rewritten ledger.
+      await expect(call('verifyLedger', { head: head.slice(0, -1) })).rejects.toThrow('whole head');
     });
 
     it.each([

@@ -157,7 +157,13 @@ export const monthStatement = z
 export type MonthStatement = z.output<typeof monthStatement>;
 
 export const verifyLedgerInput = z.strictObject({
-  head: trimmedText(128).optional().describe('One that an earlier check gave.'),
+  head: trimmedText(128)
+    .regex(
+      /^(0:|[1-9]\d*:[\w-]{43})$/,
+      'is not a whole head; copy it as an earlier check printed it',
+    )
+    .optional()
+    .describe('One that an earlier check gave.'),
   cursor: pageQuery.cursor,
 });
 export type VerifyLedgerInput = z.output<typeof verifyLedgerInput>;
