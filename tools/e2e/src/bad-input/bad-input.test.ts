@@ -1,41 +1,25 @@
-import { createClient, unwrap } from '@hubu/client';
-import type { RouteContract } from '@hubu/contracts';
-import { ENGRAM_MCP_PATH, engramRoutes } from '@hubu/contracts/engram';
-import { ACCOUNT_HEADER, artifactByteRoutes, gongbuRoutes } from '@hubu/contracts/gongbu';
-import { hubRoutes, MCP_PATH } from '@hubu/contracts/hub';
-import { CAPABILITY_HEADERS, hubuRoutes } from '@hubu/contracts/hubu';
-import {
-  addModelProvider,
-  findSecrets,
-  lightSessions,
-  secretsOfStack,
-  startImageStandIn,
-  startModelStandIn,
-  startStack,
-  startStubUpstream,
-  type AddedAgent,
-  type ImageStandIn,
-  type LightSession,
-  type ModelStandIn,
-  type Stack,
-} from '@hubu/testing';
-import { nearMisses, PLANTED_SECRET, type Input, type Known } from './generate';
+import { AUDIT_EXPORT_PATH, hubRoutes } from '@hubu/contracts/hub';
+import { findSecrets } from '@hubu/testing';
+import PQueue from 'p-queue';
+import { contractRoutes } from './contract-routes';
+import { bearer, exchange, type Answer } from './exchange';
+import { foreignRoutes } from './foreign-routes';
+import { nearMisses, PLANTED_SECRET, plausibleInput, type Input } from './generate';
+import { openProvingGround, type ProvingGround } from './proving-ground';
 import { storedState } from './stored-state';
-import {
-  exchange,
-  routeTargets,
-  toolTargets,
-  type Answer,
-  type Headers,
-  type Target,
-} from './targets';
+import { addressOf, routeTarget, toolTargets, type Route, type Target } from './targets';
 
 const SEED = Number(process.env['HUBU_TEST_SEED'] ?? 1);
 const INPUTS_EACH = Number(process.env['HUBU_TEST_INPUTS'] ?? 16);
+const TIMEOUT_MS = Math.max(INPUTS_EACH, 16) * 12_000;
 
 /** A valid call to one of these would lock the test out, or could name a real provider. */
 const ONLY_INVALID =
   /^POST (\/init|\/(v1|api)\/setup\/.*|\/v1\/providers.*|\/v1\/tokens\/revoke|\/api\/me\/password)$/;
+
+/** After these, other requests would be refused before they had got far. */
+const UNDOING =
+  /revoke|remove|delete|freeze|transfer|toggle|unassign|POST \/policies$|apply_policy/;
 
 const UNREADABLE_BODIES = [
   `{"token":"${PLANTED_SECRET}`,
@@ -45,134 +29,35 @@ const UNREADABLE_BODIES = [
   `${'{"a":'.repeat(5000)}1${'}'.repeat(5000)}`,
 ];
 
-const MODEL_PATHS = [
-  '/openai/v1/chat/completions',
-  '/openai/v1/responses',
-  '/openai/v1/embeddings',
-  '/anthropic/v1/messages',
-  '/anthropic/v1/messages/count_tokens',
-];
+/** As they go on the wire, where a client library would have escaped them. */
+const GARBLED_QUERIES = ['%zz=%', 'limit=%ff%00', 'limit=1&limit=2', 'a[b]=1&__proto__[c]=1&&='];
+const GARBLED_PARAMETERS = ['%zz', '%ff', '%00', '..%2f..', 'x'.repeat(4000)];
+
+const ISSUED_SECRET = /(?<="(?:\w+_)?(?:token|api_key|secret|proof)":")[\w.+/=-]{24,}/g;
 
 const stops: (() => unknown)[] = [];
-const run = { atEnd: (stop: () => unknown) => stops.unshift(stop) };
-const answers: string[] = [];
-const secrets = [PLANTED_SECRET];
-let stack: Stack;
-let images: ImageStandIn;
-let models: ModelStandIn;
-let agent: AddedAgent;
-let session: LightSession;
-let known: Known;
+const answers = new Set<string>();
+let ground: ProvingGround;
+let routes: Route[];
 let targets: Target[];
-let bodyTakers: { url: string; headers: Headers }[];
 
-const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
-const services = () => [stack.hubu, stack.gongbu, stack.engram, stack.hub];
+const services = () =>
+  (['hubu', 'gongbu', 'engram', 'hub'] as const).map((name) => ground.stack[name]);
+
+function askHub(method: string, path: string, body?: object) {
+  const { hub, profile } = ground.stack;
+  return exchange(method, hub.url + path, bearer(profile.hub_credential), JSON.stringify(body));
+}
 
 beforeAll(async () => {
-  const debug = (prefix: string) => ({ [`${prefix}_LOG_LEVEL`]: 'debug' });
-  const hub = { ...debug('UNIFIED_MCP'), UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' };
-  const env = { hubu: debug('HUBU'), gongbu: debug('GONGBU'), engram: debug('ENGRAM'), hub };
-  stack = await startStack({ engram: true, env });
-  run.atEnd(() => stack.stop());
-  const upstream = await startStubUpstream();
-  [images, models] = [await startImageStandIn('gemini'), await startModelStandIn()];
-  for (const server of [upstream, images, models]) run.atEnd(() => server.close());
-
-  const { profile } = stack;
-  const reach = (baseUrl: string, token: string) => ({ baseUrl, headers: bearer(token) });
-  const operator = createClient(
-    gongbuRoutes,
-    reach(stack.gongbu.url, profile.gongbu_operator_token),
-  );
-  const person = createClient(hubRoutes, reach(stack.hub.url, profile.hub_credential));
-  const engram = createClient(engramRoutes, reach(stack.engram.url, profile.engram_operator_token));
-  await unwrap(
-    operator.addProvider({ name: 'gemini', api_key: images.key, base_url: images.baseUrl }),
-  );
-  for (const name of ['openai', 'anthropic']) {
-    await addModelProvider({ operator }, name, models.baseUrlOf(name), models.key);
-  }
-
-  agent = await stack.addAgent('scout');
-  const { agent_id, account_id, budget_id, api_key } = agent;
-  const token = await unwrap(
-    person.createToken({ role: 'admin', agent: { agent_id, account_id, api_key } }),
-  );
-  const member = await unwrap(
-    engram.issueToken({ hub_id: 'h', member_id: 'm', name: 'M', role: 'admin' }),
-  );
-  session = await lightSessions(run, token)();
-  const memory = await lightSessions(run, { mcp_url: member.mcp_url, mcp_token: member.token })();
-  const { decision_id, auth_token_id } = await session.call('hubu_authorize_spend', {
-    amount: '1',
-    reason: 'x',
-  });
-  const note = { group: 'shared', title: 'Note', content: 'A note.' };
-  const { document_id } = await session.call('engram_write', note);
-  const ids = { agent_id, account_id, budget_id, decision_id, document_id };
-  const values = {
-    ...ids,
-    authorization_id: decision_id,
-    spend_auth_token_id: auth_token_id,
-    group: note.group,
-  };
-  known = { values, address: upstream.url };
-  secrets.push(
-    ...secretsOfStack(stack),
-    images.key,
-    models.key,
-    api_key,
-    token.mcp_token,
-    member.token,
-  );
-
-  const tables = [
-    [
-      stack.hubu.url,
-      hubuRoutes,
-      () => ({
-        ...bearer(profile.hubu_auth_token),
-        [CAPABILITY_HEADERS.approval]: profile.hubu_approval_token,
-        [CAPABILITY_HEADERS.reconciliation]: profile.hubu_reconciliation_token,
-      }),
-    ],
-    [
-      stack.gongbu.url,
-      { ...gongbuRoutes, ...artifactByteRoutes },
-      () => ({
-        ...bearer(profile.gongbu_operator_token),
-        [ACCOUNT_HEADER]: account_id,
-      }),
-    ],
-    [
-      stack.engram.url,
-      engramRoutes,
-      ({ access }: RouteContract) =>
-        bearer(access === 'member' ? member.token : profile.engram_operator_token),
-    ],
-    [
-      stack.hub.url,
-      hubRoutes,
-      ({ access }: RouteContract) =>
-        bearer(access === 'operator' ? profile.hub_operator_token : profile.hub_credential),
-    ],
-  ] as const;
+  ground = await openProvingGround({ atEnd: (stop) => stops.unshift(stop) });
+  routes = [...foreignRoutes(ground), ...contractRoutes(ground)];
+  const asPerson = (tool: string, input: Input) =>
+    askHub('POST', hubRoutes.callTool.path.replace(':tool', tool), { arguments: input });
   targets = [
-    ...(await toolTargets(session)),
-    ...(await toolTargets(memory)),
-    ...tables.flatMap(([origin, routes, as]) => routeTargets(origin, routes, as)),
-  ];
-  const accept = 'application/json, text/event-stream';
-  bodyTakers = [
-    ...tables.flatMap(([origin, routes, as]) =>
-      Object.values<RouteContract>(routes)
-        .filter(({ method }) => method === 'POST')
-        .map((route) => ({ url: origin + route.path.replaceAll(':', ''), headers: as(route) })),
-    ),
-    ...MODEL_PATHS.map((path) => ({ url: stack.gongbu.url + path, headers: bearer(api_key) })),
-    { url: stack.hub.url + MCP_PATH, headers: { accept, ...bearer(token.mcp_token) } },
-    { url: stack.engram.url + ENGRAM_MCP_PATH, headers: { accept, ...bearer(member.token) } },
+    ...routes.map(routeTarget),
+    ...(await toolTargets(ground.hub.session, asPerson)),
+    ...(await toolTargets(ground.memory.session)),
   ];
 }, 180_000);
 
@@ -180,94 +65,154 @@ afterAll(async () => {
   for (const stop of stops) await stop();
 });
 
-/** Describes an answer unless its verdict is one of those allowed. */
-function fault(asked: string, { verdict, text }: Answer, allowed: Answer['verdict'][]): string[] {
-  answers.push(text);
-  return allowed.includes(verdict)
-    ? []
-    : [`${asked.slice(0, 300)} ${verdict}: ${text.slice(0, 300)}`];
+type Trial = [asked: string, send: () => Promise<Answer>];
+
+/** Describes each answer whose verdict is not one of those allowed. */
+async function faultsOf(trials: Trial[], allowed: Answer['verdict'][]) {
+  const runs = trials.map(([asked, send]) => async () => {
+    const { verdict, head, body } = await send();
+    answers.add(body).add(head ?? '');
+    if (allowed.includes(verdict)) return [];
+    return `${asked.slice(0, 500)} ${verdict}: ${head?.slice(0, 3)} ${body.slice(0, 300)}`;
+  });
+  return (await new PQueue({ concurrency: 8 }).addAll(runs)).flat();
 }
 
-async function sendNearMisses(
-  isChosen: (target: Target, input: Input) => boolean,
-  allowed: Answer['verdict'][],
-) {
-  const faults: string[] = [];
-  let sent = 0;
-  for (const [index, target] of targets.entries()) {
-    const inputs = nearMisses(target.schema, known, SEED * 1000 + index, INPUTS_EACH);
-    const sends = inputs
+function nearMissTrials(isChosen: (target: Target, input: Input) => boolean) {
+  const trials = targets.flatMap((target, index) =>
+    nearMisses(target, ground.known, SEED * 1000 + index, INPUTS_EACH)
       .filter((input) => isChosen(target, input))
-      .map(async (input) => {
-        const asked = `${target.name} ${JSON.stringify(input)}`;
-        faults.push(...fault(asked, await target.send(input), allowed));
-      });
-    sent += (await Promise.all(sends)).length;
-  }
-  expect(faults).toEqual([]);
-  expect(sent).toBeGreaterThan(targets.length);
+      .map((input): Trial => [`${target.name} ${JSON.stringify(input)}`, () => target.send(input)]),
+  );
+  expect(trials.length).toBeGreaterThan(targets.length);
+  return trials;
 }
 
-test('input that a contract forbids is refused, and changes nothing', async () => {
-  const before = storedState(services());
-  await sendNearMisses((target, input) => target.forbids(input), ['refused']);
-  expect(storedState(services())).toEqual(before);
-}, 180_000);
+test('every tool is tried, and from an input that its contract allows', async () => {
+  const { tools } = JSON.parse((await askHub('GET', hubRoutes.listTools.path)).body);
+  const tried = targets.map(({ name }) => name);
+  expect(tools.filter(({ name }: Target) => !tried.includes(name))).toEqual([]);
 
-test('a body that is not a JSON object is refused, and changes nothing', async () => {
-  const before = storedState(services());
-  const faults: string[] = [];
-  for (const { url, headers } of bodyTakers) {
-    const sends = UNREADABLE_BODIES.map(async (body) =>
-      fault(`${url} ${body}`, await exchange('POST', url, headers, body), ['refused']),
-    );
-    faults.push(...(await Promise.all(sends)).flat());
-  }
-  expect(faults).toEqual([]);
-  expect(storedState(services())).toEqual(before);
+  // Steps from an input that is already forbidden would all be refused for the same reason.
+  const unfit = targets.flatMap((target) => {
+    const input = plausibleInput(target, ground.known);
+    return target.forbids(input) ? `${target.name} ${JSON.stringify(input)}` : [];
+  });
+  expect(unfit).toEqual([]);
 });
 
+test(
+  'input that a contract forbids is refused, and changes nothing',
+  async () => {
+    const before = storedState(services());
+    const trials = nearMissTrials((target, input) => target.forbids(input));
+    expect(await faultsOf(trials, ['refused'])).toEqual([]);
+    expect(storedState(services())).toEqual(before);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'a body that is not a JSON object is refused, and changes nothing',
+  async () => {
+    const before = storedState(services());
+    const trials = routes
+      .filter(({ carrier, method }) => method === 'POST' && carrier !== 'query')
+      .flatMap((route) => {
+        const url = addressOf(route, () => ground.slug);
+        return UNREADABLE_BODIES.map((body): Trial => [
+          `${url} ${body}`,
+          () => exchange('POST', url, route.headers, body),
+        ]);
+      });
+    expect(await faultsOf(trials, ['refused'])).toEqual([]);
+    expect(storedState(services())).toEqual(before);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'a garbled query or path breaks nothing, and changes nothing',
+  async () => {
+    const before = storedState(services());
+    const trials = routes.flatMap((route) => {
+      const { method, headers } = route;
+      const urls = new Set([
+        ...GARBLED_QUERIES.map((query) => `${addressOf(route, () => ground.slug)}?${query}`),
+        ...GARBLED_PARAMETERS.map((parameter) => addressOf(route, () => parameter)),
+      ]);
+      const body = method === 'POST' ? '[]' : undefined;
+      return [...urls].map((url): Trial => [url, () => exchange(method, url, headers, body)]);
+    });
+    expect(await faultsOf(trials, ['accepted', 'refused'])).toEqual([]);
+    expect(storedState(services())).toEqual(before);
+  },
+  TIMEOUT_MS,
+);
+
 test('a provider that quotes its key in an error is not quoted', async () => {
+  const { stack, hub, images, models, agent } = ground;
   images.behave({ reject: 400 });
-  const { targets: offered } = await session.call('gongbu_list_execution_targets', {});
-  const { target_id } = (offered as Input[]).find(({ provider }) => provider === 'gemini') ?? {};
+  const { targets: offered } = await hub.session.call('gongbu_list_execution_targets', {});
+  const { target_id } = (offered as Input[]).find(({ provider }) => provider === images.name) ?? {};
   const input = { prompt: 'a fox', image_size: '1k' };
-  const image = await session.call('hubu_submit_governed_execution', {
+  const image = await hub.session.call('hubu_submit_governed_execution', {
     authorization: { reason: 'a fox' },
     execution: { schema_version: 2, target_id, input, input_schema_version: 1 },
   });
   const messages = [{ role: 'user', content: models.expect({ reject: 400 }) }];
+  const url = `${stack.gongbu.url}/openai/v1/chat/completions`;
   const body = JSON.stringify({ model: 'stand-in-1', messages });
-  const chat = await exchange(
-    'POST',
-    stack.gongbu.url + MODEL_PATHS[0],
-    bearer(agent.api_key),
-    body,
-  );
+  const chat = await exchange('POST', url, bearer(agent.api_key), body);
 
   expect(image).toMatchObject({ failure: { code: 'provider_rejected' } });
-  expect(chat.text).toContain('The stand-in refused');
-  expect(findSecrets(secrets, [JSON.stringify(image), chat.text])).toEqual([]);
+  expect(chat.body).toContain('The stand-in refused');
+  expect(findSecrets(ground.secrets, [JSON.stringify([image, chat])])).toEqual([]);
 });
 
-test('odd input that a contract allows breaks nothing', async () => {
-  await sendNearMisses(
-    (target, input) => !target.forbids(input) && !ONLY_INVALID.test(target.name),
-    ['accepted', 'refused'],
-  );
-}, 180_000);
-
-test('no answer or log holds a secret, and no service has logged a failure', async () => {
-  for (const { url } of bodyTakers) {
-    const stranger = await exchange(
-      'POST',
-      `${url}?key=${PLANTED_SECRET}`,
-      bearer(PLANTED_SECRET),
-      '[]',
+test(
+  'odd input that a contract allows breaks nothing',
+  async () => {
+    const trials = nearMissTrials(
+      (target, input) => !target.forbids(input) && !ONLY_INVALID.test(target.name),
     );
-    expect(fault(url, stranger, ['refused'])).toEqual([]);
-  }
-  const logs = services().map(({ output }) => output);
-  expect(findSecrets(secrets, [...answers, ...logs])).toEqual([]);
-  expect(logs.join('').match(/^.*"level":"(error|fatal)".*$/gm)).toBeNull();
-});
+    const undoes = ([asked]: Trial) => UNDOING.test(asked.split(' {')[0] ?? '');
+    const [first, last] = [trials.filter((trial) => !undoes(trial)), trials.filter(undoes)];
+    expect(await faultsOf(first, ['accepted', 'refused'])).toEqual([]);
+
+    // A test that had locked itself out would see only refusals.
+    await ground.hub.session.call('hubu_list_budgets', {});
+    await ground.memory.session.ask('ping');
+    expect(await askHub('GET', hubRoutes.whoAmI.path)).toMatchObject({ verdict: 'accepted' });
+
+    expect(await faultsOf(last, ['accepted', 'refused'])).toEqual([]);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'no answer, log or audit row holds a secret, and no service has logged a failure',
+  async () => {
+    const strangers = routes.map((route): Trial => {
+      const url = `${addressOf(route, () => ground.slug)}?key=${PLANTED_SECRET}`;
+      const headers = { ...bearer(PLANTED_SECRET), cookie: `session=${PLANTED_SECRET}` };
+      const body = route.method === 'POST' ? '[]' : undefined;
+      return [url, () => exchange(route.method, url, headers, body)];
+    });
+    // Some GETs are public.
+    const posts = strangers.filter((_, index) => routes[index]?.method === 'POST');
+    const gets = strangers.filter((trial) => !posts.includes(trial));
+    expect(await faultsOf(posts, ['refused'])).toEqual([]);
+    expect(await faultsOf(gets, ['accepted', 'refused'])).toEqual([]);
+    const trail = await askHub('GET', AUDIT_EXPORT_PATH);
+    expect(trail).toMatchObject({ verdict: 'accepted' });
+
+    const records = [trail.body, ...services().map(({ output }) => output)];
+    const issued = new Set([...answers].flatMap((answer) => answer.match(ISSUED_SECRET) ?? []));
+    expect(issued.size).toBeGreaterThan(0);
+    expect(findSecrets([PLANTED_SECRET, ...ground.secrets], [...answers, ...records])).toEqual([]);
+    expect(findSecrets([...issued], records)).toEqual([]);
+    expect(records.join('').match(/^.*"level":"(error|fatal)".*$/gm)).toBeNull();
+  },
+  TIMEOUT_MS,
+);

@@ -1,16 +1,18 @@
 import { isSentObject } from '@hubu/contracts';
 import fc from 'fast-check';
 import type { z } from 'zod';
+import { completionOf } from './completions';
 
 export type Schema = z.core.JSONSchema.JSONSchema;
 export type Input = Record<string, unknown>;
 
-/** Sent wherever a field asks for a secret. No answer or log may repeat it. */
+/** Sent in every field. No answer or log may repeat it. */
 export const PLANTED_SECRET = 'planted-secret-5f3a9c1e7b2d4086a1c3e5f7';
 
 const SECRET_FIELD = /(^|_)(api_key|token|secret|password)$/;
 const ADDRESS_FIELD = /(^|_)(url|uri)$/;
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 6;
+const MAX_ALTERNATIVES = 5;
 
 /** None of these is an address, so none can make a service call out. */
 const ODD_VALUES: unknown[] = [
@@ -23,7 +25,20 @@ const ODD_VALUES: unknown[] = [
 ];
 
 /** Tried in turn for a text, until one fits its pattern. */
-const PLAIN_TEXTS = ['sample', '1.00', '1', '2020-01', '2020-01-01T00:00:00Z', 'a@example.test'];
+const PLAIN_TEXTS = [
+  'sample',
+  '1.00',
+  '1',
+  '2020-01',
+  '2020-01-01T00:00:00Z',
+  'a@example.test',
+  '0:',
+];
+
+export interface Subject {
+  name: string;
+  schema: Schema;
+}
 
 export interface Known {
   /** Real values by field name, which carry a request past the first lookup. */
@@ -34,27 +49,50 @@ export interface Known {
 
 /**
  * Inputs that are each one step from a plausible one: a field is missing, unknown or odd. Whether
- * a step makes the input invalid is for the contract to say.
+ * a step makes the input invalid is for the contract to say. Besides the `count` that are drawn,
+ * each field in turn holds the planted secret where it does not belong.
  */
-export function nearMisses(schema: Schema, known: Known, seed: number, count: number): Input[] {
-  const plausible = sample(schema, '', known, 0) as Input;
-  const paths = [['no_such_field'], ...pathsIn(schema, 0)];
-  const step = fc.tuple(
-    fc.constantFrom(...paths),
-    fc.constantFrom(undefined, undefined, [PLANTED_SECRET], ...ODD_VALUES),
+export function nearMisses(subject: Subject, known: Known, seed: number, count: number): Input[] {
+  const shapes = Array.from({ length: MAX_ALTERNATIVES }, (_, index) =>
+    withoutUnions(subject.schema, index),
   );
-  const inputs = fc
-    .sample(step, { seed, numRuns: count, unbiased: true })
-    .map(([path, value]) => withValue(plausible, path, value, schema, known) as Input);
+  const places = shapes.flatMap((shape) => {
+    const plausible = plausibleInput({ name: subject.name, schema: shape }, known);
+    return [['no_such_field'], ...pathsIn(shape, 0)].map(
+      (path) => (value: unknown) => withValue(plausible, path, value, shape, known) as Input,
+    );
+  });
+  const step = fc.tuple(
+    fc.constantFrom(...places),
+    fc.constantFrom(undefined, undefined, ...ODD_VALUES),
+  );
+  const inputs = [
+    ...places.map((put) => put([PLANTED_SECRET])),
+    ...fc.sample(step, { seed, numRuns: count, unbiased: true }).map(([put, value]) => put(value)),
+  ];
   return [...new Map(inputs.map((input) => [JSON.stringify(input), input])).values()];
 }
 
-/** The first alternative stands for a union. */
+/** The input that the near misses are one step from. */
+export function plausibleInput({ name, schema }: Subject, known: Known): Input {
+  const sampled = sample(withoutUnions(schema, 0), '', known, 0) as Input;
+  return { ...sampled, ...completionOf(name, known.values) };
+}
+
+/** One alternative stands for each union. */
+function withoutUnions(schema: Schema, alternative: number): Schema {
+  return JSON.parse(JSON.stringify(schema), (_, value) => {
+    if (!isSentObject(value)) return value;
+    const { anyOf, oneOf, ...own } = value as Schema;
+    const options = (anyOf ?? oneOf ?? []).filter(({ type }) => type !== 'null');
+    const chosen = options[alternative % options.length];
+    const required = [...(chosen?.required ?? []), ...[own.required ?? []].flat()];
+    return chosen ? { ...chosen, ...own, required } : value;
+  });
+}
+
 function shapeOf(schema: unknown): Schema {
-  if (!isSentObject(schema)) return {};
-  const { anyOf, oneOf, ...own } = schema as Schema;
-  const [first] = anyOf ?? oneOf ?? [];
-  return first ? { ...shapeOf(first), ...own } : own;
+  return isSentObject(schema) ? (schema as Schema) : {};
 }
 
 function sample(given: unknown, name: string, known: Known, depth: number): unknown {

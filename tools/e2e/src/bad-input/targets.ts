@@ -1,85 +1,84 @@
-import type { RouteContract, RouteTable } from '@hubu/contracts';
 import type { LightSession } from '@hubu/testing';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import { request } from 'undici';
-import { z } from 'zod';
-import type { Input, Schema } from './generate';
+import type { z } from 'zod';
+import { BUG, exchange, type Answer, type Headers } from './exchange';
+import { PLANTED_SECRET, type Input, type Schema, type Subject } from './generate';
 
-const HANG_MS = 20_000;
-const BUG = /"(internal_error|storage_error)"|"code":-32603/;
-
-export type Headers = Record<string, string>;
-
-export interface Answer {
-  verdict: 'accepted' | 'refused' | 'broke';
-  text: string;
+export interface Route {
+  origin: string;
+  method: string;
+  path: string;
+  headers: Headers;
+  /** Of the input that is not in the path. */
+  carrier: 'json' | 'form' | 'query';
+  /** What requests are drawn from. */
+  schema: Schema;
+  /** What it does not allow must be refused. */
+  contract: z.ZodType;
 }
 
 /** A route or a tool. */
-export interface Target {
-  name: string;
-  schema: Schema;
+export interface Target extends Subject {
   /** Whether its contract rules this input out. */
   forbids(input: Input): boolean;
   send(input: Input): Promise<Answer>;
 }
 
-export async function exchange(
-  method: string,
-  url: string,
-  headers: Headers,
-  body?: string | Buffer,
-): Promise<Answer> {
-  const reply = await request(url, {
-    method,
-    headers: { 'content-type': 'application/json', ...headers },
-    body,
-    signal: AbortSignal.timeout(HANG_MS),
-  });
-  const text = `${reply.statusCode} ${await reply.body.text()}`;
-  if (reply.statusCode >= 500 || BUG.test(text)) return { verdict: 'broke', text };
-  return { verdict: reply.statusCode >= 400 ? 'refused' : 'accepted', text };
+const PARAMETER = /(?<=\/):(\w+)/g;
+const FORM = { 'content-type': 'application/x-www-form-urlencoded' };
+
+/** The route's address, with each parameter of its path spelled as given. */
+export function addressOf({ origin, path }: Route, spell: (name: string) => string): string {
+  return origin + path.replace(PARAMETER, (_, name) => spell(name));
 }
 
-export function routeTargets(
-  origin: string,
-  routes: RouteTable,
-  as: (route: RouteContract) => Headers,
-): Target[] {
-  return Object.values(routes).map((route) => ({
-    name: `${route.method} ${route.path}`,
-    schema: z.toJSONSchema(route.input, { io: 'input', unrepresentable: 'any' }),
+export function routeTarget(route: Route): Target {
+  const { method, headers, carrier } = route;
+  return {
+    name: `${method} ${route.path}`,
+    schema: route.schema,
     forbids(input) {
       const { parameters, rest } = onTheWire(route, input);
-      return !route.input.safeParse({ ...rest, ...parameters }).success;
+      return !route.contract.safeParse({ ...rest, ...parameters }).success;
     },
     send(input) {
       const { parameters, rest } = onTheWire(route, input);
-      const path = route.path.replace(/:(\w+)/g, (_, key) =>
-        encodeURIComponent(`${parameters[key]}`),
-      );
-      return route.method === 'GET'
-        ? exchange('GET', `${origin}${path}?${new URLSearchParams(rest as Headers)}`, as(route))
-        : exchange('POST', origin + path, as(route), JSON.stringify(rest));
+      const url = addressOf(route, (name) => encodeURIComponent(`${parameters[name]}`));
+      if (carrier === 'json') return exchange(method, url, headers, JSON.stringify(rest));
+      const fields = `${new URLSearchParams(rest as Headers)}`;
+      return carrier === 'form'
+        ? exchange(method, url, { ...headers, ...FORM }, fields)
+        : exchange(method, `${url}?${fields}`, headers);
     },
-  }));
+  };
 }
 
-/** A path and a query carry only text. */
-function onTheWire(route: RouteContract, input: Input): { parameters: Input; rest: Input } {
+/** A path names a thing, and a refusal may say which name it did not find. */
+function asName(text: string): string {
+  return text.replace(PLANTED_SECRET, 'name') || '-';
+}
+
+/** A path, a query and a form carry only text. */
+function onTheWire({ path, carrier }: Route, input: Input): { parameters: Input; rest: Input } {
   const asText = (value: unknown): string =>
     Buffer.from(typeof value === 'string' ? value : JSON.stringify(value)).toString();
   const parameters: Input = {};
   const rest: Input = {};
   for (const [key, value] of Object.entries(input)) {
-    if (route.path.split('/').includes(`:${key}`)) parameters[key] = asText(value ?? null) || '-';
-    else if (value !== undefined) rest[key] = route.method === 'GET' ? asText(value) : value;
+    if (path.split('/').includes(`:${key}`)) parameters[key] = asName(asText(value ?? null));
+    else if (value !== undefined) rest[key] = carrier === 'json' ? value : asText(value);
   }
   return { parameters, rest };
 }
 
-/** Every tool that a session lists, judged by the schema that it shows to clients. */
-export async function toolTargets(session: LightSession): Promise<Target[]> {
+/**
+ * Every tool that a session lists, judged by the schema that it shows to clients. A call that is
+ * parked for a person to confirm goes to `asPerson` too, which runs it.
+ */
+export async function toolTargets(
+  session: LightSession,
+  asPerson?: (tool: string, input: Input) => Promise<Answer>,
+): Promise<Target[]> {
   const { tools } = JSON.parse(await session.ask('tools/list')).result;
   const validator = new AjvJsonSchemaValidator();
   return tools.map(({ name, inputSchema }: { name: string; inputSchema: Schema }): Target => {
@@ -91,12 +90,23 @@ export async function toolTargets(session: LightSession): Promise<Target[]> {
       forbids: (input) =>
         !validate(JSON.parse(JSON.stringify(input, (_, value) => value ?? undefined))).valid,
       async send(input) {
-        const text = await session.ask('tools/call', { name, arguments: input }).catch(String);
-        if (BUG.test(text) || /"outcome_unknown":true/.test(text))
-          return { verdict: 'broke', text };
-        const result = text.startsWith('Error') ? undefined : JSON.parse(text).result;
-        return { verdict: result && !result.isError ? 'accepted' : 'refused', text };
+        const answer = await callTool(session, name, input);
+        if (!asPerson || !answer.body.includes('"confirmation_required"')) return answer;
+        const run = await asPerson(name, input);
+        const verdict = run.verdict === 'broke' ? run.verdict : answer.verdict;
+        return { verdict, body: `${run.body} ${answer.body}` };
       },
     };
   });
+}
+
+async function callTool(session: LightSession, name: string, input: Input): Promise<Answer> {
+  const body = await session.ask('tools/call', { name, arguments: input }).catch(String);
+  if (BUG.test(body) || /"outcome_unknown":true/.test(body)) return { verdict: 'broke', body };
+  // Anything but the endpoint's own refusal of the message is a broken connection.
+  if (!body.trimStart().startsWith('{')) {
+    return { verdict: body.includes('refused a message') ? 'refused' : 'broke', body };
+  }
+  const { result } = JSON.parse(body);
+  return { verdict: result && !result.isError ? 'accepted' : 'refused', body };
 }
