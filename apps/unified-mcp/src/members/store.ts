@@ -16,7 +16,7 @@ export async function findMember(
     member ??
     new Refusal(
       'member_not_found',
-      `${key} is not a member of this hub; someone invited becomes one by accepting`,
+      'no member of this hub has that email or id; someone invited becomes one by accepting',
     )
   );
 }
