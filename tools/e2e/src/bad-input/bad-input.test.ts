@@ -67,12 +67,12 @@ afterAll(async () => {
 
 type Trial = [asked: string, send: () => Promise<Answer>];
 
-/** Describes each answer whose verdict is not one of those allowed. */
+/** Describes each answer whose verdict is not one of those allowed, or that repeats the secret. */
 async function faultsOf(trials: Trial[], allowed: Answer['verdict'][]) {
   const runs = trials.map(([asked, send]) => async () => {
     const { verdict, head, body } = await send();
     answers.add(body).add(head ?? '');
-    if (allowed.includes(verdict)) return [];
+    if (allowed.includes(verdict) && !body.includes(PLANTED_SECRET)) return [];
     return `${asked.slice(0, 500)} ${verdict}: ${head?.slice(0, 3)} ${body.slice(0, 300)}`;
   });
   return (await new PQueue({ concurrency: 8 }).addAll(runs)).flat();

@@ -50,7 +50,7 @@ export async function openProvingGround(run: Run): Promise<ProvingGround> {
     env: { hubu: debug('HUBU'), gongbu: debug('GONGBU'), engram: debug('ENGRAM'), hub: hubEnv },
   });
   run.atEnd(() => stack.stop());
-  const upstream = await startStubUpstream();
+  const upstream = await startStubUpstream({ onCall: () => ({ content: [] }) });
   run.atEnd(() => upstream.close());
   const { images, models } = await addProviders(stack, run);
 
