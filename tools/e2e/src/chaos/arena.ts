@@ -143,6 +143,7 @@ async function startLinkedStack(
         hub: {
           UNIFIED_MCP_HUBU_ENDPOINT: links.hubToHubu.url,
           UNIFIED_MCP_GONGBU_ENDPOINT: links.hubToGongbu.url,
+          UNIFIED_MCP_UPSTREAM_TIMEOUT_MS: `${PROVIDER_TIMEOUT_MS}`,
           UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1',
           UNIFIED_MCP_CAPABILITY_POLL_INTERVAL_MS: '500',
           UNIFIED_MCP_OPERATION_TICK_MS: '100',

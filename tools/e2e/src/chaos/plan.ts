@@ -49,7 +49,7 @@ function weighted<Name extends string>(weights: Record<Name, number>): fc.Arbitr
 const operation = fc.record<Operation>({
   kind: fc.constantFrom(...KINDS),
   limit: weighted(LIMIT_SHARES),
-  provider: weighted({ answers: 279, rejects: 10, resets: 5, cuts: 5, hangs: 1 }),
+  provider: weighted({ answers: 275, rejects: 10, resets: 5, cuts: 5, hangs: 5 }),
   providerMs: fc.nat(30),
   outputTokens: fc.integer({ min: 1, max: MAX_OUTPUT_TOKENS }),
 });

@@ -5,6 +5,7 @@ import { PRICED_TOOL, PROVIDER_TIMEOUT_MS, TOOL_UNITS, type Agent, type Arena } 
 import { MAX_OUTPUT_TOKENS, type Kind, type Operation } from './plan';
 
 const PICO_PER_UNIT = 10n ** 6n;
+const STALL_MS = PROVIDER_TIMEOUT_MS + 2000;
 const HANG_MS = 120_000;
 
 /**
@@ -109,6 +110,7 @@ function toolSeller({ tools }: Arena): Seller {
     const order = orders.get(params.arguments?.['mark']);
     order?.bill.push(TOOL_UNITS);
     const provider = order?.operation.provider;
+    if (provider === 'hangs') return void setTimeout(() => response.destroy(), STALL_MS);
     if (provider !== 'answers' && provider !== 'rejects') return void response.destroy();
     return { content: [], structuredContent: { ran: true }, isError: provider === 'rejects' };
   };
@@ -132,7 +134,7 @@ function toolSeller({ tools }: Arena): Seller {
 function conduct({ provider, providerMs }: Operation): { reject?: number; stall(): Promise<void> } {
   return {
     reject: provider === 'rejects' ? 400 : undefined,
-    stall: () => sleep(provider === 'hangs' ? PROVIDER_TIMEOUT_MS + 500 : providerMs),
+    stall: () => sleep(provider === 'hangs' ? STALL_MS : providerMs),
   };
 }
 
