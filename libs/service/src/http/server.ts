@@ -119,7 +119,8 @@ function answerFailure(
   // A line for each request of a flood would add to it. The metrics count them.
   if (refusal.code !== 'overloaded') {
     const entry = { ...describe(request), status, code: refusal.code };
-    if (thrown) logger.error({ ...entry, err: thrown }, 'failed');
+    // The router throws at a malformed path, which is the caller's fault and quotes their text.
+    if (thrown && status >= 500) logger.error({ ...entry, err: thrown }, 'failed');
     else logger.info(entry, 'refused');
   }
 
