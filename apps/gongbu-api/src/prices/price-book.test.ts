@@ -1,4 +1,5 @@
-import type { PriceSource } from '@hubu/contracts/gongbu';
+import { priceSource, type PriceSource } from '@hubu/contracts/gongbu';
+import { parseJson } from '@hubu/json';
 import { calcPrice } from '@pydantic/genai-prices';
 import fc from 'fast-check';
 import { Edition, ownPriceKey, type OwnPrice } from './edition';
@@ -117,4 +118,13 @@ it('would question none of the published prices of the three main providers', ()
     }),
   );
   expect(oddities).toEqual([]);
+});
+
+it.each([
+  ['{}', true],
+  ['1e308', false],
+  ['{"or":[1e308]}', false],
+])('takes %s as a rule for names: %s', (match, fits) => {
+  const text = `[{"id":"acme","models":[{"id":"one","match":${match},"prices":{}}]}]`;
+  expect(priceSource.safeParse(parseJson(text)).success).toBe(fits);
 });

@@ -1,3 +1,4 @@
+import { DecimalLiteral } from '@hubu/json';
 import { z } from 'zod';
 
 /*
@@ -31,9 +32,14 @@ export type SourceConstraint = z.output<typeof constraint>;
 
 const conditional = z.object({ constraint: constraint.nullish(), prices });
 
+/** A number too long for a double is parsed as an object, which fits any with no required field. */
+function notNumber<Schema extends z.ZodType>(schema: Schema): z.ZodPreprocess<Schema> {
+  return z.preprocess((sent) => (sent instanceof DecimalLiteral ? NaN : sent), schema);
+}
+
 /** Rules by prefix or substring are dropped: they would price names that nobody has published. */
 const leaf = z.object({ equals: name.optional(), regex: name.optional() });
-const match = leaf.extend({ or: z.array(leaf).optional() });
+const match = notNumber(leaf.extend({ or: z.array(notNumber(leaf)).optional() }));
 export type SourceMatch = z.output<typeof match>;
 
 const model = z.object({
