@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { Refusal } from '@hubu/contracts';
 import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
 import { sendJson } from '@hubu/service';
@@ -19,7 +20,8 @@ export async function listModels(
     return undefined;
   }
 
-  const model = decodeURIComponent(named);
+  // This leaves a malformed escape as it is, which then names no model.
+  const model = unescape(named);
   if (model !== SANDBOX_MODEL && !(isAdded && prices.find(provider, model, now))) {
     return refuse('route_not_found', 'no model of that name can be called here; list the models');
   }
