@@ -68,7 +68,7 @@ const round = fc.record<Round>({
     nil: undefined,
     freq: 2,
   }),
-  crashesPostgres: fc.nat(5).map((roll) => roll === 0),
+  crashesPostgres: fc.constantFrom(true, false, false, false),
 });
 
 /** The seed fixes the work and the faults. How they interleave is left to the machine. */
