@@ -3,7 +3,7 @@
 // millionths (`units`), and costs have nine places (`nanos`), so that most have to be rounded.
 
 /** One revision of an operation. Here revisions differ only by their amount. */
-export interface Ask {
+interface Ask {
   agent: string;
   key: string;
   units: bigint;
