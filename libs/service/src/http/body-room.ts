@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 
 /** Bodies up to this size are bounded by their number, and a flood of large ones never stops them. */
 const SMALL_BYTES = 64 * 1024;
@@ -21,4 +22,9 @@ export function takeRoom(request: IncomingMessage, bytes: number): boolean {
 export function leaveRoom(request: IncomingMessage): void {
   takenBytes -= taken.get(request) ?? 0;
   taken.delete(request);
+}
+
+/** An answer that waited behind another on its connection never ends, if the client leaves. */
+export function leaveRoomOf(socket: Socket): void {
+  for (const request of taken.keys()) if (request.socket === socket) leaveRoom(request);
 }

@@ -13,36 +13,60 @@ const DISCARD_GRACE_MS = 500;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 const NO_ROOM = refuse('overloaded', 'too many large requests are under way; resend this shortly');
+const ENDED_EARLY = refuse('invalid_request', 'the body ended early; send it again');
 
 export async function readBodyBytes(
   request: IncomingMessage,
   limitBytes: number,
 ): Promise<Buffer | Refusal<EdgeCode>> {
   const length = request.headers['content-length'];
-  // One that is over the limit is refused as that, and one of no stated length is counted once read.
-  const statedBytes = Number(length) <= limitBytes ? Number(length) : 0;
-  if (!takeRoom(request, statedBytes)) return discard(request, NO_ROOM);
-  try {
-    const bytes = await getRawBody(request, { limit: limitBytes, length });
-    return length !== undefined || takeRoom(request, bytes.length) ? bytes : NO_ROOM;
-  } catch (error) {
-    leaveRoom(request);
-    return discard(
-      request,
-      (error as getRawBody.RawBodyError).type === 'entity.too.large'
-        ? refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`)
-        : refuse('invalid_request', 'the body ended early; send it again'),
-    );
-  }
+  const reading =
+    length === undefined
+      ? readUnstated(request, limitBytes)
+      : readStated(request, Number(length), limitBytes);
+  const bytes = await reading.catch(() => ENDED_EARLY);
+  if (bytes instanceof Refusal) await discard(request);
+  return bytes;
 }
 
-async function discard(
+async function readStated(
   request: IncomingMessage,
-  refusal: Refusal<EdgeCode>,
-): Promise<Refusal<EdgeCode>> {
+  length: number,
+  limitBytes: number,
+): Promise<Buffer | Refusal<EdgeCode>> {
+  return makeRoom(request, length, limitBytes) ?? getRawBody(request, { length });
+}
+
+async function readUnstated(
+  request: IncomingMessage,
+  limitBytes: number,
+): Promise<Buffer | Refusal<EdgeCode>> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    length += chunk.length;
+    const refusal = makeRoom(request, length, limitBytes);
+    if (refusal) return refusal;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function makeRoom(
+  request: IncomingMessage,
+  length: number,
+  limitBytes: number,
+): Refusal<EdgeCode> | undefined {
+  if (length > limitBytes) {
+    return refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`);
+  }
+  return takeRoom(request, length) ? undefined : NO_ROOM;
+}
+
+async function discard(request: IncomingMessage): Promise<void> {
+  leaveRoom(request);
   const signal = AbortSignal.timeout(DISCARD_GRACE_MS);
   await finished(request.resume(), { signal }).catch(() => undefined);
-  return refusal;
 }
 
 /** Gives the parsed body, or a `Refusal`. */

@@ -6,7 +6,7 @@ import type { Request, Response, Router } from 'express';
 import { StartError, type BindAddress } from '../config';
 import type { Logger } from '../logger';
 import type { Metrics } from '../metrics';
-import { leaveRoom } from './body-room';
+import { leaveRoom, leaveRoomOf } from './body-room';
 import { isLoopback, refuseForeignCaller } from './loopback-guard';
 import { refusalForError, sendJson, type RenderRefusal } from './reply';
 import { assignRequestId, requestIdOf } from './request-id';
@@ -84,7 +84,11 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
   );
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => {
-    sockets.add(socket.once('close', () => sockets.delete(socket)));
+    sockets.add(socket);
+    socket.once('close', () => {
+      sockets.delete(socket);
+      leaveRoomOf(socket);
+    });
     turnstile.noteConnection();
   });
   server.maxConnections = MAX_CONNECTIONS;
