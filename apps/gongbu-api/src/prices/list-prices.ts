@@ -46,7 +46,8 @@ export class ListPrices {
   private readonly indexes = new Map<string, Index>();
 
   constructor(bundled: PriceSource, newer: PriceSource | null) {
-    for (const { id, models } of [SANDBOX, ...(newer ?? []), ...bundled]) {
+    for (const { id: name, models } of [SANDBOX, ...(newer ?? []), ...bundled]) {
+      const id = sourceIdOf(name);
       const known = this.models.get(id) ?? new Map<string, SourceModel>();
       this.models.set(id, known);
       for (const model of models) if (!known.has(model.id)) known.set(model.id, model);
@@ -83,7 +84,7 @@ export class ListPrices {
 
   private indexOf(provider: string): Index | undefined {
     const known = this.indexes.get(provider);
-    const models = this.models.get(SOURCE_IDS.get(provider) ?? provider);
+    const models = this.models.get(sourceIdOf(provider));
     if (known || !models) return known;
 
     const listings = [...models.values()]
@@ -98,4 +99,8 @@ export class ListPrices {
     this.indexes.set(provider, index);
     return index;
   }
+}
+
+function sourceIdOf(provider: string): string {
+  return SOURCE_IDS.get(provider) ?? provider;
 }

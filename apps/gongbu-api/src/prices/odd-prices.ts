@@ -32,10 +32,20 @@ export function oddityOf(rates: TokenRates, listed: TokenRates | undefined): str
   return undefined;
 }
 
-export function questioned(oddities: readonly string[]): Refusal {
-  const more = oddities.length > MAX_SHOWN ? ` and ${oddities.length - MAX_SHOWN} more` : '';
-  return new Refusal(
-    'price_questioned',
-    `${oddities.slice(0, MAX_SHOWN).join('; ')}${more}; check the unit`,
-  );
+/** Both doubts are put at once, since one confirmation answers them all. */
+export function questioned(
+  oddities: readonly string[],
+  unknownProviders: readonly string[] = [],
+): Refusal {
+  const doubts = [
+    oddities.length > 0 && `${firstOf(oddities, '; ')}; check the unit`,
+    unknownProviders.length > 0 &&
+      `no provider is known as ${firstOf(unknownProviders, ', ')}; check the spelling, unless it is new`,
+  ];
+  return new Refusal('price_questioned', doubts.filter(Boolean).join('; '));
+}
+
+function firstOf(items: readonly string[], separator: string): string {
+  const more = items.length > MAX_SHOWN ? ` and ${items.length - MAX_SHOWN} more` : '';
+  return items.slice(0, MAX_SHOWN).join(separator) + more;
 }

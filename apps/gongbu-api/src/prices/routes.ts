@@ -49,7 +49,7 @@ export function priceHandlers(gongbu: Gongbu): Handlers<typeof priceRoutes, Call
       return { ...heading(), price: view(provider, model) ?? null };
     },
     async updatePrices(input) {
-      const differences = await updatePrices(prices, input);
+      const differences = await updatePrices(prices, input, await providersInUse());
       if (differences instanceof Refusal) return differences;
       logger.info(heading(), 'prices updated');
       return { ...heading(), ...differences };

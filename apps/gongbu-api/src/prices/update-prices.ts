@@ -12,10 +12,12 @@ export type Differences = Record<'added' | 'changed' | 'removed', string[]>;
 export async function updatePrices(
   book: StoredPriceBook,
   { source, confirmed }: { source: PriceSource | null; confirmed: boolean },
+  providersInUse: readonly string[],
 ): Promise<Differences | Refusal> {
   const now = new Date();
   const before = pricesOf(book.edition.list, now);
-  const after = pricesOf(new ListPrices(book.bundled, source), now);
+  const list = new ListPrices(book.bundled, source);
+  const after = pricesOf(list, now);
   const differing = [...after].filter(
     ([name, price]) => !isDeepStrictEqual(price, before.get(name)),
   );
@@ -24,7 +26,11 @@ export async function updatePrices(
     const oddity = oddityOf(standard[0].rates, before.get(name)?.standard[0].rates);
     return oddity ? `${name}: ${oddity}` : [];
   });
-  if (source && !confirmed && oddities.length > 0) return questioned(oddities);
+  const known = [...providersInUse, ...book.edition.list.providers];
+  const unknown = list.providers.filter((provider) => !known.includes(provider));
+  if (source && !confirmed && oddities.length + unknown.length > 0) {
+    return questioned(oddities, unknown);
+  }
 
   await book.change(SOURCE_KEY, () => source);
   const names = differing.map(([name]) => name);

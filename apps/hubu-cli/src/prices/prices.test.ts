@@ -84,6 +84,8 @@ test("newer data comes from a URL or a file, outlives a restart, and leaves one'
   expect((await run(`price update ${file}`)).stderr).toContain('each price as a number');
   writeFileSync(file, '{"gpt-4o": {"input_cost_per_token": 1}}');
   expect((await run(`price update ${file}`)).stderr).toContain('is not genai-prices data');
+  writeFileSync(file, dataWith(2).replace('openai', 'opnai'));
+  expect((await run(`price update ${file}`)).stderr).toContain('no provider is known as opnai');
 
   await stack.gongbu.restart();
   const names = ['gpt-next-latest', 'gpt-next-madeup', 'gpt-4o', 'gpt-5'];
@@ -94,6 +96,10 @@ test("newer data comes from a URL or a file, outlives a restart, and leaves one'
     '1.25',
   ]);
   expect(await json('price update --bundled')).toMatchObject({ removed: ['openai gpt-next'] });
+
+  writeFileSync(file, dataWith(2).replace('openai', 'Gemini'));
+  expect((await json(`price update ${file}`))['added']).toContain('gemini gpt-next');
+  await json('price update --bundled');
 });
 
 test('a compatible server is added under its own name, and env keeps one key', async () => {
