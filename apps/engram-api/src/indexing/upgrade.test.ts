@@ -1,0 +1,29 @@
+import { openDatabase } from '@hubu/database';
+import { createLogger } from '@hubu/service';
+import { createTestDatabase } from '@hubu/testing';
+import { schema } from '../generated';
+import { openIndex } from './open-index';
+
+async function open(url: string, migrations = schema.migrations) {
+  const database = await openDatabase(url, { ...schema, migrations });
+  return { database, index: await openIndex(database, createLogger('engram-api', 'silent')) };
+}
+
+test('text that PostgreSQL indexed before its table was narrowed is still found', async () => {
+  const url = await createTestDatabase('postgresql');
+  const before = await open(url, schema.migrations.slice(0, 2));
+  const entries = [
+    { id: 1n, tokens: 'ledger hold' },
+    { id: 2n, tokens: 'budget' },
+  ];
+  await before.database.transact((transaction) => before.index.addText(transaction, entries));
+  await before.database.close();
+
+  const { database, index } = await open(url);
+  await database.transact((transaction) =>
+    index.addText(transaction, [{ id: 3n, tokens: 'hold' }]),
+  );
+  const found = await index.postings(database.reader, [[['hold']], [['budget']]], 10);
+  await database.close();
+  expect(found.map((ids) => ids.toSorted())).toEqual([[1, 3], [2]]);
+});
