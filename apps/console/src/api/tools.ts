@@ -1,4 +1,4 @@
-import type { AdministrationResults, ToolFailure } from '@hubu/contracts/hub';
+import type { AdministrationResults, ToolAnswer, ToolFailure } from '@hubu/contracts/hub';
 import { callHub, HubError } from './hub';
 
 /** Calls the same tool that an agent would, as the signed-in member. */
@@ -9,13 +9,7 @@ export async function callTool<Result>(
   return resultOf(await callHub('callTool', { tool, arguments: args }));
 }
 
-export function resultOf<Result>({
-  is_error,
-  result,
-}: {
-  is_error: boolean;
-  result: unknown;
-}): Result {
+export function resultOf<Result>({ is_error, result }: ToolAnswer): Result {
   if (!is_error) return result as Result;
   const { error_code, error, details } = result as ToolFailure;
   throw new HubError(error_code, error, details);

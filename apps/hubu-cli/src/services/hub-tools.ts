@@ -1,4 +1,4 @@
-import type { AdministrationResults, ToolFailure } from '@hubu/contracts/hub';
+import type { AdministrationResults, ToolAnswer, ToolFailure } from '@hubu/contracts/hub';
 import type { Cli } from '../frame/cli';
 import { CliError, type CliErrorOptions } from '../frame/cli-error';
 import { hubOf } from './clients';
@@ -28,13 +28,7 @@ export async function callHubTool<Result>(
   return resultOf(await hubOf(cli).callTool({ tool, arguments: args, operator_token }));
 }
 
-export function resultOf<Result>({
-  is_error,
-  result,
-}: {
-  is_error: boolean;
-  result: unknown;
-}): Result {
+export function resultOf<Result>({ is_error, result }: ToolAnswer): Result {
   if (!is_error) return result as Result;
   const failure = result as ToolFailure;
   const { error, error_code: code, details } = failure;

@@ -23,7 +23,7 @@ export { email, slug, type HubView, type MemberView } from './members';
 export { setUpCredentialName, type HubuCredential } from './setup';
 export type { TokenView } from './tokens';
 export type { ToolPriceView } from './tool-prices';
-export type { ToolFailure } from './tools';
+export type { ToolAnswer, ToolFailure } from './tools';
 
 export const MCP_PATH = '/agent/mcp';
 

@@ -14,6 +14,10 @@ export interface ToolFailure {
   retry_guidance?: unknown;
 }
 
+/** When `is_error`, `result` is a `ToolFailure`. */
+const toolAnswer = z.object({ is_error: z.boolean(), result: z.unknown() });
+export type ToolAnswer = z.output<typeof toolAnswer>;
+
 export const toolRoutes = {
   listTools: {
     method: 'GET',
@@ -46,7 +50,6 @@ export const toolRoutes = {
       /** For what only the installation's operator may do, such as mounting a stdio command. */
       operator_token: z.string().optional(),
     }),
-    /** When `is_error`, `result` is a `ToolFailure`. */
-    output: z.object({ is_error: z.boolean(), result: z.unknown() }),
+    output: toolAnswer,
   },
 } as const;

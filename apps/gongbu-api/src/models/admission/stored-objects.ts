@@ -8,6 +8,7 @@ import type { Call } from '../call';
 import { quoted, type Demand } from '../cost/demand';
 import { isProviderId } from '../receipts';
 import { refuse, type ModelRefusal } from '../refusals';
+import { deleteStoredObjects } from './store';
 
 /** An answer reaches its client a moment before its ids are committed. */
 const PAUSES_MS = [5, 45, 200, 750];
@@ -73,8 +74,6 @@ export class StoredObjects {
   }
 
   async forgetOld(): Promise<void> {
-    const sql = 'DELETE FROM "StoredObject" WHERE "createdAt" < ?';
-    const before = new Date(Date.now() - KEPT_MS);
-    await this.database.transact((transaction) => transaction.execute(sql, [before]));
+    await deleteStoredObjects(this.database, new Date(Date.now() - KEPT_MS));
   }
 }
