@@ -86,9 +86,7 @@ export async function toolTargets(
     return {
       name,
       schema: inputSchema,
-      // Models often send null for a field that they mean to leave out, so a tool may take it so.
-      forbids: (input) =>
-        !validate(JSON.parse(JSON.stringify(input, (_, value) => value ?? undefined))).valid,
+      forbids: (input) => !validate(JSON.parse(JSON.stringify(input, asToolsReadIt))).valid,
       async send(input) {
         const answer = await callTool(session, name, input);
         if (!asPerson || !answer.body.includes('"confirmation_required"')) return answer;
@@ -98,6 +96,12 @@ export async function toolTargets(
       },
     };
   });
+}
+
+/** A tool may take null for a field left out, as models send it, and a namespace in any case. */
+function asToolsReadIt(key: string, value: unknown): unknown {
+  if (key === 'namespace' && typeof value === 'string') return value.toLowerCase();
+  return value ?? undefined;
 }
 
 async function callTool(session: LightSession, name: string, input: Input): Promise<Answer> {
