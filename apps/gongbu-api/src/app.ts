@@ -45,9 +45,11 @@ export function createRouter(gongbu: Gongbu, meter: Meter): Router {
   return router;
 }
 
+const NEW_EXECUTION = /^\/v2\/executions\/?(\?|$)/i;
+
 /** Model calls and new executions give way under load. */
 export function bringsWork(request: IncomingMessage): boolean {
-  return modelRouteOf(request) !== undefined || request.url === gongbuRoutes.createExecution.path;
+  return modelRouteOf(request) !== undefined || NEW_EXECUTION.test(request.url ?? '');
 }
 
 export const renderRefusal: RenderRefusal = (refusal, request) =>

@@ -337,7 +337,7 @@ describe('with processes that share a vault and notes', () => {
   });
 });
 
-it('bounds the calls under way in a session and in the process, until some end', async () => {
+it('bounds the calls under way of a credential and of all, until some end', async () => {
   const { open, post, statusOf, endpoint } = await serve();
   const fill = async (caller: string) => {
     const [session, goal] = [await open(caller), waiting.length + 1000];
@@ -352,11 +352,11 @@ it('bounds the calls under way in a session and in the process, until some end',
   };
   const bystander = await open();
 
+  await fill('first');
   expect(await statusOf(await fill('first'))).toBe(503);
   expect(await statusOf(bystander)).toBe(200);
   await fill('second');
-  await fill('third');
   expect(await statusOf(bystander)).toBe(503);
-  endpoint.endSessions(['first', 'second', 'third']);
+  endpoint.endSessions(['first', 'second']);
   expect(await statusOf(bystander)).toBe(200);
 });

@@ -13,6 +13,7 @@ import { Session } from './session';
 import { keyOf, newSessionId, openSessionId } from './session-id';
 import { collectNotes, hasEnded, noteEnd, passOn, type SessionNotes } from './session-notes';
 import { SessionTable, type SessionLimits } from './session-table';
+import { Workload } from './workload';
 
 const HEARTBEAT_MS = 20_000;
 /** Sessions with a request under way look for notes this often, and the rest every so many times. */
@@ -57,6 +58,7 @@ export interface McpEndpointOptions<Caller> {
 /** Streamable HTTP with sessions, for requests that the service has already authenticated. */
 export class McpEndpoint<Caller> {
   private readonly sessions: SessionTable<Caller>;
+  private readonly workload = new Workload();
   private readonly sweeper: NodeJS.Timeout;
   private readonly stopCollecting?: () => Promise<void>;
 
@@ -158,7 +160,7 @@ export class McpEndpoint<Caller> {
     const id = newSessionId(shared?.vault, credential, elicitations);
     const experimental = await tools.experimental?.(caller);
     const session = await this.admit(
-      new Session(keyOf(id), credential),
+      new Session(keyOf(id), credential, this.workload),
       elicitations,
       experimental,
     );
@@ -187,7 +189,7 @@ export class McpEndpoint<Caller> {
     const { shared } = this.options;
     const elicitations = shared && openSessionId(shared.vault, credential, id);
     if (!elicitations || (await hasEnded(shared.notes, keyOf(id)))) return SESSION_NOT_FOUND;
-    const session = new Session<Caller>(keyOf(id), credential);
+    const session = new Session<Caller>(keyOf(id), credential, this.workload);
     // Nothing here knows which tools the client last saw.
     session.announceToolsChange();
     return this.admit(session, elicitations);

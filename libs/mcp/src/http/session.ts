@@ -15,15 +15,10 @@ import {
 import { sendEvent, sendHeartbeat } from './event-stream';
 import { Exchange } from './exchange';
 import type { Posted } from './read-messages';
-
-const MAX_REQUESTS_IN_SESSION = 1000;
-const MAX_REQUESTS_IN_PROCESS = 3000;
+import type { Workload } from './workload';
 
 const CANCELLED = 'notifications/cancelled';
 const TOOLS_CHANGED = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
-
-/** Slow tools would otherwise let calls pile up without end, in ever more sessions. */
-let requestsInProcess = 0;
 
 /**
  * One session, as a transport for the SDK's server. The SDK's own Streamable HTTP transport turns
@@ -48,6 +43,7 @@ export class Session<Caller> implements Transport {
   constructor(
     readonly key: string,
     readonly credential: string,
+    private readonly workload: Workload,
   ) {}
 
   get isBusy(): boolean {
@@ -67,18 +63,13 @@ export class Session<Caller> implements Transport {
     if (requestIds.some((id) => this.exchanges.has(id))) {
       return new Refusal('invalid_request', 'id: a request with this id is still under way');
     }
-    const room = Math.min(
-      MAX_REQUESTS_IN_SESSION - this.exchanges.size,
-      MAX_REQUESTS_IN_PROCESS - requestsInProcess,
-    );
-    if (requestIds.length > room) {
+    if (!this.workload.begin(this.credential, requestIds.length)) {
       return new Refusal('overloaded', 'too many requests are under way; wait for their answers');
     }
 
     this.activeAt = performance.now();
     const exchange = new Exchange(caller, response, posted, requestIds.length);
     for (const id of requestIds) this.exchanges.set(id, exchange);
-    requestsInProcess += requestIds.length;
     const strays: JSONRPCMessage[] = [];
     for (const message of messages) {
       if ('method' in message && (message.method !== CANCELLED || 'id' in message))
@@ -174,7 +165,7 @@ export class Session<Caller> implements Transport {
 
   private settle(id: RequestId, answer?: object): void {
     const exchange = this.exchanges.get(id);
-    if (this.exchanges.delete(id)) requestsInProcess--;
+    if (this.exchanges.delete(id)) this.workload.end(this.credential);
     if (!this.isBusy) this.questions.clear();
     this.activeAt = performance.now();
     exchange?.settle(answer);

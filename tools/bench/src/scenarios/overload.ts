@@ -20,8 +20,6 @@ import { percentile, ratePerSecond } from '../load/timing';
 const CLIENTS = 64;
 const OVERLOAD = 10;
 const ROUNDS_OF_FLOOD = 3;
-/** Enough that the process's limit on calls under way is met before any session's. */
-const SESSIONS = 16;
 
 interface Subject {
   service: ServiceProcess;
@@ -114,13 +112,12 @@ async function toolCall(
   name: string,
   argumentsOf: () => object,
 ): Promise<Errand> {
-  const sessions = await Promise.all(Array.from({ length: SESSIONS }, lightSessions(run, address)));
+  const { 'content-type': _, ...headers } = (await lightSessions(run, address)()).headers;
   const { origin, pathname } = new URL(address.mcp_url);
   const sockets = connect(run, origin);
   let id = 0;
   return () => {
-    const { 'content-type': _, ...headers } = sessions[++id % SESSIONS]?.headers ?? {};
-    const params = { name, arguments: argumentsOf(), _meta: { callId: `call-${id}` } };
+    const params = { name, arguments: argumentsOf(), _meta: { callId: `call-${++id}` } };
     const call = { jsonrpc: '2.0', id, method: 'tools/call', params };
     return sockets.post(pathname, headers, call).then(endingOf);
   };
