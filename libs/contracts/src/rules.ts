@@ -1,3 +1,4 @@
+import { DecimalLiteral } from '@hubu/json';
 import { z } from 'zod';
 
 /** An object as it was sent, before any field is checked. */
@@ -13,7 +14,8 @@ export interface Violation {
 type Rule<Value> = (value: Value) => Violation | undefined;
 
 export function isSentObject(value: unknown): value is Sent {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  const isNumber = value instanceof DecimalLiteral;
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isNumber;
 }
 
 export function isGiven<Value>(value: Value): value is NonNullable<Value> {

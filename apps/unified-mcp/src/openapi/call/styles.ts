@@ -1,5 +1,5 @@
 import { isSentObject } from '@hubu/contracts';
-import { DecimalLiteral, stringifyJson } from '@hubu/json';
+import { stringifyJson } from '@hubu/json';
 import type { Serialization } from '../api';
 
 type Pair = [name: string, value: string];
@@ -23,7 +23,7 @@ export function textOf(value: unknown): string {
 
 /** The members of an object that have a value, or `undefined` for what is no object. */
 export function membersOf(value: unknown): [string, unknown][] | undefined {
-  if (!isSentObject(value) || value instanceof DecimalLiteral) return undefined;
+  if (!isSentObject(value)) return undefined;
   return Object.entries(value).filter(([, member]) => member !== null);
 }
 
