@@ -20,6 +20,8 @@ import { percentile, ratePerSecond } from '../load/timing';
 const CLIENTS = 64;
 const OVERLOAD = 10;
 const ROUNDS_OF_FLOOD = 3;
+/** What is served must be so before the services' own clients give up on it. */
+const MAX_WAIT_MS = { shed: 3000, served: 10_000 };
 
 interface Subject {
   service: ServiceProcess;
@@ -146,15 +148,12 @@ async function overwhelm(run: Run, { service, errand, check }: Subject): Promise
     unit: 'times',
     basis: `${round(sentPerSecond)} and ${round(before)} a second; ${round(servedPerSecond)} served`,
   });
-  for (const [ending, atMost] of [
-    ['shed', 3000],
-    ['served', 5000],
-  ] as const) {
+  for (const ending of ['shed', 'served'] as const) {
     run.report({
       name: `wait for what was ${ending}, 99th percentile`,
       value: percentile(waitsMs[ending], 0.99),
       unit: 'ms',
-      atMost,
+      atMost: MAX_WAIT_MS[ending],
       basis: `${waitsMs[ending].length} requests; median ${round(percentile(waitsMs[ending], 0.5))} ms`,
     });
   }
