@@ -22,7 +22,9 @@ const INDEXED_PLANS = [
   'enable_mergejoin=off',
   'enable_material=off',
   'plan_cache_mode=force_generic_plan',
+  // A generic plan overrates a range, and would compile, or start workers, to find a few rows.
   'jit=off',
+  'max_parallel_workers_per_gather=0',
 ];
 
 export async function openPostgres<Client>(
