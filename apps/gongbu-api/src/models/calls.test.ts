@@ -296,9 +296,9 @@ describe('refusals', () => {
     [MESSAGES, { inference_geo: 'mars' }, 402, 'inference_geo'],
     [`${GEMINI}:generateContent`, { tools: { code_execution: {} } }, 402, 'codeExecution'],
     [`${GEMINI}:streamGenerateContent`, {}, 402, 'alt=sse'],
-    [`${GEMINI}:batchGenerateContent`, {}, 402, 'not_meterable'],
-    ['/openai/v1/images/generations', {}, 402, 'not_meterable'],
-    ['/anthropic/v1/messages/batches', {}, 402, 'not_meterable'],
+    [`${GEMINI}:batchGenerateContent`, {}, 404, 'route_not_found'],
+    ['/openai/v1/images/generations', {}, 404, 'route_not_found'],
+    ['/anthropic/v1/messages/batches', {}, 404, 'route_not_found'],
   ])('%s with %j', async (path, fields, status, cause) => {
     const { post, mark } = await newClient(shop);
     const answer = await post(path, { model, mark, ...fields });

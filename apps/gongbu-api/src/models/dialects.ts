@@ -6,45 +6,69 @@ export interface Dialect {
   keyHeader(key: string): Record<string, string>;
   /** Its SDK adds this to the base URL. */
   versionPath: string;
-  /** The only ones passed on, so that no credential, organization or project ever is. */
-  requestHeaders: readonly string[];
+  /** Other versions that the provider serves the same calls under. */
+  otherVersions: readonly string[];
+  /** The only ones passed on. None names an organization or a project, or asks for paid work. */
+  requestHeaders: RegExp;
   errorBody(refusal: ModelRefusal): object;
   /** The name of the event that carries an error body in a stream. */
   errorEvent?: string;
   describeModel(model: string): object;
-  listModels(models: string[]): object;
+  listModels(models: string[], query: URLSearchParams): object;
 }
 
 const ANTHROPIC_ERROR_TYPES: Partial<Record<number, string>> = {
   400: 'invalid_request_error',
   401: 'authentication_error',
   402: 'billing_error',
+  404: 'not_found_error',
   413: 'request_too_large',
 };
 
 const GOOGLE_STATUSES: Partial<Record<number, string>> = {
   401: 'UNAUTHENTICATED',
   402: 'FAILED_PRECONDITION',
+  404: 'NOT_FOUND',
   424: 'ABORTED',
   500: 'INTERNAL',
   503: 'UNAVAILABLE',
 };
 
+function usualHeadersAnd(...names: string[]): RegExp {
+  return new RegExp(`^(user-agent|x-client-request-id|${names.join('|')})$`);
+}
+
 const openai: Dialect = {
   keyHeader: (key) => ({ authorization: `Bearer ${key}` }),
   versionPath: '',
-  requestHeaders: ['user-agent', 'openai-beta', 'x-client-request-id'],
+  otherVersions: [],
+  requestHeaders: usualHeadersAnd(
+    'openai-beta',
+    'originator',
+    'version',
+    '(session|thread|conversation)[-_]id',
+    'x-session-(id|affinity)',
+    'x-codex-.+',
+    'x-openai-(internal-codex-responses-lite|subagent|memgen-request)',
+    'x-responsesapi-include-timing-metrics',
+  ),
   errorBody: ({ code, message, details }) => ({
     error: { message, type: code, param: null, code, ...details },
   }),
   describeModel: (id) => ({ id, object: 'model', created: 0, owned_by: 'system' }),
-  listModels: (models) => ({ object: 'list', data: models.map(openai.describeModel) }),
+  listModels: (models, query) => ({
+    object: 'list',
+    data: models.map(openai.describeModel),
+    // Codex fails on a list without this, and lays what it holds over the models that it knows.
+    models: query.has('client_version') ? [] : undefined,
+  }),
 };
 
 const anthropic: Dialect = {
   keyHeader: (key) => ({ 'x-api-key': key }),
   versionPath: '/v1',
-  requestHeaders: ['user-agent', 'anthropic-version', 'anthropic-beta'],
+  otherVersions: [],
+  requestHeaders: usualHeadersAnd('anthropic-(version|beta)', 'x-app', 'x-claude-code-.+'),
   errorBody: ({ code, message, details }) => ({
     type: 'error',
     error: {
@@ -67,7 +91,8 @@ const anthropic: Dialect = {
 const gemini: Dialect = {
   keyHeader: (key) => ({ 'x-goog-api-key': key }),
   versionPath: '/v1beta',
-  requestHeaders: ['user-agent', 'x-goog-api-client'],
+  otherVersions: ['v1', 'v1alpha'],
+  requestHeaders: usualHeadersAnd('x-goog-api-client'),
   errorBody: ({ code, message, details }) => ({
     error: {
       code: modelStatus[code],

@@ -6,7 +6,7 @@ import { generateContent } from './apis/generate-content';
 import { messages } from './apis/messages';
 import { responses } from './apis/responses';
 
-/** A route that Gongbu serves under a provider's name. Gemini's name their model in the path. */
+/** A route under a provider's name and version. Gemini's name their model in the path. */
 export type Endpoint = { method: string; path: RegExp } & (
   | { does: 'call'; api: ModelApi; query?: string }
   | { does: 'count'; api: ModelApi; field: string }
@@ -17,27 +17,36 @@ export type BodyEndpoint = Exclude<Endpoint, { does: 'list' }>;
 
 const method = 'POST';
 
+const MODEL_LIST: Endpoint = { method: 'GET', path: /^\/models(?:\/(.+))?$/, does: 'list' };
+
 function geminiPath(action: string): RegExp {
-  return new RegExp(`^/v1beta/models/([\\w.-]{1,128}):${action}$`);
+  return new RegExp(`^/models/([\\w.-]{1,128}):${action}$`);
 }
 
-export const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
+const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
   openai: [
-    { method, path: /^\/v1\/chat\/completions$/, does: 'call', api: chat },
-    { method, path: /^\/v1\/responses$/, does: 'call', api: responses },
-    { method, path: /^\/v1\/embeddings$/, does: 'call', api: embeddings },
-    { method: 'GET', path: /^\/v1\/models(?:\/(.+))?$/, does: 'list' },
-  ],
-  anthropic: [
-    { method, path: /^\/v1\/messages$/, does: 'call', api: messages },
+    { method, path: /^\/chat\/completions$/, does: 'call', api: chat },
+    { method, path: /^\/responses$/, does: 'call', api: responses },
     {
       method,
-      path: /^\/v1\/messages\/count_tokens$/,
+      path: /^\/responses\/input_tokens$/,
+      does: 'count',
+      api: responses,
+      field: 'input_tokens',
+    },
+    { method, path: /^\/embeddings$/, does: 'call', api: embeddings },
+    MODEL_LIST,
+  ],
+  anthropic: [
+    { method, path: /^\/messages$/, does: 'call', api: messages },
+    {
+      method,
+      path: /^\/messages\/count_tokens$/,
       does: 'count',
       api: messages,
       field: 'input_tokens',
     },
-    { method: 'GET', path: /^\/v1\/models(?:\/(.+))?$/, does: 'list' },
+    MODEL_LIST,
   ],
   gemini: [
     { method, path: geminiPath('generateContent'), does: 'call', api: generateContent },
@@ -55,6 +64,14 @@ export const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
       api: generateContent,
       field: 'totalTokens',
     },
-    { method: 'GET', path: /^\/v1beta\/models(?:\/(.+))?$/, does: 'list' },
+    MODEL_LIST,
   ],
 };
+
+export function findEndpoint(
+  dialect: ModelDialect,
+  method: string | undefined,
+  path: string,
+): Endpoint | undefined {
+  return ENDPOINTS[dialect].find((each) => each.method === method && each.path.test(path));
+}

@@ -9,14 +9,14 @@ import type { Visit } from './visit';
 /** Answers from the price book, since a model with no price cannot be called. */
 export async function listModels(
   { prices, upstreams }: Meter,
-  { provider, dialect, response }: Visit,
+  { provider, dialect, query, response }: Visit,
   named: string | undefined,
 ): Promise<ModelRefusal | undefined> {
   const isAdded = !((await upstreams.find(provider)) instanceof Refusal);
   const now = new Date();
   if (named === undefined) {
     const models = new Set([...(isAdded ? prices.models(provider, now) : []), SANDBOX_MODEL]);
-    sendJson(response, 200, dialect.listModels([...models]));
+    sendJson(response, 200, dialect.listModels([...models], query));
     return undefined;
   }
 

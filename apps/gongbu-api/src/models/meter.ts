@@ -11,6 +11,7 @@ import type { Upstreams } from './upstream/upstreams';
 export interface Meter {
   config: Config;
   logger: Logger;
+  publicUrl(): string;
   prices: PriceBook;
   executor: Executor;
   upstreams: Upstreams;

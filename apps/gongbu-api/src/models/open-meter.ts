@@ -13,10 +13,12 @@ const WIND_UP_MS = 5000;
 const PRUNE_PAUSE_MS = 600_000;
 
 /** Starts recovering the calls that an earlier run left unfinished. */
-export function openMeter({ config, database, desk, logger, prices, vault }: Gongbu): Meter {
+export function openMeter(gongbu: Gongbu): Meter {
+  const { config, database, desk, logger, prices, publicUrl, vault } = gongbu;
   return {
     config,
     logger,
+    publicUrl,
     prices,
     executor: new Executor({
       database,

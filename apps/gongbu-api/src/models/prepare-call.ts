@@ -51,7 +51,7 @@ export async function prepareCall(
     model,
     demand,
     isStream: query !== undefined || body['stream'] === true,
-    path: visit.path.slice(visit.path.indexOf('/', 1)) + (sentQuery ? `?${sentQuery}` : ''),
+    path: visit.path + (sentQuery ? `?${sentQuery}` : ''),
     body: bytes,
     bodyBytes: bytes.length,
   };

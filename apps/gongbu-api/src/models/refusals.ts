@@ -13,6 +13,7 @@ export const modelStatus = {
   provider_not_added: 402,
   spending_frozen: 402,
   outcome_unknown: 424,
+  websocket_not_served: 426,
   hubu_unavailable: 503,
   provider_unreachable: 503,
 } as const;

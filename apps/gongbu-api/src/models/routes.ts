@@ -1,27 +1,25 @@
 import type { IncomingMessage } from 'node:http';
 import { Refusal } from '@hubu/contracts';
-import { RESERVED_PROVIDER_NAMES } from '@hubu/contracts/gongbu';
+import { modelBasePath } from '@hubu/contracts/gongbu';
 import { HubuUnavailableError } from '@hubu/executor';
 import { refusalForError, type RenderRefusal } from '@hubu/service';
 import type { Router } from 'express';
 import { identify, NO_KEY, unavailable } from './admission/ask-hubu';
 import { countTokens } from './count-tokens';
 import { dialectOf, DIALECTS } from './dialects';
-import { ENDPOINTS } from './endpoints';
+import { findEndpoint } from './endpoints';
 import { listModels } from './list-models';
 import type { Meter } from './meter';
 import { meterCall } from './meter-call';
+import { modelRouteOf } from './model-route';
 import { prepareCall } from './prepare-call';
 import { modelStatus, refuse, type ModelRefusal } from './refusals';
-import { Visit, type ModelRoute } from './visit';
+import { Visit } from './visit';
 
-/** Everything under a built-in provider's name, and the `/v1` of any other. */
-const PROVIDER_URL =
-  /^\/(openai|anthropic|gemini|[a-z][a-z0-9-]{0,31}(?=\/v1\/))(\/[^?]*)(?:\?(.*))?$/;
-
-const UNMETERED = refuse(
-  'not_meterable',
-  'this route is not one that Gongbu can meter; check the base URL, or use one that it serves',
+/** Codex goes on over HTTP at once after this status, and tries five more times after any other. */
+const NO_WEBSOCKET = refuse(
+  'websocket_not_served',
+  'Gongbu meters no calls over a WebSocket; send them over HTTP',
 );
 
 /** Goes first in the router, since these are by far its busiest routes. */
@@ -32,12 +30,6 @@ export function mountModelRoutes(router: Router, meter: Meter): void {
     if (route) void answer(meter, new Visit(request, response, route, consoleUrl));
     else next();
   });
-}
-
-export function modelRouteOf({ url = '' }: IncomingMessage): ModelRoute | undefined {
-  const [, provider, path = '', query] = PROVIDER_URL.exec(url) ?? [];
-  if (!provider || RESERVED_PROVIDER_NAMES.includes(provider)) return undefined;
-  return { provider, path, query };
 }
 
 /** For a request that the server refuses before it reaches these routes. */
@@ -65,10 +57,8 @@ async function answer(meter: Meter, visit: Visit): Promise<void> {
 }
 
 async function serve(meter: Meter, visit: Visit): Promise<ModelRefusal | undefined> {
-  const endpoint = ENDPOINTS[dialectOf(visit.provider)].find(
-    ({ method, path }) => method === visit.request.method && path.test(visit.path),
-  );
-  if (!endpoint) return UNMETERED;
+  const endpoint = findEndpoint(dialectOf(visit.provider), visit.request.method, visit.path);
+  if (!endpoint) return answerOtherRoute(meter, visit);
   const { agentKey } = visit;
   if (!agentKey) return NO_KEY;
   if (endpoint.does === 'list') {
@@ -89,6 +79,18 @@ async function serve(meter: Meter, visit: Visit): Promise<ModelRefusal | undefin
   return endpoint.does === 'count'
     ? countTokens(meter, call, endpoint.field)
     : meterCall(meter, call);
+}
+
+function answerOtherRoute({ publicUrl }: Meter, visit: Visit): ModelRefusal | undefined {
+  const { request, provider, path } = visit;
+  if (request.headers.upgrade?.toLowerCase() === 'websocket') return NO_WEBSOCKET;
+  // Claude Code tries its base URL like this when it starts.
+  if (request.method === 'HEAD' && path === '') return void visit.reply(200, {}, '');
+  return refuse(
+    'route_not_found',
+    `Gongbu has no such route. The base URL for ${provider} is ` +
+      `${publicUrl()}${modelBasePath(provider)}, and only routes that can be metered are under it`,
+  );
 }
 
 /** Which providers are added, and which models priced, is told only to an agent. */

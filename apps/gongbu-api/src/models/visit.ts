@@ -3,20 +3,15 @@ import { AUTHORIZATION_HEADER } from '@hubu/contracts/gongbu';
 import { formatEvent } from '@hubu/model-answers';
 import { bearerToken, requestIdOf, sendJson } from '@hubu/service';
 import { dialectOf, DIALECTS, type Dialect } from './dialects';
+import type { ModelRoute } from './model-route';
 import { modelStatus, refuse, type ModelRefusal } from './refusals';
 
 const AGENT_KEY = /^[!-~]{1,512}$/;
 
-export interface ModelRoute {
-  provider: string;
-  /** What follows the provider's name. */
-  path: string;
-  query: string | undefined;
-}
-
 /** One client's request to a provider's routes, and the way back to that client. */
 export class Visit {
   readonly provider: string;
+  readonly version: string | undefined;
   readonly path: string;
   readonly dialect: Dialect;
   readonly arrivedAt = Date.now();
@@ -25,10 +20,11 @@ export class Visit {
   constructor(
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
-    { provider, path, query }: ModelRoute,
+    { provider, version, path, query }: ModelRoute,
     private readonly consoleUrl: string,
   ) {
     this.provider = provider;
+    this.version = version;
     this.path = path;
     this.dialect = DIALECTS[dialectOf(provider)];
     this.query = new URLSearchParams(query);

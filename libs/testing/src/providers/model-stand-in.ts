@@ -30,6 +30,8 @@ export interface ModelBehaviour {
   errorAfter?: number;
   /** Bills, and leaves the usage out of an answer that is not a stream. */
   hidesUsage?: boolean;
+  /** Added to those of its answer. */
+  headers?: Record<string, string>;
 }
 
 export interface ModelRequest extends SeenRequest {
@@ -64,7 +66,7 @@ const BILLED_PATHS: [RegExp, ModelApiName][] = [
   [/^\/v1\/responses$/, 'responses'],
   [/^\/v1\/embeddings$/, 'embeddings'],
   [/^\/v1\/messages$/, 'messages'],
-  [/^\/v1beta\/models\/(.+):(?:generateContent|streamGenerateContent)$/, 'generateContent'],
+  [/^\/v1\w*\/models\/(.+):(?:generateContent|streamGenerateContent)$/, 'generateContent'],
 ];
 const COUNT_PATH = /\/(input_tokens|count_tokens)$|:countTokens$/;
 
@@ -108,6 +110,7 @@ export async function startModelStandIn(): Promise<ModelStandIn> {
 
     if (behaviour.stall) await behaviour.stall();
     response.setHeader('x-request-id', answer.id).setHeader('openai-organization', 'org-operator');
+    response.setHeaders(new Map(Object.entries(behaviour.headers ?? {})));
     if (behaviour.fail === 'reset') return void response.socket?.resetAndDestroy();
     if (behaviour.fail) return void response.writeHead(behaviour.fail).end('<h1>Sorry</h1>');
     if (body.stream || url.endsWith('?alt=sse')) return stream(response, api, answer, behaviour);

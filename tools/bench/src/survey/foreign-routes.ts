@@ -18,6 +18,7 @@ const TABLE: Table = {
     { model, messages, stream: true },
   ],
   'gongbu /openai/v1/responses': { model, input: a.text },
+  'gongbu /openai/v1/responses/input_tokens': { model, input: a.text },
   'gongbu /openai/v1/embeddings': { model, input: a.text },
   'gongbu /openai/v1/models': {},
   'gongbu /anthropic/v1/messages': { model, messages, max_tokens: 100 },

@@ -72,6 +72,7 @@ function modelExamples(): Example[] {
     ['POST /openai/v1/chat/completions', chat, named],
     ['POST /openai/v1/chat/completions', { ...chat, stream: true }, named],
     ['POST /openai/v1/responses', responses, named],
+    ['POST /openai/v1/responses/input_tokens', responses, named],
     ['POST /openai/v1/embeddings', { model: MODEL, input: ['Hello'] }, named],
     ['POST /anthropic/v1/messages', claude, named],
     ['POST /anthropic/v1/messages/count_tokens', claude, named],

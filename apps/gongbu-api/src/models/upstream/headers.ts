@@ -1,18 +1,48 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Call } from '../call';
+import type { Visit } from '../visit';
 import type { Upstream } from './upstreams';
 
-/** All else stays behind: cookies, and the names of the operator's organization and project. */
-const PASSED_ON =
-  /^(content-type|(x-)?request-id|retry-after(-ms)?|x-should-retry|openai-(model|processing-ms|version)|(x|anthropic)-ratelimit-.+)$/;
+/**
+ * All else stays behind: cookies, the operator's organization, project and credit, and the tag of
+ * the provider's model list, which would have Codex fetch ours after every call.
+ */
+const PASSED_ON = new RegExp(
+  `^(${[
+    'content-type',
+    '(x-|x-oai-)?request-id',
+    'retry-after(-ms)?',
+    'x-should-retry',
+    'openai-(model|processing-ms|version)',
+    '(x|anthropic)-ratelimit-.+',
+    'x-codex-(turn-state|safety-buffering-.+)',
+    'x-reasoning-included',
+  ].join('|')})$`,
+);
 
-export function headersToSend({ visit, upstream }: Call): Record<string, string> {
-  const { dialect, request } = visit;
-  const headers = upstream.key ? dialect.keyHeader(upstream.key) : {};
-  headers['content-type'] = 'application/json';
-  for (const name of dialect.requestHeaders) {
+/** A client's own family of headers is open, so a later one might carry any of these. */
+const IDENTIFYING = /-(account|auth\w*|credentials?|key|org\w*|project|secret|token|workspace)\b/;
+
+const ROUTING_HINT = 'x-codex-routing-hint';
+
+/** The operator's key, and those of the client's headers that the provider may see. */
+export function headersFor({ dialect, request }: Visit, { key }: Upstream): Record<string, string> {
+  const headers = key ? dialect.keyHeader(key) : {};
+  for (const name in request.headers) {
     const value = request.headers[name];
-    if (typeof value === 'string') headers[name] = value;
+    const isPassed = dialect.requestHeaders.test(name) && !IDENTIFYING.test(name);
+    if (isPassed && name !== ROUTING_HINT && typeof value === 'string') headers[name] = value;
+  }
+  return headers;
+}
+
+export function headersToSend({ visit, upstream, model, demand }: Call): Record<string, string> {
+  const headers = headersFor(visit, upstream);
+  headers['content-type'] = 'application/json';
+  // It names a model and a tier, which must be the ones that were priced.
+  const hint = visit.request.headers[ROUTING_HINT];
+  if (hint === `model=${model}` || hint === `model=${model};tier=${demand.tier}`) {
+    headers[ROUTING_HINT] = hint;
   }
   return headers;
 }

@@ -36,7 +36,7 @@ export class Transport {
     this.billed.dispatch(
       {
         origin: upstream.origin,
-        path: upstream.basePath + call.path,
+        path: basePathOf(call) + call.path,
         method: 'POST',
         headers,
         // undici takes any iterable as a body, though its types leave that out.
@@ -48,11 +48,10 @@ export class Transport {
 
   /** Makes a request that is never billed. Gives nothing if no whole answer came in time. */
   async ask(call: Call, path: string, body: Buffer | string): Promise<FreeAnswer | undefined> {
-    const { origin, basePath } = call.upstream;
     try {
       const answer = await this.free.request({
-        origin,
-        path: basePath + path,
+        origin: call.upstream.origin,
+        path: basePathOf(call) + path,
         method: 'POST',
         headers: headersToSend(call),
         body,
@@ -68,6 +67,11 @@ export class Transport {
   async cut(): Promise<void> {
     await Promise.all([this.billed.destroy(), this.free.destroy()]);
   }
+}
+
+function basePathOf({ upstream: { basePath }, visit: { dialect, version = '' } }: Call): string {
+  if (!dialect.otherVersions.includes(version)) return basePath;
+  return `${basePath.slice(0, -dialect.versionPath.length)}/${version}`;
 }
 
 function* giveUp(buffers: Buffer[]): Generator<Buffer> {
