@@ -2,6 +2,7 @@ import type { Executor } from '@hubu/executor';
 import type { Logger } from '@hubu/service';
 import type { Config } from '../config';
 import type { PriceBook } from '../prices/price-book';
+import type { ProvisionalCalls } from '../prices/provisional-calls';
 import type { InFlight } from './admission/in-flight';
 import type { StoredObjects } from './admission/stored-objects';
 import type { Transport } from './upstream/transport';
@@ -13,6 +14,7 @@ export interface Meter {
   logger: Logger;
   publicUrl(): string;
   prices: PriceBook;
+  provisionalCalls: ProvisionalCalls;
   executor: Executor;
   upstreams: Upstreams;
   transport: Transport;

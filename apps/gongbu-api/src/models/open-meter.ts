@@ -2,6 +2,7 @@ import { Executor, STOP_GRACE_MS } from '@hubu/executor';
 import { repeat } from '@hubu/service';
 import { tables } from '../generated';
 import type { Gongbu } from '../gongbu';
+import { ProvisionalCalls } from '../prices/provisional-calls';
 import { InFlight } from './admission/in-flight';
 import { StoredObjects } from './admission/stored-objects';
 import type { Meter } from './meter';
@@ -20,6 +21,7 @@ export function openMeter(gongbu: Gongbu): Meter {
     logger,
     publicUrl,
     prices,
+    provisionalCalls: new ProvisionalCalls(database),
     executor: new Executor({
       database,
       table: tables.modelCall,

@@ -1,7 +1,14 @@
 import type { ReceiptInput } from '@hubu/contracts/hubu';
 import { toWireCost, UNIT_SCALE } from '@hubu/money';
 import { RATE_SCALE } from '../prices/price-book';
-import { costOf, isSound, tariffOf, tokenCountsOf, type Usage } from '../prices/usage';
+import {
+  costOf,
+  isProvisional,
+  isSound,
+  tariffOf,
+  tokenCountsOf,
+  type Usage,
+} from '../prices/usage';
 import type { Reading } from './apis/api';
 import type { Call } from './call';
 
@@ -27,9 +34,8 @@ export function isProviderId(id: unknown): id is string {
 export function receiptFor(call: Call, hold: Hold, reading: Reading): ReceiptInput | undefined {
   const { usage } = reading;
   const { price, tier } = call.demand;
-  const tariff = usage && isSound(usage) ? tariffOf(price, usage.tier ?? tier) : undefined;
-  if (!usage || !tariff) return undefined;
-  const cost = costOf(usage, tariff, price);
+  if (!usage || !isSound(usage) || isProvisional(price, usage.tier ?? tier)) return undefined;
+  const cost = costOf(usage, tariffOf(price, usage.tier ?? tier), price);
   return receipt(call, idOf(hold, reading), usage, cost, 'catalog_usage');
 }
 

@@ -5,6 +5,7 @@ import type { ListPrices } from './list-prices';
 import type { Listing, ListPrice } from './listing';
 import { outputLimits } from './output-limits';
 import type { ModelPrice, PriceBook } from './price-book';
+import { provisionalPrice } from './provisional-price';
 import { FEE_FACTOR, ownTariff } from './rates';
 import { ratesView } from './views';
 
@@ -30,10 +31,11 @@ interface Resolved {
   listing: Listing | undefined;
   own: OwnPrice | undefined;
   prices: Map<ListPrice | undefined, ModelPrice | undefined>;
+  provisional?: ModelPrice;
 }
 
 /** The price book as it stands between two changes. */
-export class Edition implements PriceBook {
+export class Edition implements Omit<PriceBook, 'learn'> {
   private readonly resolved = new LRUCache<string, Resolved>({ max: 5000 });
 
   constructor(
@@ -48,6 +50,14 @@ export class Edition implements PriceBook {
       resolved.prices.set(listed, this.combine(provider, model.toLowerCase(), resolved, at));
     }
     return resolved.prices.get(listed);
+  }
+
+  priceForCall(provider: string, model: string, at: Date): ModelPrice | undefined {
+    const price = this.find(provider, model, at);
+    const resolved = this.resolve(provider, model);
+    // A listed model with no price is billed for something that is not metered.
+    if (price || resolved.listing) return price;
+    return (resolved.provisional ??= provisionalPrice(this, provider, model.toLowerCase(), at));
   }
 
   models(provider: string, at: Date): string[] {
@@ -71,7 +81,8 @@ export class Edition implements PriceBook {
       aliases: name === listing?.source.id ? [...listing.aliases] : [],
       set_by: own ? 'operator' : 'book',
       ...ratesView(price),
-      default_output_tokens: price.defaultOutputTokens,
+      default_output_tokens: price.defaultOutputTokens ?? null,
+      max_output_tokens: price.maxOutputTokens ?? null,
     };
   }
 
@@ -121,6 +132,8 @@ export class Edition implements PriceBook {
       ...price,
       ...outputLimits({ model, askedAs }, own?.maxOutputTokens),
       contextTokens: own?.contextTokens ?? listing?.source.context_window ?? undefined,
+      thinks: true,
+      isProvisional: false,
       snapshot: {
         book_version: this.list.version,
         set_by: own ? 'operator' : 'book',

@@ -72,6 +72,11 @@ export class ListPrices {
     return this.indexOf(provider)?.listings ?? [];
   }
 
+  /** The models that the provider is known to offer still. */
+  current(provider: string): readonly Listing[] {
+    return this.listings(provider);
+  }
+
   /** The search fee that most of a provider's models have, if any has one. */
   usualSearchFee(provider: string, at: Date): bigint | undefined {
     const counts = new Map<bigint, number>();

@@ -23,6 +23,8 @@ const SNAPSHOTS = new Map([
 /** The one kind of pattern that counts: a whole name, then a date. It is read, never run. */
 const DATED_PATTERN = /^\^((?:[\w-]|\\\.)+)-(\\d\{8\}|\\d\{4\}-\\d\{2\}-\\d\{2\})\$$/;
 
+const VERSION_ORDER = new Intl.Collator('en', { numeric: true });
+
 /** The other names of a model, in lower case. One may end in `-YYYYMMDD` or `-YYYY-MM-DD`. */
 export function aliasesOf({ id, match }: SourceModel): string[] {
   const names = new Set([...namesIn(match), ...(SNAPSHOTS.get(id) ?? [])]);
@@ -33,6 +35,24 @@ export function aliasesOf({ id, match }: SourceModel): string[] {
 /** A dated name in the form that `aliasesOf` gives its pattern. */
 export function withDateMasked(name: string): string {
   return name.replace(/-\d{8}$/, '-YYYYMMDD').replace(/-\d{4}-\d\d-\d\d$/, '-YYYY-MM-DD');
+}
+
+export function withoutDate(name: string): string {
+  return name.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, '');
+}
+
+/** The first number that stands alone, with its parts: `5-6` or `6.3`, but not `70b` or `0301`. */
+const VERSION = /(?<![\d.])\d{1,2}(?:[.-]\d{1,2})*(?![\da-z])/;
+
+/** Of `models`, the one with the highest version among those that differ from `name` in no more. */
+export function newestSibling(name: string, models: readonly string[]): string | undefined {
+  const familyOf = (model: string): string =>
+    withoutDate(model.toLowerCase()).replace(VERSION, '#');
+  const versionOf = (model: string): string => VERSION.exec(model)?.[0].replaceAll('-', '.') ?? '';
+  const family = familyOf(name);
+  return models
+    .filter((model) => familyOf(model) === family)
+    .sort((left, right) => VERSION_ORDER.compare(versionOf(right), versionOf(left)))[0];
 }
 
 function namesIn({ equals, regex, or }: SourceMatch): string[] {

@@ -1,9 +1,5 @@
 import type { ModelPrice } from './price-book';
 
-/** A higher cap would mostly make holds larger. */
-const MOST_BY_DEFAULT = 32_000;
-const UNKNOWN_MODEL_DEFAULT = 8192;
-
 /**
  * The most that a model writes in one call, by the book's name for it. genai-prices has none, so
  * these follow the model profiles of LangChain's provider packages, where those list the model.
@@ -35,9 +31,6 @@ const LIMITS = new Map(
   MODELS_BY_LIMIT.flatMap(([limit, models]) => models.split(' ').map((model) => [model, limit])),
 );
 
-/** Their exact limits are not listed, but are above the most that is written by default. */
-const LONG_WRITERS = /^(gpt-[5-9]|gemini-[3-9]|claude-(3-7|[a-z]+-[4-9]))/;
-
 /** OpenAI prices these as the model that they come from, but they write less. */
 const CHAT_VARIANT = /^gpt-.*-chat(-latest)?$/;
 const CHAT_VARIANT_LIMIT = 16_384;
@@ -47,9 +40,8 @@ export function outputLimits(
   operatorsLimit: number | undefined,
 ): Pick<ModelPrice, 'defaultOutputTokens' | 'maxOutputTokens'> {
   const limit = CHAT_VARIANT.test(askedAs) ? CHAT_VARIANT_LIMIT : LIMITS.get(model);
-  const usual = limit ?? (LONG_WRITERS.test(model) ? MOST_BY_DEFAULT : UNKNOWN_MODEL_DEFAULT);
   return {
-    defaultOutputTokens: operatorsLimit ?? Math.min(usual, MOST_BY_DEFAULT),
+    defaultOutputTokens: operatorsLimit,
     // A lower default does not stop a request from asking for all that the model can write.
     maxOutputTokens: limit && Math.max(limit, operatorsLimit ?? 0),
   };

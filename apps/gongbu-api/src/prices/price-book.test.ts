@@ -72,18 +72,21 @@ it('follows a dated price to the millisecond, with one object for each', () => {
   expect(at('2025-06-10T00:00:00Z')).toBe(at('2025-07-01T00:00:00Z'));
 });
 
-it('caps output at the limit of the model, and at 32,000 unless the operator says more', () => {
-  const capOf = (edition: Edition, model: string) =>
-    edition.find('openai', model, NOW)?.defaultOutputTokens;
-  const caps = ['gpt-4o', 'gpt-5', 'gpt-5-chat-latest'].map((model) => capOf(book, model));
-  expect(caps).toEqual([16_384, 32_000, 16_384]);
-  const raised = editionWith({
+it("knows a model's output limit, and has a cap only where the operator set one", () => {
+  expect(book.find('openai', 'gpt-4o', NOW)).toMatchObject({
+    maxOutputTokens: 16_384,
+    defaultOutputTokens: undefined,
+  });
+  const capped = editionWith({
     provider: 'openai',
     model: 'gpt-5',
     rates: {},
     maxOutputTokens: 9e4,
   });
-  expect(capOf(raised, 'gpt-5-2025-08-07')).toBe(90_000);
+  expect(capped.find('openai', 'gpt-5-2025-08-07', NOW)).toMatchObject({
+    maxOutputTokens: 128_000,
+    defaultOutputTokens: 90_000,
+  });
 });
 
 it("keeps a model's name and fees under the operator's price for an alias", () => {

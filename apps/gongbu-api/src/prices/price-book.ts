@@ -36,6 +36,8 @@ interface ContextTier {
 /** In ascending order. The first also prices a call with no input, and starts at 0. */
 export type Tariff = readonly [ContextTier, ...ContextTier[]];
 
+export type TokenKind = keyof TokenRates;
+
 export type FeeName = 'webSearch' | 'fileSearch';
 
 export interface ModelPrice {
@@ -44,16 +46,20 @@ export interface ModelPrice {
   standard: Tariff;
   /**
    * The other ways to be served that have a price, by the provider's word for them: `flex`,
-   * `priority`, `fast`, or `geo:us` for Anthropic's `inference_geo`. Any other is refused.
+   * `priority`, `fast`, or `geo:us` for Anthropic's `inference_geo`. `tariffOf` prices any other.
    */
   serviceTiers: ReadonlyMap<string, Tariff>;
   /** For each use. A tool whose fee is left out is refused. */
   fees: Partial<Record<FeeName, bigint>>;
-  /** The cap written into a request that has none: the model's limit, at most 32,000 unless set. */
-  defaultOutputTokens: number;
+  /** The cap for a request that has none, if the operator set one. */
+  defaultOutputTokens: number | undefined;
   /** The most that the model can write in one call, if that is known. */
   maxOutputTokens: number | undefined;
   contextTokens: number | undefined;
+  /** False only if the model is known not to reason. */
+  thinks: boolean;
+  /** The model has no price of its own yet, and this one errs high. */
+  isProvisional: boolean;
   /** Goes on each receipt. Small, names its version, and is equal for all calls at these prices. */
   snapshot: Record<string, unknown>;
 }
@@ -62,6 +68,13 @@ export interface ModelPrice {
 export interface PriceBook {
   /** `provider` is its name in Gongbu; `model` an exact name or a known alias. */
   find(provider: string, model: string, at: Date): ModelPrice | undefined;
+  /** The model's price, or else a provisional one if the book knows its provider. */
+  priceForCall(provider: string, model: string, at: Date): ModelPrice | undefined;
+  /**
+   * Looks for newer data, since a call needs a provisional price. It waits only briefly, and never
+   * fails. It may start a download, so the caller must be known first.
+   */
+  learn(provider: string, model: string): Promise<void>;
   /** The models that have a price, without their aliases. */
   models(provider: string, at: Date): string[];
 }

@@ -46,6 +46,14 @@ export class StoredPriceBook implements PriceBook {
     return this.edition.find(provider, model, at);
   }
 
+  priceForCall(provider: string, model: string, at: Date): ModelPrice | undefined {
+    return this.edition.priceForCall(provider, model, at);
+  }
+
+  learn(): Promise<void> {
+    return this.refresh();
+  }
+
   models(provider: string, at: Date): string[] {
     return this.edition.models(provider, at);
   }

@@ -1,7 +1,8 @@
 import type { TokenCounts } from '@hubu/contracts/hubu';
-import type { ModelPrice, Tariff, TokenRates } from './price-book';
+import type { ModelPrice, Tariff, TokenKind, TokenRates } from './price-book';
+import { multiplied, ratesAt } from './tariffs';
 
-export type TokenKind = keyof TokenRates;
+export type { TokenKind };
 
 /** What a call used, in no provider's terms. */
 export interface Usage {
@@ -35,8 +36,28 @@ function rateOf(rates: TokenRates, kind: TokenKind): bigint {
   return rates[kind] ?? rateOf(rates, FALLBACKS[kind]);
 }
 
-export function tariffOf(price: ModelPrice, tier: string): Tariff | undefined {
-  return tier === STANDARD_TIER ? price.standard : price.serviceTiers.get(tier);
+/**
+ * How many times the standard rates a tier with no price is taken to cost. The most seen so far is
+ * 1.1 for a region, 2.5 for priority, and 6 for Anthropic's first fast mode.
+ */
+const PROVISIONAL_MULTIPLES: [tier: RegExp, multiple: bigint][] = [
+  [/^flex$/, 1n],
+  [/^geo:[^+]*$/, 2n],
+  [/^priority$/, 3n],
+  [/^fast$/, 6n],
+];
+const UNKNOWN_TIER_MULTIPLE = 10n;
+
+/** A tier with no price of its own gets a provisional one. */
+export function tariffOf(price: ModelPrice, tier: string): Tariff {
+  const priced = tier === STANDARD_TIER ? price.standard : price.serviceTiers.get(tier);
+  if (priced) return priced;
+  const multiple = PROVISIONAL_MULTIPLES.find(([pattern]) => pattern.test(tier))?.[1];
+  return multiplied(price.standard, multiple ?? UNKNOWN_TIER_MULTIPLE);
+}
+
+export function isProvisional(price: ModelPrice, tier: string): boolean {
+  return price.isProvisional || (tier !== STANDARD_TIER && !price.serviceTiers.has(tier));
 }
 
 /** Whether every count is one that could be billed. A provider's word is not taken for it. */
@@ -64,7 +85,7 @@ export function tokenCountsOf({ tokens, reasoningTokens }: Usage): TokenCounts {
 /** The exact cost, at the scale of the rates. Cached input counts towards a context tier. */
 export function costOf(usage: Usage, tariff: Tariff, { fees }: ModelPrice): bigint {
   const { input_tokens } = tokenCountsOf(usage);
-  const { rates } = tariff.findLast(({ aboveTokens }) => input_tokens > aboveTokens) ?? tariff[0];
+  const rates = ratesAt(tariff, input_tokens);
   let cost = BigInt(usage.searches) * (fees.webSearch ?? 0n);
   for (const [kind, count] of Object.entries(usage.tokens)) {
     if (count > 0) cost += BigInt(count) * rateOf(rates, kind as TokenKind);

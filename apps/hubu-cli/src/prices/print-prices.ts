@@ -36,7 +36,10 @@ export function printPrice({ out }: Cli, price: ModelPriceView): void {
     Aliases: price.aliases.join(', ') || null,
     'Set by': price.set_by,
     'USD for 1,000 uses': fees.join(', ') || null,
-    'Output cap': `${price.default_output_tokens} tokens, if a call gives none`,
+    'Output limit': price.max_output_tokens ? `${price.max_output_tokens} tokens` : null,
+    'Output cap': price.default_output_tokens
+      ? `${price.default_output_tokens} tokens, if a call gives none`
+      : null,
   });
   out.table(
     Object.entries(price.tariffs).flatMap(([name, tiers]) => tiers.map((tier) => ({ name, tier }))),

@@ -59,7 +59,11 @@ const modelPrice = z
       .record(z.string(), z.array(contextTier))
       .describe('standard, and each service tier.'),
     usd_per_thousand_uses: z.record(z.string(), z.string()),
-    default_output_tokens: z.int().describe('The cap written into a request that has none.'),
+    default_output_tokens: z
+      .int()
+      .nullable()
+      .describe("The operator's cap for a request that has none."),
+    max_output_tokens: z.int().nullable().describe("The model's own limit, if it is known."),
   })
   .meta({ title: 'ModelPrice' });
 export type ModelPriceView = z.output<typeof modelPrice>;

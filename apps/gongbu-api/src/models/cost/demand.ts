@@ -1,6 +1,6 @@
 import { isGiven } from '@hubu/contracts';
 import type { ModelPrice } from '../../prices/price-book';
-import { STANDARD_TIER, tariffOf } from '../../prices/usage';
+import { isProvisional, STANDARD_TIER } from '../../prices/usage';
 import { refuse, type ModelRefusal } from '../refusals';
 
 export const MAX_SEARCHES = 5;
@@ -82,11 +82,15 @@ export class Demand {
   cap(field: string, value: unknown): number {
     const { defaultOutputTokens, maxOutputTokens, contextTokens } = this.price;
     const asked = this.count(field, value);
-    return asked ? Math.min(asked, maxOutputTokens ?? contextTokens ?? asked) : defaultOutputTokens;
+    if (!asked) return defaultOutputTokens ?? Math.min(maxOutputTokens ?? 32_000, 32_000);
+    return Math.min(asked, maxOutputTokens ?? contextTokens ?? asked);
   }
 
   serveAs(field: string, tier: string): void {
-    if (tariffOf(this.price, tier) && (this.tier === STANDARD_TIER || tier === STANDARD_TIER)) {
+    if (
+      !isProvisional(this.price, tier) &&
+      (this.tier === STANDARD_TIER || tier === STANDARD_TIER)
+    ) {
       if (tier !== STANDARD_TIER) this.tier = tier;
     } else {
       this.unpriced(field, quoted(tier), '--service-tier');

@@ -1,0 +1,93 @@
+import { modelName } from '@hubu/contracts/gongbu';
+import type { ListPrices } from './list-prices';
+import type { ListPrice } from './listing';
+import { newestSibling, withoutDate } from './names';
+import type { FeeName, ModelPrice, PriceBook, TokenRates } from './price-book';
+import { multiplied, ratesAt, statedIn, tariffLike } from './tariffs';
+import { dearest } from './usage';
+import { ratesView } from './views';
+
+const SIBLING_MULTIPLE = 2n;
+
+type Book = Pick<PriceBook, 'find' | 'models'> & { list: ListPrices };
+
+/**
+ * A cautious price for a model that the book lacks: twice its newest sibling's, or else the dearest
+ * of its provider's. There is none at a provider that the book lacks too. `name` is in lower case.
+ */
+export function provisionalPrice(
+  book: Book,
+  provider: string,
+  name: string,
+  at: Date,
+): ModelPrice | undefined {
+  if (!modelName.safeParse(name).success) return undefined;
+  const highest = dearestPrice(book.list, provider, name, at);
+  if (!highest) return undefined;
+
+  const undated = book.find(provider, withoutDate(name), at);
+  const sibling =
+    undated ?? book.find(provider, newestSibling(name, book.models(provider, at)) ?? name, at);
+  // Twice nothing would be no caution.
+  const basis = sibling?.standard[0].rates.input ? sibling : undefined;
+  const price = basis ? doubled(basis) : highest;
+  // A new snapshot of a known model must not slip past a policy that names the model.
+  const model = undated?.model ?? name;
+  return {
+    model,
+    ...price,
+    defaultOutputTokens: undefined,
+    maxOutputTokens: sibling?.maxOutputTokens,
+    contextTokens: undated?.contextTokens,
+    thinks: undated?.thinks ?? true,
+    isProvisional: true,
+    snapshot: {
+      book_version: book.list.version,
+      set_by: 'provisional',
+      basis: basis ? `twice ${basis.model}` : `the dearest of ${provider}`,
+      provider,
+      model,
+      ...ratesView(price),
+    },
+  };
+}
+
+function doubled({ standard, serviceTiers, fees }: ListPrice): ListPrice {
+  const tiers = [...serviceTiers].map(
+    ([tier, tariff]) => [tier, multiplied(tariff, SIBLING_MULTIPLE)] as const,
+  );
+  return { standard: multiplied(standard, SIBLING_MULTIPLE), serviceTiers: new Map(tiers), fees };
+}
+
+/** Each rate and fee is the highest that any current model has, at that length of input. */
+function dearestPrice(
+  list: ListPrices,
+  provider: string,
+  name: string,
+  at: Date,
+): ListPrice | undefined {
+  // An image's tokens cost several times what text does, which would swell every other hold.
+  const draws = (model: string): boolean => model.includes('image');
+  const prices = [
+    ...list.current(provider).filter(({ source }) => !draws(source.id)),
+    ...list.listings(provider).filter(({ source }) => draws(name) && draws(source.id)),
+  ].flatMap((listing) => listing.priceAt(at) ?? []);
+  if (prices.length === 0) return undefined;
+
+  const tariffs = prices.map(({ standard }) => standard);
+  const standard = tariffLike(tariffs, (inputTokens) => {
+    const all = tariffs.map((tariff) => ratesAt(tariff, inputTokens));
+    const rates: TokenRates = { input: 0n, output: 0n };
+    for (const kind of new Set(all.flatMap(statedIn).map(([stated]) => stated))) {
+      rates[kind] = dearest(all, [kind]);
+    }
+    return rates;
+  });
+  const fees: ListPrice['fees'] = {};
+  for (const price of prices) {
+    for (const [tool, fee] of Object.entries(price.fees) as [FeeName, bigint][]) {
+      if (fee >= (fees[tool] ?? 0n)) fees[tool] = fee;
+    }
+  }
+  return { standard, serviceTiers: new Map(), fees };
+}

@@ -1,0 +1,49 @@
+import type { ReceiptInput } from '@hubu/contracts/hubu';
+import { toWireCost, UNIT_SCALE } from '@hubu/money';
+import { RATE_SCALE, type ModelPrice } from './price-book';
+import { costOf, isProvisional, STANDARD_TIER, tariffOf, tokenCountsOf, type Usage } from './usage';
+import { ratesView } from './views';
+
+const RATE_UNITS_A_UNIT = 10n ** BigInt(RATE_SCALE - UNIT_SCALE);
+
+/** What a receipt says of the call itself, whatever its price. */
+export type References = Pick<ReceiptInput, 'provider_request_id' | 'artifact_reference'>;
+
+export interface Metered {
+  price: ModelPrice;
+  /** The tier that the call is billed at. */
+  tier: string;
+  usage: Usage;
+  isUsageEstimated: boolean;
+  /** The most to book, in millionths. Only a cost that is known may take more than was held. */
+  mostUnits?: bigint;
+}
+
+/** A model call's receipt. It is an estimate unless both the usage and the price are known. */
+export function modelReceipt(
+  references: References,
+  { price, tier, usage, isUsageEstimated, mostUnits }: Metered,
+): ReceiptInput {
+  const cost = costOf(usage, tariffOf(price, tier), price);
+  const most = mostUnits === undefined ? cost : mostUnits * RATE_UNITS_A_UNIT;
+  const amount = cost < most ? cost : most;
+  return {
+    ...references,
+    actual_vendor_cost: toWireCost({ amount, scale: RATE_SCALE, currency: 'usd' }),
+    price_model_snapshot: snapshotOf(price, tier),
+    cost_basis: isUsageEstimated || isProvisional(price, tier) ? 'estimate' : 'catalog_usage',
+    tokens: tokenCountsOf(usage),
+  };
+}
+
+/** The price's own snapshot, with the provisional rates of a tier that it lacks. */
+function snapshotOf(price: ModelPrice, tier: string): ModelPrice['snapshot'] {
+  if (tier === STANDARD_TIER || price.serviceTiers.has(tier)) return price.snapshot;
+  const serviceTiers = new Map([[storedTier(tier), tariffOf(price, tier)]]);
+  return { ...price.snapshot, set_by: 'provisional', ...ratesView({ ...price, serviceTiers }) };
+}
+
+/** A tier's name comes from a client or a provider, so it may be any text. */
+export function storedTier(tier: string): string {
+  return tier.slice(0, 64).replace(/[^!-~]/g, '?');
+}
