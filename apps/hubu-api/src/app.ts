@@ -19,6 +19,7 @@ import type { HandlersFor, Hubu } from './hubu';
 import { webhookHandlers } from './notifications/routes';
 import { ownerHandlers } from './owners/routes';
 import { policyHandlers } from './policies/routes';
+import { provisionalPriceHandlers } from './provisional-prices/routes';
 import { recoveryHandlers } from './recovery/routes';
 import { scopeHandlers } from './scopes/routes';
 import { spendHandlers } from './spend/routes';
@@ -43,6 +44,7 @@ export function createApi(
     ...spendHandlers(hubu),
     ...claimHandlers(hubu),
     ...batchHandlers(hubu, access),
+    ...provisionalPriceHandlers(hubu),
     ...budgetHandlers(hubu, warnOfTargets),
     ...historyHandlers(hubu),
     ...financeHandlers(hubu),

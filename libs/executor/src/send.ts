@@ -3,6 +3,7 @@ import { chargeUnits } from '@hubu/money';
 import {
   failureColumns,
   receiptColumn,
+  receiptOf,
   type Attempt,
   type Failure,
   type Outcome,
@@ -39,10 +40,15 @@ export async function sendOnce(steps: Steps, attempt: Attempt, first: Send | und
   const answeredAt = new Date();
 
   // A process that was taken for dead may still bring the real answer, which beats any doubt.
-  const isWanted = ({ status, owed, driverId }: Attempt): boolean =>
-    outcome.verdict === 'unknown'
-      ? status === 'executing' && owed === null && driverId === steps.journal.driverId
-      : (status === 'executing' && owed === null) || status === 'reconciliation_required';
+  const isWanted = (stored: Attempt): boolean => {
+    const isUnanswered = stored.status === 'executing' && stored.owed === null;
+    if (outcome.verdict === 'unknown') {
+      return isUnanswered && stored.driverId === steps.journal.driverId;
+    }
+    return (
+      isUnanswered || stored.status === 'reconciliation_required' || beatsEstimate(outcome, stored)
+    );
+  };
   const columns = { answeredAt, ...columnsFor(attempt, outcome) };
   // A commit that seemed to fail may have landed, and its records must not be written twice.
   const isStored = (stored: Attempt): boolean => Number(stored.answeredAt) === Number(answeredAt);
@@ -55,6 +61,16 @@ export async function sendOnce(steps: Steps, attempt: Attempt, first: Send | und
         outcome.records,
       ),
     STORE_PATIENCE,
+  );
+}
+
+/** A person may have settled the doubt at our estimate meanwhile. Hubu then posts a correction. */
+function beatsEstimate(outcome: Outcome, stored: Attempt): boolean {
+  return (
+    outcome.verdict === 'billed' &&
+    outcome.receipt.cost_basis !== 'estimate' &&
+    (stored.status === 'succeeded' || stored.status === 'settling') &&
+    receiptOf(stored)?.cost_basis === 'estimate'
   );
 }
 

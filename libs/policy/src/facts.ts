@@ -12,6 +12,7 @@ export interface Facts {
   capability: string | null;
   billingMerchant: string | null;
   model: string | null;
+  modelPrice: string | null;
   imageSize: string | null;
 }
 
@@ -26,5 +27,6 @@ export const FACT_OF_FIELD = {
   capability: 'capability',
   billing_merchant: 'billingMerchant',
   model: 'model',
+  model_price: 'modelPrice',
   image_size: 'imageSize',
 } as const satisfies Record<Field, keyof Facts>;

@@ -15,6 +15,7 @@ export const FIELDS = [
   'merchant',
   'category',
   'model',
+  'model_price',
   'image_size',
 ] as const;
 export type Field = (typeof FIELDS)[number];

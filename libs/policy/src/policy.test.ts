@@ -21,6 +21,7 @@ const TEXTS = {
   merchant: ['null', '5.00'],
   category: ['a: b', '#c'],
   model: ['m/1', 'true'],
+  model_price: ['known', 'provisional'],
   image_size: ['1k', '1e3'],
 };
 const runs = { seed: 7, numRuns: 300 };
@@ -84,6 +85,7 @@ const requests: fc.Arbitrary<Facts> = fc.record({
   capability: maybe(TEXTS.capability),
   billingMerchant: maybe(TEXTS.billing_merchant),
   model: maybe(TEXTS.model),
+  modelPrice: maybe(TEXTS.model_price),
   imageSize: maybe(TEXTS.image_size),
 });
 
@@ -217,9 +219,9 @@ describe('parsing', () => {
     fc.assert(property, { ...runs, numRuns: 400 });
   });
 
-  it('accepts the template, with its commented rule switched on too', () => {
+  it('accepts the template, with its commented rules switched on too', () => {
     expect(parsed(POLICY_TEMPLATE).warnings).toEqual([]);
-    expect(parsed(POLICY_TEMPLATE.replace(/^ {2}# /gm, '  ')).policy.rules).toHaveLength(4);
+    expect(parsed(POLICY_TEMPLATE.replace(/^ {2}# /gm, '  ')).policy.rules).toHaveLength(5);
   });
 
   it.each([
@@ -253,6 +255,7 @@ describe('parsing', () => {
     ['{op: eq, field: currency, value: {currency: eur}}', 'not one of usd, usdc'],
     ['{op: eq, field: provider, value: {string: Google}}', 'could never match'],
     ['{op: eq, field: agent_id, value: {agent_id: scout}}', 'could never match'],
+    ['{op: eq, field: model_price, value: {string: guessed}}', 'provisional'],
     ['{op: eq, field: image_size, value: {string: 4K}}', 'lower-case'],
     ['{op: eq, field: category, value: {string: " "}}', 'must not be blank'],
     ['{op: eq, field: category, value: {string: "a\\0"}}', 'control characters'],

@@ -58,6 +58,8 @@ default_effect: needs_approval
 #   billing_merchant        { string: <an id from the scope catalog> }
 #   merchant, category,
 #   model, image_size       { string: <text> }
+#   model_price             { string: known }, or provisional for a model call
+#                           that is charged at a cautious guess
 #
 # A test of a field that the request leaves out is false, even with neq.
 # So restrict such fields with allow rules: a deny rule would not fire.
@@ -72,6 +74,11 @@ ${MODEL_CALL_RULE}
       field: amount
       value:
         money: "100.00"
+
+  # - id: deny_unpriced_models
+  #   effect: deny
+  #   reason: This model has no known price yet
+  #   when: { op: eq, field: model_price, value: { string: provisional } }
 
   # - id: allow_gemini_images
   #   effect: allow

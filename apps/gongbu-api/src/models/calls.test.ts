@@ -338,7 +338,7 @@ describe('refusals', () => {
     expect(shop.standIn.requests(mark)).toHaveLength(1);
   });
 
-  test('an approval admits the next call to that model, once, up to its amount', async () => {
+  test('an approval admits calls to that model until it is ended', async () => {
     const owner = await shop.hubu.newOwner();
     const policy_yaml = 'id: ask\nversion: "1"\ndefault_effect: needs_approval\nrules: []\n';
     await owner.call('applyPolicy', { policy_yaml });
@@ -359,11 +359,12 @@ describe('refusals', () => {
     await owner.call('resolveApproval', { approval_request_id, decision: 'approve' });
 
     expect(await refused({ model: 'stand-in-large' })).toMatchObject({ status: 402 });
-    expect(await refused({ max_tokens: 2000 })).toMatchObject({ status: 402 });
     expect(shop.standIn.requests(mark)).toEqual([]);
     expect(await refused()).toBeUndefined();
+    expect(await refused({ max_tokens: 2000 })).toBeUndefined();
+    await owner.call('endApproval', { approval_request_id });
     expect(await refused()).toMatchObject({ status: 402 });
-    expect((await accounts()).ledger).toHaveLength(1);
+    expect((await accounts()).ledger).toHaveLength(2);
   });
 });
 

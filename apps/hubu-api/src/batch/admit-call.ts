@@ -9,26 +9,28 @@ import { LRUCache } from 'lru-cache';
 import { agentById } from '../agents/store';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
+import { documentOf } from '../books/documents';
 import { present } from '../books/present';
 import { refuse } from '../books/refusals';
 import { refuseOtherExecutor, takeClaim } from '../claims/claim';
 import type { Agent, Authorization } from '../generated';
-import { loadPolicyInForce, type Judge } from '../policies/policy-in-force';
-import { admit, assess, NO_POLICY, type Assessment, type Lifetimes } from '../spend/admit';
+import { loadPolicyInForce, type Ruling } from '../policies/policy-in-force';
+import { admit, assess, factsOf, NO_POLICY, type Assessment, type Lifetimes } from '../spend/admit';
 import { loadMeans, type Means } from '../spend/means';
+import { approvedFundsOf, CALL_KEY_PREFIX, ModelApprovals } from '../spend/model-approvals';
 import { authorizationByClaim } from '../spend/store';
 import type { Terms } from '../spend/terms';
 import { admitted, declined } from './answers';
-import { ApprovalRequests } from './approval-requests';
 import type { Delegation } from './principals';
 
 type Call = Extract<BatchCommand, { op: 'admit' | 'check' }>;
 
 interface Loaded {
   agent: Agent;
-  judge: Judge | undefined;
+  ruling: Ruling | undefined;
   means: Means;
-  requests: ApprovalRequests;
+  /** Only for a call that needs approval. */
+  approvals: ModelApprovals | undefined;
   /** What already has the call's claim id, as a list that the whole batch shares. */
   claimed: Authorization[];
 }
@@ -59,6 +61,7 @@ export function admitCall(
     taskId: null,
     reason: `Call ${call.model}`,
     leaseProfile: lifetimes.leases.default_lease_profile,
+    provisionalPrice: call.provisional_price,
   };
   return command<Loaded, BatchResult>({
     lane: 'spend',
@@ -66,13 +69,17 @@ export function admitCall(
       const refusal = refuseOtherExecutor(delegation.executor, scope);
       if (refusal) return refusal;
       const agent = present(await books.findOwn(agentById, present(delegation.agent.agentId)));
-      const [judge, means, requests, claimed] = await Promise.all([
+      const [judge, means, claimed] = await Promise.all([
         loadPolicyInForce(books, agent),
         loadMeans(books, agent, terms.currency),
-        ApprovalRequests.load(books, agent.id, scope),
         call.op === 'admit' ? books.findAll(authorizationByClaim, call.claim_id) : [],
       ]);
-      return { agent, judge, means, requests, claimed };
+      const ruling = judge?.(factsOf(agent.id, terms));
+      const approvals =
+        ruling?.evaluation.effect === 'needs_approval'
+          ? await ModelApprovals.load(books, agent.id, documentOf(scope).id)
+          : undefined;
+      return { agent, ruling, means, approvals, claimed };
     },
     decide: (books, loaded) => decideCall(books, { lifetimes, delegation, call, terms, ...loaded }),
   });
@@ -86,25 +93,24 @@ function scopeOfCall({ provider, model }: Call): ExecutionScope {
 }
 
 function decideCall(books: Books, admission: Admission): BatchResult | HubuRefusal {
-  const { agent, judge, means, requests, claimed, call, terms } = admission;
+  const { agent, ruling, means, approvals, claimed, call, terms } = admission;
   if (claimed[0]) return replay(claimed[0], admission);
-  if (!judge) return NO_POLICY;
+  if (!ruling) return NO_POLICY;
 
-  const assessment = assess(agent, terms, judge, means);
-  const { verdict } = assessment;
-  // A person's approval has its own hold, but overrides neither a deny rule nor a freeze.
-  const mayUseApproval = (verdict === 'needs_approval' || verdict === 'blocked') && !means.frozen;
-  const approved = mayUseApproval ? requests.approvedFor(terms.amountUnits) : undefined;
+  const inForce = approvals?.inForce();
+  const approved = inForce && approvedFundsOf(books, inForce);
+  const assessment = assess(ruling, terms, means, approved);
+  const held = means.frozen ? undefined : approvals?.heldFor(terms.amountUnits);
 
-  if (verdict !== 'allowed' && !approved) {
+  if (assessment.verdict !== 'allowed' && !held) {
+    const pending = assessment.verdict === 'needs_approval' ? approvals?.pending() : undefined;
     const isRecorded = call.op === 'admit' && !call.tentative;
-    const record = isRecorded ? recordDecline(books, admission, assessment) : undefined;
-    return declined(agent, terms, assessment, record);
+    const record = isRecorded ? (pending ?? store(books, admission, assessment)) : undefined;
+    return declined({ terms, means, assessment, approved, record, request: record ?? pending });
   }
   if (call.op === 'check') return { outcome: 'fits', account_id: agent.accountId };
 
-  if (approved) requests.releaseApprovedBelow(terms.amountUnits);
-  const authorization = approved ?? store(books, admission, assessment);
+  const authorization = held ?? store(books, admission, assessment);
   takeClaim(books, authorization, {
     leases: admission.lifetimes.leases,
     caller: admission.delegation.executor,
@@ -129,19 +135,10 @@ function replay(
     : refuse('operation_conflict', 'claim_id: has ended or is for another call; choose a new one');
 }
 
-function recordDecline(books: Books, admission: Admission, assessment: Assessment): Authorization {
-  if (assessment.verdict === 'needs_approval') {
-    const pending = admission.requests.pendingFor(admission.terms.amountUnits);
-    if (pending) return pending;
-    admission.requests.withdrawPending();
-  }
-  return store(books, admission, assessment);
-}
-
 function store(books: Books, admission: Admission, assessment: Assessment): Authorization {
   const { agent, terms, means, lifetimes, delegation } = admission;
   // The claim id is what replays, so the operation's key only has to be new.
-  const input = { operation_key: `call:${books.newUuid()}` };
+  const input = { operation_key: CALL_KEY_PREFIX + books.newUuid() };
   const request = { agent, input, terms, actor: delegation.agent.actor, previous: undefined };
   return admit(books, request, { assessment, means, lifetimes });
 }

@@ -1,9 +1,15 @@
 import type { BatchResult } from '@hubu/contracts/hubu';
 import { formatUnits } from '@hubu/money';
+import type { Evaluation } from '@hubu/policy';
 import { present } from '../books/present';
-import type { Agent, Authorization } from '../generated';
+import { inFlightUnits, remainingUnits, type Funds } from '../budgets/funds';
+import type { Authorization } from '../generated';
 import type { Assessment } from '../spend/admit';
+import { about, describeRemainder, describeUse, type Means } from '../spend/means';
 import type { Terms } from '../spend/terms';
+
+type Declined = Extract<BatchResult, { outcome: 'declined' }>;
+type Explanation = Pick<Declined, 'cause' | 'message' | 'link_path' | 'limit_reached'>;
 
 const CAUSE_OF_OBSTACLE = {
   insufficient_budget: 'budget',
@@ -21,26 +27,75 @@ export function admitted(authorization: Authorization): BatchResult {
   };
 }
 
-export function declined(
-  agent: Agent,
-  { amountUnits, currency }: Terms,
-  assessment: Assessment,
-  record: Authorization | undefined,
-): BatchResult {
-  const common = {
+interface Decline {
+  terms: Terms;
+  means: Means;
+  assessment: Assessment;
+  /** The approval in force, if the call needs one. */
+  approved: Funds | undefined;
+  /** What stands for this decline in history, unless it was tentative. */
+  record: Authorization | undefined;
+  /** What a person can approve, if that is the cause and they have been asked. */
+  request: Authorization | undefined;
+}
+
+export function declined(decline: Decline): BatchResult {
+  const { means, approved, record } = decline;
+  const explanation = explain(decline);
+  const hasRoom = explanation.cause !== 'no_budget' && explanation.cause !== 'frozen';
+  return {
     outcome: 'declined',
-    account_id: agent.accountId,
+    account_id: means.agent.accountId,
     authorization_id: record?.id,
-  } as const;
+    ...explanation,
+    ...(hasRoom && roomIn(means.funds, approved)),
+  };
+}
+
+function explain({ terms, means: { agent }, assessment, approved, request }: Decline): Explanation {
+  const agentPath = `/agents/${agent.id}`;
   if (assessment.verdict === 'blocked') {
     const { reason, message, limit } = assessment.obstacle;
-    return { ...common, cause: CAUSE_OF_OBSTACLE[reason], message, limit_reached: limit };
+    const link_path = limit?.link_path ?? agentPath;
+    return { cause: CAUSE_OF_OBSTACLE[reason], message, link_path, limit_reached: limit };
   }
-  const { summary, reasons } = assessment.ruling.evaluation;
-  const worstCost = `The call may cost up to ${formatUnits(amountUnits)} ${currency}.`;
+  const { policyId, evaluation } = assessment.ruling;
+  const model = terms.scope?.model;
+  if (assessment.verdict === 'forbidden') {
+    const call = `a call to ${model} of up to ${formatUnits(terms.amountUnits)} ${terms.currency}`;
+    return {
+      cause: 'policy',
+      message: about(agent, `its policy refuses ${call} (${whyOf(evaluation)})`),
+      link_path: `/policies/${policyId}`,
+    };
+  }
+  const text = approved
+    ? `its approval for ${model} has ${describeRemainder(approved)} (${describeUse(approved)}); ` +
+      'a person can approve more'
+    : `its calls to ${model} need a person's approval (${whyOf(evaluation)})`;
   return {
-    ...common,
-    cause: assessment.verdict === 'forbidden' ? 'policy' : 'needs_approval',
-    message: [worstCost, summary, ...reasons.map((reason) => `(${reason})`)].join(' '),
+    cause: 'needs_approval',
+    message: about(agent, text),
+    link_path: request ? `/confirm/${request.id}` : agentPath,
   };
+}
+
+/** Such as `denied by rule never: too dear`. */
+function whyOf({ summary, reasons }: Evaluation): string {
+  const ruled = summary.charAt(0).toLowerCase() + summary.slice(1, -1);
+  return reasons.length > 0 ? `${ruled}: ${reasons.join('; ')}` : ruled;
+}
+
+function roomIn(
+  funds: readonly Funds[],
+  approved: Funds | undefined,
+): Pick<Declined, 'available_units' | 'in_flight_units'> {
+  const limits = approved && funds.length > 0 ? [...funds, approved] : funds;
+  const least = (unitsOf: (limit: Funds) => bigint): bigint => {
+    const [units = 0n] = limits.map(unitsOf).sort((left, right) => Number(left - right));
+    return units > 0n ? units : 0n;
+  };
+  const now = least(remainingUnits);
+  const later = least((limit) => remainingUnits(limit) + inFlightUnits(limit));
+  return { available_units: `${now}`, in_flight_units: `${later - now}` };
 }

@@ -19,6 +19,8 @@ const TOKENS = {
   reasoning_tokens: 50,
 };
 
+const ESTIMATE = { cost_basis: 'estimate' } as const;
+
 const BY_MODEL = `id: by-model
 version: "1"
 default_effect: needs_approval
@@ -65,8 +67,8 @@ describe.each(engines)('the batch route on %s', (engine) => {
   const send = async (...commands: object[]) =>
     (await gongbu.call('executorBatch', { commands })).results as Record<string, string>[];
   const one = async (command: object) => (await send(command))[0] as Record<string, string>;
-  const approve = (id: string | undefined) =>
-    strictOwner.call('resolveApproval', { approval_request_id: String(id), decision: 'approve' });
+  const approve = (approval_request_id: string, terms = {}) =>
+    strictOwner.call('resolveApproval', { approval_request_id, decision: 'approve', ...terms });
   const balanceOf = async (agent: TestAgent) => {
     const [budget] = (await agent.call('listBudgets', {})).budgets;
     return [budget?.consumed_amount.display, budget?.frozen_amount.display];
@@ -146,37 +148,260 @@ describe.each(engines)('the batch route on %s', (engine) => {
     ]);
   });
 
-  it("admits that agent's next call to that model, once, up to the approved amount", async () => {
-    const [agent, other] = [await strictOwner.newAgent(), await strictOwner.newAgent()];
-    const [asked, again] = await send(admit(agent, 6), admit(agent, 5));
-    const id = asked?.['authorization_id'];
-    expect(again).toMatchObject({ cause: 'needs_approval', authorization_id: id });
-    await approve(id);
+  const settle = (claim_id: string, cost: string, more = {}) => ({
+    op: 'settle',
+    claim_id,
+    receipt: { ...receiptFor(cost), ...more },
+  });
+  const correct = (claim_id: string, cost: string, more = {}) => ({
+    ...settle(claim_id, cost, more),
+    op: 'correct',
+  });
+  const doubt = (claim_id: string, cost = '0.5') => ({
+    ...settle(claim_id, cost, ESTIMATE),
+    op: 'report',
+    reason: 'stream_cut',
+  });
+  const admittedFor = async (agent: TestAgent, dollars: number, changes = {}) => {
+    const call = admit(agent, dollars, changes);
+    expect(await one(call)).toMatchObject({ outcome: 'admitted' });
+    return call.claim_id;
+  };
+  const codes = (results: Record<string, string>[]) =>
+    results.map((result) => result['error_code'] ?? result['cause'] ?? result['outcome']);
+  const nameOf = async ({ agent_id }: TestAgent, its = owner) =>
+    (await its.call('getAgentHistory', { agent_id })).display_name;
 
-    const waits = { cause: 'needs_approval' };
-    const call = admit(agent, 5);
-    const admitted = { outcome: 'admitted', authorization_id: id, held_units: '6000000' };
-    expect(
-      await send(
-        admit(other, 5),
-        admit(agent, 5, { model: 'other' }),
-        admit(agent, 7),
-        call,
-        admit(agent, 5),
-      ),
-    ).toMatchObject([waits, waits, waits, admitted, waits]);
-    expect(await one(call)).toMatchObject(admitted);
+  describe('a refusal', () => {
+    it('says what is spent, held and in doubt, and links to what blocks', async () => {
+      const agent = await owner.newAgent('10.00');
+      const [spent, first, second] = [
+        await admittedFor(agent, 1),
+        await admittedFor(agent, 4),
+        await admittedFor(agent, 2),
+      ];
+      await send(settle(spent, '0.25'), doubt(first));
+      const ask = (dollars: number) => one(admit(agent, dollars, { tentative: true }));
+      const budgetPath = `/budgets/${agent.budget_id}`;
+      expect(await ask(5)).toMatchObject({
+        available_units: '3750000',
+        in_flight_units: '2000000',
+        link_path: budgetPath,
+        message:
+          `agent ${await nameOf(agent)}: budget ${agent.budget_id} has 3.75 of 10.00 usd left and ` +
+          'does not reset (0.25 spent, 2.00 held, 4.00 in doubt); its owner can top it up',
+      });
+      expect(await ask(6)).toMatchObject({ link_path: `/reconciliation/${first}` });
+      expect(await ask(11)).toMatchObject({ link_path: budgetPath });
+
+      await one(doubt(second, '7'));
+      expect(await ask(6)).toMatchObject({
+        available_units: '0',
+        in_flight_units: '0',
+        link_path: '/reconciliation',
+      });
+      const { limit_reached } = await agent.authorize();
+      expect(limit_reached).toMatchObject({ in_doubt_amount: { display: '11.00' } });
+      await send({ op: 'release', claim_id: first }, { op: 'release', claim_id: second });
+      expect((await ask(11))['message']).toContain('0.00 held, 0.00 in doubt');
+    });
+
+    it('names the agent for a policy, a freeze and a missing budget', async () => {
+      const agent = await strictOwner.newAgent('3.00');
+      const { agent_id, budget_id } = agent;
+      const named = expect.stringContaining(`agent ${await nameOf(agent, strictOwner)}: `);
+      expect(await one(admit(agent, 1, { model: 'huge' }))).toMatchObject({
+        message: named,
+        available_units: '3000000',
+        link_path: expect.stringMatching(/^\/policies\/\w+$/),
+      });
+      await strictOwner.call('revokeBudget', { budget_id });
+      const unfunded = await one(admit(agent, 1, { model: 'small' }));
+      await strictOwner.call('freeze', { agent_id });
+      const results = [unfunded, await one(admit(agent, 1))];
+      expect(codes(results)).toEqual(['no_budget', 'frozen']);
+      for (const result of results) {
+        expect(result).toMatchObject({ message: named, link_path: `/agents/${agent_id}` });
+        expect(result).not.toHaveProperty('available_units');
+      }
+    });
   });
 
-  it('replaces a request, and frees an approval, that the call has outgrown', async () => {
-    const agent = await strictOwner.newAgent();
-    const [small, larger] = await send(admit(agent, 1), admit(agent, 2));
-    const approval_request_id = String(small?.['authorization_id']);
-    expect((await agent.call('getApproval', { approval_request_id })).status).toBe('expired');
-    await approve(larger?.['authorization_id']);
-    await approve((await one(admit(agent, 3)))['authorization_id']);
-    expect(await one(admit(agent, 3))).toMatchObject({ outcome: 'admitted' });
-    expect(await balanceOf(agent)).toEqual(['0.00', '3.00']);
+  describe('an approval of model calls', () => {
+    const requestOf = async (agent: TestAgent, dollars = 1) =>
+      String((await one(admit(agent, dollars)))['authorization_id']);
+    const callsOf = async (approval_request_id: string) =>
+      (await strictOwner.call('getApproval', { approval_request_id })).model_calls;
+
+    it('is asked for once, locks nothing, and is hard under parallel calls', async () => {
+      const [agent, other] = [await strictOwner.newAgent('50.00'), await strictOwner.newAgent()];
+      const id = await requestOf(agent, 2.83);
+      expect(await one(admit(agent, 9))).toMatchObject({
+        authorization_id: id,
+        link_path: `/confirm/${id}`,
+      });
+      expect(await callsOf(id)).toMatchObject({
+        amount: { display: '6.00' },
+        duration_seconds: 3600,
+        in_force: false,
+      });
+      await approve(id, { amount: '10.50' });
+      expect(await balanceOf(agent)).toEqual(['0.00', '0.00']);
+
+      const calls = Array.from({ length: 40 }, () => admit(agent, 1, { tentative: true }));
+      const results = await Promise.all(calls.map(one));
+      const admitted = calls.filter((_, index) => results[index]?.['outcome'] === 'admitted');
+      expect(admitted).toHaveLength(10);
+      expect(results.find(({ cause }) => cause)).toMatchObject({
+        cause: 'needs_approval',
+        available_units: '500000',
+        in_flight_units: '10000000',
+        message: expect.stringContaining('0.50 of 10.50 usd left (0.00 spent, 10.00 held'),
+      });
+      await send(...admitted.map(({ claim_id }) => settle(claim_id, '0.1')));
+      expect(await callsOf(id)).toMatchObject({ remaining_amount: { display: '9.50' } });
+      expect(await balanceOf(agent)).toEqual(['1.00', '0.00']);
+      expect(codes(await send(admit(other, 1), admit(agent, 1, { model: 'other' })))).toEqual([
+        'needs_approval',
+        'needs_approval',
+      ]);
+      expect(await strictOwner.call('verifyLedger', {})).toMatchObject({ status: 'intact' });
+    });
+
+    it('is replaced by the next one, and can be ended', async () => {
+      const agent = await strictOwner.newAgent('50.00');
+      const { agent_id } = agent;
+      const first = await requestOf(agent);
+      await approve(first, { amount: '2' });
+      const open = await admittedFor(agent, 1.5);
+      const second = await requestOf(agent);
+      await approve(second);
+      const inForce = async () =>
+        (await strictOwner.call('listApprovalsInForce', { agent_id })).approvals;
+      expect(await inForce()).toMatchObject([{ approval_request_id: second }]);
+      await one(settle(open, '1'));
+      expect(await callsOf(first)).toMatchObject({
+        in_force: false,
+        consumed_amount: { display: '1.00' },
+      });
+
+      await strictOwner.call('endApproval', { approval_request_id: second });
+      expect(await inForce()).toEqual([]);
+      expect(await one(admit(agent, 1, { tentative: true }))).toMatchObject({
+        cause: 'needs_approval',
+      });
+      const { stages, backlog } = (await strictOwner.call('summarizeGovernance', { agent_id }))
+        .summary;
+      const facts = Object.fromEntries(stages.map((stage) => [stage.outcome, stage.fact_count]));
+      expect(facts).toMatchObject({ escalated: 2, human_approved: 2, authorized: 1 });
+      expect(facts).not.toHaveProperty('authorization_released');
+      expect(backlog.pending_human_approvals).toBe(0);
+    });
+
+    it('gives way to the budget and to a freeze, and is no budget itself', async () => {
+      const agent = await strictOwner.newAgent('2.00');
+      const id = await requestOf(agent, 3);
+      await approve(id);
+      expect(await one(admit(agent, 7))).toMatchObject({
+        cause: 'budget',
+        available_units: '2000000',
+      });
+      const raise = { budget_id: `apr_${id}`, amount: '9', top_up_key: 'more' };
+      expect(await strictOwner.outcome('topUpBudget', raise)).toBe('404 budget_not_found');
+      const { budgets } = await strictOwner.call('listBudgets', { limit: 100 });
+      expect(budgets.filter(({ agent_id }) => !agent_id)).toEqual([]);
+      await strictOwner.call('freeze', { agent_id: agent.agent_id });
+      expect(await one(admit(agent, 1))).toMatchObject({ cause: 'frozen' });
+    });
+
+    it('replays only on the same terms, which no other request takes', async () => {
+      const agent = await strictOwner.newAgent();
+      const approval_request_id = await requestOf(agent);
+      const { decision_id } = await agent.authorize();
+      const resolve = (changes: object) =>
+        strictOwner.outcome('resolveApproval', {
+          approval_request_id,
+          decision: 'approve',
+          duration_seconds: 60,
+          ...changes,
+        });
+      expect(await resolve({ approval_request_id: decision_id })).toBe('400 invalid_request');
+      expect(await strictOwner.outcome('endApproval', { approval_request_id })).toBe(
+        '409 approval_not_in_force',
+      );
+      expect([await resolve({}), await resolve({}), await resolve({ amount: '99' })]).toEqual([
+        '200',
+        '200',
+        '409 approval_already_resolved',
+      ]);
+    });
+  });
+
+  describe('an estimate', () => {
+    const reconcile = (claim_id: string, cost: string) =>
+      owner.call('settle', {
+        claim_id,
+        receipt: { ...receiptFor(cost), ...ESTIMATE },
+        provider_reference: 'none',
+        evidence: 'usage',
+      });
+
+    it('is corrected by its executor until it is exact, even above the hold', async () => {
+      const agent = await owner.newAgent();
+      const id = await admittedFor(agent, 1);
+      const better = correct(id, '0.25', ESTIMATE);
+      expect(codes(await send(better, settle(id, '0.5', ESTIMATE), better, better))).toEqual([
+        'claim_open',
+        'finalized',
+        'finalized',
+        'finalized',
+      ]);
+      expect(await balanceOf(agent)).toEqual(['0.25', '0.00']);
+      const exact = correct(id, '1.5');
+      expect(codes(await send(exact, exact, correct(id, '0.1')))).toEqual([
+        'finalized',
+        'finalized',
+        'cost_not_correctable',
+      ]);
+      expect(await balanceOf(agent)).toEqual(['1.50', '0.00']);
+      const { transactions } = await agent.call('listLedger', {});
+      expect(transactions.map(({ estimate }) => estimate)).toEqual([undefined, true, true]);
+    });
+
+    it("is nobody else's to correct, nor the executor's once a person has set it", async () => {
+      const agent = await owner.newAgent();
+      const [mended, ownFigure] = [await admittedFor(agent, 1), await admittedFor(agent, 1)];
+      await send(settle(mended, '0.5', ESTIMATE), doubt(ownFigure));
+      const other = await owner.issue({ kind: 'executor' });
+      const commands = [correct(mended, '0')];
+      expect((await other.call('executorBatch', { commands })).results).toMatchObject([
+        { error_code: 'claim_not_found' },
+      ]);
+
+      const [posted] = (await agent.call('listLedger', {})).transactions;
+      await owner.call('correctLedger', {
+        transaction_id: String(posted?.id),
+        corrected_cost: { amount: '4', scale: 1, currency: 'usd' },
+        reason: 'the invoice',
+        evidence: 'line 1',
+        correction_key: randomUUID(),
+      });
+      await reconcile(ownFigure, '0.3');
+      expect(
+        codes(await send(correct(mended, '0'), correct(ownFigure, '0'), settle(ownFigure, '0'))),
+      ).toEqual(['cost_not_correctable', 'cost_not_correctable', 'finalized']);
+      expect(await balanceOf(agent)).toEqual(['0.70', '0.00']);
+    });
+
+    it('that a person settled gives way to the exact receipt that comes late', async () => {
+      const agent = await owner.newAgent();
+      const id = await admittedFor(agent, 1);
+      await one(doubt(id));
+      await reconcile(id, '0.5');
+      await send(settle(id, '0.125'), settle(id, '0.125'));
+      expect(await balanceOf(agent)).toEqual(['0.125', '0.00']);
+      expect((await agent.call('listLedger', {})).transactions).toHaveLength(2);
+    });
   });
 
   it('keeps the hold of a call in doubt, and labels its estimate in the ledger', async () => {

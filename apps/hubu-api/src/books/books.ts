@@ -55,6 +55,14 @@ export class Books {
     return this.batch.rows.find(lookup, key);
   }
 
+  /**
+   * What `findAll` gave for this key. For a key that this batch made, and so nobody could load,
+   * it is the rows that the batch has inserted under it.
+   */
+  known<Row>(lookup: Lookup<Row>, ...key: Value[]): Row[] {
+    return this.batch.rows.known(lookup, key);
+  }
+
   /** For a range or an order. It does not see what the batch inserts. */
   async select<Row>(table: Table<Row>, clauses: string, parameters: Value[]): Promise<Row[]> {
     return this.batch.rows.adopt(table, await this.batch.reader.select(table, clauses, parameters));

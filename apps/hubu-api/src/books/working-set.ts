@@ -38,6 +38,15 @@ export class WorkingSet {
     return loader.load(key) as Promise<Row[]>;
   }
 
+  known<Row>(lookup: Lookup<Row>, key: Key): Row[] {
+    const { found, inserted } = this.rowsOf(lookup.table);
+    const text = keyText(key);
+    const rows =
+      found.get(lookup as Lookup<AnyRow>)?.get(text) ??
+      [...inserted].filter((row) => keyOf(row, lookup.columns) === text);
+    return rows as Row[];
+  }
+
   /** Takes in rows that were read some other way, giving the batch's own copy of each. */
   adopt<Row>(table: Table<Row>, rows: readonly Row[]): Row[] {
     const { byKey } = this.rowsOf(table);

@@ -2,14 +2,14 @@ import { toMoney } from '@hubu/money';
 import type { Books } from '../books/books';
 import { tables } from '../generated';
 import { notify, type LimitData } from '../notifications/notify';
-import { limitOf, remainingUnits, type Funds } from './funds';
+import { isApprovalLimit, limitOf, remainingUnits, type Funds } from './funds';
 import { MINUTE_MS, resetOf } from './periods';
 
 const THRESHOLD_PERCENTS = [50n, 80n, 100n];
 
 /** Holds do not count: most end well below their maximum, and would raise false alarms. */
 export function alertOnThresholds(books: Books, funds: Funds, chargedUnits: bigint): void {
-  if (!books.owner.webhookIds) return;
+  if (!books.owner.webhookIds || isApprovalLimit(funds.budget.id)) return;
   const after = funds.balance.consumedUnits;
   for (const percent of THRESHOLD_PERCENTS) {
     const threshold = limitOf(funds) * percent;

@@ -24,12 +24,31 @@ export function blankBalance(budget: Budget, now: Date): Balance {
     consumedUnits: 0n,
     frozenUnits: 0n,
     openHolds: 0,
+    doubtUnits: 0n,
+    doubtClaimId: null,
     refusedAtUnits: null,
   };
 }
 
 export function budgetIdOf(balanceId: string): string {
   return balanceId.slice(0, balanceId.indexOf('/'));
+}
+
+const APPROVAL_PREFIX = 'apr_';
+
+/** The amount approved for model calls is one more limit that their holds span. */
+export function approvalLimitId(requestId: string): string {
+  return APPROVAL_PREFIX + requestId;
+}
+
+export function isApprovalLimit(budgetId: string): boolean {
+  return budgetId.startsWith(APPROVAL_PREFIX);
+}
+
+/** The pools among the balances of a hold or a posting. */
+export function poolIdsOf(balanceIds: string): string[] {
+  const [, ...others] = splitIds(balanceIds).map(budgetIdOf);
+  return others.filter((id) => !isApprovalLimit(id));
 }
 
 /** The loaded funds of each listed balance. */
@@ -51,6 +70,11 @@ export function committedUnits({ balance }: Funds): bigint {
 /** Negative once a reconciled overrun or a correction has passed the limit. */
 export function remainingUnits(funds: Funds): bigint {
   return limitOf(funds) - committedUnits(funds);
+}
+
+/** What is held for work under way, and so comes free without a person. */
+export function inFlightUnits({ balance }: Funds): bigint {
+  return balance.frozenUnits - balance.doubtUnits;
 }
 
 export function budgetStatus(funds: Funds, now: Date): WindowStatus | 'exhausted' {

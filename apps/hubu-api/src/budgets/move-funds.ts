@@ -26,3 +26,18 @@ export function moveFunds(books: Books, funds: readonly Funds[], movement: Movem
     if (movement.consumedUnits) alertOnThresholds(books, each, movement.consumedUnits);
   }
 }
+
+/** Counts part of what is frozen as in doubt or, with a negative amount, no longer so. */
+export function moveDoubt(
+  books: Books,
+  funds: readonly Funds[],
+  claimId: string | null,
+  units: bigint,
+): void {
+  for (const { balance } of funds) {
+    const isAlone = balance.doubtUnits === 0n || balance.doubtClaimId === claimId;
+    const doubtUnits = balance.doubtUnits + units;
+    const doubtClaimId = isAlone && doubtUnits > 0n ? claimId : null;
+    books.update(tables.balance, balance, { doubtUnits, doubtClaimId });
+  }
+}

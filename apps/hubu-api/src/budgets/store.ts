@@ -14,7 +14,7 @@ import {
   type BudgetVersion,
   type Currency,
 } from '../generated';
-import { blankBalance, budgetIdOf, type Funds } from './funds';
+import { blankBalance, budgetIdOf, isApprovalLimit, type Funds } from './funds';
 import { windowStatus } from './window';
 
 export const budgetById = lookup(tables.budget, 'id');
@@ -35,7 +35,10 @@ export function loadFunds(books: Books, balanceIds: string | null): Promise<unkn
 
 export async function loadBudget(books: Books, budgetId: string): Promise<Funds | HubuRefusal> {
   const budget = await books.findOwn(budgetById, budgetId);
-  return budget ? loadPresentFunds(books, budget) : notFound('budget');
+  // Only whoever may approve can set what is approved, so it is no budget to top up or raise.
+  return budget && !isApprovalLimit(budgetId)
+    ? loadPresentFunds(books, budget)
+    : notFound('budget');
 }
 
 export async function loadPresentFunds(
@@ -168,7 +171,7 @@ export async function readBudget(
   id: string,
 ): Promise<Budget | HubuRefusal> {
   const [budget] = await reader.find(tables.budget, ['id'], [[id]]);
-  return budget && caller.reaches(budget) ? budget : notFound('budget');
+  return budget && !isApprovalLimit(id) && caller.reaches(budget) ? budget : notFound('budget');
 }
 
 export function readBudgets(
@@ -182,7 +185,7 @@ export function readBudgets(
   return reader.select(
     tables.budget,
     `WHERE "${agentId ? 'agentId' : 'ownerId'}" = ? AND "sequence" < ? AND (? OR ${live})
-     AND "poolName" IS NULL ORDER BY "sequence" DESC LIMIT ?`,
+     AND "agentId" IS NOT NULL ORDER BY "sequence" DESC LIMIT ?`,
     [agentId ?? ownerId, beforeSequence, all, now, take],
   );
 }

@@ -13,7 +13,23 @@ export function reachesClaim(caller: Caller, authorization: Authorization): bool
   return caller.reaches(authorization) && (kind !== 'executor' || authorization.claimedBy === id);
 }
 
-/** A command on one claim, loaded with its funds, its documents and any settlement. */
+/** With its funds, its documents and any settlement. */
+export async function loadClaim(
+  books: Books,
+  caller: Caller,
+  claimId: string,
+): Promise<Authorization | HubuRefusal> {
+  const authorization = await books.findOwn(authorizationByClaim, claimId);
+  if (!authorization || !reachesClaim(caller, authorization)) return notFound('claim');
+  await loadRelated(books, authorization);
+  if (authorization.postingId) {
+    const posting = await books.findOwn(postingById, authorization.postingId);
+    await books.documents.load([posting?.priceDocumentId]);
+  }
+  return authorization;
+}
+
+/** A command on one claim. */
 export function onClaim<Result>(
   caller: Caller,
   claimId: string,
@@ -22,16 +38,7 @@ export function onClaim<Result>(
   return command({
     lane: 'finalize',
     findOwnerId: (reader) => readOwnerId(reader, 'claimId', claimId),
-    async load(books) {
-      const authorization = await books.findOwn(authorizationByClaim, claimId);
-      if (!authorization || !reachesClaim(caller, authorization)) return notFound('claim');
-      await loadRelated(books, authorization);
-      if (authorization.postingId) {
-        const posting = await books.findOwn(postingById, authorization.postingId);
-        await books.documents.load([posting?.priceDocumentId]);
-      }
-      return authorization;
-    },
+    load: (books) => loadClaim(books, caller, claimId),
     decide,
   });
 }

@@ -5,7 +5,8 @@ import type { Books } from '../books/books';
 import { present } from '../books/present';
 import { refuse } from '../books/refusals';
 import { canCount, fundsOf } from '../budgets/funds';
-import { tables, type Authorization } from '../generated';
+import { tables, type Authorization, type Posting } from '../generated';
+import type { Entry } from '../ledger/post';
 import { tokensOf } from '../ledger/tokens';
 import { settleHold } from '../spend/hold';
 import type { Step } from '../spend/record-step';
@@ -21,6 +22,7 @@ export function refuseReceipt(
   books: Books,
   { currency, balanceIds, amountUnits, excessUnits }: Authorization,
   receipt: ReceiptInput,
+  countedUnits = amountUnits + excessUnits,
 ): HubuRefusal | undefined {
   const wrongCurrency = (field: string): HubuRefusal =>
     refuse('invalid_request', `receipt.${field}.currency: must be the hold's, ${currency}`);
@@ -30,7 +32,7 @@ export function refuseReceipt(
   if (typeof stated !== 'string' || stated.toLowerCase() !== currency) {
     return wrongCurrency('price_model_snapshot');
   }
-  return canCount(fundsOf(books, balanceIds), chargeOf(receipt) - amountUnits - excessUnits)
+  return canCount(fundsOf(books, balanceIds), chargeOf(receipt) - countedUnits)
     ? undefined
     : refuse(
         'invalid_amount',
@@ -38,16 +40,10 @@ export function refuseReceipt(
       );
 }
 
-/** A replay must state the very same receipt. An equal cost at another scale is a different one. */
-export function refuseChangedReceipt(
-  books: Books,
-  authorization: Authorization,
-  receipt: ReceiptInput,
-): HubuRefusal | undefined {
-  const posting = books.get(tables.posting, present(authorization.postingId));
-  const prices = books.documents.get(present(posting.priceDocumentId));
+/** An equal cost at another scale makes a different receipt. */
+export function statesReceipt(books: Books, posting: Posting, receipt: ReceiptInput): boolean {
   const cost = receiptCost(receipt);
-  const isSame =
+  return (
     posting.costAmount === cost.amount &&
     posting.costScale === cost.scale &&
     posting.currency === cost.currency &&
@@ -55,13 +51,35 @@ export function refuseChangedReceipt(
     posting.providerRequestId === receipt.provider_request_id &&
     posting.artifactReference === receipt.artifact_reference &&
     canonicalJson(tokensOf(posting) ?? null) === canonicalJson(receipt.tokens ?? null) &&
-    canonicalJson(prices) === canonicalJson(receipt.price_model_snapshot);
-  if (isSame) return undefined;
+    canonicalJson(books.documents.get(present(posting.priceDocumentId))) ===
+      canonicalJson(receipt.price_model_snapshot)
+  );
+}
+
+/** A replay must state the very same receipt. */
+export function refuseChangedReceipt(
+  books: Books,
+  authorization: Authorization,
+  receipt: ReceiptInput,
+): HubuRefusal | undefined {
+  const posting = books.get(tables.posting, present(authorization.postingId));
+  if (statesReceipt(books, posting, receipt)) return undefined;
   return refuse(
     'receipt_conflict',
     'settlement receipt does not match the original settlement; ' +
       'resend the first receipt, or have a person post a correction',
   );
+}
+
+export function entryFor(books: Books, receipt: ReceiptInput): Pick<Entry, 'total' | 'evidence'> {
+  const evidence = {
+    costBasis: receipt.cost_basis ?? DEFAULT_BASIS,
+    providerRequestId: receipt.provider_request_id,
+    artifactReference: receipt.artifact_reference,
+    priceDocumentId: books.documents.add(receipt.price_model_snapshot),
+    tokens: receipt.tokens,
+  };
+  return { total: receiptCost(receipt), evidence };
 }
 
 export function settleWithReceipt(
@@ -70,17 +88,6 @@ export function settleWithReceipt(
   receipt: ReceiptInput,
   step: Step,
 ): void {
-  const evidence = {
-    costBasis: receipt.cost_basis ?? DEFAULT_BASIS,
-    providerRequestId: receipt.provider_request_id,
-    artifactReference: receipt.artifact_reference,
-    priceDocumentId: books.documents.add(receipt.price_model_snapshot),
-    tokens: receipt.tokens,
-  };
-  const entry = {
-    source: 'ExternallyBilledClearing',
-    total: receiptCost(receipt),
-    evidence,
-  } as const;
+  const entry = { source: 'ExternallyBilledClearing', ...entryFor(books, receipt) } as const;
   settleHold(books, authorization, entry, step);
 }

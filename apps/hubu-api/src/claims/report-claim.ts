@@ -3,10 +3,10 @@ import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
 import type { Command } from '../books/command';
 import { fundsOf } from '../budgets/funds';
-import { moveFunds } from '../budgets/move-funds';
+import { moveDoubt, moveFunds } from '../budgets/move-funds';
 import { tables, type Authorization } from '../generated';
+import { doubtHold } from '../spend/hold';
 import { lapseIfDue } from '../spend/lapse';
-import { recordStep } from '../spend/record-step';
 import { onClaim, refuseFinalized } from './on-claim';
 import { chargeOf, refuseReceipt } from './receipts';
 import { claimView, heldIn, type Report } from './views';
@@ -35,19 +35,16 @@ export function reportOpenClaim(
   if (refusal) return refusal;
 
   lapseIfDue(books, authorization);
-  if (authorization.state === 'claimed') {
-    recordStep(books, authorization, {
-      outcomes: ['reconciliation_required'],
-      changes: { state: 'reconciliation_required', dueAt: null },
-    });
-  }
+  if (authorization.state === 'claimed') doubtHold(books, authorization);
 
   const { amountUnits, excessUnits, balanceIds, reportDocumentId } = authorization;
   const earlier = reportDocumentId ? books.documents.get<Report>(reportDocumentId) : undefined;
   const report: Report = { reason: input.reason, receipt: input.receipt ?? earlier?.receipt };
   const uncovered = (input.receipt ? chargeOf(input.receipt) : 0n) - amountUnits - excessUnits;
   const frozenUnits = uncovered > 0n ? uncovered : 0n;
-  moveFunds(books, fundsOf(books, balanceIds), { frozenUnits });
+  const funds = fundsOf(books, balanceIds);
+  moveFunds(books, funds, { frozenUnits });
+  moveDoubt(books, funds, authorization.claimId, frozenUnits);
   books.update(tables.authorization, authorization, {
     excessUnits: excessUnits + frozenUnits,
     reportDocumentId: books.documents.add(report),

@@ -1,10 +1,9 @@
 import type { SpendClass, TokenCounts } from '@hubu/contracts/hubu';
 import type { Driver, Reader } from '@hubu/database';
-import { splitIds } from '../books/id-lists';
-import { budgetIdOf } from '../budgets/funds';
+import { poolIdsOf } from '../budgets/funds';
 import { tables, type Currency } from '../generated';
 import { expenseOf } from '../ledger/post';
-import { tokensOf } from '../ledger/tokens';
+import { tokensAddedBy } from '../ledger/tokens';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { Tally } from '../rollups/tally';
 import { classOf } from './classify';
@@ -29,7 +28,7 @@ const VALUES: Record<Dimension, (posting: Summed) => (string | null)[]> = {
   agent: ({ agentId }) => [agentId],
   scope: ({ scopeDocumentId }) => [scopeDocumentId],
   pool({ balanceIds }) {
-    const pools = splitIds(balanceIds).slice(1).map(budgetIdOf);
+    const pools = poolIdsOf(balanceIds);
     return pools.length > 0 ? pools : [null];
   },
 };
@@ -109,7 +108,7 @@ function add(tally: SpendTally, value: string | null, posting: Summed): void {
   const group = [value, classOf(posting), posting.currency] as const;
   const measure = posting.kind === 'adjustment' ? 'correction' : 'purchase';
   tally.add([...group, measure], 1, expenseOf(posting));
-  for (const [name, tokens] of Object.entries(tokensOf(posting) ?? {})) {
-    if (tokens > 0) tally.add([...group, name as keyof TokenCounts], 1, BigInt(tokens));
+  for (const [name, tokens] of Object.entries(tokensAddedBy(posting) ?? {})) {
+    if (tokens !== 0) tally.add([...group, name as keyof TokenCounts], 1, BigInt(tokens));
   }
 }

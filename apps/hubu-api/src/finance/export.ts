@@ -3,12 +3,12 @@ import type { ExportLedgerInput, HubuOutput, HubuRefusal } from '@hubu/contracts
 import { CSV_BYTE_ORDER_MARK, csvLines } from '@hubu/csv';
 import { ATTO_SCALE, formatCost, formatUnits } from '@hubu/money';
 import { Documents } from '../books/documents';
-import { splitIds } from '../books/id-lists';
 import { notFound } from '../books/refusals';
-import { budgetIdOf } from '../budgets/funds';
+import { poolIdsOf } from '../budgets/funds';
 import type { Owner } from '../generated';
 import type { Hubu } from '../hubu';
 import { expenseOf } from '../ledger/post';
+import { tokensAddedBy } from '../ledger/tokens';
 import { letOthersRun, streamOf, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { scopeOf } from '../spend/terms';
 import { classOf, sellerOf } from './classify';
@@ -108,13 +108,13 @@ function lineOf(
 ): Line {
   const scope = scopeOf(documents, posting);
   const seller = sellerOf(scope);
-  const poolIds = splitIds(posting.balanceIds).slice(1).map(budgetIdOf);
-  const tokens = (count: bigint | null): number | null => (count === null ? null : Number(count));
+  const poolIds = poolIdsOf(posting.balanceIds);
+  const tokens = tokensAddedBy(posting);
   return {
     posted_at: new Date(Number(posting.createdAt)).toISOString(),
     class: classOf(posting),
     kind: posting.kind,
-    // A correction shows only the difference that it made, so the column adds up to the bill.
+    // A correction shows only the difference that it made, so each column adds up to the bill.
     amount: formatCost({ amount: expenseOf(posting), scale: ATTO_SCALE }),
     currency: posting.currency,
     budget_charge: formatUnits(posting.chargeUnits),
@@ -124,11 +124,11 @@ function lineOf(
     provider: seller?.display_name ?? null,
     provider_id: seller?.id ?? null,
     model: scope?.model ?? null,
-    input_tokens: tokens(posting.inputTokens),
-    cache_read_tokens: tokens(posting.cacheReadTokens),
-    cache_write_tokens: tokens(posting.cacheWriteTokens),
-    output_tokens: tokens(posting.outputTokens),
-    reasoning_tokens: tokens(posting.reasoningTokens),
+    input_tokens: tokens?.input_tokens ?? null,
+    cache_read_tokens: tokens?.cache_read_tokens ?? null,
+    cache_write_tokens: tokens?.cache_write_tokens ?? null,
+    output_tokens: tokens?.output_tokens ?? null,
+    reasoning_tokens: tokens?.reasoning_tokens ?? null,
     cost_basis: posting.costBasis,
     category: posting.category,
     task_id: posting.taskId,

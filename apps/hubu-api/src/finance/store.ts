@@ -8,6 +8,7 @@ import {
   type Posting,
   type SpendCheckpoint,
 } from '../generated';
+import { withPrevious, type WithPrevious } from '../ledger/previous';
 import { WIDE_SLICE_ROWS, type Stream } from '../rollups/stream';
 
 export const closingOfMonth = lookup(tables.monthClosing, 'ownerId', 'month');
@@ -61,22 +62,22 @@ export function readHoldsAfter(
   );
 }
 
-export type Summed = Posting & { scopeDocumentId: string | null };
+export type Summed = WithPrevious<Posting> & { scopeDocumentId: string | null };
 
 const SUMMED = `
   SELECT "kind", "providerId", "debitAccount", "amountAtto", posting."agentId", posting."currency",
     posting."balanceIds", "inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens",
-    "reasoningTokens", asked."scopeDocumentId"
+    "reasoningTokens", "costBasis", "costAmount", "costScale", "previousId", asked."scopeDocumentId"
   FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
   WHERE posting."ownerId" = ? AND "position" > ? AND "position" <= ?`;
 
-export function readSummed(
+export async function readSummed(
   reader: Reader,
   ownerId: string,
   after: number,
   through: number,
 ): Promise<Summed[]> {
-  return reader.query(SUMMED, [ownerId, after, through]);
+  return withPrevious(reader, await reader.query<Summed>(SUMMED, [ownerId, after, through]));
 }
 
 /** One column of the last checkpoint at or before a position. The others may be large. */
@@ -115,24 +116,25 @@ export function readOwnersBehind(
   );
 }
 
-export type Exported = Posting &
+export type Exported = WithPrevious<Posting> &
   Pick<Authorization, 'scopeDocumentId' | 'category' | 'taskId' | 'reason'>;
 
-export function readExported(
+export async function readExported(
   reader: Reader,
   { column, id }: Stream,
   after: number,
   through: number,
 ): Promise<Exported[]> {
-  return reader.query(
+  const rows = await reader.query<Exported>(
     `SELECT posting."id", "position", posting."createdAt", "kind", posting."agentId",
        posting."balanceIds", "authorizationId", "providerId", posting."currency", "debitAccount",
        "amountAtto", "chargeUnits", "costBasis", "providerRequestId", "originalId", "inputTokens",
        "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens",
-       "scopeDocumentId", "category", "taskId", "reason"
+       "previousId", "scopeDocumentId", "category", "taskId", "reason"
      FROM "Posting" posting JOIN "Authorization" asked ON asked."id" = posting."authorizationId"
      WHERE posting."${column}" = ? AND "position" > ? AND "position" <= ?
      ORDER BY "position" LIMIT ${WIDE_SLICE_ROWS}`,
     [id, after, through],
   );
+  return withPrevious(reader, rows);
 }

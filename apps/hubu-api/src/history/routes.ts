@@ -9,6 +9,7 @@ import { correctLedger } from './ledger/correct-ledger';
 import { listLedger, listWalletLedger } from './ledger/list-ledger';
 import { summarizeLedger } from './ledger/summarize-ledger';
 import { foundView, transactionView } from './ledger/views';
+import { listApprovalsInForce } from './requests/list-approvals';
 import { getTimeline, listRequests } from './requests/read-requests';
 import { watch } from './watch/watch';
 
@@ -23,6 +24,7 @@ export function historyHandlers(
   | 'getAuthorization'
   | 'searchLedger'
   | 'listRequests'
+  | 'listApprovalsInForce'
   | 'getTimeline'
   | 'watch'
   | 'summarizeGovernance'
@@ -38,6 +40,7 @@ export function historyHandlers(
     listAuthorizations: (input, caller) => listAuthorizations(hubu, caller, input),
     getAuthorization: (input, caller) => getAuthorization(hubu, caller, input),
     listRequests: (input, caller) => listRequests(hubu, caller, input),
+    listApprovalsInForce: (input, caller) => listApprovalsInForce(hubu, caller, input),
     getTimeline: (input, caller) => getTimeline(hubu, caller, input),
     watch: (input, caller) => watch(hubu, caller, input),
     summarizeGovernance: (input, caller) => summarizeGovernance(hubu, caller, input),

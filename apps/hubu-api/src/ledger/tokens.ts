@@ -24,3 +24,14 @@ export function tokensOf(posting: TokenColumns): TokenCounts | undefined {
     reasoning_tokens: Number(posting.reasoningTokens),
   };
 }
+
+/** A correction states the whole count, like the whole cost, so sums take only its difference. */
+export function tokensAddedBy(
+  posting: TokenColumns & { previous?: TokenColumns },
+): TokenCounts | undefined {
+  const tokens = tokensOf(posting);
+  const before = posting.previous && tokensOf(posting.previous);
+  if (!tokens || !before) return tokens;
+  for (const name of Object.keys(tokens) as (keyof TokenCounts)[]) tokens[name] -= before[name];
+  return tokens;
+}

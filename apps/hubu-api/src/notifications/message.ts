@@ -39,7 +39,7 @@ function describe({ type, data }: Notice, agent: string | null): { text: string;
   switch (type) {
     case 'approval.waiting':
       return {
-        text: `${agent} is waiting for approval to spend ${shown(data.amount)}.`,
+        text: `${agent} is waiting for approval to ${data.model ? `call ${data.model}` : `spend ${shown(data.amount)}`}.`,
         path: `/confirm/${data.authorization_id}`,
       };
     case 'claim.reconciliation_required':
@@ -51,6 +51,13 @@ function describe({ type, data }: Notice, agent: string | null): { text: string;
       return aboutLimit(data, `is ${data.percent}% spent`);
     case 'budget.refused':
       return aboutLimit(data, 'has begun to refuse requests');
+    case 'price.provisional':
+      return {
+        text:
+          `${agent} is calling ${data.model} (${data.provider.display_name}) at a provisional ` +
+          'price. Its costs are estimates, and are corrected when the price arrives or is set.',
+        path: '/',
+      };
     case 'webhook.test':
       return { text: "Hubu's notifications will arrive here.", path: '/' };
   }

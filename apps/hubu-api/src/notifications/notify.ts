@@ -22,10 +22,14 @@ export interface LimitData {
 }
 
 export type Notice =
-  | { type: 'approval.waiting'; data: SpendData & { expires_at?: string } }
+  | { type: 'approval.waiting'; data: SpendData & { expires_at?: string; model?: string } }
   | { type: 'claim.reconciliation_required'; data: SpendData & { claim_id: string | null } }
   | { type: 'budget.threshold'; data: LimitData & { percent: number } }
   | { type: 'budget.refused'; data: LimitData }
+  | {
+      type: 'price.provisional';
+      data: { agent_id: string; provider: { id: string; display_name: string }; model: string };
+    }
   | { type: 'webhook.test'; data: { agent_id?: never } };
 
 /** Queues a notice for each of the owner's webhooks. It commits with its cause, or not at all. */

@@ -1,6 +1,7 @@
 import { RESTORE } from '@hubu/contracts/hubu';
 import type { Books } from '../books/books';
 import type { Authorization } from '../generated';
+import { doubtHold } from '../spend/hold';
 import { recordStep } from '../spend/record-step';
 
 /** Leaves a hold for a person to reconcile. An unclaimed one is claimed, so that no executor can. */
@@ -17,12 +18,6 @@ export function putInDoubt(books: Books, authorization: Authorization): void {
       },
     });
   }
-  recordStep(books, authorization, {
-    outcomes: ['reconciliation_required'],
-    changes: {
-      state: 'reconciliation_required',
-      dueAt: null,
-      reportDocumentId: books.documents.add({ reason: 'restored_from_backup' }),
-    },
-  });
+  const reportDocumentId = books.documents.add({ reason: 'restored_from_backup' });
+  doubtHold(books, authorization, { changes: { reportDocumentId } });
 }

@@ -4,10 +4,11 @@ import { command, EMPTY_COMMAND } from '../books/command';
 import { createDocumentCache } from '../books/documents';
 import { systemSources } from '../books/ids';
 import { createWriter } from '../books/writer';
+import { loadFunds } from '../budgets/store';
 import { changeFreeze } from '../freezes/set-frozen';
 import { loadFreezesInForce } from '../freezes/store';
 import { tables } from '../generated';
-import { expireRequest } from '../spend/lapse';
+import { expireNow } from '../spend/lapse';
 import { putInDoubt } from './doubt';
 import { loadUnfinished } from './store';
 
@@ -24,14 +25,21 @@ const freeze = command({
   },
 });
 
-/** Gives how many it dealt with. A request that waited may have been approved and bought since. */
+/**
+ * Gives how many it dealt with. A request that waited may have been approved and bought since, and
+ * an approval of model calls used up.
+ */
 const doubtSome = command({
   lane: 'administer',
-  load: loadUnfinished,
+  async load(books) {
+    const unfinished = await loadUnfinished(books);
+    await Promise.all(unfinished.map(({ balanceIds }) => loadFunds(books, balanceIds)));
+    return unfinished;
+  },
   decide(books, unfinished) {
     for (const authorization of unfinished) {
-      if (authorization.state === 'needs_approval') expireRequest(books, authorization);
-      else putInDoubt(books, authorization);
+      if (authorization.holdId) putInDoubt(books, authorization);
+      else expireNow(books, authorization);
     }
     return unfinished.length;
   },

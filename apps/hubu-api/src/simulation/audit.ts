@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Reader } from '@hubu/database';
+import { approvalLimitId, isApprovalLimit } from '../budgets/funds';
 import { tables } from '../generated';
 import { expenseOf } from '../ledger/post';
 import { isInDoubt } from './model/attempt';
@@ -25,12 +26,16 @@ export async function auditDoubts(world: World, model: Model): Promise<void> {
 export async function auditBooks(reader: Reader, world: World, model: Model): Promise<void> {
   const { ownerId, stored } = world;
   const expected = model.usage();
-  const keys = stored.limitIds.map((id) => [id]);
+  const approvalIds = stored.attempts.map(({ id }) => approvalLimitId(id));
+  const keys = [...stored.limitIds, ...approvalIds].map((id) => [id]);
   for (const balance of await reader.find(tables.balance, ['budgetId'], keys)) {
-    const period = `${stored.limitIds.indexOf(balance.budgetId)}/${balance.period}`;
+    const { budgetId, consumedUnits: consumed, frozenUnits: frozen, doubtUnits: inDoubt } = balance;
+    const period = isApprovalLimit(budgetId)
+      ? `approval ${approvalIds.indexOf(budgetId)}`
+      : `${stored.limitIds.indexOf(budgetId)}/${balance.period}`;
     assert.deepEqual(
-      { period, consumed: balance.consumedUnits, frozen: balance.frozenUnits },
-      { period, consumed: 0n, frozen: 0n, ...expected.get(period) },
+      { period, consumed, frozen, inDoubt },
+      { period, consumed: 0n, frozen: 0n, inDoubt: 0n, ...expected.get(period) },
     );
     expected.delete(period);
   }

@@ -4,10 +4,19 @@ import type { Dice } from './dice';
 import type { Attempt } from './model/attempt';
 import type { Model } from './model/model';
 import { monthOf } from './model/months';
-import { AGENTS, DAY_MS, HOUR_MS, type FollowUpStep, type Step } from './model/steps';
+import {
+  AGENTS,
+  DAY_MS,
+  HOUR_MS,
+  NEW_MODEL,
+  type ApprovalTerms,
+  type FollowUpStep,
+  type Receipt,
+  type Step,
+} from './model/steps';
 
 const RECENT = 24;
-const MODELS = ['small', 'large'];
+const MODELS = ['known', NEW_MODEL];
 
 /** Any step on what exists, in whatever state it will find it: most orders are wrong ones. */
 export function chooseStep(dice: Dice, model: Model, sent: readonly Step[], seed: number): Step {
@@ -15,7 +24,7 @@ export function chooseStep(dice: Dice, model: Model, sent: readonly Step[], seed
   if (roll < 12 && sent.length > 0) return dice.pick(sent.slice(-RECENT * 8));
   if (roll < 20) return chooseLimitStep(dice, model);
   if (roll < 21) return chooseBookkeeping(dice, model);
-  if (roll < 32) return chooseCall(dice, model, claimIdOf(seed, sent.length + dice.below(RECENT)));
+  if (roll < 34) return chooseCall(dice, model, claimIdOf(seed, sent.length + dice.below(RECENT)));
   return (roll >= 48 && chooseFollowUp(dice, model)) || chooseAsk(dice, model, sent.length);
 }
 
@@ -69,8 +78,19 @@ function chooseFollowUp(dice: Dice, model: Model): Step | undefined {
   const all = [...model.attempts.keys()];
   const due = all.filter((number) => offsetFromDeadline(model, number) !== undefined);
   const claimed = all.filter((number) => model.attempts[number]?.claimedBy === 'owner');
+  const calls = all.filter((number) => {
+    const { model: name, state } = model.attempts[number] as Attempt;
+    return name && state !== 'denied';
+  });
   const recent = all.slice(-RECENT);
-  const usual = dice.pick([recent, recent, recent, claimed.slice(-RECENT / 2), all]);
+  const usual = dice.pick([
+    recent,
+    recent,
+    recent,
+    claimed.slice(-RECENT / 2),
+    calls.slice(-RECENT / 2),
+    all,
+  ]);
   const number = dice.pick(due.length > 0 && dice.oneIn(3) ? due : usual);
   const attempt = model.attempts[number];
   if (!attempt) return undefined;
@@ -83,9 +103,14 @@ function chooseFollowUp(dice: Dice, model: Model): Step | undefined {
 
 function followUpsOf(dice: Dice, facts: Attempt, attempt: number): FollowUpStep[] {
   const cost = chooseCost(dice, facts.units);
-  const nanos = dice.oneIn(3) ? null : cost;
+  const stated = chooseReceipt(dice, facts, cost);
+  const receipt = dice.oneIn(3) ? null : stated;
   const steps: FollowUpStep[] = [];
-  if (facts.wasAsked) steps.push({ kind: dice.oneIn(4) ? 'decline' : 'approve', attempt });
+  if (facts.wasAsked) {
+    const terms = dice.oneIn(facts.model ? 2 : 16) ? chooseTerms(dice) : undefined;
+    steps.push({ kind: dice.oneIn(4) ? 'decline' : 'approve', attempt, terms });
+    if (facts.model && dice.oneIn(3)) steps.push({ kind: 'end-approval', attempt });
+  }
   if (facts.periods.length > 0 && !facts.isBooked) {
     steps.push({ kind: dice.oneIn(4) ? dice.pick(['void', 'look-up']) : 'claim', attempt });
   }
@@ -94,14 +119,26 @@ function followUpsOf(dice: Dice, facts: Attempt, attempt: number): FollowUpStep[
     const ending = asCall ? 'finalize-call' : dice.oneIn(4) ? 'finalize-late' : 'finalize';
     const doubt = dice.oneIn(2) ? 'reconcile' : asCall ? 'report-call' : 'report';
     steps.push(
-      { kind: ending, attempt, nanos },
-      { kind: dice.pick([ending, doubt, doubt]), attempt, nanos },
+      { kind: ending, attempt, receipt },
+      { kind: dice.pick([ending, doubt, doubt]), attempt, receipt },
     );
+    if (asCall) steps.push({ kind: 'correct-call', attempt, receipt: stated });
   }
   if (facts.state === 'settled') {
     steps.push({ kind: 'correct', attempt, nanos: cost, key: `correction-${dice.below(4)}` });
   }
   return steps;
+}
+
+/** Often the one that was reported, as when a person settles at an executor's estimate. */
+function chooseReceipt(dice: Dice, { state, reportedReceipt }: Attempt, nanos: bigint): Receipt {
+  if (state === 'claimed' && reportedReceipt && dice.oneIn(2)) return reportedReceipt;
+  return { nanos, isEstimate: dice.oneIn(2) };
+}
+
+function chooseTerms(dice: Dice): ApprovalTerms {
+  const units = BigInt(1 + dice.below(1500)) * 10_000n;
+  return { units, forMs: dice.pick([60_000, HOUR_MS, DAY_MS, 30 * DAY_MS]) };
 }
 
 /** Mostly within the hold, with the edges and an overrun often enough. */

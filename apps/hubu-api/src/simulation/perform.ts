@@ -4,7 +4,14 @@ import { formatUnits, toAtto, toCost } from '@hubu/money';
 import { receiptFor } from '@hubu/testing';
 import { present } from '../books/present';
 import type { Model } from './model/model';
-import { OWNER, type FollowUpStep, type LimitStep, type Step } from './model/steps';
+import {
+  NEW_MODEL,
+  OWNER,
+  type FollowUpStep,
+  type LimitStep,
+  type Receipt,
+  type Step,
+} from './model/steps';
 import type { World } from './world';
 
 /** In the model's terms, but for the attempt, whose number is known once it has been stored. */
@@ -49,7 +56,8 @@ function send(
     const { kind: op, agent, model, units } = step;
     const own = step.kind === 'admit' && { claim_id: step.claimId, tentative: step.tentative };
     const agent_key = world.agent(agent).key;
-    return batch(world, { op, agent_key, provider: PROVIDER, model, units: `${units}`, ...own });
+    const price = { provider: PROVIDER, model, provisional_price: model === NEW_MODEL };
+    return batch(world, { op, agent_key, ...price, units: `${units}`, ...own });
   }
   if (step.kind !== 'book-lost') return changeLimit(world, step);
   return world.call('bookLostSpend', {
@@ -66,7 +74,7 @@ function followUp(world: World, step: FollowUpStep, { attempts }: Model): Promis
   const row = present(world.stored.attempts[step.attempt]);
   const token = { spend_auth_token_id: row.tokenId ?? '' };
   const claim = { claim_id: row.claimId ?? '' };
-  const billed = 'nanos' in step && step.nanos !== null && { receipt: receiptOf(step.nanos) };
+  const billed = 'receipt' in step && step.receipt !== null && { receipt: receiptOf(step.receipt) };
   const model = attempts[step.attempt]?.model;
   switch (step.kind) {
     case 'approve':
@@ -75,8 +83,12 @@ function followUp(world: World, step: FollowUpStep, { attempts }: Model): Promis
         .call('resolveApproval', {
           approval_request_id: row.id,
           decision: step.kind === 'approve' ? 'approve' : 'deny',
+          amount: step.terms && formatUnits(step.terms.units),
+          duration_seconds: step.terms && step.terms.forMs / 1000,
         })
         .then(({ decision }) => decision);
+    case 'end-approval':
+      return world.call('endApproval', { approval_request_id: row.id });
     case 'void': {
       const operation = { account_id: row.accountId, operation_key: row.operationKey };
       return world.call('voidAuthorization', { ...token, ...operation });
@@ -107,6 +119,8 @@ function followUp(world: World, step: FollowUpStep, { attempts }: Model): Promis
       return billed
         ? world.call('settle', { ...claim, ...EVIDENCE, ...billed })
         : world.call('release', { ...claim, ...EVIDENCE });
+    case 'correct-call':
+      return batch(world, { op: 'correct', ...claim, ...billed });
     case 'correct':
       return world.call('correctLedger', {
         transaction_id: present(row.postingId),
@@ -184,7 +198,7 @@ function describe(result: BatchResult): string {
     case 'fits':
       return 'fits';
     case 'declined':
-      return result.cause;
+      return [result.cause, result.available_units, result.in_flight_units].join(' ').trim();
     case 'finalized':
       return result.status;
     case 'failed':
@@ -196,9 +210,10 @@ function costOf(nanos: bigint): { amount: string; scale: number; currency: 'usd'
   return { amount: `${nanos}`, scale: 9, currency: 'usd' };
 }
 
-function receiptOf(nanos: bigint): ReturnType<typeof receiptFor> {
+function receiptOf({ nanos, isEstimate }: Receipt): ReturnType<typeof receiptFor> {
   const digits = `${nanos}`.padStart(10, '0');
-  return receiptFor(`${digits.slice(0, -9)}.${digits.slice(-9)}`);
+  const cost_basis = isEstimate ? 'estimate' : 'catalog_usage';
+  return { ...receiptFor(`${digits.slice(0, -9)}.${digits.slice(-9)}`), cost_basis };
 }
 
 function timeOf(atMs: number | undefined): string | undefined {

@@ -1,4 +1,5 @@
 import type { Reader } from '@hubu/database';
+import { isApprovalLimit } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
 
 /**
@@ -27,7 +28,7 @@ export class StoredRows {
       reader.select(tables.transition, since, [ownerId, this.sequence]),
       reader.select(tables.budget, since, [ownerId, this.sequence]),
     ]);
-    this.limitIds.push(...limits.map(({ id }) => id));
+    this.limitIds.push(...limits.map(({ id }) => id).filter((id) => !isApprovalLimit(id)));
     for (const { sequence } of [...steps, ...limits]) {
       if (sequence > this.sequence) this.sequence = sequence;
     }

@@ -23,7 +23,16 @@ const POLICY = JSON.stringify({
   id: 'simulated',
   version: '1',
   default_effect: 'allow',
-  rules: [rule('large', 'needs_approval', ALLOWED_UNITS), rule('huge', 'deny', ASKED_UNITS)],
+  rules: [
+    rule('large', 'needs_approval', ALLOWED_UNITS),
+    rule('huge', 'deny', ASKED_UNITS),
+    {
+      id: 'unpriced',
+      effect: 'needs_approval',
+      reason: 'unpriced',
+      when: { op: 'eq', field: 'model_price', value: { string: 'provisional' } },
+    },
+  ],
 });
 
 /** One owner of the real service, driven through its validation and its handlers. */

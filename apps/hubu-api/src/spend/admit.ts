@@ -1,10 +1,11 @@
-import type { AuthorizeInput, LeaseConfig } from '@hubu/contracts/hubu';
+import { isModelScope, type AuthorizeInput, type LeaseConfig } from '@hubu/contracts/hubu';
 import type { Facts } from '@hubu/policy';
 import type { Books } from '../books/books';
 import { refuse } from '../books/refusals';
 import { alertOnRefusal } from '../budgets/alerts';
+import { remainingUnits, type Funds } from '../budgets/funds';
 import { tables, type Agent, type Authorization } from '../generated';
-import type { Judge, Ruling } from '../policies/policy-in-force';
+import type { Ruling } from '../policies/policy-in-force';
 import { placeHold } from './hold';
 import { lapseIfDue } from './lapse';
 import { findObstacle, type Means, type Obstacle } from './means';
@@ -26,7 +27,9 @@ interface Request {
 }
 
 export type Assessment = { ruling: Ruling } & (
-  | { verdict: 'forbidden' | 'needs_approval' | 'allowed' }
+  | { verdict: 'forbidden' }
+  | { verdict: 'needs_approval' }
+  | { verdict: 'allowed'; funds: Funds[] }
   | { verdict: 'blocked'; obstacle: Obstacle }
 );
 
@@ -35,15 +38,29 @@ export const NO_POLICY = refuse(
   'no policy covers this agent; its owner must apply one',
 );
 
-/** What would become of a request: by policy first, then by what the budget has left. */
-export function assess(agent: Agent, terms: Terms, judge: Judge, means: Means): Assessment {
-  const ruling = judge(factsOf(agent.id, terms));
+/**
+ * What would become of a request: by policy first, then by what the budget has left. `approved` is
+ * the approval in force for a model call that needs one.
+ */
+export function assess(ruling: Ruling, terms: Terms, means: Means, approved?: Funds): Assessment {
   const { effect } = ruling.evaluation;
   if (effect === 'deny') return { ruling, verdict: 'forbidden' };
-  // The approver may raise the budget, so it has its say only then.
-  if (effect === 'needs_approval' && !means.frozen) return { ruling, verdict: 'needs_approval' };
+  if (effect === 'needs_approval' && !means.frozen && mustAsk(terms, means, approved)) {
+    return { ruling, verdict: 'needs_approval' };
+  }
   const obstacle = findObstacle(means, terms);
-  return obstacle ? { ruling, verdict: 'blocked', obstacle } : { ruling, verdict: 'allowed' };
+  if (obstacle) return { ruling, verdict: 'blocked', obstacle };
+  return { ruling, verdict: 'allowed', funds: approved ? [...means.funds, approved] : means.funds };
+}
+
+/**
+ * A first approver may raise the budget, so it has its say only after them. But while an approval
+ * has more left than the budget, another would not help.
+ */
+function mustAsk({ amountUnits }: Terms, { funds }: Means, approved: Funds | undefined): boolean {
+  if (!approved) return true;
+  const left = remainingUnits(approved);
+  return left < amountUnits && funds.every((each) => remainingUnits(each) >= left);
 }
 
 /** Stores a new revision, decided as it was assessed. */
@@ -81,8 +98,8 @@ export function admit(
     const short = means.funds.find(({ budget }) => budget.id === obstacle.limit?.budget_id);
     if (short) alertOnRefusal(books, short);
   } else {
-    placeHold(books, authorization, means.funds, {
-      outcomes: ['policy_allow', 'automatic_allow'],
+    placeHold(books, authorization, assessment.funds, {
+      outcomes: [`policy_${ruling.evaluation.effect}`, 'automatic_allow'],
       ttlSeconds: lifetimes.leases.authorization_ttl_seconds,
     });
   }
@@ -101,6 +118,7 @@ export function factsOf(
   terms: Omit<Terms, 'taskId' | 'reason' | 'leaseProfile'>,
 ): Facts {
   const { scope } = terms;
+  const modelPrice = terms.provisionalPrice ? 'provisional' : 'known';
   return {
     amountUnits: terms.amountUnits,
     currency: terms.currency,
@@ -112,6 +130,7 @@ export function factsOf(
     capability: scope?.capability.id ?? null,
     billingMerchant: scope?.billing_merchant.id ?? null,
     model: scope?.model ?? null,
+    modelPrice: isModelScope(scope) ? modelPrice : null,
     imageSize: scope?.image_size ?? null,
   };
 }
@@ -140,6 +159,7 @@ export function undecided(books: Books, request: Request, ruling: Ruling): Autho
     taskId: terms.taskId,
     reason: terms.reason,
     leaseProfile: terms.leaseProfile,
+    provisionalPrice: terms.provisionalPrice ?? null,
     rulingDocumentId: books.documents.add(ruling),
     denialReason: null,
     obstacleDocumentId: null,

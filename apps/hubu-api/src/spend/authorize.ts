@@ -16,7 +16,7 @@ import type { Agent, Authorization } from '../generated';
 import { loadPolicyInForce, type Judge } from '../policies/policy-in-force';
 import { loadCatalog } from '../scopes/catalog';
 import { isSameScope, merchantScope, resolveScope } from '../scopes/resolve-scope';
-import { admit, assess, NO_POLICY, type Lifetimes } from './admit';
+import { admit, assess, factsOf, NO_POLICY, type Lifetimes } from './admit';
 import { decisionView } from './decision-view';
 import { loadMeans, type Means } from './means';
 import { asOf, decisionOf } from './states';
@@ -96,7 +96,7 @@ export function decideRequest(
   }
   if (!judge) return NO_POLICY;
   const request = { agent, input, terms, actor: caller.actor, previous: latest };
-  const assessment = assess(agent, terms, judge, means);
+  const assessment = assess(judge(factsOf(agent.id, terms)), terms, means);
   const authorization = admit(books, request, { assessment, means, lifetimes });
   return { authorization, isReplay: false };
 }

@@ -12,6 +12,7 @@ import type { Books } from '../books/books';
 import type { Documents } from '../books/documents';
 import { fundsOf } from '../budgets/funds';
 import type { Authorization } from '../generated';
+import { approvedFundsOf } from './model-approvals';
 import { asOf, decisionOf } from './states';
 import { obstacleOf, rulingOf, scopeOf } from './terms';
 import { approvalView, holdView, termsView } from './views';
@@ -46,7 +47,7 @@ export function decisionView(
     decision: decisionOf(authorization),
     reasons: reasonsOf(documents, authorization),
     limit_reached: obstacleOf(documents, authorization)?.limit,
-    approval: approvalView(documents, authorization),
+    approval: approvalView(documents, authorization, approvedFundsOf(books, authorization)),
     auth_token_id: authorization.tokenId,
     execution_scope: scope,
     lease_profile: authorization.leaseProfile,

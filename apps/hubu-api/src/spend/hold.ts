@@ -2,7 +2,7 @@ import type { Books } from '../books/books';
 import { joinIds } from '../books/id-lists';
 import { present } from '../books/present';
 import { fundsOf, remainingUnits, type Funds } from '../budgets/funds';
-import { moveFunds } from '../budgets/move-funds';
+import { moveDoubt, moveFunds } from '../budgets/move-funds';
 import type { Authorization, Posting } from '../generated';
 import { post, type Entry } from '../ledger/post';
 import { recordStep, type Step } from './record-step';
@@ -49,10 +49,26 @@ export function recordHold(
 
 /** Returns a hold's funds, less what it consumed. The caller records the step. */
 export function thaw(books: Books, authorization: Authorization, consumedUnits = 0n): void {
-  moveFunds(books, fundsOf(books, authorization.balanceIds), {
-    frozenUnits: -(authorization.amountUnits + authorization.excessUnits),
-    consumedUnits,
-    openHolds: -1,
+  const funds = fundsOf(books, authorization.balanceIds);
+  const frozenUnits = -(authorization.amountUnits + authorization.excessUnits);
+  moveFunds(books, funds, { frozenUnits, consumedUnits, openHolds: -1 });
+  if (authorization.state === 'reconciliation_required') {
+    moveDoubt(books, funds, authorization.claimId, frozenUnits);
+  }
+}
+
+/** Leaves a claim, with its hold, for a person to reconcile. */
+export function doubtHold(
+  books: Books,
+  authorization: Authorization,
+  { changes, occurredAt }: Pick<Step, 'changes' | 'occurredAt'> = {},
+): void {
+  const { balanceIds, claimId, amountUnits } = authorization;
+  moveDoubt(books, fundsOf(books, balanceIds), claimId, amountUnits);
+  recordStep(books, authorization, {
+    outcomes: ['reconciliation_required'],
+    occurredAt,
+    changes: { ...changes, state: 'reconciliation_required', dueAt: null },
   });
 }
 

@@ -1,19 +1,12 @@
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
-import type { Outcome } from '../books/outcomes';
 import { present } from '../books/present';
 import { loadFunds } from '../budgets/store';
 import { tables, type Authorization } from '../generated';
-import { thaw } from './hold';
+import { doubtHold, thaw } from './hold';
 import { recordStep } from './record-step';
-import { changesWhenDue, isDue, type LapsingState } from './states';
+import { changesWhenDue, isApprovalOfCalls, isDue } from './states';
 import { loadDue } from './store';
-
-const OUTCOME_WHEN_DUE: Record<LapsingState, Outcome> = {
-  needs_approval: 'escalation_expired',
-  authorized: 'authorization_released',
-  claimed: 'reconciliation_required',
-};
 
 /**
  * Records what has fallen due, dated when it did. The writer runs it before an owner's commands,
@@ -33,17 +26,23 @@ export const lapseWhatIsDue: Command<void> = command({
 
 export function lapseIfDue(books: Books, authorization: Authorization): void {
   if (!isDue(authorization, books.now)) return;
-  const state = authorization.state as LapsingState;
-  if (state === 'authorized') thaw(books, authorization);
-  recordStep(books, authorization, {
-    outcomes: [OUTCOME_WHEN_DUE[state]],
-    occurredAt: present(authorization.dueAt),
-    changes: changesWhenDue(authorization),
-  });
+  const step = { occurredAt: present(authorization.dueAt), changes: changesWhenDue(authorization) };
+  if (authorization.state === 'claimed') {
+    doubtHold(books, authorization, step);
+  } else if (authorization.state === 'needs_approval') {
+    recordStep(books, authorization, { ...step, outcomes: ['escalation_expired'] });
+  } else if (isApprovalOfCalls(authorization)) {
+    // It held nothing, so the journal has no release to record.
+    books.update(tables.authorization, authorization, step.changes);
+  } else {
+    thaw(books, authorization);
+    recordStep(books, authorization, { ...step, outcomes: ['authorization_released'] });
+  }
 }
 
-/** Ends a request that waits for a person, as if its time had run out just now. */
-export function expireRequest(books: Books, request: Authorization): void {
-  books.update(tables.authorization, request, { dueAt: books.now, approvalExpiresAt: books.now });
+/** Ends a waiting request or an approval of model calls, as if its time had run out just now. */
+export function expireNow(books: Books, request: Authorization): void {
+  const end = request.state === 'needs_approval' ? 'approvalExpiresAt' : 'expiresAt';
+  books.update(tables.authorization, request, { dueAt: books.now, [end]: books.now });
   lapseIfDue(books, request);
 }

@@ -1,7 +1,7 @@
 import { showMoney, type LimitReached } from '@hubu/contracts/hubu';
 import { formatUnits } from '@hubu/money';
 import type { Books } from '../books/books';
-import { limitOf, remainingUnits, type Funds } from '../budgets/funds';
+import { inFlightUnits, limitOf, remainingUnits, type Funds } from '../budgets/funds';
 import { resetOf } from '../budgets/periods';
 import { loadSpendableFunds } from '../budgets/store';
 import { loadFreeze } from '../freezes/freeze-in-force';
@@ -9,6 +9,7 @@ import type { Agent, Authorization, Currency, DenialReason } from '../generated'
 
 /** What an agent has to spend with, at one moment. */
 export interface Means {
+  agent: Agent;
   funds: Funds[];
   /** Why it may not spend at all, if it is frozen. */
   frozen: string | undefined;
@@ -27,16 +28,17 @@ export async function loadMeans(books: Books, agent: Agent, currency: Currency):
     loadSpendableFunds(books, agent, currency),
     loadFreeze(books, agent.id),
   ]);
-  return { funds, frozen, now: books.now };
+  return { agent, funds, frozen, now: books.now };
 }
 
 export function findObstacle(
-  { funds, frozen, now }: Means,
+  means: Means,
   { amountUnits, currency }: Pick<Authorization, 'amountUnits' | 'currency'>,
 ): Obstacle | undefined {
-  if (frozen) return { reason: 'budget_unavailable', message: frozen };
+  const { agent, funds, frozen, now } = means;
+  if (frozen) return { reason: 'budget_unavailable', message: about(agent, frozen) };
   if (funds.length === 0) {
-    const message = `the agent has no active ${currency} budget; its owner can create one`;
+    const message = about(agent, `it has no active ${currency} budget; its owner can create one`);
     return { reason: 'no_available_budget', message };
   }
   // Of the limits that are short, the one that resets last is the one to wait for.
@@ -45,28 +47,56 @@ export function findObstacle(
     .filter((each) => remainingUnits(each) < amountUnits)
     .sort((left, right) => resetMs(right) - resetMs(left));
   if (!short) return undefined;
-  const limit = limitReached(short, now);
+  const limit = limitReached(means, short, amountUnits);
   return { reason: 'insufficient_budget', message: limit.message, limit };
 }
 
-function limitReached(funds: Funds, now: Date): LimitReached {
+/** Every refusal begins with whom it refuses, since one person may run many agents. */
+export function about({ displayName }: Agent, text: string): string {
+  return `agent ${displayName}: ${text}`;
+}
+
+/** Such as `0.11 of 20.00 usd left`. */
+export function describeRemainder(funds: Funds): string {
+  const [left, limit] = [remainingUnits(funds), limitOf(funds)].map((units) => formatUnits(units));
+  return `${left} of ${limit} ${funds.budget.currency} left`;
+}
+
+export function describeUse(funds: Funds): string {
+  const { consumedUnits, doubtUnits } = funds.balance;
+  return (
+    `${formatUnits(consumedUnits)} spent, ${formatUnits(inFlightUnits(funds))} held, ` +
+    `${formatUnits(doubtUnits)} in doubt`
+  );
+}
+
+function limitReached({ agent, now }: Means, funds: Funds, wantedUnits: bigint): LimitReached {
   const { id, poolName, currency } = funds.budget;
-  const remaining = remainingUnits(funds);
+  const { consumedUnits, frozenUnits, doubtUnits, doubtClaimId } = funds.balance;
   const resetsAt = resetOf(funds.budget, now)?.toISOString() ?? null;
   const amounts = {
     amount_limit: limitOf(funds),
-    frozen_amount: funds.balance.frozenUnits,
-    remaining_amount: remaining,
+    consumed_amount: consumedUnits,
+    frozen_amount: frozenUnits,
+    in_doubt_amount: doubtUnits,
+    remaining_amount: remainingUnits(funds),
   };
+  const lackingUnits = wantedUnits - remainingUnits(funds) - inFlightUnits(funds);
+  const isDoubtTheCause = lackingUnits > 0n && lackingUnits <= doubtUnits;
+  const doubtPath = doubtClaimId ? `/reconciliation/${doubtClaimId}` : '/reconciliation';
   return {
     kind: poolName ? 'pool' : 'budget',
     budget_id: id,
     pool_name: poolName,
+    agent_name: agent.displayName,
     ...showMoney(amounts, currency),
     resets_at: resetsAt,
-    message:
-      `${poolName ? `pool ${poolName}` : `budget ${id}`} has ${formatUnits(remaining)} of ` +
-      `${formatUnits(amounts.amount_limit)} ${currency} left and ` +
-      `${resetsAt ? `resets at ${resetsAt}` : 'does not reset'}; its owner can top it up`,
+    link_path: isDoubtTheCause ? doubtPath : `/budgets/${id}`,
+    message: about(
+      agent,
+      `${poolName ? `pool ${poolName}` : `budget ${id}`} has ${describeRemainder(funds)} and ` +
+        `${resetsAt ? `resets at ${resetsAt}` : 'does not reset'} (${describeUse(funds)}); ` +
+        `its owner can ${isDoubtTheCause ? 'reconcile what is in doubt' : 'top it up'}`,
+    ),
   };
 }

@@ -1,9 +1,11 @@
+import { isModelScope } from '@hubu/contracts/hubu';
 import { toMoney } from '@hubu/money';
 import type { Books } from '../books/books';
 import { outcomeBits, type Outcome } from '../books/outcomes';
 import { limitOf, type Funds } from '../budgets/funds';
 import { tables, type Authorization } from '../generated';
 import { notify } from '../notifications/notify';
+import { scopeOf } from './terms';
 
 export interface Step {
   outcomes: readonly Outcome[];
@@ -52,7 +54,9 @@ function tellPeople(books: Books, authorization: Authorization, outcomes: Step['
   const data = { authorization_id: id, agent_id: agentId, amount, reason };
   if (outcomes.includes('escalated')) {
     const expires_at = approvalExpiresAt?.toISOString();
-    notify(books, { type: 'approval.waiting', data: { ...data, expires_at } });
+    const scope = scopeOf(books.documents, authorization);
+    const model = isModelScope(scope) ? scope?.model : undefined;
+    notify(books, { type: 'approval.waiting', data: { ...data, expires_at, model } });
   }
   if (outcomes.includes('reconciliation_required')) {
     notify(books, { type: 'claim.reconciliation_required', data: { ...data, claim_id: claimId } });

@@ -1,4 +1,5 @@
 import type { ClaimStatus, HoldStatus } from '@hubu/contracts/hubu';
+import { approvalLimitId } from '../budgets/funds';
 import type { Authorization, AuthorizationState } from '../generated';
 
 export const UNDENIED_STATES = [
@@ -19,7 +20,7 @@ export const STATE_WHEN_DUE = {
   claimed: 'reconciliation_required',
 } as const satisfies Partial<Record<AuthorizationState, AuthorizationState>>;
 
-export type LapsingState = keyof typeof STATE_WHEN_DUE;
+type LapsingState = keyof typeof STATE_WHEN_DUE;
 
 export function isDue({ dueAt }: Authorization, now: Date): boolean {
   return dueAt !== null && dueAt.getTime() <= now.getTime();
@@ -39,9 +40,19 @@ export function asOf(authorization: Authorization, now: Date): Authorization {
 }
 
 /** An approval that ran out counts as denied. A hold that ran out was still allowed. */
-export function decisionOf({ state, holdId }: Authorization): 'allow' | 'deny' | 'needs_approval' {
-  if (holdId) return 'allow';
-  return state === 'needs_approval' ? 'needs_approval' : 'deny';
+export function decisionOf(authorization: Authorization): 'allow' | 'deny' | 'needs_approval' {
+  if (authorization.holdId || isApprovalOfCalls(authorization)) return 'allow';
+  return authorization.state === 'needs_approval' ? 'needs_approval' : 'deny';
+}
+
+/** It has no hold of its own: it is `authorized` while it lasts, and each call holds for itself. */
+export function isApprovalOfCalls({ approvalStatus, holdId }: Authorization): boolean {
+  return approvalStatus === 'approved' && holdId === null;
+}
+
+/** The balance that counts what an approval of model calls has used. It has a single period. */
+export function approvedBalanceId(request: Authorization): string | null {
+  return isApprovalOfCalls(request) ? `${approvalLimitId(request.id)}/0` : null;
 }
 
 /** Of an authorization that has a hold. */

@@ -3,7 +3,7 @@ import type { Books } from '../books/books';
 import { lookup } from '../books/lookup';
 import { loadFunds } from '../budgets/store';
 import { tables, type Authorization, type AuthorizationState } from '../generated';
-import { asOf, STATE_WHEN_DUE } from './states';
+import { approvedBalanceId, asOf, STATE_WHEN_DUE } from './states';
 import { documentIdsOf } from './terms';
 
 export const authorizationById = lookup(tables.authorization, 'id');
@@ -24,7 +24,7 @@ const MAX_DUE_PER_BATCH = 1000;
 export function loadRelated(books: Books, authorization: Authorization): Promise<unknown> {
   return Promise.all([
     books.documents.load(documentIdsOf(authorization)),
-    loadFunds(books, authorization.balanceIds),
+    loadFunds(books, authorization.balanceIds ?? approvedBalanceId(authorization)),
   ]);
 }
 
@@ -124,6 +124,20 @@ export async function readInStates(
     .sort((left, right) => Number(right.sequence - left.sequence))
     .slice(0, take)
     .map((row) => asOf(row, now));
+}
+
+export function readApprovalsInForce(
+  reader: Reader,
+  { ownerId, agentId, now }: Omit<StateFilter, 'states'>,
+  beforeSequence: bigint,
+  take: number,
+): Promise<Authorization[]> {
+  return reader.select(
+    tables.authorization,
+    `WHERE "${agentId ? 'agentId' : 'ownerId'}" = ? AND "state" = 'authorized' AND "sequence" < ?
+     AND "holdId" IS NULL AND "dueAt" > ? ORDER BY "sequence" DESC LIMIT ?`,
+    [agentId ?? ownerId, beforeSequence, now, take],
+  );
 }
 
 /** Of all owners. Going by owner lets the index skip every row in another state. */

@@ -15,7 +15,10 @@ export const TERMS = [
   'leaseProfile',
 ] as const;
 
-export type Terms = Pick<Authorization, (typeof TERMS)[number]> & { scope: ExecutionScope | null };
+export type Terms = Pick<Authorization, (typeof TERMS)[number]> & {
+  scope: ExecutionScope | null;
+  provisionalPrice?: boolean | null;
+};
 
 /** The documents that its views read. */
 export function documentIdsOf(authorization: Authorization): (string | null)[] {

@@ -1,8 +1,15 @@
-import { showMoney, type Approval, type Attempt, type Hold } from '@hubu/contracts/hubu';
+import {
+  showMoney,
+  type Approval,
+  type Attempt,
+  type Hold,
+  type ModelCalls,
+} from '@hubu/contracts/hubu';
 import type { Documents } from '../books/documents';
 import { present } from '../books/present';
 import { remainingUnits, type Funds } from '../budgets/funds';
 import type { Authorization } from '../generated';
+import { approvalTermsOf, approvedTerms, asksForCalls } from './model-approvals';
 import { holdStatus } from './states';
 import { rulingOf, scopeOf } from './terms';
 
@@ -37,13 +44,21 @@ export function holdView(authorization: Authorization, funds: Funds): Hold {
   };
 }
 
-export function approvalView(documents: Documents, authorization: Authorization): Approval | null {
+/** `approved` is the limit of an approval of model calls. */
+export function approvalView(
+  documents: Documents,
+  authorization: Authorization,
+  approved: Funds | undefined,
+): Approval | null {
   if (!authorization.approvalStatus) return null;
   const { summary, reasons } = rulingOf(documents, authorization).evaluation;
   return {
     approval_request_id: authorization.id,
     status: authorization.approvalStatus,
     expires_at: present(authorization.approvalExpiresAt).toISOString(),
+    model_calls: asksForCalls(documents, authorization)
+      ? modelCallsView(authorization, approved)
+      : undefined,
     review: {
       operation_key: authorization.operationKey,
       agent_id: authorization.agentId,
@@ -51,5 +66,22 @@ export function approvalView(documents: Documents, authorization: Authorization)
       policy_summary: summary,
       policy_reasons: reasons,
     },
+  };
+}
+
+function modelCallsView(request: Authorization, approved: Funds | undefined): ModelCalls {
+  const { amountUnits, seconds } = approved ? approvedTerms(approved) : approvalTermsOf(request);
+  const amounts = {
+    amount: amountUnits,
+    consumed_amount: approved?.balance.consumedUnits ?? 0n,
+    frozen_amount: approved?.balance.frozenUnits ?? 0n,
+    remaining_amount: approved ? remainingUnits(approved) : amountUnits,
+  };
+  return {
+    ...showMoney(amounts, request.currency),
+    duration_seconds: seconds,
+    in_force: request.state === 'authorized',
+    ends_at: request.expiresAt?.toISOString() ?? null,
+    ended_by: approved?.budget.revokedBy ?? null,
   };
 }

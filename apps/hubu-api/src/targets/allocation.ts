@@ -33,10 +33,10 @@ export function targetView(
   budgets: readonly Budget[],
   now: Date,
 ): ShownTarget {
-  // A pool only limits what the agents' budgets already allocate.
+  // A pool or an approval only limits what the agents' budgets already allocate.
   const allocated = peakAllocation(
     target,
-    budgets.filter(({ poolName }) => !poolName),
+    budgets.filter(({ agentId }) => agentId),
   );
   const excess = allocated > target.amountUnits ? allocated - target.amountUnits : 0n;
   return {

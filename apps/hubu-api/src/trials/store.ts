@@ -9,11 +9,12 @@ const COLUMNS = [
   'currency',
   'merchant',
   'category',
+  'provisionalPrice',
   'scopeDocumentId',
   'rulingDocumentId',
 ] as const;
 
-/** What a policy was asked, and what it said. `createdAt` may be in milliseconds. */
+/** What a policy was asked, and what it said. SQLite gives a time or a boolean as a number. */
 export type PastRequest = Pick<Authorization, (typeof COLUMNS)[number]> &
   Pick<Transition, 'sequence'>;
 

@@ -74,6 +74,10 @@ export function modelScope(providerName: string, model: string): ExecutionScope 
   };
 }
 
+export function isModelScope(scope: ExecutionScope | null): boolean {
+  return scope?.capability.id === MODEL_CAPABILITY_ID;
+}
+
 /** Whether some `modelScope` has a part with this id. */
 export function isModelScopeId(id: string): boolean {
   return (

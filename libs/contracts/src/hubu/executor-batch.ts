@@ -17,6 +17,9 @@ const callFields = {
     .string()
     .refine((units) => isInt64Text(units) && BigInt(units) > 0n, 'must be digits, above zero')
     .describe('Millionths of a US dollar.'),
+  provisional_price: optional(z.boolean()).describe(
+    'True if the units rest on a cautious guess, as no price is known. A policy can test it.',
+  ),
 };
 
 const admitCommand = z.strictObject({
@@ -37,6 +40,12 @@ export const batchCommand = z.discriminatedUnion('op', [
   admitCommand,
   checkCommand,
   z.strictObject({ op: z.literal('settle'), claim_id: id, receipt: receiptInput }),
+  z
+    .strictObject({ op: z.literal('correct'), claim_id: id, receipt: receiptInput })
+    .describe(
+      "Replaces the executor's own estimate. It fails with claim_open until the claim is " +
+        'settled, and with cost_not_correctable if the cost is exact or a person set it.',
+    ),
   z.strictObject({ op: z.literal('release'), claim_id: id }),
   z.strictObject({
     op: z.literal('report'),
@@ -56,7 +65,7 @@ const admitted = z.object({
   outcome: z.literal('admitted'),
   authorization_id: z.string(),
   account_id: z.string(),
-  held_units: z.string().describe('More than was asked if an approval admitted the call.'),
+  held_units: z.string(),
   claim_expires_at: z.string(),
 });
 
@@ -66,7 +75,19 @@ const declined = z.object({
   outcome: z.literal('declined'),
   account_id: z.string(),
   cause: z.enum(['policy', 'needs_approval', 'budget', 'no_budget', 'frozen']),
-  message: z.string().describe('Names the rule, or the limit with what is left and its reset.'),
+  message: z.string().describe('Names the agent, and the rule or the limit with what it has.'),
+  available_units: z
+    .string()
+    .optional()
+    .describe(
+      'The most that the budget, its pools and any approval that the call draws on could hold ' +
+        'now. Absent for no_budget and frozen, as is in_flight_units.',
+    ),
+  in_flight_units: z
+    .string()
+    .optional()
+    .describe('How much more they could hold if every hold that is not in doubt were freed.'),
+  link_path: z.string().describe('The page of the console that shows what stands in the way.'),
   authorization_id: z
     .string()
     .optional()

@@ -1,10 +1,11 @@
 import { DEFAULT_CURRENCY, UNITS_PER_CENT } from '@hubu/money';
 import { z } from 'zod';
-import { id, optional, text, time, trimmedText } from '../fields';
+import { id, optional, pageEnd, pageQuery, text, time, trimmedText, wholeNumber } from '../fields';
 import { atMostOne, rule, type Sent, type Violation } from '../rules';
 import { retryGuidance } from './errors';
 import {
   amountFields,
+  amountInput,
   currency,
   currencyInput,
   moneyFields,
@@ -12,7 +13,7 @@ import {
   requestedUnits,
 } from './money';
 import { policyEffect } from './policies';
-import { eachScopePart, executionScope, scopeName, scopeSelector } from './scopes';
+import { eachScopePart, executionScope, scopeName, scopePart, scopeSelector } from './scopes';
 
 export const operationKey = trimmedText(512);
 export const reasonText = text(2000);
@@ -85,11 +86,28 @@ export const spendTerms = {
   reason: z.string(),
 };
 
+const modelCalls = z
+  .object({
+    ...moneyFields('amount', 'consumed_amount', 'frozen_amount', 'remaining_amount'),
+    duration_seconds: z.int(),
+    in_force: z.boolean(),
+    ends_at: time.nullable().describe('When it ends or ended. Null unless it was approved.'),
+    ended_by: z.string().nullable().describe('Who ended it early, or approved its successor.'),
+  })
+  .meta({
+    title: 'ModelCalls',
+    description:
+      "What the agent's calls to the model may cost in all, and for how long. Until a person " +
+      'approves, it is what they are offered.',
+  });
+export type ModelCalls = z.output<typeof modelCalls>;
+
 export const approval = z
   .object({
     approval_request_id: z.string(),
     status: z.enum(['pending', 'approved', 'denied', 'expired']),
     expires_at: time,
+    model_calls: modelCalls.optional().describe('Present if a model call asked.'),
     review: z.object({
       operation_key: z.string(),
       agent_id: z.string(),
@@ -167,6 +185,14 @@ export const limitReached = z
     pool_name: z.string().nullable(),
     ...moneyFields('amount_limit', 'frozen_amount', 'remaining_amount'),
     resets_at: time.nullable(),
+    // A denial is stored as it was given, and those of version 0.1.0 lack these.
+    ...z
+      .object({
+        agent_name: z.string(),
+        ...moneyFields('consumed_amount', 'in_doubt_amount'),
+        link_path: z.string().describe('The page of the console to look at.'),
+      })
+      .partial().shape,
     message: z.string(),
   })
   .meta({ title: 'LimitReached' });
@@ -204,8 +230,32 @@ export const approvalInput = z.strictObject({
   approval_request_id: id.describe('From a needs_approval decision.'),
 });
 
-export const resolveApprovalInput = approvalInput.extend({ decision: z.enum(['approve', 'deny']) });
+export const MAX_APPROVAL_SECONDS = 30 * 86_400;
+
+/** What a person may change when they approve model calls. */
+export const approvalTerms = {
+  amount: optional(amountInput).describe(
+    'For model calls only: what they may cost in all, such as "5.00".',
+  ),
+  duration_seconds: optional(wholeNumber(1, MAX_APPROVAL_SECONDS)).describe(
+    'For model calls only: how long the approval lasts.',
+  ),
+};
+
+export const resolveApprovalInput = approvalInput.extend({
+  decision: z.enum(['approve', 'deny']),
+  ...approvalTerms,
+});
 export type ResolveApprovalInput = z.output<typeof resolveApprovalInput>;
+
+export const listApprovalsInput = z.strictObject({ agent_id: id.optional(), ...pageQuery });
+export const approvalList = z.object({ approvals: z.array(approval), ...pageEnd });
+
+export const provisionalPriceList = z.object({
+  models: z
+    .array(z.object({ provider: scopePart, model: z.string(), last_charged_at: time }))
+    .describe('Those of the last week whose price has not arrived, the latest first.'),
+});
 
 export const voidInput = z.strictObject({
   spend_auth_token_id: id,

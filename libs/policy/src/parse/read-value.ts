@@ -46,6 +46,8 @@ export function readValue(node: YamlNode, field: Field): Value {
       return { currency: readTyped(node, field, 'currency').word(CURRENCIES) };
     case 'agent_id':
       return { agent_id: readText(readTyped(node, field, 'agent_id'), field) };
+    case 'model_price':
+      return { string: readTyped(node, field, 'string').word(['known', 'provisional']) };
     default:
       return { string: readText(readTyped(node, field, 'string'), field) };
   }

@@ -203,6 +203,9 @@ export const ACCESS_RULES: Record<HubuRouteName, Use[]> = {
   pay: spending,
   voidAuthorization: [{ allowed: SPENDERS, input: (estate) => estate.voidable() }],
   getApproval: reads((estate) => estate.pending()),
+  listApprovalsInForce: reads(nothing, ofAgent),
+  endApproval: changes((estate) => estate.approvedCalls()),
+  listProvisionalPrices: [{ allowed: READERS }],
   resolveApproval: [
     {
       allowed: ADMINS,

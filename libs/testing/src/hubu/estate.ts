@@ -19,6 +19,8 @@ type Input = Record<string, unknown>;
 
 const SANDBOX = { ...SANDBOX_SELECTOR, schema_version: 1 } as const;
 
+const ALWAYS_ASK_YAML = '{ id: ask, version: "1", default_effect: needs_approval, rules: [] }';
+
 let nextYear = 3000;
 
 /** One owner with a credential of every kind, which makes the things that routes are called on. */
@@ -146,6 +148,20 @@ export class Estate {
 
   async pending(): Promise<Input> {
     return { approval_request_id: (await this.agent.authorize({ amount: '6' })).decision_id };
+  }
+
+  /** Of a spare agent, since the starter policy asks nobody about model calls. */
+  async approvedCalls(): Promise<Input> {
+    const { owner, claimant } = this;
+    const { agent_id } = await this.spareAgent();
+    await owner.call('applyPolicy', { agent_id, policy_yaml: ALWAYS_ASK_YAML });
+    const { token } = await owner.call('createCredential', { kind: 'agent', agent_id });
+    const call = { agent_key: token, provider: 'sandbox', model: 'any', units: '1' };
+    const commands = [{ op: 'admit', claim_id: randomUUID(), tentative: false, ...call }];
+    const [asked] = (await claimant.call('executorBatch', { commands })).results as Input[];
+    const request = { approval_request_id: String(asked?.['authorization_id']) };
+    await owner.call('resolveApproval', { ...request, decision: 'approve' });
+    return request;
   }
 
   async voidable(): Promise<Input> {

@@ -6,20 +6,19 @@ import { command, type Command } from '../../books/command';
 import { present } from '../../books/present';
 import { notFound, refuse } from '../../books/refusals';
 import { canCount, fundsOf } from '../../budgets/funds';
-import { moveFunds } from '../../budgets/move-funds';
+import {
+  adjust,
+  adjustmentsOf,
+  byPosition,
+  MAX_CORRECTIONS,
+  type Correction,
+} from '../../claims/adjust';
 import type { Posting } from '../../generated';
-import { costOf, post, postingById } from '../../ledger/post';
+import { costOf, postingById } from '../../ledger/post';
 import { authorizationById, loadRelated } from '../../spend/store';
-import { adjustmentsOf, byPosition } from './store';
-import { transactionView, type Correction } from './views';
+import { transactionView } from './views';
 
-/** Each correction reads its whole chain. */
-const MAX_CORRECTIONS = 100;
-
-/**
- * Brings a settled cost to what the provider really billed. No limit holds it back, and the budget
- * that paid takes the difference in any status: the ledger follows the bill.
- */
+/** A person brings a settled cost to what the provider really billed. */
 export function correctLedger(
   caller: Caller,
   input: CorrectLedgerInput,
@@ -46,7 +45,10 @@ export function correctLedger(
         : refuseCorrection(books, chain, input);
       if (refusal) return refusal;
 
-      const posting = earlier ?? adjust(books, present(chain.at(-1)), input, caller.actor);
+      const { correction_key: key, reason, evidence } = input;
+      const correction = { key, reason, evidence, actor: caller.actor };
+      const entry = { total: toCost(input.corrected_cost), evidence: {} };
+      const posting = earlier ?? adjust(books, present(chain.at(-1)), entry, correction);
       const previous = chain.find(({ id }) => id === posting.previousId);
       return {
         transaction: transactionView(books.documents, { posting, previous, authorization }),
@@ -54,25 +56,6 @@ export function correctLedger(
       };
     },
   });
-}
-
-function adjust(
-  books: Books,
-  previous: Posting,
-  input: CorrectLedgerInput,
-  actor: string,
-): Posting {
-  const { correction_key: key, reason, evidence } = input;
-  const correction: Correction = { key, reason, evidence, actor };
-  const posting = post(books, {
-    source: 'ExternallyBilledClearing',
-    total: toCost(input.corrected_cost),
-    previous,
-    attribution: previous,
-    evidence: { correctionDocumentId: books.documents.add(correction) },
-  });
-  moveFunds(books, fundsOf(books, posting.balanceIds), { consumedUnits: posting.chargeUnits });
-  return posting;
 }
 
 function correctionOf({ documents }: Books, adjustment: Posting): Correction {

@@ -1,9 +1,7 @@
 import type { Reader } from '@hubu/database';
-import { lookup } from '../../books/lookup';
+import { byPosition } from '../../claims/adjust';
 import { tables, type Posting } from '../../generated';
 import type { Stream } from '../../rollups/stream';
-
-export const adjustmentsOf = lookup(tables.posting, 'originalId');
 
 export function readPostings(
   reader: Reader,
@@ -28,8 +26,4 @@ export async function readAdjustments(
 ): Promise<Posting[]> {
   const keys = originalIds.map((id) => [id]);
   return (await reader.find(tables.posting, ['originalId'], keys)).sort(byPosition);
-}
-
-export function byPosition(left: Posting, right: Posting): number {
-  return Number(left.position - right.position);
 }

@@ -8,19 +8,12 @@ import {
 } from '@hubu/contracts/hubu';
 import { ATTO_SCALE, postingDelta, toExact, UNIT_SCALE } from '@hubu/money';
 import type { Documents } from '../../books/documents';
+import type { Correction } from '../../claims/adjust';
 import { classOf } from '../../finance/classify';
 import type { Authorization, Owner, Posting } from '../../generated';
 import { costOf } from '../../ledger/post';
 import { tokensOf } from '../../ledger/tokens';
 import { referenceTo, trustedParties } from '../redaction';
-
-/** Why an adjustment was posted, and by whom. */
-export interface Correction {
-  key: string;
-  reason: string;
-  evidence: string;
-  actor: string;
-}
 
 export interface Posted {
   posting: Posting;

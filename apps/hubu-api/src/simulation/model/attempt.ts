@@ -1,16 +1,20 @@
+import type { ApprovalTerms, Receipt } from './steps';
+
 export interface Attempt {
   agent: string;
   units: bigint;
   /** An operation has a key, and a model call has a model. */
   key?: string;
   model?: string;
-  state: 'pending' | 'denied' | 'held' | 'claimed' | 'settled' | 'released';
-  /** When a pending request, a hold or a lease runs out. */
+  state: 'pending' | 'denied' | 'approved' | 'held' | 'claimed' | 'settled' | 'released';
+  /** When a pending request, an approval of calls, a hold or a lease runs out. */
   endsMs: number;
   /** The periods that it was taken from. */
   periods: string[];
   wasAsked?: boolean;
   verdict?: 'approve' | 'decline';
+  /** What a person approved, if it is a request for model calls. */
+  terms?: ApprovalTerms;
   claimedBy?: 'owner' | 'executor';
   claimId?: string;
   reported?: boolean;
@@ -19,7 +23,12 @@ export interface Attempt {
   isBooked?: boolean;
   /** The most that it has had frozen. */
   frozen: bigint;
-  receipt?: bigint;
+  receipt?: Receipt;
+  reportedReceipt?: Receipt;
+  /** The receipt that the bill now rests on. None once a person has corrected it. */
+  standing?: Receipt;
+  /** Whether a person settled it at anything but its executor's estimate. */
+  isPersonsFigure?: boolean;
   corrections: Map<string, bigint>;
   bill: bigint;
 }
@@ -27,13 +36,19 @@ export interface Attempt {
 export interface Usage {
   consumed: bigint;
   frozen: bigint;
+  /** Part of what is frozen. */
+  inDoubt: bigint;
 }
 
 export const roundUp = (nanos: bigint): bigint => (nanos + 999n) / 1000n;
 
+export function isSameReceipt(left: Receipt, right: Receipt | undefined): boolean {
+  return left.nanos === right?.nanos && left.isEstimate === right.isEstimate;
+}
+
 /** Whether or not its time has run out. */
 export function isOpen({ state }: Attempt): boolean {
-  return state === 'pending' || state === 'held' || state === 'claimed';
+  return ['pending', 'approved', 'held', 'claimed'].includes(state);
 }
 
 /** A lifetime does not include its last millisecond. */
@@ -46,17 +61,18 @@ export function isInDoubt({ state, reported, endsMs }: Attempt, nowMs: number): 
 }
 
 export function decisionOf(attempt: Attempt, nowMs: number): string {
-  if (attempt.periods.length > 0) return 'allow';
+  if (attempt.periods.length > 0 || attempt.terms) return 'allow';
   return isIn(attempt, 'pending', nowMs) ? 'needs_approval' : 'deny';
 }
 
 /** No balance is kept: whatever is used is added up afresh. */
 export function usageOf(attempts: readonly Attempt[], period: string, nowMs: number): Usage {
-  const usage = { consumed: 0n, frozen: 0n };
+  const usage = { consumed: 0n, frozen: 0n, inDoubt: 0n };
   for (const attempt of attempts) {
     if (!attempt.periods.includes(period)) continue;
     usage.consumed += roundUp(attempt.bill);
     if (attempt.state === 'claimed' || isIn(attempt, 'held', nowMs)) usage.frozen += attempt.frozen;
+    if (isInDoubt(attempt, nowMs)) usage.inDoubt += attempt.frozen;
   }
   return usage;
 }

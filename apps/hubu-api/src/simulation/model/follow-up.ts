@@ -1,6 +1,7 @@
-import { decisionOf, isInDoubt, roundUp, type Attempt } from './attempt';
+import { decisionOf, isInDoubt, isSameReceipt, roundUp, type Attempt } from './attempt';
+import { approveCalls, offeredTerms } from './calls';
 import type { Model } from './model';
-import { DAY_MS, type FollowUpStep } from './steps';
+import { DAY_MS, type ApprovalTerms, type FollowUpStep, type Receipt } from './steps';
 
 /** The steps that name an attempt. */
 export function followUp(model: Model, step: FollowUpStep): string {
@@ -8,7 +9,9 @@ export function followUp(model: Model, step: FollowUpStep): string {
   switch (step.kind) {
     case 'approve':
     case 'decline':
-      return resolve(model, attempt, step.kind);
+      return resolve(model, attempt, step.kind, step.terms);
+    case 'end-approval':
+      return endApproval(model, attempt);
     case 'void':
       if (model.isIn(attempt, 'held')) model.end(attempt, null);
       return attempt.state === 'released' && !attempt.claimedBy
@@ -20,32 +23,52 @@ export function followUp(model: Model, step: FollowUpStep): string {
       return claim(model, attempt);
     case 'finalize':
     case 'finalize-late':
-      return finalize(model, attempt, step.nanos, step.kind === 'finalize-late');
+      return finalize(model, attempt, step.receipt, step.kind === 'finalize-late');
     case 'report':
-      return report(attempt, step.nanos);
+      return report(attempt, step.receipt);
     case 'finalize-call':
     case 'report-call':
-      return endCall(model, attempt, step.nanos, step.kind === 'report-call');
+      return endCall(model, attempt, step.receipt, step.kind === 'report-call');
     case 'reconcile':
-      return reconcile(model, attempt, step.nanos);
+      return reconcile(model, attempt, step.receipt);
+    case 'correct-call':
+      return correctCall(model, attempt, step.receipt);
     case 'correct':
       return correct(model, attempt, step.key, step.nanos);
   }
 }
 
-function resolve(model: Model, attempt: Attempt, verdict: 'approve' | 'decline'): string {
+function resolve(
+  model: Model,
+  attempt: Attempt,
+  verdict: 'approve' | 'decline',
+  chosen: ApprovalTerms | undefined,
+): string {
+  const approvesCalls = attempt.model !== undefined && verdict === 'approve';
+  if (chosen && !approvesCalls) return 'invalid_request';
+  const terms = approvesCalls ? (chosen ?? offeredTerms(attempt)) : undefined;
   if (attempt.verdict) {
-    if (attempt.verdict !== verdict) return 'approval_already_resolved';
-    return decisionOf(attempt, model.nowMs);
+    const isSame =
+      attempt.verdict === verdict &&
+      attempt.terms?.units === terms?.units &&
+      attempt.terms?.forMs === terms?.forMs;
+    return isSame ? decisionOf(attempt, model.nowMs) : 'approval_already_resolved';
   }
   if (!model.isIn(attempt, 'pending')) return 'approval_expired';
   const obstacle = verdict === 'approve' && model.limits.obstacle(attempt.agent, attempt.units);
-  if (obstacle) return obstacle === 'frozen' ? 'spending_frozen' : 'approval_budget_insufficient';
+  if (obstacle === 'frozen') return 'spending_frozen';
+  if (obstacle && !terms) return 'approval_budget_insufficient';
 
   attempt.verdict = verdict;
-  if (verdict === 'approve') model.hold(attempt, DAY_MS);
+  if (terms) approveCalls(model, attempt, terms);
+  else if (verdict === 'approve') model.hold(attempt, DAY_MS);
   else attempt.state = 'denied';
   return decisionOf(attempt, model.nowMs);
+}
+
+function endApproval(model: Model, attempt: Attempt): string {
+  if (model.isIn(attempt, 'approved')) attempt.endsMs = model.nowMs;
+  return attempt.terms ? 'ok' : 'approval_not_in_force';
 }
 
 function refuseToken(model: Model, attempt: Attempt): string | undefined {
@@ -61,40 +84,63 @@ function claim(model: Model, attempt: Attempt): string {
   return refusal ?? 'ok';
 }
 
-function finalize(model: Model, attempt: Attempt, nanos: bigint | null, late: boolean): string {
-  if (attempt.state !== 'claimed') return repeat(attempt, nanos, `claim_${attempt.state}`);
+function finalize(model: Model, attempt: Attempt, receipt: Receipt | null, late: boolean): string {
+  if (attempt.state !== 'claimed') return repeat(attempt, receipt, `claim_${attempt.state}`);
   if (!late && !model.isIn(attempt, 'claimed')) return 'claim_expired';
-  if (roundUp(nanos ?? 0n) > attempt.units) return 'cost_exceeds_authorization';
-  model.end(attempt, nanos);
+  if (roundUp(receipt?.nanos ?? 0n) > attempt.units) return 'cost_exceeds_authorization';
+  model.end(attempt, receipt);
   return 'ok';
 }
 
-function report(attempt: Attempt, nanos: bigint | null): string {
+function report(attempt: Attempt, receipt: Receipt | null): string {
   if (attempt.state !== 'claimed') return `claim_${attempt.state}`;
   attempt.reported = true;
-  if (roundUp(nanos ?? 0n) > attempt.frozen) attempt.frozen = roundUp(nanos ?? 0n);
+  if (!receipt) return 'ok';
+  attempt.reportedReceipt = receipt;
+  if (roundUp(receipt.nanos) > attempt.frozen) attempt.frozen = roundUp(receipt.nanos);
   return 'ok';
 }
 
-/** On the batch route the first outcome wins, and a later one is told how the claim stands. */
-function endCall(model: Model, attempt: Attempt, nanos: bigint | null, reports: boolean): string {
+/** On the batch route the first outcome wins, except that an exact cost beats an estimate. */
+function endCall(
+  model: Model,
+  attempt: Attempt,
+  receipt: Receipt | null,
+  reports: boolean,
+): string {
   if (attempt.claimedBy !== 'executor') return 'claim_not_found';
-  if (attempt.state !== 'claimed') return attempt.state;
-  const answer = reports ? report(attempt, nanos) : finalize(model, attempt, nanos, true);
+  if (attempt.state !== 'claimed') {
+    if (receipt && !receipt.isEstimate) correctCall(model, attempt, receipt);
+    return attempt.state;
+  }
+  const answer = reports ? report(attempt, receipt) : finalize(model, attempt, receipt, true);
   return answer === 'ok' ? attempt.state : answer;
 }
 
-function reconcile(model: Model, attempt: Attempt, nanos: bigint | null): string {
-  if (attempt.reconciled) return repeat(attempt, nanos, 'reconciliation_conflict');
+function correctCall(model: Model, attempt: Attempt, receipt: Receipt): string {
+  if (attempt.claimedBy !== 'executor') return 'claim_not_found';
+  if (attempt.state !== 'settled') {
+    return attempt.state === 'claimed' ? 'claim_open' : 'claim_released';
+  }
+  if (isSameReceipt(receipt, attempt.standing)) return 'settled';
+  if (!attempt.standing?.isEstimate || attempt.isPersonsFigure) return 'cost_not_correctable';
+  attempt.standing = receipt;
+  model.bill(attempt, receipt.nanos);
+  return 'settled';
+}
+
+function reconcile(model: Model, attempt: Attempt, receipt: Receipt | null): string {
+  if (attempt.reconciled) return repeat(attempt, receipt, 'reconciliation_conflict');
   if (!isInDoubt(attempt, model.nowMs)) return 'reconciliation_not_required';
   attempt.reconciled = true;
-  model.end(attempt, nanos);
+  attempt.isPersonsFigure = !(receipt && isSameReceipt(receipt, attempt.reportedReceipt));
+  model.end(attempt, receipt);
   return 'ok';
 }
 
-function repeat(attempt: Attempt, nanos: bigint | null, ifOpposite: string): string {
-  if ((nanos === null) !== (attempt.state === 'released')) return ifOpposite;
-  return nanos === null || nanos === attempt.receipt ? 'ok' : 'receipt_conflict';
+function repeat(attempt: Attempt, receipt: Receipt | null, ifOpposite: string): string {
+  if ((receipt === null) !== (attempt.state === 'released')) return ifOpposite;
+  return !receipt || isSameReceipt(receipt, attempt.receipt) ? 'ok' : 'receipt_conflict';
 }
 
 function correct(model: Model, attempt: Attempt, key: string, nanos: bigint): string {
@@ -102,6 +148,7 @@ function correct(model: Model, attempt: Attempt, key: string, nanos: bigint): st
   const earlier = attempt.corrections.get(key);
   if (earlier !== undefined) return earlier === nanos ? 'ok' : 'correction_conflict';
   attempt.corrections.set(key, nanos);
+  attempt.standing = undefined;
   model.bill(attempt, nanos);
   return 'ok';
 }

@@ -17,6 +17,11 @@ export interface Limit {
   members: Set<string>;
 }
 
+export interface Room {
+  left: bigint;
+  inFlight: bigint;
+}
+
 type StepOf<Kind> = LimitStep & { kind: Kind };
 
 /** Budgets, pools and freezes: what decides whether an amount may be held. */
@@ -54,6 +59,15 @@ export class Limits {
     const limits = this.over(agent, this.clock.nowMs);
     if (limits.length === 0) return 'no_budget';
     return limits.some((limit) => this.left(limit) < units) ? 'budget' : undefined;
+  }
+
+  /** What each limit over the agent has left, and has frozen for work under way. */
+  roomsOver(agent: string): Room[] {
+    const { nowMs } = this.clock;
+    return this.over(agent, nowMs).map((limit) => {
+      const { frozen, inDoubt } = usageOf(this.attempts, periodOf(limit, nowMs), nowMs);
+      return { left: this.left(limit), inFlight: frozen - inDoubt };
+    });
   }
 
   /** The periods that pay for what the agent spends at a moment. */

@@ -1,7 +1,7 @@
 import { isIn, usageOf, type Attempt, type Usage } from './attempt';
 import { Limits } from './limits';
 import { Months } from './months';
-import { DAY_MS, LEASE_MS } from './steps';
+import { DAY_MS, LEASE_MS, type Receipt } from './steps';
 
 /**
  * One owner's money, worked out the slow and obvious way. Nothing in this folder shares code with
@@ -44,9 +44,11 @@ export class Model {
   }
 
   /** Ends a hold at a cost, or at none. */
-  end(attempt: Attempt, nanos: bigint | null): void {
-    attempt.state = nanos === null ? 'released' : 'settled';
-    if (nanos !== null) this.bill(attempt, (attempt.receipt = nanos));
+  end(attempt: Attempt, receipt: Receipt | null): void {
+    attempt.state = receipt ? 'settled' : 'released';
+    if (!receipt) return;
+    attempt.receipt = attempt.standing = receipt;
+    this.bill(attempt, receipt.nanos);
   }
 
   bill(attempt: Attempt, nanos: bigint): void {

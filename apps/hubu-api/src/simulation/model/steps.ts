@@ -29,11 +29,23 @@ export type StartStep =
   | ({ kind: 'check' } & Call)
   | { kind: 'book-lost'; agent: string; key: string; nanos: bigint; spentMs: number };
 
-/** A cost of null means that nothing was billed, or in a report that the cost is unknown. */
+export interface Receipt {
+  nanos: bigint;
+  isEstimate: boolean;
+}
+
+export interface ApprovalTerms {
+  units: bigint;
+  forMs: number;
+}
+
+/** A receipt of null means that nothing was billed, or in a report that the cost is unknown. */
 export type FollowUpStep = { attempt: number } & (
-  | { kind: 'approve' | 'decline' | 'void' | 'look-up' | 'claim' }
-  | { kind: 'finalize' | 'finalize-late' | 'finalize-call'; nanos: bigint | null }
-  | { kind: 'report' | 'report-call' | 'reconcile'; nanos: bigint | null }
+  | { kind: 'approve' | 'decline'; terms?: ApprovalTerms }
+  | { kind: 'end-approval' | 'void' | 'look-up' | 'claim' }
+  | { kind: 'finalize' | 'finalize-late' | 'finalize-call'; receipt: Receipt | null }
+  | { kind: 'report' | 'report-call' | 'reconcile'; receipt: Receipt | null }
+  | { kind: 'correct-call'; receipt: Receipt }
   | { kind: 'correct'; key: string; nanos: bigint }
 );
 
@@ -59,6 +71,9 @@ export const AGENTS = ['ann', 'bob', 'cyd'];
 /** Policy allows up to the first, asks a person up to the second, and denies the rest. */
 export const ALLOWED_UNITS = 5_000_000n;
 export const ASKED_UNITS = 8_000_000n;
+
+/** Its price is provisional, and policy asks a person about any such call. */
+export const NEW_MODEL = 'new';
 
 export const HOLD_MS = 300_000;
 export const APPROVAL_MS = 600_000;
