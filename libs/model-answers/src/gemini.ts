@@ -18,21 +18,19 @@ function head({ id, model }: Answer): object {
   return { responseId: id, modelVersion: model };
 }
 
-function candidate(text: string, calls: Answer['calls'] = []): object {
-  const called = calls.map(({ name, input }) => ({ functionCall: { name, args: input } }));
-  return { index: 0, content: { role: 'model', parts: [{ text }, ...called] } };
+function candidate(text: string): object {
+  return { index: 0, content: { role: 'model', parts: [{ text }] } };
 }
 
 function lastPiece(answer: Answer, text: string): object {
-  const { used, calls, isCutShort } = answer;
-  const finishReason = isCutShort ? 'MAX_TOKENS' : 'STOP';
+  const { used } = answer;
   const { input, output } = totalsOf(used);
   const groundingMetadata = used.searches
     ? { webSearchQueries: Array.from({ length: used.searches }, (_, index) => `query ${index}`) }
     : undefined;
   return {
     ...head(answer),
-    candidates: [{ ...candidate(text, calls), finishReason, groundingMetadata }],
+    candidates: [{ ...candidate(text), finishReason: 'STOP', groundingMetadata }],
     usageMetadata: {
       promptTokenCount: input,
       cachedContentTokenCount: used.cacheRead,

@@ -18,6 +18,6 @@ export interface Call {
   /** Printed from what was read, so that a provider cannot read it another way. Empty once sent. */
   body: Buffer;
   bodyBytes: number;
-  /** The input, if the provider has been asked for it. */
+  /** The most that its input is, if the provider has counted it. */
   countedTokens?: number;
 }

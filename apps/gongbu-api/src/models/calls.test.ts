@@ -28,6 +28,7 @@ beforeAll(async () => {
 afterAll(() => shop.stop());
 
 const said = (content: unknown) => ({ model, messages: [{ role: 'user', content }] });
+const update = (tools: object) => ({ type: 'configuration_update', tools });
 const sentLast = (mark: string) => shop.standIn.requests(mark).at(-1);
 
 describe('the official SDKs', () => {
@@ -59,7 +60,7 @@ describe('the official SDKs', () => {
     expect([ledger, bill.length]).toEqual([bill, 1]);
   });
 
-  test('a compatible server has its own name, its own scope, and the cap that it knows', async () => {
+  test('a compatible server has its own name, its own scope', async () => {
     const { standIn, gongbu } = shop;
     await addModelProvider(gongbu, 'my-llm', standIn.baseUrlOf('my-llm'), standIn.key);
     const { providers } = await unwrap(gongbu.operator.listProviders());
@@ -67,9 +68,14 @@ describe('the official SDKs', () => {
     const baseURL = String(providers.find(({ name }) => name === 'my-llm')?.models_url);
     const client = new OpenAI({ baseURL, apiKey: agent.token });
     await client.chat.completions.create(said(mark) as never);
-    expect(sentLast(mark)?.body).toEqual({ ...said(mark), max_tokens: expect.any(Number) });
+    expect(sentLast(mark)?.body).toEqual(said(mark));
     await accounts();
     expect(JSON.stringify(await agent.call('listLedger', {}))).toContain('provider:custom:my-llm');
+
+    await expect(client.responses.create({ model: 'other', input: mark })).rejects.toMatchObject({
+      status: 402,
+      message: expect.stringContaining('hubu price set my-llm other'),
+    });
 
     await unwrap(gongbu.operator.removeProvider({ name: 'my-llm' }));
     await expect(client.chat.completions.create(said(mark) as never)).rejects.toMatchObject({
@@ -141,9 +147,9 @@ describe('exact costs', () => {
     [
       WAYS.messagesStream,
       { type: 'web_search_20250305', name: 'web_search', max_uses: 8 },
-      { tools: [{ max_uses: 5 }] },
+      { tools: [{ max_uses: 8 }] },
     ],
-    [WAYS.responsesStream, { type: 'web_search' }, { max_tool_calls: 5 }],
+    [WAYS.responsesStream, { type: 'web_search' }, { max_tool_calls: 50 }],
     [WAYS.generateContent, { googleSearch: {} }, {}],
   ])('server-side search is bounded, and its fees are charged (%#)', async (way, tool, written) => {
     const { sdks, mark, accounts } = await newClient(shop, {
@@ -158,7 +164,8 @@ describe('exact costs', () => {
   });
 
   test('a cost above the hold is frozen in full and listed, never cut down', async () => {
-    const { sdks, mark, accounts } = await newClient(shop, { used: { input: 0, output: 100_000 } });
+    const used = { input: 0, output: 100_000 };
+    const { sdks, mark, accounts } = await newClient(shop, { used, ignoresLimits: true });
     await WAYS.messages(sdks, mark);
     expect(await accounts(1)).toMatchObject({ frozen: 1_500_000n, ledger: [] });
   });
@@ -187,10 +194,10 @@ describe('what passes through', () => {
     expect(await agent.outcome('getAuthorization', { authorization_id })).toBe('200');
   });
 
-  test('a missing cap is written in, and one above the limit comes down to it', async () => {
+  test('a missing cap stays missing, and one above the limit comes down to it', async () => {
     const { post, sdks, mark } = await newClient(shop);
     await WAYS.responses(sdks, mark, { model: 'gpt-5' });
-    expect(sentLast(mark)?.body).toMatchObject({ max_output_tokens: 32_000 });
+    expect(sentLast(mark)?.body).toEqual({ model: 'gpt-5', input: mark });
     await WAYS.chat(sdks, mark, { model: 'gpt-4o-mini', max_completion_tokens: 10_000_000 });
     expect(sentLast(mark)?.body).toMatchObject({ max_completion_tokens: 16_384 });
     await post(CHAT, `{"model":"${model}","max_tokens":9999,"mark":"${mark}","max_tokens":7}`);
@@ -235,6 +242,25 @@ describe('what passes through', () => {
     expect(ledger).toEqual(bill);
   });
 
+  test('a configuration update that adds or removes a plain function passes', async () => {
+    const { sdks, mark } = await newClient(shop);
+    const definition = { type: 'function', name: 'look_up', parameters: { type: 'object' } };
+    const input = [update({ add: [{ definition }], remove: [{ type: 'code_interpreter' }] })];
+    expect(await WAYS.responses(sdks, '', { instructions: mark, input })).toBe(STAND_IN_TEXT);
+    expect(sentLast(mark)?.body).toEqual({ model, instructions: mark, input });
+  });
+
+  test.each([
+    [WAYS.messagesStream, { type: 'web_fetch_20250910', name: 'web_fetch', max_uses: 1 }],
+    [WAYS.generateContent, { urlContext: {} }],
+  ])('a fetched page is held for, and charged as input (%#)', async (way, tool) => {
+    const { sdks, mark, accounts } = await newClient(shop, { used: { input: 120_000 } });
+    expect(await way(sdks, mark, { tools: [tool] })).toBe(STAND_IN_TEXT);
+    expect(sentLast(mark)?.body).toMatchObject({ tools: [tool] });
+    const cost = [360_060_000_000n];
+    expect(await accounts()).toMatchObject({ ledger: cost, bill: cost });
+  });
+
   test('each event arrives before the provider has sent the next', async () => {
     const gates = Array.from({ length: 20 }, gate);
     const client = await newClient(shop, { beforeEvent: (index) => gates[index]?.opened });
@@ -273,7 +299,10 @@ describe('what passes through', () => {
 });
 
 describe('refusals', () => {
-  const added = { type: 'tool_addition', tool: { definition: { type: 'web_fetch_20250910' } } };
+  const added = {
+    type: 'tool_addition',
+    tool: { definition: { type: 'code_execution_20250825' } },
+  };
 
   test.each([
     [RESPONSES, { background: true }, 402, 'background'],
@@ -285,15 +314,15 @@ describe('refusals', () => {
       'shell',
     ],
     [RESPONSES, { input: [{ type: 'additional_tools', tools: [{ type: 'mcp' }] }] }, 402, 'mcp'],
-    [CHAT, { service_tier: 'scale' }, 402, 'service_tier'],
-    [CHAT, { model: 'gpt-4o-mnii' }, 402, 'hubu price set openai gpt-4o-mnii'],
+    [RESPONSES, { input: [update({ add: [{ definition: { type: 'mcp' } }] })] }, 402, 'mcp'],
+    [RESPONSES, { input: [update({ replace: [{ reference: { type: 'mcp' } }] })] }, 402, 'mcp'],
+    [CHAT, { service_tier: 'No such tier' }, 402, 'service_tier'],
     [CHAT, { n: '100' }, 400, 'n: must be'],
     [CHAT, { max_tokens: -1 }, 400, 'max_tokens'],
-    [MESSAGES, { model: 'claude-sonnet-4-5-madeup' }, 402, 'model_not_priced'],
     [MESSAGES, { tools: [{ type: 'advisor_20260301' }] }, 402, 'advisor'],
-    [MESSAGES, said([added]), 402, 'web_fetch'],
+    [MESSAGES, said([added]), 402, 'code_execution'],
     [MESSAGES, { mcp_servers: [{}] }, 402, 'mcp_servers'],
-    [MESSAGES, { inference_geo: 'mars' }, 402, 'inference_geo'],
+    [MESSAGES, { speed: 'fast', inference_geo: 'us' }, 402, 'inference_geo'],
     [`${GEMINI}:generateContent`, { tools: { code_execution: {} } }, 402, 'codeExecution'],
     [`${GEMINI}:streamGenerateContent`, {}, 402, 'alt=sse'],
     [`${GEMINI}:batchGenerateContent`, {}, 404, 'route_not_found'],

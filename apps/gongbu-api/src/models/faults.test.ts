@@ -12,7 +12,7 @@ import {
   type Metering,
 } from '@hubu/testing';
 import { gate, newClient, type Client } from './testing/clients';
-import { sdksFor, STREAM_WAYS, WAYS, WHOLE_WAYS } from './testing/sdks';
+import { sdksFor, WAYS, WHOLE_WAYS } from './testing/sdks';
 
 const DOLLAR = 10n ** 12n;
 const FLAT = { model: 'stand-in-flat', max_tokens: 1000 };
@@ -233,26 +233,6 @@ describe.each(engines)('on %s', (engine) => {
     },
   );
 
-  test.each(Object.entries(STREAM_WAYS))(
-    '%s cut at every event: charged or held',
-    async (name, way) => {
-      const events = { chatStream: 8, responsesStream: 11, messagesStream: 9 }[name] ?? 4;
-      const usageAt = { chatStream: 7, messagesStream: 8 }[name] ?? events;
-      const cuts = Array.from({ length: events }, async (_, cutAfter) => {
-        const client = await newClient(shop, { cutAfter });
-        const error = await failureOf(way(client.sdks, client.mark));
-        const isCharged = cutAfter >= usageAt;
-        const { bill, ledger } = await client.accounts(isCharged ? 0 : 1);
-        expect([bill.length, ledger]).toEqual([1, isCharged ? bill : []]);
-        if (isCharged) return;
-        expect(error.message).toContain('hold stays');
-        const [report] = await reportsOf(client);
-        expect(report?.receipt?.actual_vendor_cost?.amount).toBeGreaterThan(0);
-      });
-      await Promise.all(cuts);
-    },
-  );
-
   test.each(['reset', 408, 500, 502, 504] as const)(
     'billed, then %s: no SDK resends',
     async (fail) => {
@@ -278,19 +258,6 @@ describe.each(engines)('on %s', (engine) => {
     },
   );
 
-  test('an error in a stream frees the hold before any output, and keeps it after', async () => {
-    for (const [errorAfter, inDoubt] of [
-      [0, 0],
-      [3, 4],
-    ]) {
-      const { sdks, mark, accounts } = await newClient(shop, { errorAfter });
-      for (const way of Object.values(STREAM_WAYS)) {
-        await expect(way(sdks, mark)).rejects.toThrow('The stand-in refused');
-      }
-      expect(await accounts(inDoubt)).toMatchObject({ ledger: [], bill: { length: inDoubt } });
-    }
-  });
-
   test('an answer with no usage is delivered, and its hold kept', async () => {
     const { sdks, mark, accounts } = await newClient(shop, { hidesUsage: true });
     for (const way of Object.values(WHOLE_WAYS)) expect(await way(sdks, mark)).toBe(STAND_IN_TEXT);
@@ -305,14 +272,8 @@ describe.each(engines)('on %s', (engine) => {
     await unwrap(shop.gongbu.operator.removeProvider({ name: 'gone' }));
   });
 
-  test('a client that leaves, or whose timeout is near, is charged the real usage', async () => {
+  test('a client whose timeout is near is told not to resend, and charged the real usage', async () => {
     const goOn = gate();
-    const leaver = await newClient(shop, {
-      beforeEvent: (at) => (at > 2 ? goOn.opened : undefined),
-    });
-    const request = { model: 'stand-in-1', input: leaver.mark, stream: true } as const;
-    (await leaver.sdks.openai.responses.create(request)).controller.abort();
-
     const hasty = await newClient(shop, { stall: () => goOn.opened });
     const headers = { 'x-stainless-timeout': '1' };
     const body = { model: 'stand-in-1', system: hasty.mark };
@@ -325,7 +286,7 @@ describe.each(engines)('on %s', (engine) => {
     ).rejects.toMatchObject({ status: 424 });
     goOn.open();
 
-    for (const { accounts } of [leaver, hasty, google]) {
+    for (const { accounts } of [hasty, google]) {
       const { bill, ledger } = await accounts();
       expect([ledger, bill.length]).toEqual([bill, 1]);
     }

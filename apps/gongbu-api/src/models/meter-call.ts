@@ -2,11 +2,14 @@ import { Refusal } from '@hubu/contracts';
 import { HubuUnavailableError, type Admission, type Outcome } from '@hubu/executor';
 import { leaveRoom } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
+import { isProvisional } from '../prices/usage';
 import { admitCall } from './admission/admit-call';
 import { unavailable } from './admission/ask-hubu';
 import type { Call } from './call';
+import { lowerCall } from './lower-call';
 import type { Meter } from './meter';
-import { estimateFor } from './receipts';
+import { outcomeOf } from './outcome';
+import { likelyCharge, receiptFor, type Hold } from './receipts';
 import { refuse, type ModelRefusal } from './refusals';
 import { Relay } from './upstream/relay';
 import { answerAsSandbox } from './upstream/sandbox';
@@ -29,10 +32,10 @@ const CLIENT_LEFT: Outcome = {
 
 /** Takes a call through the executor's procedure: hold and claim, send once, settle. */
 export async function meterCall(meter: Meter, call: Call): Promise<ModelRefusal | undefined> {
-  const { executor, inFlight, storedObjects, transport } = meter;
-  const { visit } = call;
+  const { executor, inFlight, prices, transport } = meter;
+  const { demand, visit } = call;
   const claimId = uuid();
-  let held: Admission | undefined;
+  let held: { accountId: string; hold: Hold } | undefined;
   let isSent = false;
 
   async function admit(): Promise<Admission | undefined> {
@@ -48,26 +51,27 @@ export async function meterCall(meter: Meter, call: Call): Promise<ModelRefusal 
     }
     if (!admitted) return undefined;
 
+    const { account_id: accountId, claim_expires_at: claimExpiresAt, limits } = admitted;
+    const hold = { claimId, heldUnits: BigInt(admitted.held_units), limits };
+    held = { accountId, hold };
+    inFlight.begin(accountId);
     visit.nameAuthorization(admitted.authorization_id);
-    inFlight.begin(admitted.account_id);
-    const heldUnits = BigInt(admitted.held_units);
-    return (held = {
-      accountId: admitted.account_id,
-      heldUnits,
-      claimExpiresAt: admitted.claim_expires_at,
-      estimate: estimateFor(call, { claimId, heldUnits }),
-    });
+    lowerCall(call, limits);
+    // Only a known key may start a download. A tier's price will correct this call if it comes.
+    if (isProvisional(demand.price, demand.tier)) void prices.learn(demand.provider, call.model);
+    const estimate = receiptFor(call, hold, likelyCharge(call));
+    return { accountId, heldUnits: hold.heldUnits, claimExpiresAt, estimate };
   }
 
   async function send(): Promise<Outcome> {
     leaveRoom(visit.request);
     if (visit.isOver || !held) return CLIENT_LEFT;
     isSent = true;
-    const relay = new Relay(call, { claimId, heldUnits: held.heldUnits });
-    if (call.upstream === SANDBOX) answerAsSandbox(call, claimId, relay);
+    const relay = new Relay(meter, call, held.hold.limits);
+    if (call.upstream === SANDBOX) answerAsSandbox(call, held.hold, relay);
     else transport.send(call, relay);
-    const outcome = await relay.outcome;
-    return { ...outcome, records: storedObjects.recordsFor(call, relay.reading, held.accountId) };
+    const { reading } = relay;
+    return outcomeOf(meter, call, { ...held, reading, verdict: await relay.verdict });
   }
 
   const timeoutMs = meter.config.GONGBU_MODEL_SILENCE_MS;

@@ -5,6 +5,7 @@ import type { PriceBook } from '../prices/price-book';
 import type { ProvisionalCalls } from '../prices/provisional-calls';
 import type { InFlight } from './admission/in-flight';
 import type { StoredObjects } from './admission/stored-objects';
+import type { KeptBodies } from './upstream/kept-bodies';
 import type { Transport } from './upstream/transport';
 import type { Upstreams } from './upstream/upstreams';
 
@@ -20,4 +21,5 @@ export interface Meter {
   transport: Transport;
   storedObjects: StoredObjects;
   inFlight: InFlight;
+  keptBodies: KeptBodies;
 }

@@ -6,6 +6,7 @@ import { ProvisionalCalls } from '../prices/provisional-calls';
 import { InFlight } from './admission/in-flight';
 import { StoredObjects } from './admission/stored-objects';
 import type { Meter } from './meter';
+import { KeptBodies } from './upstream/kept-bodies';
 import { Transport } from './upstream/transport';
 import { createUpstreams } from './upstream/upstreams';
 
@@ -36,6 +37,7 @@ export function openMeter(gongbu: Gongbu): Meter {
     transport: new Transport(config.GONGBU_MODEL_SILENCE_MS),
     storedObjects: new StoredObjects(database),
     inFlight: new InFlight(),
+    keptBodies: new KeptBodies(),
   };
 }
 

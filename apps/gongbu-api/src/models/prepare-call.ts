@@ -1,6 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
 import { stringifyJson } from '@hubu/json';
+import { identify } from './admission/ask-hubu';
 import { objectIn, type Json } from './apis/api';
 import type { Call } from './call';
 import { Demand, quoted } from './cost/demand';
@@ -30,8 +31,15 @@ export async function prepareCall(
   }
   const upstream = model === SANDBOX_MODEL ? SANDBOX : added;
   if (upstream instanceof Refusal) return upstream;
-  const price = meter.prices.find(upstream.name, model, new Date());
-  if (!price) return unpriced(upstream.name, model);
+  const { prices } = meter;
+  let price = prices.find(upstream.name, model, new Date());
+  if (!price) {
+    const account = await identify(meter, agentKey);
+    if (account instanceof Refusal) return account;
+    await prices.learn(upstream.name, model);
+    price = prices.priceForCall(upstream.name, model, new Date());
+    if (!price) return unpriced(upstream.name, model);
+  }
 
   const query = endpoint.does === 'call' ? endpoint.query : undefined;
   if (query && visit.query.get('alt') !== 'sse') {

@@ -20,7 +20,7 @@ export async function readCallBody(request: IncomingMessage): Promise<Json | Mod
 }
 
 /** The exact parser is slow on a long prompt, so it runs only if a number needs it. */
-function parseBody(text: string): Json | ModelRefusal {
+export function parseBody(text: string): Json | ModelRefusal {
   try {
     const body: unknown = JSON.parse(text);
     if (!isSentObject(body)) return refuse('invalid_request', 'body: must be a JSON object');

@@ -20,7 +20,7 @@ export const modelStatus = {
 
 export type ModelCode = keyof typeof modelStatus;
 
-/** Its details may hold the `authorization_id` under which Hubu recorded it. */
+/** Its details may hold the `authorization_id` under which Hubu recorded it, and a `link_path`. */
 export type ModelRefusal = Refusal<ModelCode>;
 
 export function refuse(

@@ -51,7 +51,11 @@ export class Visit {
   }
 
   nameAuthorization(id: string): void {
-    if (!this.isOver) this.response.setHeader(AUTHORIZATION_HEADER, id);
+    this.setHeader(AUTHORIZATION_HEADER, id);
+  }
+
+  setHeader(name: string, value: string): void {
+    if (!this.isOver) this.response.setHeader(name, value);
   }
 
   reply(status: number, headers: OutgoingHttpHeaders, body: Buffer | string): void {
@@ -65,26 +69,18 @@ export class Visit {
     if (this.isOver) return;
     const { response, dialect } = this;
     const status = modelStatus[refusal.code];
-    const told = status === 402 ? this.withLink(refusal) : refusal;
-    const body = dialect.errorBody(told);
+    const body = dialect.errorBody(status === 402 ? this.withLink(refusal) : refusal);
     if (response.headersSent) {
       response.end(formatEvent({ event: dialect.errorEvent, data: JSON.stringify(body) }));
       return;
     }
     if (status !== 503) response.setHeader('x-should-retry', 'false');
-    // opencode retries any error with "500" or the like in its text, as in an amount or an id,
-    // and shows nothing meanwhile. With this it is through its retries at once, not in a minute.
-    if (status === 402) response.setHeader('retry-after-ms', '0');
-    // Codex resends after every status but 400, whose body it prints as it is.
-    if ((status === 402 || status === 424) && 'x-codex-window-id' in this.request.headers) {
-      return this.reply(400, { 'content-type': 'text/plain; charset=utf-8' }, told.message);
-    }
     sendJson(response, status, body);
   }
 
   private withLink({ code, message, details }: ModelRefusal): ModelRefusal {
-    const isApproval = code === 'approval_required' && details?.['authorization_id'];
-    const link = `${this.consoleUrl}/${isApproval ? `confirm/${details['authorization_id']}` : ''}`;
-    return refuse(code, `Hubu refused this call: ${message}. See ${link}`, { ...details, link });
+    const { link_path = '/', ...others } = details ?? {};
+    const link = `${this.consoleUrl}${link_path}`;
+    return refuse(code, `Hubu refused this call: ${message}. See ${link}`, { ...others, link });
   }
 }

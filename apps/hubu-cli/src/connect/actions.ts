@@ -35,8 +35,7 @@ export async function connect(
       { code: 'server_name_taken' },
     );
   }
-  const { client, place } = target;
-  const wanted = [server, ...client.guards(place), ...(client.permits?.(place) ?? [])];
+  const wanted = [server, ...target.client.guards(target.place)];
   const edits = wanted.flatMap((edit) => draft.apply(edit));
   const models = options.models ? await planModels(cli, target, draft) : undefined;
   const notices = models?.notices ?? [];
@@ -76,12 +75,11 @@ export async function connect(
 
   cli.out.result({ ...summary, token_id: token.token_id, dry_run: false }, () => {
     cli.out.line(
-      `${client.title} now reaches Hubu as ${agent.display_name}. Restart it to load the tools.`,
+      `${target.client.title} now reaches Hubu as ${agent.display_name}. Restart it to load the tools.`,
     );
     for (const { file } of changes) cli.out.line(`  wrote ${file}`);
     cli.out.line(`The token is in ${target.files.token}, and in no config file.`);
-    cli.out.line("The agent's policy and budget decide what it may buy.");
-    for (const line of [client.protection, ...notices]) cli.out.line(line);
+    for (const line of [target.client.protection, ...notices]) cli.out.line(line);
   });
 }
 

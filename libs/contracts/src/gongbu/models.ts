@@ -8,6 +8,9 @@ export const SANDBOX_MODEL = 'sandbox-text-1';
 /** On every answer to a call for which Hubu recorded a decision. */
 export const AUTHORIZATION_HEADER = 'x-hubu-authorization-id';
 
+/** On an answer whose limits were lowered to fit: `output_tokens=4096, searches=2`. */
+export const LOWERED_HEADER = 'x-hubu-lowered';
+
 /** What follows Gongbu's address in the base URL that this provider's SDK takes. */
 export function modelBasePath(provider: string): string {
   return provider === 'anthropic' || provider === 'gemini' ? `/${provider}` : `/${provider}/v1`;

@@ -1,19 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import {
-  ANSWER_FORMATS,
-  formatEvent,
-  type Answer,
-  type ModelApiName,
-  type Used,
-} from '@hubu/model-answers';
+import { ANSWER_FORMATS, type ModelApiName, type Used } from '@hubu/model-answers';
 import { listenOnLoopback } from './loopback-server';
 import { chargeFor } from './model-bill';
+import { piecesOf, stream, withinLimits, type StreamBehaviour } from './model-stream';
 import type { SeenRequest } from './stand-in';
 
 export { STAND_IN_PRICES, STAND_IN_SEARCH_PRICE, STAND_IN_TIER_FACTOR } from './model-bill';
 
-export interface ModelBehaviour {
+export interface ModelBehaviour extends StreamBehaviour {
   /** What it reports and bills. Otherwise: a token for four bytes of body, and one for a word. */
   used?: Partial<Used>;
   /** Answers with this status and its own error body, and bills nothing. */
@@ -22,12 +17,8 @@ export interface ModelBehaviour {
   fail?: 'reset' | number;
   /** Waits for this after billing, before it answers. */
   stall?: () => Promise<unknown>;
-  /** Waits for this before each event of a stream. */
-  beforeEvent?: (index: number) => Promise<unknown> | undefined;
-  /** Bills, and breaks the connection after this many events. */
-  cutAfter?: number;
-  /** Ends the stream with its own error after this many events. It bills if it had begun a text. */
-  errorAfter?: number;
+  /** Uses what `used` says, whatever limits the request has. */
+  ignoresLimits?: boolean;
   /** Bills, and leaves the usage out of an answer that is not a stream. */
   hidesUsage?: boolean;
   /** Added to those of its answer. */
@@ -98,22 +89,30 @@ export async function startModelStandIn(): Promise<ModelStandIn> {
     const [pattern, api] = BILLED_PATHS.find(([each]) => each.test(path)) ?? [];
     if (!api || behaviour.reject) return send(response, behaviour.reject ?? 404, errorOf(key));
 
-    const output = api === 'embeddings' ? 0 : PIECES.length;
-    const used = { input, output, ...behaviour.used };
+    const output = api === 'embeddings' ? 0 : (behaviour.writes?.tokens ?? PIECES.length);
+    const wanted = { input, output, ...behaviour.used };
+    const used = behaviour.ignoresLimits ? wanted : withinLimits(wanted, body);
     const model = pattern?.exec(path)?.[1] ?? body.model;
-    const answer = { id: randomUUID(), model, pieces: PIECES, used, request: body };
-    if ((behaviour.errorAfter ?? Infinity) > 1) {
-      const charge = chargeFor(model, used);
-      total += charge;
-      known?.bill.push(charge);
-    }
+    const pieces = behaviour.writes ? piecesOf(used.output) : PIECES;
+    const answer = { id: randomUUID(), model, pieces, used, request: body };
+    const lines = known?.bill ?? [];
+    const line = lines.length;
+    const charge = (billed: Used): void => {
+      total -= lines[line] ?? 0n;
+      total += lines[line] = chargeFor(model, billed);
+    };
+    if ((behaviour.errorAfter ?? Infinity) > 1) charge(used);
 
     if (behaviour.stall) await behaviour.stall();
     response.setHeader('x-request-id', answer.id).setHeader('openai-organization', 'org-operator');
     response.setHeaders(new Map(Object.entries(behaviour.headers ?? {})));
     if (behaviour.fail === 'reset') return void response.socket?.resetAndDestroy();
     if (behaviour.fail) return void response.writeHead(behaviour.fail).end('<h1>Sorry</h1>');
-    if (body.stream || url.endsWith('?alt=sse')) return stream(response, api, answer, behaviour);
+    if (body.stream || url.endsWith('?alt=sse')) {
+      const written = await stream(response, { api, answer, error: errorOf('no key') }, behaviour);
+      if (written && line < lines.length) charge(written);
+      return;
+    }
     const whole = ANSWER_FORMATS[api].whole(answer);
     send(
       response,
@@ -160,23 +159,4 @@ function errorOf(key: string): object {
 function send(response: ServerResponse, status: number, body: object): void {
   response.statusCode = status;
   response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
-}
-
-async function stream(
-  response: ServerResponse,
-  api: ModelApiName,
-  answer: Answer,
-  { beforeEvent, cutAfter, errorAfter }: ModelBehaviour,
-): Promise<void> {
-  response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
-  for (const [index, event] of ANSWER_FORMATS[api].events(answer).entries()) {
-    if (beforeEvent) await beforeEvent(index);
-    if (index === cutAfter) return void response.write('\n', () => response.destroy());
-    if (index === errorAfter) {
-      const data = JSON.stringify(errorOf('no key'));
-      return void response.end(formatEvent({ event: event.event && 'error', data }));
-    }
-    response.write(formatEvent(event));
-  }
-  response.end();
 }

@@ -1,73 +1,114 @@
 import { Refusal } from '@hubu/contracts';
 import type { Call } from '../call';
+import { ampleLimits, fitLimits, isCramped, leastLimits } from '../cost/fit';
+import type { Limits } from '../cost/limits';
 import { mostInputTokens, worstUnits } from '../cost/worst-cost';
 import type { Meter } from '../meter';
 import type { ModelRefusal } from '../refusals';
-import { admit, check, refusalFor, willFitLater, type Admitted, type Declined } from './ask-hubu';
+import {
+  admit,
+  availableUnits,
+  check,
+  refusalFor,
+  unitsLater,
+  willFitLater,
+  type Admitted,
+  type Declined,
+} from './ask-hubu';
 import { countInput } from './count-input';
 
 /** Holds may be another replica's, or about to be settled, so there is always this much patience. */
 const UNSEEN_CALLS_WAIT_MS = 2000;
 
-/** An agent that asks again after an approval has usually added a little to its prompt. */
-const APPROVAL_HEADROOM_TOKENS = 2000;
+/** How often a lowered call asks again because another call took the money first. */
+const MAX_RACES = 32;
 
-type Verdict = Admitted | Declined | ModelRefusal;
+/** A call that has its hold, and the limits that the hold covers. */
+export interface Held extends Admitted {
+  limits: Limits;
+}
+
+type Verdict = Held | Declined | ModelRefusal;
 
 /**
- * Holds a call's worst cost, never less. Before a refusal is recorded it has the input counted,
- * and waits for calls in flight. Gives nothing if the client left meanwhile.
+ * Holds a call's worst cost, never less. If that much cannot be had, it has the input counted,
+ * lowers the call's limits, and waits for calls in flight, before a refusal is recorded. Gives
+ * nothing if the client left meanwhile.
  */
 export async function admitCall(
   meter: Meter,
   call: Call,
   claimId: string,
-): Promise<Admitted | ModelRefusal | undefined> {
+): Promise<Held | ModelRefusal | undefined> {
   const { demand, visit } = call;
-  const mostTokens = mostInputTokens(demand, call.bodyBytes);
-  let tokens = mostTokens;
-  const units = (): bigint => worstUnits(demand, tokens);
-  const ask = (tentative: boolean): Promise<Verdict> =>
-    admit(meter, call, { claimId, units: units(), tentative });
-
-  let verdict = await ask(true);
-  if (isDeclined(verdict) && (await couldCountingHelp(meter, call))) {
-    tokens = Math.min(mostTokens, (await countInput(meter, call)) ?? mostTokens);
-    if (tokens < mostTokens) verdict = await ask(true);
+  let inputTokens = mostInputTokens(demand, call.bodyBytes);
+  const unitsAt = (limits: Limits): bigint => worstUnits(demand, inputTokens, limits);
+  const fit = (units: bigint): Limits | undefined => fitLimits(demand, inputTokens, units);
+  async function ask(limits: Limits, tentative = true): Promise<Verdict> {
+    const verdict = await admit(meter, call, { claimId, units: unitsAt(limits), tentative });
+    return verdict instanceof Refusal || isDeclined(verdict) ? verdict : { ...verdict, limits };
   }
 
-  const startedAt = Date.now();
-  let sawCallsAt = startedAt;
-  while (isDeclined(verdict) && willFitLater(verdict, units()) && !visit.isOver) {
-    const now = Date.now();
-    const whose = verdict.limit_reached?.kind === 'pool' ? undefined : verdict.account_id;
-    if (meter.inFlight.has(whose)) sawCallsAt = now;
-    if (now - sawCallsAt >= UNSEEN_CALLS_WAIT_MS) break;
-    if (now - startedAt >= meter.config.GONGBU_HOLD_WAIT_MS) break;
-    await meter.inFlight.nextChance(verdict.account_id);
-    verdict = await ask(true);
+  let limits = demand.asked;
+  let verdict = await ask(limits);
+  if (isDeclined(verdict) && (await couldCountingHelp(meter, call))) {
+    const counted = await countInput(meter, call);
+    if (counted !== undefined && counted < inputTokens) {
+      inputTokens = counted;
+      verdict = await ask(limits);
+    }
+  }
+
+  const wait = waitingFor(meter);
+  for (let races = 0; isDeclined(verdict) && !visit.isOver && races < MAX_RACES; races++) {
+    const ample = ampleLimits(demand, limits);
+    const fitted = fit(availableUnits(verdict));
+    const later = !fitted || isCramped(demand, fitted) ? fit(unitsLater(verdict)) : undefined;
+    const gainsByWaiting = (later?.outputTokens ?? -1) > (fitted?.outputTokens ?? -1);
+
+    if (verdict.cause !== 'budget' && unitsAt(ample) < unitsAt(limits)) {
+      limits = ample;
+    } else if (gainsByWaiting && (await wait(verdict))) {
+      [limits, races] = [demand.asked, 0];
+    } else {
+      const lower = fitted ?? leastLimits(demand);
+      if (unitsAt(lower) >= unitsAt(limits)) break;
+      limits = lower;
+    }
+    verdict = await ask(limits);
   }
 
   if (isDeclined(verdict)) {
     if (visit.isOver) return undefined;
-    if (verdict.cause === 'needs_approval') {
-      tokens = Math.min(mostTokens, tokens + APPROVAL_HEADROOM_TOKENS);
-    }
-    verdict = await ask(false);
+    verdict = await ask(limits, false);
   }
-  if (!isDeclined(verdict)) return verdict as Admitted | ModelRefusal;
+  if (!isDeclined(verdict)) return verdict;
   if (verdict.authorization_id) visit.nameAuthorization(verdict.authorization_id);
-  return refusalFor(verdict, units());
+  return refusalFor(verdict, unitsAt(limits));
 }
 
-function isDeclined(verdict: Verdict): verdict is Declined {
+function isDeclined(verdict: Admitted | Declined | ModelRefusal): verdict is Declined {
   return !(verdict instanceof Refusal) && verdict.outcome === 'declined';
+}
+
+/** Gives a way to wait for the next hold to end, which says false once patience has run out. */
+function waitingFor({ config, inFlight }: Meter): (declined: Declined) => Promise<boolean> {
+  const startedAt = performance.now();
+  let sawCallsAt = startedAt;
+  return async ({ account_id, limit_reached }) => {
+    const now = performance.now();
+    if (inFlight.has(limit_reached?.kind === 'pool' ? undefined : account_id)) sawCallsAt = now;
+    if (now - sawCallsAt >= UNSEEN_CALLS_WAIT_MS) return false;
+    if (now - startedAt >= config.GONGBU_HOLD_WAIT_MS) return false;
+    await inFlight.nextChance(account_id);
+    return true;
+  };
 }
 
 /** Counting shows the provider the prompt, so a call that fails even with no input is not counted. */
 async function couldCountingHelp(meter: Meter, call: Call): Promise<boolean> {
   if (!call.api.counting) return false;
-  const leastUnits = worstUnits(call.demand, 0);
+  const leastUnits = worstUnits(call.demand, 0, leastLimits(call.demand));
   const verdict = await check(meter, call, leastUnits);
   if (verdict instanceof Refusal) return false;
   return verdict.outcome === 'fits' || willFitLater(verdict, leastUnits);

@@ -1,14 +1,16 @@
 import { Refusal } from '@hubu/contracts';
 import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
-import type { BatchResult } from '@hubu/contracts/hubu';
+import type { BatchCommand, BatchResult } from '@hubu/contracts/hubu';
 import type { HubuUnavailableError } from '@hubu/executor';
 import { formatUnits } from '@hubu/money';
+import { isProvisional } from '../../prices/usage';
 import type { Call } from '../call';
 import type { Meter } from '../meter';
 import { refuse, type ModelCode, type ModelRefusal } from '../refusals';
 import { SANDBOX } from '../upstream/upstreams';
 
 type Result<Outcome> = Extract<BatchResult, { outcome: Outcome }>;
+type Check = Extract<BatchCommand, { op: 'check' }>;
 export type Admitted = Result<'admitted'>;
 export type Declined = Result<'declined'>;
 
@@ -58,32 +60,43 @@ export async function identify({ executor }: Meter, key: string): Promise<string
   return verdict instanceof Refusal ? verdict : verdict.account_id;
 }
 
-/** Whether it would fit if every hold on the limit that is short were freed. */
-export function willFitLater({ limit_reached: limit }: Declined, units: bigint): boolean {
-  if (!limit) return false;
-  return BigInt(limit.remaining_amount.units) + BigInt(limit.frozen_amount.units) >= units;
+export function availableUnits(declined: Declined): bigint {
+  return BigInt(declined.available_units ?? 0);
+}
+
+/** What could be held if the calls under way ended at no cost. */
+export function unitsLater(declined: Declined): bigint {
+  return availableUnits(declined) + BigInt(declined.in_flight_units ?? 0);
+}
+
+/** Whether only calls under way keep it from fitting. */
+export function willFitLater(declined: Declined, units: bigint): boolean {
+  return availableUnits(declined) < units && units <= unitsLater(declined);
 }
 
 export function refusalFor(declined: Declined, units: bigint): ModelRefusal {
-  const { cause, message, authorization_id, limit_reached } = declined;
-  const need = `the call may cost up to ${formatUnits(units)} usd`;
+  const { cause, message, authorization_id, limit_reached, link_path } = declined;
   const texts: Partial<Record<Declined['cause'], string>> = {
-    budget: `${need}, and ${message}. A lower output cap needs less`,
-    needs_approval: `${need} and needs approval (${message}). Once a person approves, send it again`,
+    budget: `${message}. The shortest useful answer needs ${formatUnits(units)} usd`,
+    needs_approval: `${message}. Send it again once it is approved`,
   };
-  return refuse(CODES[cause], texts[cause] ?? message, { authorization_id, limit_reached });
+  const details = { authorization_id, limit_reached, link_path };
+  return refuse(CODES[cause], texts[cause] ?? message, details);
 }
 
 export function unavailable({ message }: HubuUnavailableError): ModelRefusal {
   return refuse('hubu_unavailable', `${message}, so nothing was sent; try again shortly`);
 }
 
-function termsOf(
-  { agentKey, demand }: Call,
-  units: bigint,
-): Record<'agent_key' | 'provider' | 'model' | 'units', string> {
-  const { provider, price } = demand;
-  return { agent_key: agentKey, provider, model: price.model, units: String(units) };
+function termsOf({ agentKey, demand }: Call, units: bigint): Omit<Check, 'op'> {
+  const { provider, price, tier } = demand;
+  return {
+    agent_key: agentKey,
+    provider,
+    model: price.model,
+    units: String(units),
+    provisional_price: isProvisional(price, tier) || undefined,
+  };
 }
 
 function unlessDeclined(result: BatchResult): Declined | ModelRefusal {

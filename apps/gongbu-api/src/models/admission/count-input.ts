@@ -1,5 +1,6 @@
-import { readJson } from '../apis/api';
+import { readJson, type Json } from '../apis/api';
 import type { Call } from '../call';
+import type { Demand } from '../cost/demand';
 import { FRAMING_TOKENS } from '../cost/worst-cost';
 import type { Meter } from '../meter';
 import { typicalTokens } from '../receipts';
@@ -9,14 +10,27 @@ import { SANDBOX } from '../upstream/upstreams';
 const MARGIN = 1.02;
 
 /** A tighter bound on the input, from the provider's own free count. Nothing if it gives none. */
-export async function countInput({ transport }: Meter, call: Call): Promise<number | undefined> {
+export async function countInput(
+  meter: Meter,
+  call: Call,
+  body = call.body,
+): Promise<number | undefined> {
   if (call.upstream === SANDBOX) return typicalTokens(call.bodyBytes);
-  const counting = call.api.counting?.(JSON.parse(call.body.toString()), call.demand, call.model);
-  if (!counting) return undefined;
+  const count = await countRequest(meter, call, JSON.parse(body.toString()), call.demand);
+  return (call.countedTokens = count && count + FRAMING_TOKENS);
+}
 
+/** The most tokens that a request of the call's API has, by the provider's count. */
+export async function countRequest(
+  { transport }: Meter,
+  call: Call,
+  request: Json,
+  demand: Demand,
+): Promise<number | undefined> {
+  const counting = call.api.counting?.(request, demand, call.model);
+  if (!counting) return undefined;
   const answer = await transport.ask(call, counting.path, JSON.stringify(counting.body));
   const count = answer?.status === 200 ? readJson(answer.text)?.[counting.field] : undefined;
   if (typeof count !== 'number' || !Number.isSafeInteger(count) || count <= 0) return undefined;
-  call.countedTokens = count;
-  return Math.ceil(count * MARGIN) + counting.uncountedTokens + FRAMING_TOKENS;
+  return Math.ceil(count * MARGIN) + counting.uncountedTokens;
 }

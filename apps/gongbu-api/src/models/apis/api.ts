@@ -17,17 +17,40 @@ export class Reading {
   /** It will be, if the answer now ends in good order. */
   isFinalAtEnd = false;
   hasOutput = false;
-  /** For an estimate, should the usage never come. */
-  outputCharacters = 0;
   /** The provider has sent an error of its own. */
   hasFailed = false;
   /** What later calls can refer to, beside `id`. */
   readonly partIds: unknown[] = [];
 
+  // The rest is for an estimate, should the usage never come. Times are `performance.now()`.
+  readonly sentAt = performance.now();
+  output = '';
+  outputAt = this.sentAt;
+  /** The model may be writing more than the stream shows. */
+  isThinking = false;
+  /** When it was last seen to have stopped that. */
+  thoughtUntil = this.sentAt;
+  /** Of the provider's own tools. */
+  usesShown = 0;
+
   noteOutput(...pieces: unknown[]): void {
+    if (!this.keep(pieces)) return;
+    this.outputAt = performance.now();
+    if (this.isThinking) this.thoughtUntil = this.outputAt;
+    this.isThinking = false;
+  }
+
+  /** What a stream shows of thinking is a summary at most. */
+  noteThinking(...pieces: unknown[]): void {
+    this.keep(pieces);
+    this.isThinking = true;
+  }
+
+  private keep(pieces: unknown[]): boolean {
+    const { length } = this.output;
     this.hasOutput = true;
-    for (const piece of pieces)
-      if (typeof piece === 'string') this.outputCharacters += piece.length;
+    for (const piece of pieces) if (typeof piece === 'string') this.output += piece;
+    return this.output.length > length;
   }
 }
 
@@ -47,10 +70,15 @@ interface Counting {
 /** All that the meter knows of one billable API. */
 export interface ModelApi {
   name: ModelApiName;
-  /** Notes what the request can use, and writes into it the limits that make that true. */
+  /**
+   * Notes what the request can use, and writes into it the limits that make that true. To lower
+   * those, it is run again on what it wrote.
+   */
   bound(body: Json, demand: Demand): void;
   /** How to have the provider count a bounded request's input, if it can. */
   counting?(body: Json, demand: Demand, model: string): Counting | undefined;
+  /** The least request that holds a text, by which the provider can count that text. */
+  requestWith?(text: string): Json;
   reader(reading: Reading, demand: Demand): Reader;
 }
 

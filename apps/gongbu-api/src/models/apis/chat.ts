@@ -1,11 +1,14 @@
-import { isGiven } from '@hubu/contracts';
+import { isGiven, isSentObject } from '@hubu/contracts';
 import { SEARCH_RESULT_TOKENS, TOOL_PROMPT_TOKENS, type Demand } from '../cost/demand';
-import { objectIn, objectsIn, pick, type Json, type ModelApi } from './api';
+import { nameIn, objectIn, objectsIn, pick, type Json, type ModelApi } from './api';
 import { boundShared, COUNT_PATH, IMAGE_TOKENS, noteCache, usageOf } from './openai';
 
 const CAPS = ['max_completion_tokens', 'max_tokens'];
 const PROMPT_FIELDS = ['messages', 'tools', 'functions', 'response_format'];
 const MAX_CHOICES = 128;
+
+/** These refuse `max_tokens`, wherever they are served. Many other servers know no other cap. */
+const OPENAI_REASONING_MODEL = /(^|\/)(gpt-[5-9]|o\d)/;
 
 export const chat: ModelApi = {
   name: 'chat',
@@ -22,16 +25,15 @@ export const chat: ModelApi = {
     if (body['tools'] ?? body['functions']) demand.hiddenTokens += TOOL_PROMPT_TOKENS;
     // A search model searches once in every call, whether or not it is given options.
     if (body['web_search_options'] ?? /^gpt-.*-search/.test(demand.price.model)) {
-      demand.search(1);
-      demand.resultTokens += SEARCH_RESULT_TOKENS;
+      demand.serverTool({ uses: 1, resultTokens: SEARCH_RESULT_TOKENS, hasFee: true });
     }
 
     // Predicted tokens that the model rejects are billed as output.
     const { prediction } = body;
-    const predicted = prediction ? Buffer.byteLength(JSON.stringify(prediction)) : 0;
-    const choices = demand.count('n', body['n']) ?? 1;
-    if (choices > MAX_CHOICES) demand.unmeterable('n', `is above ${MAX_CHOICES}`);
-    demand.outputTokens = (writeCap(body, demand) + predicted) * choices;
+    if (prediction) demand.predictedTokens = Buffer.byteLength(JSON.stringify(prediction));
+    demand.choices = demand.count('n', body['n']) ?? 1;
+    if (demand.choices > MAX_CHOICES) demand.unmeterable('n', `is above ${MAX_CHOICES}`);
+    writeCap(body, demand);
 
     if (body['stream']) {
       const options = objectIn(body['stream_options']);
@@ -40,22 +42,35 @@ export const chat: ModelApi = {
     }
   },
 
-  /** Chat has no counter of its own. As one JSON text, its prompt has no fewer tokens. */
+  /**
+   * Chat has no counter of its own, so the one for responses gets its prompt as one JSON text,
+   * which has no fewer tokens, and its files.
+   */
   counting(body, { isOpaque, hiddenTokens }) {
-    if (isOpaque) return undefined;
-    const input = JSON.stringify(pick(body, PROMPT_FIELDS), (_, value) =>
-      value?.type === 'image_url' && objectIn(value.image_url)['url'] ? null : value,
-    );
+    const files: Json[] = [];
+    const text = JSON.stringify(pick(body, PROMPT_FIELDS), (_, value) => {
+      if (value?.type === 'image_url' && objectIn(value.image_url)['url']) return null;
+      if (value?.type !== 'file' || !isSentObject(value.file)) return value;
+      files.push({ ...value.file, type: 'input_file' });
+      return null;
+    });
+    const parts = objectsIn(body['messages']).flatMap(({ content }) => objectsIn(content));
+    const isCountable = parts.every((part) => part['type'] === 'file' || !isDocument(part));
+    if (isOpaque && (files.length === 0 || !isCountable)) return undefined;
+    const content = [{ type: 'input_text', text }, ...files];
     return {
       path: COUNT_PATH,
-      body: { model: body['model'], input },
+      body: { model: body['model'], input: isOpaque ? [{ role: 'user', content }] : text },
       field: 'input_tokens',
       uncountedTokens: hiddenTokens,
     };
   },
 
+  requestWith: (content) => ({ messages: [{ role: 'user', content }] }),
+
   reader(reading, demand) {
     let tier: unknown;
+    reading.isThinking = demand.price.thinks;
     return (message) => {
       reading.id ??= message['id'];
       tier = message['service_tier'] ?? tier;
@@ -64,9 +79,11 @@ export const chat: ModelApi = {
       for (const choice of choices) {
         const said = objectIn(choice['delta'] ?? choice['message']);
         const calls = objectsIn(said['tool_calls']).map((call) => objectIn(call['function']));
-        const pieces = [said['content'], said['reasoning_content'], said['refusal']];
-        if (pieces.some(Boolean) || calls.length > 0 || said['audio']) {
-          reading.noteOutput(...pieces, ...calls.map((call) => call['arguments']));
+        const thought = said['reasoning_content'] ?? said['reasoning'];
+        if (thought) reading.noteThinking(thought);
+        if (said['content'] || said['refusal'] || calls.length > 0 || said['audio']) {
+          const called = calls.flatMap((call) => [call['name'], call['arguments']]);
+          reading.noteOutput(said['content'], said['refusal'], ...called);
         }
         const audioId = objectIn(said['audio'])['id'];
         if (audioId) reading.partIds.push(audioId);
@@ -75,7 +92,7 @@ export const chat: ModelApi = {
 
       if (!isGiven(message['usage'])) return false;
       reading.usage = usageOf(objectIn(message['usage']), ['prompt', 'completion'], tier, demand);
-      reading.usage.searches = demand.searches;
+      reading.usage.searches = demand.serverTools.length;
       // Some servers give a running total with every piece; OpenAI's one comes alone, at the end.
       const isAlone = choices.length === 0;
       reading.isFinal = isAlone && (reading.hasOutput || reading.isFinalAtEnd);
@@ -91,18 +108,21 @@ function boundPart(part: Json, demand: Demand): void {
     demand.image(IMAGE_TOKENS, objectIn(part['image_url'])['url']);
   } else if (type === 'input_audio') {
     demand.hasMedia = true;
-  } else if (type !== 'text' && type !== 'refusal') {
+  } else if (isDocument(part)) {
     demand.refer(objectIn(part['file'])['file_id']);
     demand.document();
   }
 }
 
-/** OpenAI's reasoning models refuse `max_tokens`, and many compatible servers know no other. */
-function writeCap(body: Json, demand: Demand): number {
+function isDocument({ type = 'text' }: Json): boolean {
+  return !['text', 'refusal', 'image_url', 'input_audio'].includes(nameIn(type));
+}
+
+/** A server gets the field that its client chose, since it may refuse the other. */
+function writeCap(body: Json, demand: Demand): void {
   const given = CAPS.filter((field) => isGiven(body[field]));
-  const [first = 'max_completion_tokens'] = given;
+  const isOpenAi = demand.provider === 'openai' || OPENAI_REASONING_MODEL.test(demand.price.model);
+  const [first = isOpenAi ? 'max_completion_tokens' : 'max_tokens'] = given;
   const cap = demand.cap(first, body[first]);
-  const fields = demand.provider === 'openai' ? [first, ...given] : ['max_tokens', ...given];
-  for (const field of fields) body[field] = cap;
-  return cap;
+  if (cap) for (const field of [first, ...given]) body[field] = cap;
 }

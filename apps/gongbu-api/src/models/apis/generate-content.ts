@@ -3,15 +3,27 @@ import { stringifyJson } from '@hubu/json';
 import { STANDARD_TIER, type Usage } from '../../prices/usage';
 import {
   IMAGE_TOKENS,
-  MAX_SEARCHES,
   SEARCH_RESULT_TOKENS,
   TOOL_PROMPT_TOKENS,
   BUILT_IN_TOOL_TOKENS,
   type Demand,
 } from '../cost/demand';
-import { countIn, nameIn, objectIn, objectsIn, pick, type Json, type ModelApi } from './api';
+import { contextTokensOf } from '../cost/worst-cost';
+import {
+  countIn,
+  nameIn,
+  objectIn,
+  objectsIn,
+  pick,
+  type Json,
+  type ModelApi,
+  type Reading,
+} from './api';
 
 const MAX_CANDIDATES = 8;
+
+/** An allowance, since no request can limit Gemini's searches. */
+const SEARCHES = 5;
 
 const COUNTED_FIELDS = ['contents', 'systemInstruction', 'tools', 'toolConfig'];
 
@@ -34,12 +46,11 @@ export const generateContent: ModelApi = {
 
     const config = camelCase({ ...objectIn(body['generationConfig']) }, demand);
     const cap = demand.cap('maxOutputTokens', config['maxOutputTokens']);
-    const candidates = demand.count('candidateCount', config['candidateCount']) ?? 1;
-    if (candidates > MAX_CANDIDATES) {
+    demand.choices = demand.count('candidateCount', config['candidateCount']) ?? 1;
+    if (demand.choices > MAX_CANDIDATES) {
       demand.unmeterable('candidateCount', `is above ${MAX_CANDIDATES}`);
     }
-    body['generationConfig'] = { ...config, maxOutputTokens: cap };
-    demand.outputTokens = cap * candidates;
+    body['generationConfig'] = cap ? { ...config, maxOutputTokens: cap } : config;
   },
 
   counting: (body, _, model) => ({
@@ -47,17 +58,20 @@ export const generateContent: ModelApi = {
     body: { generateContentRequest: { model: `models/${model}`, ...pick(body, COUNTED_FIELDS) } },
     field: 'totalTokens',
     // A schema for the answer is billed as input.
-    uncountedTokens: Buffer.byteLength(stringifyJson(body['generationConfig'])),
+    uncountedTokens: Buffer.byteLength(stringifyJson(objectIn(body['generationConfig']))),
   }),
 
+  requestWith: (text) => ({ contents: [{ role: 'user', parts: [{ text }] }] }),
+
   reader(reading, demand) {
+    reading.isThinking = demand.price.thinks;
     const queries = new Set<unknown>();
     return (message) => {
       reading.id ??= message['responseId'];
       if (message['error']) reading.hasFailed = true;
       if (objectIn(message['promptFeedback'])['blockReason']) reading.isFinalAtEnd = true;
       for (const { content, finishReason, groundingMetadata } of objectsIn(message['candidates'])) {
-        for (const { text } of objectsIn(objectIn(content)['parts'])) reading.noteOutput(text);
+        for (const part of objectsIn(objectIn(content)['parts'])) readPart(part, reading);
         if (finishReason) reading.isFinalAtEnd = true;
         const asked = objectIn(groundingMetadata)['webSearchQueries'];
         if (Array.isArray(asked)) for (const query of asked) if (query) queries.add(query);
@@ -69,6 +83,11 @@ export const generateContent: ModelApi = {
     };
   },
 };
+
+function readPart({ text, thought, functionCall }: Json, reading: Reading): void {
+  if (thought) reading.noteThinking(text);
+  else reading.noteOutput(text, functionCall && JSON.stringify(functionCall));
+}
 
 /** Google reads each field in snake case too, so those that matter are given one spelling. */
 function camelCase(object: Json, demand: Demand): Json {
@@ -107,8 +126,13 @@ function boundTool(tool: Json, demand: Demand): void {
     } else if (kind === 'computerUse') {
       demand.hiddenTokens += BUILT_IN_TOOL_TOKENS;
     } else if (kind === 'googleSearch' || kind === 'googleSearchRetrieval') {
-      demand.search(Math.min(MAX_SEARCHES, mostFees(demand)));
-      demand.resultTokens += MAX_SEARCHES * SEARCH_RESULT_TOKENS;
+      const uses = Math.min(SEARCHES, mostFees(demand));
+      const resultTokens = (SEARCHES * SEARCH_RESULT_TOKENS) / uses;
+      demand.serverTool({ uses, resultTokens, hasFee: true });
+    } else if (kind === 'urlContext') {
+      // The pages are billed as input, and only the context window limits them.
+      demand.hasMedia = true;
+      demand.serverTool({ uses: 1, resultTokens: contextTokensOf(demand.price) });
     } else {
       demand.unknownTool(kind);
     }

@@ -4,19 +4,37 @@ import { STANDARD_TIER, type Usage } from '../../prices/usage';
 import {
   BUILT_IN_TOOL_TOKENS,
   IMAGE_TOKENS,
-  MAX_SEARCHES,
   SEARCH_RESULT_TOKENS,
   TOOL_PROMPT_TOKENS,
+  USEFUL_OUTPUT_TOKENS,
   type Demand,
 } from '../cost/demand';
-import { countIn, nameIn, objectIn, objectsIn, pick, type Json, type ModelApi } from './api';
+import { AMPLE } from '../cost/limits';
+import {
+  countIn,
+  nameIn,
+  objectIn,
+  objectsIn,
+  pick,
+  type Json,
+  type ModelApi,
+  type Reading,
+} from './api';
 
 const CLIENT_TOOLS = /^(bash|text_editor|computer|memory|wait|(browser|computer)_toolset)_\d{8}$/;
-const SEARCH = /^web_search_\d{8}$/;
+const WEB_TOOL = /^web_(search|fetch)_\d{8}$/;
 const TOOL_SEARCH = /^tool_search_tool_(regex|bm25)(_\d{8})?$/;
 
-/** An allowance: tool search has no fee and no `max_uses`, and runs the model again each time. */
-const TOOL_SEARCHES = 10;
+/** Anthropic pauses a turn after this many rounds of its own tools. */
+const MAX_ROUNDS = 10;
+
+/** An allowance, Anthropic's figure for a long PDF. `max_content_tokens` does not limit those. */
+const FETCHED_TOKENS = 125_000;
+
+const LEAST_THINKING_TOKENS = 1024;
+
+/** `max_tokens` holds for one run of the model, and each use of such a tool starts another. */
+const SERVER_TOOL = { resultTokens: 0, rerunsModel: true, isShown: true };
 
 const COUNTED_FIELDS = [
   'model',
@@ -48,24 +66,17 @@ export const messages: ModelApi = {
       .flatMap((block) => boundBlock(block, demand));
     demand.hiddenTokens += bytesOfDefinitions(loaded, tools);
 
-    // `max_tokens` holds for one run of the model, and each search or compaction starts another.
-    // Every run reads the results of all the searches before it.
-    const { searches } = demand;
     const edits = objectsIn(objectIn(body['context_management'])['edits']);
     const compactions = edits.filter(({ type }) => !/^clear_/.test(nameIn(type))).length;
-    demand.passes += searches + compactions;
-    const readings = (searches * (searches + 1)) / 2 + searches * (demand.passes - searches - 1);
-    demand.resultTokens += readings * SEARCH_RESULT_TOKENS;
-    demand.outputTokens =
-      body['max_tokens'] === 0 ? 0 : demand.cap('max_tokens', body['max_tokens']);
-    body['max_tokens'] = demand.outputTokens;
+    if (compactions > 0) demand.serverTool({ ...SERVER_TOOL, uses: compactions });
+    if (body['max_tokens'] !== 0) writeCap(body, demand);
   },
 
   counting(body) {
     const tools = objectsIn(body['tools']);
     // A count leaves out the deferred tools that the provider's search would load.
     if (isGiven(body['thread']) || tools.some(isToolSearch)) return undefined;
-    const counted = tools.filter((tool) => !isSearch(tool));
+    const counted = tools.filter((tool) => !isWebTool(tool));
     return {
       path: '/messages/count_tokens',
       body: { ...pick(body, COUNTED_FIELDS), tools: counted.length > 0 ? counted : undefined },
@@ -74,6 +85,8 @@ export const messages: ModelApi = {
     };
   },
 
+  requestWith: (content) => ({ messages: [{ role: 'user', content }] }),
+
   reader(reading, demand) {
     const reported: Json = {};
     return (event) => {
@@ -81,9 +94,11 @@ export const messages: ModelApi = {
       const message = type === 'message_start' ? objectIn(event['message']) : event;
       reading.id ??= message['id'];
       if (type === 'error') reading.hasFailed = true;
-      if (type === 'content_block_start' || type === 'content_block_delta') {
+      if (type === 'content_block_start') readBlock(objectIn(event['content_block']), reading);
+      if (type === 'content_block_delta') {
         const { text, thinking, partial_json } = objectIn(event['delta']);
-        reading.noteOutput(text, thinking, partial_json);
+        if (thinking) reading.noteThinking(thinking);
+        else reading.noteOutput(text, partial_json);
       }
       if (isGiven(message['usage'])) {
         // Each is a running total, and a later one may be lower: never add, never take the most.
@@ -99,6 +114,26 @@ export const messages: ModelApi = {
   },
 };
 
+function readBlock(block: Json, reading: Reading): void {
+  const type = nameIn(block['type']);
+  if (type === 'server_tool_use' || type === 'compaction') reading.usesShown++;
+  if (/thinking$|^compaction$/.test(type)) reading.noteThinking();
+  else reading.noteOutput(type.endsWith('tool_use') ? stringifyJson(block) : block['text']);
+}
+
+/** The API requires a cap, and one that is above any budget for thinking. */
+function writeCap(body: Json, demand: Demand): void {
+  const { defaultOutputTokens, maxOutputTokens = AMPLE.outputTokens } = demand.price;
+  const asked = body['max_tokens'] ?? defaultOutputTokens ?? maxOutputTokens;
+  const cap = demand.cap('max_tokens', asked) ?? maxOutputTokens;
+  body['max_tokens'] = cap;
+  const thinking = objectIn(body['thinking']);
+  const budget = thinking['budget_tokens'];
+  if (typeof budget !== 'number') return;
+  demand.leastOutputTokens += LEAST_THINKING_TOKENS;
+  if (demand.isLowered) thinking['budget_tokens'] = Math.min(budget, cap - USEFUL_OUTPUT_TOKENS);
+}
+
 function boundTier({ service_tier, speed, inference_geo }: Json, demand: Demand): void {
   if (isGiven(service_tier) && service_tier !== 'auto' && service_tier !== 'standard_only') {
     demand.unmeterable('service_tier', 'is neither auto nor standard_only');
@@ -109,8 +144,8 @@ function boundTier({ service_tier, speed, inference_geo }: Json, demand: Demand)
   }
 }
 
-function isSearch({ type }: Json): boolean {
-  return SEARCH.test(nameIn(type));
+function isWebTool({ type }: Json): boolean {
+  return WEB_TOOL.test(nameIn(type));
 }
 
 function isToolSearch({ type }: Json): boolean {
@@ -138,13 +173,18 @@ function boundTool(tool: Json, demand: Demand): void {
   const type = tool['type'] ?? 'custom';
   if (type === 'custom') return;
   demand.hiddenTokens += BUILT_IN_TOOL_TOKENS;
-  if (isSearch(tool)) {
-    const asked = demand.count('max_uses', tool['max_uses']);
-    const uses = Math.min(asked ?? MAX_SEARCHES, MAX_SEARCHES);
-    tool['max_uses'] = uses;
-    demand.search(uses);
+  if (isWebTool(tool)) {
+    const isSearch = nameIn(type).startsWith('web_search');
+    const pageTokens = demand.count('max_content_tokens', tool['max_content_tokens']) ?? 0;
+    tool['max_uses'] = demand.serverTool({
+      ...SERVER_TOOL,
+      uses: demand.count('max_uses', tool['max_uses']) ?? MAX_ROUNDS,
+      resultTokens: isSearch ? SEARCH_RESULT_TOKENS : Math.max(pageTokens, FETCHED_TOKENS),
+      hasFee: isSearch,
+      takesLimit: true,
+    });
   } else if (isToolSearch(tool)) {
-    demand.passes += TOOL_SEARCHES;
+    demand.serverTool({ ...SERVER_TOOL, uses: MAX_ROUNDS });
   } else if (!CLIENT_TOOLS.test(nameIn(type))) {
     demand.unknownTool(type);
   }
@@ -204,7 +244,7 @@ function servedTier(
   if (speed === 'fast') return speed;
   const geo = typeof inference_geo === 'string' ? `geo:${inference_geo}` : undefined;
   const priced = [geo, service_tier].find(
-    (tier): tier is string => typeof tier === 'string' && demand.price.serviceTiers.has(tier),
+    (tier): tier is string => tier === demand.tier || demand.price.serviceTiers.has(nameIn(tier)),
   );
   const isTold = isGiven(demand.tier === 'fast' ? speed : inference_geo);
   return priced ?? (isTold ? STANDARD_TIER : undefined);

@@ -48,6 +48,7 @@ export function usageOf(
   const inputAudio = Math.min(countIn(ofInput['audio_tokens']), fresh);
   const outputAudio = countIn(ofOutput['audio_tokens']);
   const tier = tierNamed(servedTier);
+  const isPricedAsFast = demand.tier === 'fast' && demand.price.serviceTiers.has('fast');
   return {
     tokens: {
       input: fresh - inputAudio,
@@ -61,7 +62,7 @@ export function usageOf(
     reasoningTokens: countIn(ofOutput['reasoning_tokens']),
     searches: 0,
     // OpenAI reports `fast` as `priority`.
-    tier: tier === 'priority' && demand.tier === 'fast' ? 'fast' : tier,
+    tier: tier === 'priority' && isPricedAsFast ? 'fast' : tier,
   };
 }
 

@@ -1,7 +1,6 @@
 import { isGiven } from '@hubu/contracts';
 import {
   BUILT_IN_TOOL_TOKENS,
-  MAX_SEARCHES,
   SEARCH_RESULT_TOKENS,
   TOOL_PROMPT_TOKENS,
   type Demand,
@@ -14,6 +13,9 @@ const FREE_BUILT_INS = /^(apply_patch|computer|computer_use_preview|local_shell|
 const SEARCH = /^web_search(_preview)?(_\d{4}_\d\d_\d\d)?$/;
 const TEXT_PARTS = /^(\w+_text|text|refusal)$/;
 const ENDINGS = ['response.completed', 'response.incomplete', 'response.failed'];
+
+/** The API has no limit of its own, so a request that names none gets this one. */
+const MAX_SEARCHES = 50;
 
 const COUNTED_FIELDS = [
   'model',
@@ -42,19 +44,23 @@ export const responses: ModelApi = {
 
     const items = objectsIn(body['input']);
     for (const item of items) boundItem(item, demand);
-    const tools = [body, ...items].flatMap((holder) => objectsIn(holder['tools']));
+    const tools = [body, ...items].flatMap(toolsOf);
     if (tools.length > 0) demand.hiddenTokens += TOOL_PROMPT_TOKENS;
     if (tools.filter((tool) => boundTool(tool, demand)).length > 0) {
-      const asked = demand.count('max_tool_calls', body['max_tool_calls']);
-      const uses = Math.min(asked ?? MAX_SEARCHES, MAX_SEARCHES);
-      body['max_tool_calls'] = uses;
-      demand.search(uses);
-      demand.resultTokens += uses * SEARCH_RESULT_TOKENS;
+      body['max_tool_calls'] = demand.serverTool({
+        uses: demand.count('max_tool_calls', body['max_tool_calls']) ?? MAX_SEARCHES,
+        resultTokens: SEARCH_RESULT_TOKENS,
+        hasFee: true,
+        takesLimit: true,
+        isShown: true,
+      });
     }
-    if (objectsIn(body['context_management']).length > 0) demand.passes++;
+    if (objectsIn(body['context_management']).length > 0) {
+      demand.serverTool({ uses: 1, resultTokens: 0, rerunsModel: true });
+    }
 
-    demand.outputTokens = demand.cap('max_output_tokens', body['max_output_tokens']);
-    body['max_output_tokens'] = demand.outputTokens;
+    const cap = demand.cap('max_output_tokens', body['max_output_tokens']);
+    if (cap) body['max_output_tokens'] = cap;
   },
 
   counting: (body) => ({
@@ -64,16 +70,29 @@ export const responses: ModelApi = {
     uncountedTokens: 0,
   }),
 
+  requestWith: (input) => ({ input }),
+
   reader: (reading, demand) => (message) => {
     const { type } = message;
     if (typeof type !== 'string') readEnd(message, reading, demand);
     else if (ENDINGS.includes(type)) readEnd(objectIn(message['response']), reading, demand);
     else if (type === 'error') reading.hasFailed = true;
     else if (message['response']) reading.id ??= objectIn(message['response'])['id'];
+    else if (type === 'response.output_item.added') readItem(objectIn(message['item']), reading);
+    else if (type.startsWith('response.reasoning')) reading.noteThinking(message['delta']);
     else if (type.startsWith('response.')) reading.noteOutput(message['delta']);
     return false;
   },
 };
+
+/** A `configuration_update` lists changes, each with a tool's definition or a reference to one. */
+function toolsOf({ type, tools }: Json): Json[] {
+  if (type !== 'configuration_update' || Array.isArray(tools)) return objectsIn(tools);
+  const { remove: _, ...added } = objectIn(tools);
+  return Object.values(added)
+    .flatMap(objectsIn)
+    .map((entry) => objectIn(entry['definition'] ?? entry['reference'] ?? entry));
+}
 
 function boundItem(item: Json, demand: Demand): void {
   const { type = item['role'] ? 'message' : undefined } = item;
@@ -105,6 +124,14 @@ function boundTool(tool: Json, demand: Demand): boolean {
   const isLocalShell = type === 'shell' && objectIn(tool['environment'])['type'] === 'local';
   if (!isLocalShell && !FREE_BUILT_INS.test(type)) demand.unknownTool(tool['type']);
   return false;
+}
+
+function readItem(item: Json, reading: Reading): void {
+  const { type } = item;
+  if (type === 'web_search_call') reading.usesShown++;
+  // A search's query is not streamed either.
+  if (type === 'reasoning' || type === 'web_search_call') reading.noteThinking();
+  else reading.noteOutput(type === 'message' ? undefined : JSON.stringify(item));
 }
 
 function readEnd(response: Json, reading: Reading, demand: Demand): void {

@@ -9,7 +9,10 @@ import { generateContent } from '../apis/generate-content';
 import { messages } from '../apis/messages';
 import { responses } from '../apis/responses';
 import { Demand, SEARCH_RESULT_TOKENS } from './demand';
+import { fitLimits, leastLimits } from './fit';
 import { mostInputTokens, worstUnits } from './worst-cost';
+
+const LIMIT = 64_000;
 
 function priceWith(standard: Tariff, dearer = standard, webSearch = 0n): ModelPrice {
   return {
@@ -20,8 +23,10 @@ function priceWith(standard: Tariff, dearer = standard, webSearch = 0n): ModelPr
       ['fast', dearer],
     ]),
     fees: { webSearch },
-    defaultOutputTokens: 32_000,
-    maxOutputTokens: 64_000,
+    defaultOutputTokens: undefined,
+    thinks: true,
+    isProvisional: false,
+    maxOutputTokens: LIMIT,
     contextTokens: 200_000,
     snapshot: {},
   };
@@ -62,7 +67,7 @@ const CASES: [
       service_tier: isDear ? 'priority' : undefined,
       prompt_cache_options: { ttl: isLongCache ? '12h' : '30m' },
     }),
-    (body) => ({ output: (body.max_tokens ?? body.max_completion_tokens) * body.n }),
+    (body) => ({ output: (body.max_tokens ?? body.max_completion_tokens ?? LIMIT) * body.n }),
   ],
   [
     responses,
@@ -83,7 +88,7 @@ const CASES: [
       service_tier: isDear ? 'priority' : 'auto',
       tools: searches ? [{ type: 'web_search' }] : [],
     }),
-    (body) => ({ output: body.max_output_tokens, searches: body.max_tool_calls }),
+    (body) => ({ output: body.max_output_tokens ?? LIMIT, searches: body.max_tool_calls }),
   ],
   [
     messages,
@@ -113,7 +118,7 @@ const CASES: [
       tools: searches ? [{ google_search: {} }] : [],
     }),
     ({ generationConfig: config, tools }) => ({
-      output: config.maxOutputTokens * config.candidateCount,
+      output: (config.maxOutputTokens ?? LIMIT) * config.candidateCount,
       searches: tools.length * 5,
     }),
   ],
@@ -143,7 +148,7 @@ const ask = fc.record({
 });
 
 test.each(CASES)(
-  'the hold covers whatever the provider may bill (%#)',
+  'a hold fits what is available, and covers whatever the provider may bill (%#)',
   (api, requestFor, limitsOf) => {
     const prices = fc.tuple(tariff, tariff, rate).map((parts) => priceWith(...parts));
     const shares = fc.record({
@@ -158,15 +163,23 @@ test.each(CASES)(
       ask,
       shares,
       fc.boolean(),
-      (price, asked, of, isServed) => {
+      fc.bigInt(0n, 150n),
+      (price, asked, of, isServed, percent) => {
         const body = requestFor(asked);
         const demand = new Demand('openai', price);
         api.bound(body, demand);
         expect(demand.refusal).toBeUndefined();
-        const held = worstUnits(
-          demand,
-          mostInputTokens(demand, Buffer.byteLength(JSON.stringify(body))),
+        const inputTokens = mostInputTokens(demand, Buffer.byteLength(JSON.stringify(body)));
+        const [least, whole] = [leastLimits(demand), demand.asked].map((each) =>
+          worstUnits(demand, inputTokens, each),
         );
+        expect(fitLimits(demand, inputTokens, least - 1n)).toBeUndefined();
+        const available = least + ((whole - least) * percent) / 100n;
+        const limits = fitLimits(demand, inputTokens, available);
+        const held = worstUnits(demand, inputTokens, limits);
+        if (available >= whole) expect(limits).toEqual(demand.asked);
+        else expect(held).toBeLessThanOrEqual((least + available) / 2n);
+        api.bound(body, new Demand('openai', price, limits));
 
         const { runs = 1, output: mostOutput, searches = 0 } = limitsOf(body);
         const part = (whole: number, taken: number) => Math.floor(whole * taken);
@@ -326,7 +339,7 @@ test('no request, however odd, makes a bound throw or leaves its output unbounde
   const property = fc.property(fc.constantFrom(...CASES), object, ([api], body) => {
     const demand = new Demand('openai', FLAT);
     api.bound(JSON.parse(JSON.stringify(body)), demand);
-    expect(Number.isSafeInteger(demand.outputTokens)).toBe(true);
+    expect(Number.isSafeInteger(demand.asked.outputTokens)).toBe(true);
   });
   fc.assert(property, { seed: 7, numRuns: 500 });
 });

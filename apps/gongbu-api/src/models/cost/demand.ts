@@ -2,8 +2,7 @@ import { isGiven } from '@hubu/contracts';
 import type { ModelPrice } from '../../prices/price-book';
 import { isProvisional, STANDARD_TIER } from '../../prices/usage';
 import { refuse, type ModelRefusal } from '../refusals';
-
-export const MAX_SEARCHES = 5;
+import { NO_LIMITS, type Limits } from './limits';
 
 /** No request can limit what a search brings back, so this much is allowed for each. */
 export const SEARCH_RESULT_TOKENS = 16_000;
@@ -15,7 +14,30 @@ export const BUILT_IN_TOOL_TOKENS = 8000;
 /** What is allowed for an image, unless its API has a figure of its own. */
 export const IMAGE_TOKENS = 8000;
 
+/** What is allowed for an answer with no cap, from a model of which no limit is known. */
+const UNKNOWN_OUTPUT_TOKENS = 262_144;
+
+/** A shorter answer is of no use to an agent, so no cap is lowered below this. */
+export const USEFUL_OUTPUT_TOKENS = 1024;
+
 const MAX_COUNT = 100_000_000;
+const MAX_USES = 1000;
+const TIER_NAME = /^[a-z][a-z_:-]{0,31}$/;
+
+/** A tool that the provider runs while it answers. */
+export interface ServerTool {
+  uses: number;
+  /** The input that each use brings in. */
+  resultTokens: number;
+  /** Each use has the fee of a web search. */
+  hasFee?: boolean;
+  /** After each use the model reads all of its input again, and has its whole output cap again. */
+  rerunsModel?: boolean;
+  /** The request says how often it may be used, so that can be lowered. */
+  takesLimit?: boolean;
+  /** A stream shows each use as it begins. */
+  isShown?: boolean;
+}
 
 /** The most that a request can use. Each API's rules fill it in as they read the request. */
 export class Demand {
@@ -31,13 +53,16 @@ export class Demand {
   hasMedia = false;
   hasLongCache = false;
 
-  /** How many times the provider may run the model on the input. */
-  passes = 1;
-  /** Input that the provider's own tools add, over all passes. */
-  resultTokens = 0;
-  searches = 0;
-  /** For each pass, over all choices. */
-  outputTokens = 0;
+  /** The limits that hold if Gongbu lowers nothing. */
+  readonly asked: Limits = { outputTokens: 0, searches: 0 };
+  /** An answer that takes no cap cannot be lowered at all. */
+  leastOutputTokens = Infinity;
+  /** Neither the request nor the price book says how long the answer can be. */
+  isOutputLimitUnknown = false;
+  choices = 1;
+  /** Billed as output, on top of the cap. */
+  predictedTokens = 0;
+  readonly serverTools: ServerTool[] = [];
   tier = STANDARD_TIER;
 
   /** Ids of things that the provider stores, which must be the account's own. */
@@ -50,7 +75,13 @@ export class Demand {
   constructor(
     readonly provider: string,
     readonly price: ModelPrice,
+    /** What to write into the request, where it asks for more. */
+    private readonly lowered: Limits = NO_LIMITS,
   ) {}
+
+  get isLowered(): boolean {
+    return this.lowered.outputTokens < this.asked.outputTokens;
+  }
 
   unmeterable(field: string, what = 'has a cost that cannot be bounded'): void {
     this.refusal ??= refuse('not_meterable', `${field}: ${what}; leave it out`);
@@ -78,30 +109,43 @@ export class Demand {
     return undefined;
   }
 
-  /** The output cap to write in: the one asked for, within the model's limit, or else its default. */
-  cap(field: string, value: unknown): number {
+  /**
+   * Notes the output cap, and gives the one to send. A request with none gets none, unless it is
+   * lowered or the operator has set one: the model's own limit bounds it.
+   */
+  cap(field: string, value: unknown): number | undefined {
     const { defaultOutputTokens, maxOutputTokens, contextTokens } = this.price;
-    const asked = this.count(field, value);
-    if (!asked) return defaultOutputTokens ?? Math.min(maxOutputTokens ?? 32_000, 32_000);
-    return Math.min(asked, maxOutputTokens ?? contextTokens ?? asked);
+    const stated = this.count(field, value) ?? defaultOutputTokens;
+    const limit = maxOutputTokens ?? contextTokens;
+    // A provisional price has another model's limits, and this one may write more.
+    const most = isProvisional(this.price, STANDARD_TIER) ? undefined : limit;
+    this.asked.outputTokens = stated
+      ? Math.min(stated, most ?? stated)
+      : (limit ?? UNKNOWN_OUTPUT_TOKENS);
+    this.leastOutputTokens = USEFUL_OUTPUT_TOKENS;
+    this.isOutputLimitUnknown = !stated && !maxOutputTokens;
+    if (this.isLowered) return this.lowered.outputTokens;
+    return stated && this.asked.outputTokens;
   }
 
   serveAs(field: string, tier: string): void {
-    if (
-      !isProvisional(this.price, tier) &&
-      (this.tier === STANDARD_TIER || tier === STANDARD_TIER)
-    ) {
-      if (tier !== STANDARD_TIER) this.tier = tier;
-    } else {
-      this.unpriced(field, quoted(tier), '--service-tier');
-    }
+    if (tier === STANDARD_TIER) return;
+    if (!TIER_NAME.test(tier)) this.unmeterable(field, `${quoted(tier)} is not a tier's name`);
+    else if (this.tier === STANDARD_TIER) this.tier = tier;
+    else this.unmeterable(field, `has no price together with ${this.tier}`);
   }
 
-  search(uses: number): void {
-    if (this.price.fees.webSearch === undefined) {
-      this.unpriced('tools', 'web search', '--web-search');
+  /** Notes a tool that the provider runs, and gives the number of uses to allow it. */
+  serverTool(tool: ServerTool): number {
+    const { provider, price } = this;
+    if (tool.hasFee && price.fees.webSearch === undefined) {
+      const fix = `the operator can add one with "hubu price set ${provider} ${price.model} --web-search"`;
+      this.unmeterable('tools', `web search has no price for ${price.model} (${fix})`);
     }
-    this.searches += uses;
+    const uses = Math.min(tool.uses, MAX_USES);
+    this.serverTools.push({ ...tool, uses });
+    if (tool.takesLimit) this.asked.searches = Math.max(this.asked.searches, uses);
+    return Math.min(uses, this.lowered.searches);
   }
 
   /** A provider scales an image down, so its tokens have a limit whatever its size. */
@@ -118,12 +162,6 @@ export class Demand {
 
   refer(id: unknown): void {
     if (isGiven(id)) this.references.add(typeof id === 'string' ? id : JSON.stringify(id));
-  }
-
-  private unpriced(field: string, what: string, option: string): void {
-    const { provider, price } = this;
-    const fix = `the operator can add one with "hubu price set ${provider} ${price.model} ${option}"`;
-    this.unmeterable(field, `${what} has no price for ${price.model} (${fix})`);
   }
 }
 

@@ -10,6 +10,9 @@ import { responses } from '../apis/responses';
 import { Demand } from '../cost/demand';
 import { EventStream } from './event-stream';
 
+// A reading notes when its output came.
+jest.useFakeTimers();
+
 fc.configureGlobal({ seed: 11, numRuns: 200 });
 
 const USED = { input: 70, cacheRead: 30, output: 11, reasoning: 4 };

@@ -1,14 +1,25 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isSentObject } from '@hubu/contracts';
-import type { Outcome } from '@hubu/executor';
 import type { Dispatcher } from 'undici';
 import { readJson, Reading, type Reader } from '../apis/api';
 import type { Call } from '../call';
-import type { Hold } from '../receipts';
+import type { Limits } from '../cost/limits';
+import type { Meter } from '../meter';
 import { PROVIDER_UNREACHABLE } from '../refusals';
+import { usageOfStopped } from '../stopped-usage';
 import { EventStream } from './event-stream';
+import { stopsWhenClosed } from './generation';
 import { passedOnHeaders, withoutKey } from './headers';
-import { conclude, inDoubt, isRejection, refusalInDoubt, unbilled, type Doubt } from './verdicts';
+import {
+  conclude,
+  inDoubt,
+  isRejection,
+  refusalInDoubt,
+  refusalOfStopped,
+  unbilled,
+  type Doubt,
+  type Verdict,
+} from './verdicts';
 
 /** Of an answer that is not a stream, or of one event. */
 const MAX_HELD_BYTES = 256 * 1024 * 1024;
@@ -16,21 +27,26 @@ const MAX_HELD_BYTES = 256 * 1024 * 1024;
 /** A client that reads nothing for this long is dropped, so that its call can be settled. */
 const STALLED_CLIENT_MS = 60_000;
 
+/** Once its client has left, a stream has this long to end with its exact usage. */
+const HANG_UP_GRACE_MS = 300;
+
 /** How much of its own timeout a client has used when it is told not to resend. */
 const TIMEOUT_SHARE = 0.95;
 
 type Controller = Dispatcher.DispatchController | undefined;
 
 /**
- * Passes a provider's answer to the client and reads its usage on the way. It reads to the end
- * whether or not the client stays.
+ * Passes a provider's answer to the client and reads its usage on the way. If the client leaves,
+ * it hangs up where that stops the bill, and elsewhere reads to the end.
  */
 export class Relay implements Dispatcher.DispatchHandler {
   readonly reading = new Reading();
-  readonly outcome: Promise<Outcome>;
-  private settle!: (outcome: Outcome) => void;
+  readonly verdict: Promise<Verdict>;
+  private settle!: (verdict: Verdict | Promise<Verdict>) => void;
   private readonly read: Reader;
-  private readonly patience: NodeJS.Timeout | undefined;
+  /** Until a stream begins, it answers a client's timeout. From then on, it hangs up. */
+  private timer: NodeJS.Timeout | undefined;
+  private isEnded = false;
   private mayHaveArrived = false;
   private status = 0;
   private headers: IncomingHttpHeaders = {};
@@ -39,12 +55,14 @@ export class Relay implements Dispatcher.DispatchHandler {
   private heldBytes = 0;
 
   constructor(
+    private readonly meter: Meter,
     private readonly call: Call,
-    private readonly hold: Hold,
+    private readonly limits: Limits,
   ) {
-    this.outcome = new Promise((resolve) => (this.settle = resolve));
+    this.verdict = new Promise((resolve) => (this.settle = resolve));
     this.read = call.api.reader(this.reading, call.demand);
-    this.patience = answerBeforeTimeout(call);
+    this.timer = answerBeforeTimeout(call);
+    if (call.isStream && call.countedTokens === undefined) meter.keptBodies.keep(this, call.body);
   }
 
   /** Called once a connection is open, so until then nothing has been sent. */
@@ -52,16 +70,17 @@ export class Relay implements Dispatcher.DispatchHandler {
     this.mayHaveArrived = true;
   }
 
-  onResponseStart(_: Controller, status: number, headers: IncomingHttpHeaders): void {
+  onResponseStart(controller: Controller, status: number, headers: IncomingHttpHeaders): void {
     if (status < 200) return;
     this.status = status;
     this.headers = headers;
     this.reading.requestId = headers['x-request-id'] ?? headers['request-id'];
     if (status >= 300 || !/^text\/event-stream/i.test(String(headers['content-type']))) return;
 
-    clearTimeout(this.patience);
+    clearTimeout(this.timer);
     const { visit, upstream } = this.call;
     this.stream = new EventStream(this.read, this.reading, (text) => withoutKey(text, upstream));
+    if (controller && stopsWhenClosed(this.call)) this.hangUpAfterClient(controller);
     if (visit.isOver) return;
     const own = { 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
     // Corked, the headers share a packet with events that came in the same one as theirs.
@@ -73,6 +92,7 @@ export class Relay implements Dispatcher.DispatchHandler {
   onResponseData(controller: Controller, chunk: Buffer): void {
     if (this.stream) {
       this.pass(this.stream.feed(chunk), controller);
+      if (this.reading.usage) this.meter.keptBodies.take(this);
     } else {
       this.chunks.push(chunk);
       this.heldBytes += chunk.length;
@@ -99,6 +119,16 @@ export class Relay implements Dispatcher.DispatchHandler {
     this.end(unbilled('provider_unreachable'));
   }
 
+  private hangUpAfterClient(controller: Dispatcher.DispatchController): void {
+    const { visit } = this.call;
+    const hangUp = (): void => {
+      if (this.isEnded) return;
+      this.timer = setTimeout(() => controller.abort(new Error('hung up')), HANG_UP_GRACE_MS);
+    };
+    if (visit.isOver) hangUp();
+    else visit.response.once('close', hangUp);
+  }
+
   private pass(text: string, controller: Controller): void {
     const { response, isOver } = this.call.visit;
     if (isOver || text === '' || response.write(text) || !controller || controller.paused) return;
@@ -114,18 +144,29 @@ export class Relay implements Dispatcher.DispatchHandler {
   }
 
   private endStream(broken: Doubt | undefined): void {
-    const { call, hold, reading } = this;
-    const outcome = conclude(call, hold, reading, !broken);
-    const doubt = broken ?? (reading.hasFailed ? 'provider_failure' : 'usage_unknown');
+    const { meter, call, limits, reading } = this;
+    const doubt = broken ?? 'usage_unknown';
+    const isWhole = reading.isFinal || (reading.isFinalAtEnd && !broken);
+    // A usage that came and cannot be priced leaves nothing to estimate by.
+    const hasStopped = isWhole ? !reading.usage : reading.hasFailed || stopsWhenClosed(call);
     // The client needs no error of ours if it has the provider's, or the whole answer.
-    const isTold = reading.hasFailed || reading.isFinal || (reading.isFinalAtEnd && !broken);
-    if (!isTold) call.visit.refuse(refusalInDoubt(doubt));
-    else if (!call.visit.isOver) call.visit.response.end();
-    this.end(outcome ?? inDoubt(call, hold, reading, doubt));
+    if (!reading.hasFailed && !isWhole) {
+      call.visit.refuse(hasStopped ? refusalOfStopped(doubt) : refusalInDoubt(doubt));
+    } else if (!call.visit.isOver) call.visit.response.end();
+
+    const verdict = conclude(reading, !broken);
+    if (verdict || !hasStopped) return this.end(verdict ?? inDoubt(doubt));
+    const stopped = { reading, limits, body: meter.keptBodies.take(this) };
+    this.end(
+      usageOfStopped(meter, call, stopped).then((usage) => ({
+        verdict: 'billed',
+        charge: { reading, usage, isUsageEstimated: true },
+      })),
+    );
   }
 
   private endWhole(bytes: Buffer): void {
-    const { call, hold, reading, status } = this;
+    const { call, reading, status } = this;
     const text = bytes.toString();
     const message = readJson(text);
     const headers = passedOnHeaders(this.headers);
@@ -142,17 +183,19 @@ export class Relay implements Dispatcher.DispatchHandler {
     // An answer that came whole has no more to say, whether or not it tells why it stopped.
     reading.isFinalAtEnd = true;
     call.visit.reply(status, headers, reading.hasFailed ? withoutKey(text, call.upstream) : bytes);
-    this.end(conclude(call, hold, reading, true) ?? inDoubt(call, hold, reading, 'usage_unknown'));
+    this.end(conclude(reading, true) ?? inDoubt('usage_unknown'));
   }
 
   private endInDoubt(doubt: Doubt): void {
     this.call.visit.refuse(refusalInDoubt(doubt));
-    this.end(inDoubt(this.call, this.hold, this.reading, doubt));
+    this.end(inDoubt(doubt));
   }
 
-  private end(outcome: Outcome): void {
-    clearTimeout(this.patience);
-    this.settle(outcome);
+  private end(verdict: Verdict | Promise<Verdict>): void {
+    this.isEnded = true;
+    clearTimeout(this.timer);
+    this.meter.keptBodies.take(this);
+    this.settle(verdict);
   }
 }
 

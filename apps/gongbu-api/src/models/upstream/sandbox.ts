@@ -1,6 +1,6 @@
 import { ANSWER_FORMATS, formatEvent, type Answer } from '@hubu/model-answers';
 import type { Call } from '../call';
-import { typicalTokens } from '../receipts';
+import { typicalTokens, type Hold } from '../receipts';
 import type { Relay } from './relay';
 
 const WORDS = (
@@ -9,8 +9,8 @@ const WORDS = (
 ).split(/(?= )/);
 
 /** Answers in the provider's own format, a token a word, and is metered like any other answer. */
-export function answerAsSandbox(call: Call, id: string, relay: Relay): void {
-  const pieces = WORDS.slice(0, call.demand.outputTokens);
+export function answerAsSandbox(call: Call, { claimId: id, limits }: Hold, relay: Relay): void {
+  const pieces = WORDS.slice(0, limits.outputTokens);
   const answer: Answer = {
     id,
     model: call.model,

@@ -1,7 +1,7 @@
-import type { Outcome } from '@hubu/executor';
+import type { Failure } from '@hubu/executor';
+import { isSound } from '../../prices/usage';
 import type { Reading } from '../apis/api';
-import type { Call } from '../call';
-import { estimateFor, receiptFor, type Hold } from '../receipts';
+import type { Charge } from '../receipts';
 import { refuse, type ModelRefusal } from '../refusals';
 
 const DOUBTS = {
@@ -14,16 +14,19 @@ const DOUBTS = {
 
 export type Doubt = keyof typeof DOUBTS;
 
+/** How a call ended at the provider, before it is priced. */
+export type Verdict =
+  { verdict: 'billed'; charge: Charge } | { verdict: 'unbilled' | 'unknown'; failure: Failure };
+
 /** Statuses that something between us and the model may give while the model goes on. */
 const INCONCLUSIVE_STATUSES = [408, 502, 504];
 
-export function unbilled(code: 'provider_rejected' | 'provider_unreachable'): Outcome {
+export function unbilled(code: 'provider_rejected' | 'provider_unreachable'): Verdict {
   return { verdict: 'unbilled', failure: { code, message: 'The provider billed nothing.' } };
 }
 
-export function inDoubt(call: Call, hold: Hold, reading: Reading, code: Doubt): Outcome {
-  const failure = { code, message: DOUBTS[code] };
-  return { verdict: 'unknown', failure, receipt: estimateFor(call, hold, reading) };
+export function inDoubt(code: Doubt): Verdict {
+  return { verdict: 'unknown', failure: { code, message: DOUBTS[code] } };
 }
 
 export function refusalInDoubt(doubt: Doubt): ModelRefusal {
@@ -33,22 +36,25 @@ export function refusalInDoubt(doubt: Doubt): ModelRefusal {
   );
 }
 
+export function refusalOfStopped(cause: Doubt): ModelRefusal {
+  return refuse(
+    'outcome_unknown',
+    `${DOUBTS[cause]}. What it had written is charged at an estimate; to send it again pays again`,
+  );
+}
+
 /** Whether an answer with an error status proves that nothing was billed. */
 export function isRejection(status: number, hasOwnErrorBody: boolean): boolean {
   if (INCONCLUSIVE_STATUSES.includes(status)) return false;
   return status >= 500 ? hasOwnErrorBody : status >= 400;
 }
 
-/** The outcome of an answer that began well, if it has settled the matter. */
-export function conclude(
-  call: Call,
-  hold: Hold,
-  reading: Reading,
-  isWhole: boolean,
-): Outcome | undefined {
-  const { isFinal, isFinalAtEnd, hasFailed, hasOutput } = reading;
+/** The verdict on an answer that began well, if it has settled the matter. */
+export function conclude(reading: Reading, isWhole: boolean): Verdict | undefined {
+  const { usage, isFinal, isFinalAtEnd, hasFailed, hasOutput } = reading;
   const isDone = isFinal || (isFinalAtEnd && isWhole && !hasFailed);
-  const receipt = isDone ? receiptFor(call, hold, reading) : undefined;
-  if (receipt) return { verdict: 'billed', receipt };
+  if (isDone && usage && isSound(usage)) {
+    return { verdict: 'billed', charge: { reading, usage, isUsageEstimated: false } };
+  }
   return hasFailed && !hasOutput && !isDone ? unbilled('provider_rejected') : undefined;
 }

@@ -1,0 +1,69 @@
+import type { Demand } from './demand';
+import { AMPLE, lowerOf, type Limits } from './limits';
+import { worstUnits } from './worst-cost';
+
+/** Answers are often cut below this, so a call would rather wait for others to end. */
+const CRAMPED_OUTPUT_TOKENS = 4096;
+
+/** The order in which a call gives things up, each only as far as it must. */
+const SAVINGS: [limit: keyof Limits, downTo: number][] = [
+  ['searches', AMPLE.searches],
+  ['outputTokens', 8192],
+  ['searches', 1],
+  ['outputTokens', 0],
+];
+
+/** The lowest limits that still leave a useful answer. */
+export function leastLimits({ asked, leastOutputTokens }: Demand): Limits {
+  return lowerOf(asked, { outputTokens: leastOutputTokens, searches: 1 });
+}
+
+/** As far as a call is lowered to get under a policy's limit on one call. */
+export function ampleLimits(demand: Demand, limits: Limits): Limits {
+  const outputTokens = Math.max(AMPLE.outputTokens, leastLimits(demand).outputTokens);
+  return lowerOf(limits, { ...AMPLE, outputTokens });
+}
+
+export function isCramped({ asked }: Demand, { outputTokens }: Limits): boolean {
+  return outputTokens < Math.min(asked.outputTokens, CRAMPED_OUTPUT_TOKENS);
+}
+
+/**
+ * The limits to call with when `availableUnits` can be held: those asked for if that covers them,
+ * and nothing if no useful answer fits. Between the two, a call takes half of what it can do
+ * without, which leaves the other half for calls that run beside it.
+ */
+export function fitLimits(
+  demand: Demand,
+  inputTokens: number,
+  availableUnits: bigint,
+): Limits | undefined {
+  const unitsAt = (limits: Limits): bigint => worstUnits(demand, inputTokens, limits);
+  const least = leastLimits(demand);
+  if (unitsAt(demand.asked) <= availableUnits) return demand.asked;
+  if (unitsAt(least) > availableUnits) return undefined;
+
+  const share = (unitsAt(least) + availableUnits) / 2n;
+  // A cap above the model's own limit would be rejected, so where that is unknown it stays low.
+  let limits = demand.isOutputLimitUnknown
+    ? lowerOf(demand.asked, { outputTokens: AMPLE.outputTokens })
+    : demand.asked;
+  for (const [name, downTo] of SAVINGS) {
+    const from = limits;
+    const fits = (value: number): boolean => unitsAt({ ...from, [name]: value }) <= share;
+    const lowest = Math.min(from[name], Math.max(downTo, least[name]));
+    limits = { ...from, [name]: highest(lowest, from[name], fits) };
+  }
+  return limits;
+}
+
+/** The highest whole number in the range that fits, or else the lowest. */
+function highest(lowest: number, most: number, fits: (value: number) => boolean): number {
+  let [low, high] = [lowest, most];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (fits(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

@@ -1,0 +1,19 @@
+import { LOWERED_HEADER } from '@hubu/contracts/gongbu';
+import { stringifyJson } from '@hubu/json';
+import type { Json } from './apis/api';
+import type { Call } from './call';
+import { Demand } from './cost/demand';
+import { describeLowered, type Limits } from './cost/limits';
+import { parseBody } from './read-body';
+
+/** Writes the limits that a hold covers into the request, if they are below its own, and says so. */
+export function lowerCall(call: Call, limits: Limits): void {
+  const { provider, price, asked } = call.demand;
+  const lowered = describeLowered(limits, asked);
+  if (!lowered) return;
+
+  const body = parseBody(call.body.toString()) as Json;
+  call.api.bound(body, new Demand(provider, price, limits));
+  call.body = Buffer.from(stringifyJson(body));
+  call.visit.setHeader(LOWERED_HEADER, lowered);
+}

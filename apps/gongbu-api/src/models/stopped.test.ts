@@ -1,0 +1,249 @@
+import {
+  addModelProvider,
+  eventually,
+  startMetering,
+  type Metering,
+  type ModelBehaviour,
+} from '@hubu/testing';
+import PQueue from 'p-queue';
+import fc from 'fast-check';
+import { newClient, type Client } from './testing/clients';
+import { STREAM_WAYS } from './testing/sdks';
+
+const model = 'stand-in-1';
+const PER_SECOND = 150;
+
+/** For each API: its provider, its path under that provider's base URL, and a request for a stream. */
+const STREAMS = {
+  chat: [
+    'openai',
+    '/v1/chat/completions',
+    (content) => ({ model, stream: true, messages: [{ role: 'user', content }] }),
+  ],
+  responses: ['openai', '/v1/responses', (input) => ({ model, stream: true, store: false, input })],
+  messages: [
+    'anthropic',
+    '/v1/messages',
+    (content) => ({
+      model,
+      stream: true,
+      max_tokens: 32_000,
+      messages: [{ role: 'user', content }],
+    }),
+  ],
+  gemini: [
+    'gemini',
+    `/v1beta/models/${model}:streamGenerateContent?alt=sse`,
+    (text) => ({ contents: [{ parts: [{ text }] }] }),
+  ],
+} satisfies Record<string, [string, string, (prompt: string) => object]>;
+type Api = keyof typeof STREAMS;
+
+let shop: Metering;
+
+beforeAll(async () => {
+  shop = await startMetering('sqlite');
+});
+afterAll(() => shop.stop());
+
+const sum = (amounts: bigint[]) => amounts.reduce((total, amount) => total + amount, 0n);
+
+/** Reads a stream to its end or, as Esc does, until it has had that many tokens. */
+async function read(answering: Promise<Response>, leavesAfter = Infinity) {
+  let tokens = 0;
+  try {
+    for await (const bytes of (await answering).body ?? []) {
+      tokens += Buffer.from(bytes).toString().split(' the').length - 1;
+      if (tokens >= leavesAfter) break;
+    }
+  } catch {
+    // A fault that reaches the client ends its call, like any other.
+  }
+}
+
+function ask({ post, mark }: Client, api: Api, fields = {}, provider = STREAMS[api][0]) {
+  const [, path, request] = STREAMS[api];
+  return post(`/${provider}${path}`, { ...request(mark), ...fields });
+}
+
+async function basesOf({ agent }: Client) {
+  const { authorization_records } = await agent.call('listAuthorizations', {});
+  return authorization_records.map(({ receipt }) => receipt?.cost_basis);
+}
+
+/** The one posting is marked as an estimate, and is not below the bill. Gives both. */
+async function estimateOf(client: Client) {
+  const { bill, ledger } = await client.accounts();
+  expect([bill.length, await basesOf(client)]).toEqual([1, ['estimate']]);
+  expect(sum(ledger)).toBeGreaterThanOrEqual(sum(bill));
+  return { billed: Number(sum(bill)) / 1e12, posted: Number(sum(ledger)) / 1e12 };
+}
+
+test.concurrent.each(['chat', 'responses', 'messages'] as const)(
+  '%s: Esc stops the bill, and what was written is posted at once',
+  async (api) => {
+    const client = await newClient(shop, { writes: { tokens: 30_000, perSecond: PER_SECOND } });
+    await read(ask(client, api), 300);
+    // All 30,000 tokens would cost 0.45.
+    expect((await estimateOf(client)).posted).toBeLessThan(0.045);
+  },
+);
+
+test.concurrent(
+  'where a closed connection stops nothing, the stream is read to its end',
+  async () => {
+    await addModelProvider(
+      shop.gongbu,
+      'my-llm',
+      shop.standIn.baseUrlOf('my-llm'),
+      shop.standIn.key,
+    );
+    const leave = async (api: Api, provider?: string) => {
+      const client = await newClient(shop, { writes: { tokens: 200, perSecond: PER_SECOND } });
+      await read(ask(client, api, {}, provider), 10);
+      const { bill, ledger } = await client.accounts();
+      expect([ledger, await basesOf(client)]).toEqual([bill, ['catalog_usage']]);
+    };
+    await Promise.all([leave('gemini'), leave('chat', 'my-llm')]);
+  },
+);
+
+test.concurrent('a stream that ends within the grace is charged exactly', async () => {
+  const client = await newClient(shop, { writes: { tokens: 20, perSecond: 1000 } });
+  await read(ask(client, 'messages'), 20);
+  const { bill, ledger } = await client.accounts();
+  expect(ledger).toEqual(bill);
+});
+
+test.concurrent.each(['chat', 'responses', 'messages'] as const)(
+  '%s: leaving while the model thinks unseen buys no free thinking',
+  async (api) => {
+    const writes = { tokens: 10, perSecond: 250 };
+    const client = await newClient(shop, { writes, used: { reasoning: 20_000 } });
+    const answer = await ask(client, api);
+    await new Promise((resolve) => setTimeout(resolve, 1500));
+    await answer.body?.cancel();
+    // Its input and one piece of text cost less than this, so the bill has thinking in it.
+    expect((await estimateOf(client)).billed).toBeGreaterThan(0.0005);
+  },
+);
+
+test.concurrent('a client that leaves before the stream begins stops it too', async () => {
+  const leaving = new AbortController();
+  const stall = async () => leaving.abort();
+  const client = await newClient(shop, {
+    stall,
+    writes: { tokens: 30_000, perSecond: PER_SECOND },
+  });
+  const [, path, request] = STREAMS.messages;
+  await read(client.post(`/anthropic${path}`, request(client.mark), { signal: leaving.signal }));
+  expect((await estimateOf(client)).posted).toBeLessThan(0.045);
+});
+
+test.concurrent.each(Object.entries(STREAM_WAYS))(
+  '%s: the provider’s error is free before any output, and an estimate after',
+  async (_, way) => {
+    const [early, late] = [
+      await newClient(shop, { errorAfter: 0 }),
+      await newClient(shop, { errorAfter: 3 }),
+    ];
+    for (const { sdks, mark } of [early, late]) {
+      await expect(way(sdks, mark)).rejects.toThrow('The stand-in refused');
+    }
+    expect(await early.accounts()).toMatchObject({ bill: [], ledger: [] });
+    await estimateOf(late);
+  },
+);
+
+test.each(Object.entries(STREAM_WAYS))('%s cut at every event is never free', async (name, way) => {
+  const events = { chatStream: 8, responsesStream: 11, messagesStream: 9 }[name] ?? 4;
+  const usageAt = { chatStream: 7, messagesStream: 8 }[name] ?? events;
+  const cuts = Array.from({ length: events }, async (_, cutAfter) => {
+    const client = await newClient(shop, { cutAfter });
+    const message = await way(client.sdks, client.mark).catch((error) => error.message);
+    if (cutAfter >= usageAt) {
+      const { bill, ledger } = await client.accounts();
+      expect([bill.length, ledger]).toEqual([1, bill]);
+    } else if (name === 'generateContentStream') {
+      expect(message).toContain('hold stays');
+      expect(await client.accounts(1)).toMatchObject({ ledger: [], bill: { length: 1 } });
+    } else {
+      expect(message).toContain('charged at an estimate');
+      await estimateOf(client);
+    }
+  });
+  await Promise.all(cuts);
+});
+
+test('seven overloads in mid-answer lock nothing', async () => {
+  const client = await newClient(shop, { errorAfter: 3 }, '20.00');
+  const fields = { model: 'stand-in-large', max_tokens: 128_000 };
+  for (let count = 0; count < 7; count++) await read(ask(client, 'messages', fields));
+  const { frozen, ledger } = await client.accounts();
+  expect([frozen, ledger.length]).toEqual([0n, 7]);
+  expect(Number(sum(ledger)) / 1e12).toBeLessThan(0.2);
+});
+
+test('a day of 1,000 calls, with 1% faults and 5% Esc', async () => {
+  const apis = Object.keys(STREAMS) as Api[];
+  const sizes = fc.record({
+    promptTokens: fc.integer({ min: 1000, max: 8000 }),
+    tokens: fc.integer({ min: 100, max: 700 }),
+  });
+  // Each kind of fault meets several APIs, and the first is one whose outcome nobody can know.
+  const faults: [Api, ModelBehaviour][] = [
+    ['messages', { fail: 'reset' }],
+    ['messages', { reject: 529 }],
+    ...apis.map((api): [Api, ModelBehaviour] => [api, { errorAfter: 9 }]),
+    ...apis.slice(0, 3).map((api): [Api, ModelBehaviour] => [api, { cutAfter: 9 }]),
+    ['responses', { errorAfter: 1 }],
+  ];
+  const day = fc.sample(sizes, { seed: 15, numRuns: 1000, unbiased: true }).map((size, index) => {
+    const [api, fault] = faults[(index - 1) / 100] ?? [
+      apis[(index + Math.floor(index / 20)) % 4] as Api,
+      {},
+    ];
+    const isLeft = index % 20 === 0;
+    // Google goes on to the end, so there a runaway answer would only make the test long.
+    const tokens = isLeft && api !== 'gemini' ? 30_000 : size.tokens;
+    const used = api === 'messages' ? { input: 10, cacheRead: size.promptTokens } : {};
+    const behaviour = { ...fault, used, writes: { tokens, perSecond: PER_SECOND } };
+    return {
+      api,
+      behaviour,
+      prompt: ' the'.repeat(size.promptTokens),
+      leavesAfter: isLeft ? 300 : Infinity,
+    };
+  });
+
+  async function run(originOf: (provider: string) => string, key: string) {
+    const marks = day.map(({ behaviour }) => shop.standIn.expect(behaviour));
+    const calls = day.map(({ api, prompt, leavesAfter }, index) => () => {
+      const [provider, path, request] = STREAMS[api];
+      const body = JSON.stringify(request(marks[index] + prompt));
+      const headers = { authorization: `Bearer ${key}` };
+      return read(fetch(originOf(provider) + path, { method: 'POST', headers, body }), leavesAfter);
+    });
+    await new PQueue({ concurrency: 250, interval: 50, intervalCap: 5 }).addAll(calls);
+    return () => marks.map((mark) => sum(shop.standIn.bill(mark)));
+  }
+  const client = await newClient(shop, {}, '10000.00');
+  const direct = await run(() => shop.standIn.baseUrlOf('anthropic'), shop.standIn.key);
+  const metered = await run(
+    (name) => `${shop.gongbu.service.url}/${name}`,
+    String(client.agent.token),
+  );
+
+  await eventually(async () => {
+    const open = await client.agent.call('listAuthorizations', { status: 'claimed' });
+    expect(open.authorization_records).toEqual([]);
+  });
+  const { ledger, inDoubt } = await shop.booksOf(client.agent);
+  expect(inDoubt).toBe(1);
+  const [posted, billed, billedDirectly] = [ledger, metered(), direct()].map((each) =>
+    Number(sum(each)),
+  ) as [number, number, number];
+  expect(posted / billed).toBeGreaterThanOrEqual(1);
+  expect(posted / billed).toBeLessThanOrEqual(1.02);
+  expect(billed / billedDirectly).toBeLessThanOrEqual(1.05);
+}, 120_000);
