@@ -1,4 +1,4 @@
-import { createClient, unwrap } from '@hubu/client';
+import { createClient, unwrap, type Client } from '@hubu/client';
 import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import { hubRoutes } from '@hubu/contracts/hub';
 import type { Engine } from '@hubu/database';
@@ -52,6 +52,7 @@ export interface Arena {
   postgres: PostgresServer | undefined;
   links: Record<Link, FaultProxy>;
   hubu: TestCaller;
+  operator: Client<typeof gongbuRoutes>;
   images: ImageStandIn;
   imageTarget: string;
   models: ModelStandIn;
@@ -107,7 +108,19 @@ export async function openArena(engine: Engine, operations: number, atEnd: AtEnd
       agents.push({ kind, limit, id: agent_id, key, budgetUnits, session });
     }
   }
-  return { stack, postgres, links, hubu, images, imageTarget, models, tools, agents, poolUnits };
+  return {
+    stack,
+    postgres,
+    links,
+    hubu,
+    operator,
+    images,
+    imageTarget,
+    models,
+    tools,
+    agents,
+    poolUnits,
+  };
 }
 
 /** So that each limit is reached in mid-run, and is pressed on from then. */

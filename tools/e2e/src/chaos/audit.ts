@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatUnits, toAtto, toCost, UNIT_SCALE } from '@hubu/money';
+import { formatUnits, UNIT_SCALE } from '@hubu/money';
 import { findSecrets, secretsOfStack } from '@hubu/testing';
 import PQueue from 'p-queue';
-import type { Agent, Arena } from './arena';
+import type { Arena } from './arena';
 import { judge, sum, type Doubt } from './judge';
+import type { ModelSeller } from './model-calls';
 import { KINDS, VICTIMS } from './plan';
-import { sendOnce, type Bought } from './purchases';
+import { correct, postingsOf } from './postings';
+import { sendOnce, type Bought } from './purchase';
 
-const ATTO_PER_UNIT = 10n ** 12n;
 const PAGE = { limit: 100 };
 /** Longer than the pause between two sweeps for lost work. */
 const QUIET_MS = 2000;
@@ -15,12 +16,18 @@ const RECOVERY_MS = 90_000;
 const ASKERS = 24;
 
 /** Holds the books against the providers' bills. Prints what it compared, and yields what is wrong. */
-export async function* audit(arena: Arena, bought: readonly Bought[]): AsyncGenerator<string> {
+export async function* audit(
+  arena: Arena,
+  models: ModelSeller,
+  bought: readonly Bought[],
+): AsyncGenerator<string> {
   const { stack, links, hubu, agents } = arena;
   for (const link of Object.values(links)) link.heal();
   // What is asked from here on can be answered only from what was durable.
   for (const name of VICTIMS) await stack[name].restart();
   yield* await askAgain(bought);
+  await models.publishAll();
+  yield* await awaitCorrections(arena, bought);
   yield* await comeToRest(arena);
   const listed = (await hubu.pages('listUnreconciledClaims', PAGE)).flatMap(({ claims }) => claims);
   const pooled: bigint[] = [];
@@ -35,15 +42,17 @@ export async function* audit(arena: Arena, bought: readonly Bought[]): AsyncGene
     const doubts = listed
       .filter(({ spend }) => spend.agent_id === agent.id)
       .map(({ claim_id, spend }) => ({ claimId: claim_id, heldUnits: BigInt(spend.amount.units) }));
-    const posted = await postingsOf(arena, agent);
-    const { violations, owed } = judge({ name, bills, acknowledged, posted, doubts });
+    const { posted, estimates } = await postingsOf(arena, agent, own);
+    const { violations, owed } = judge({ name, bills, acknowledged, posted, estimates, doubts });
     yield* violations;
 
     const billed = sum(bills.flat());
     console.log(
       `  ${name}: billed ${formatUnits(billed)}; ledger ${formatUnits(sum(posted))}; ` +
+        `${formatUnits(sum(estimates.map(({ units }) => units)))} in ${estimates.length} estimates; ` +
         `${formatUnits(sum([...owed.values()]))} on ${owed.size} of ${doubts.length} listed claims`,
     );
+    for (const estimate of estimates) await correct(arena, estimate);
     await Promise.all(doubts.map((doubt) => reconcile(arena, doubt, owed.get(doubt.claimId))));
     const [budget] = (await hubu.call('listBudgets', { agent_id: agent.id, all: true })).budgets;
     yield* checkBalance(name, billed, agent.budgetUnits, budget);
@@ -78,6 +87,19 @@ async function askAgain(bought: readonly Bought[]): Promise<string[]> {
   });
 }
 
+/** Every price is known by now, so Gongbu must correct by itself what it booked provisionally. */
+async function awaitCorrections(arena: Arena, bought: readonly Bought[]): Promise<string[]> {
+  const agent = arena.agents.find(({ kind, limit }) => kind === 'model' && limit === 'none');
+  for (const deadline = Date.now() + RECOVERY_MS; agent; await sleep(QUIET_MS)) {
+    const { estimates, corrected } = await postingsOf(arena, agent, bought);
+    if (estimates.some(({ wasServed }) => wasServed) && Date.now() < deadline) continue;
+    console.log(`  ${corrected} provisional prices were corrected`);
+    if (corrected > 0 && estimates.length > 0) return [];
+    break;
+  }
+  return ['no stream was posted at an estimate, or no provisional price was corrected'];
+}
+
 /** Lets recovery end, then stops all work, and kills Hubu so that only what is durable is read. */
 async function comeToRest({ stack, hubu }: Arena): Promise<string[]> {
   const deadline = Date.now() + RECOVERY_MS;
@@ -91,12 +113,6 @@ async function comeToRest({ stack, hubu }: Arena): Promise<string[]> {
   await stack.gongbu.stop();
   await stack.hubu.restart();
   return busyAt < deadline ? [] : ['a claim was neither ended nor listed for reconciliation'];
-}
-
-async function postingsOf({ hubu }: Arena, { id }: Agent): Promise<bigint[]> {
-  return (await hubu.pages('listLedger', { agent_id: id, ...PAGE }))
-    .flatMap(({ transactions }) => transactions)
-    .map(({ effective_cost }) => toAtto(toCost(effective_cost)) / ATTO_PER_UNIT);
 }
 
 /** As a person would, with the provider's bill in hand. */

@@ -7,9 +7,19 @@ export interface Account {
   bills: bigint[][];
   /** The cost of each operation that the agent was told is charged. */
   acknowledged: bigint[];
+  /** The exact costs in the ledger. */
   posted: bigint[];
+  estimates: Estimate[];
   /** The claims that are listed for reconciliation. */
   doubts: Doubt[];
+}
+
+export interface Estimate {
+  units: bigint;
+  /** The provider's charge for that very call. */
+  billed: bigint | undefined;
+  /** The agent had the whole answer, so its usage is known, and by now its price too. */
+  wasServed: boolean;
 }
 
 export interface Doubt {
@@ -27,9 +37,15 @@ export function sum(amounts: readonly bigint[]): bigint {
   return amounts.reduce((total, amount) => total + amount, 0n);
 }
 
-/** Each charge must be one posting of the same amount, or lie within one listed claim's hold. */
-export function judge({ name, bills, acknowledged, posted, doubts }: Account): Judgement {
-  const billed = bills.flat();
+/** Each charge must be one posting of the same amount, or lie within an estimate or a listed hold. */
+export function judge(account: Account): Judgement {
+  const { name, bills, acknowledged, posted, estimates, doubts } = account;
+  const billed = without(
+    bills.flat(),
+    estimates.flatMap((estimate) => estimate.billed ?? []),
+  );
+  const estimated = (isWrong: (estimate: Estimate) => boolean): bigint[] =>
+    estimates.filter(isWrong).map(({ units }) => units);
   const owed = new Map<string, bigint>();
   const holds = doubts.toSorted((left, right) => Number(right.heldUnits - left.heldUnits));
   const unheld: bigint[] = [];
@@ -43,6 +59,9 @@ export function judge({ name, bills, acknowledged, posted, doubts }: Account): J
     'billed twice': bills.flatMap((bill) => bill.slice(1)),
     'acknowledged, but not in the ledger': without(acknowledged, posted),
     'in the ledger, but not billed': without(posted, billed),
+    'estimated, but not billed': estimated((each) => each.billed === undefined),
+    'estimated below the bill': estimated((each) => each.units < (each.billed ?? 0n)),
+    'served whole, but still an estimate': estimated((each) => each.wasServed),
     'billed, but neither in the ledger nor listed': unheld,
   };
   const violations = Object.entries(wrongs)

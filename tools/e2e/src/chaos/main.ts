@@ -7,8 +7,10 @@ import { Command, Option } from 'commander';
 import { openArena, type Arena } from './arena';
 import { audit } from './audit';
 import { Faults } from './faults';
+import { ModelSeller } from './model-calls';
 import { drawPlan, KINDS, VICTIMS, type Size } from './plan';
-import type { Bought } from './purchases';
+import type { Bought } from './purchase';
+import { sellersOf } from './sellers';
 import { storm } from './storm';
 
 type Options = Size & { engine: Engine };
@@ -47,13 +49,14 @@ async function chaos(options: Options): Promise<void> {
 
 async function* violationsIn(arena: Arena, size: Size): AsyncGenerator<string> {
   const faults = new Faults(arena);
-  const bought = await storm(arena, faults, drawPlan(size));
+  const models = new ModelSeller(arena);
+  const bought = await storm(arena, sellersOf(arena, models), faults, drawPlan(size));
   faults.requireSurvivors();
   const { kills, dropped, fullDisks, postgresCrashes } = faults.struck;
   const crashes = arena.postgres ? `, ${postgresCrashes} crashes of PostgreSQL` : '';
   console.log(`  ${kills} kills, ${dropped} messages dropped, ${fullDisks} full disks${crashes}`);
   yield* checkCoverage(bought);
-  yield* audit(arena, bought);
+  yield* audit(arena, models, bought);
 }
 
 function keepLogs({ stack }: Arena, folder: string): void {
@@ -75,6 +78,9 @@ function checkCoverage(bought: readonly Bought[]): string[] {
   const unreached = (['budget', 'pool'] as const).filter(
     (limit) => !bought.some(({ agent, told }) => agent.limit === limit && told === 'denied'),
   );
+  const lowered = bought.filter(({ purchase }) => purchase.wasLowered).length;
+  console.log(`  ${lowered} model calls were lowered to fit`);
+  if (lowered === 0) gaps.push('no model call was lowered');
   return [...gaps, ...unreached.map((limit) => `no ${limit} ever denied an operation`)];
 }
 

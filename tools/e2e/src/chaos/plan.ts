@@ -16,8 +16,10 @@ export type Link = 'hubToHubu' | 'gongbuToHubu' | 'hubToGongbu';
 export interface Operation {
   kind: Kind;
   limit: Limit;
-  /** What the provider does. It bills for all but `rejects`. */
-  provider: 'answers' | 'rejects' | 'resets' | 'cuts' | 'hangs';
+  /** What the provider does. It bills for all but `rejects`, and a model that `fails` at once. */
+  provider: 'answers' | 'rejects' | 'resets' | 'cuts' | 'fails' | 'hangs';
+  /** For a model call: its client leaves, it asks for a huge cap, or its model has no price yet. */
+  call: 'plain' | 'left' | 'greedy' | 'new model';
   providerMs: number;
   outputTokens: number;
 }
@@ -49,7 +51,8 @@ function weighted<Name extends string>(weights: Record<Name, number>): fc.Arbitr
 const operation = fc.record<Operation>({
   kind: fc.constantFrom(...KINDS),
   limit: weighted(LIMIT_SHARES),
-  provider: weighted({ answers: 275, rejects: 10, resets: 5, cuts: 5, hangs: 5 }),
+  provider: weighted({ answers: 270, rejects: 10, resets: 5, cuts: 5, fails: 5, hangs: 5 }),
+  call: weighted({ plain: 14, left: 1, greedy: 3, 'new model': 2 }),
   providerMs: fc.nat(30),
   outputTokens: fc.integer({ min: 1, max: MAX_OUTPUT_TOKENS }),
 });

@@ -2,8 +2,9 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent, Arena } from './arena';
 import type { Faults } from './faults';
-import type { Operation, Round } from './plan';
-import { sellersOf, sendOnce, type Bought, type Purchase, type Told } from './purchases';
+import type { Kind, Operation, Round } from './plan';
+import { sendOnce, type Bought, type Purchase, type Told } from './purchase';
+import type { Seller } from './sellers';
 
 const CLIENTS = 24;
 const MAX_SENDS = 4;
@@ -13,10 +14,10 @@ const ROUNDS_PER_LINE = 20;
 /** Runs the operations, with the rounds of faults spread evenly among them. */
 export async function storm(
   arena: Arena,
+  sellers: Record<Kind, Seller>,
   faults: Faults,
   { operations, rounds }: { operations: Operation[]; rounds: Round[] },
 ): Promise<Bought[]> {
-  const sellers = sellersOf(arena);
   const bought: Bought[] = [];
   const progress = new EventEmitter().setMaxListeners(0);
   // The last share runs after the last kill, which shows that the stack has recovered.

@@ -1,0 +1,83 @@
+import { unwrap } from '@hubu/client';
+import { AUTHORIZATION_HEADER, LOWERED_HEADER } from '@hubu/contracts/gongbu';
+import { STAND_IN_PRICES, type ModelBehaviour } from '@hubu/testing';
+import { request } from 'undici';
+import type { Agent, Arena } from './arena';
+import { conduct, type Purchase } from './purchase';
+import { MAX_OUTPUT_TOKENS, type Operation } from './plan';
+
+const PICO_PER_UNIT = 10n ** 6n;
+/** What coding agents ask for, which a tight limit can only cover by lowering it. */
+const GREEDY_OUTPUT_TOKENS = 128_000;
+const CALLS_BEFORE_A_PRICE = 10;
+
+/** Sells model streams. Some are of new models, whose prices it publishes after their first calls. */
+export class ModelSeller {
+  private newModelCalls = 0;
+
+  constructor(private readonly arena: Arena) {}
+
+  sell(agent: Agent, operation: Operation): Purchase {
+    const { models, stack } = this.arena;
+    const mark = models.expect(behaviourFor(operation));
+    // A provisional price is so high that it would leave a tight limit nothing else to show.
+    const isNew = operation.call === 'new model' && agent.limit === 'none';
+    const place = isNew ? this.newModelCalls++ : undefined;
+    const body = JSON.stringify({
+      model: place === undefined ? 'stand-in-1' : newModel(place),
+      stream: true,
+      max_completion_tokens: operation.call === 'greedy' ? GREEDY_OUTPUT_TOKENS : MAX_OUTPUT_TOKENS,
+      messages: [{ role: 'user', content: mark }],
+    });
+    const headers = { authorization: `Bearer ${agent.key}`, 'content-type': 'application/json' };
+
+    const purchase: Purchase = {
+      send: async () => {
+        if (place && place % CALLS_BEFORE_A_PRICE === 0) {
+          void this.publish(place - 1).catch(() => undefined);
+        }
+        const url = `${stack.gongbu.url}/openai/v1/chat/completions`;
+        const reply = await request(url, { method: 'POST', headers, body });
+        purchase.authorizationId = reply.headers[AUTHORIZATION_HEADER] as string | undefined;
+        purchase.wasLowered = LOWERED_HEADER in reply.headers;
+        if (operation.call === 'left' && reply.statusCode === 200) {
+          reply.body.on('error', () => undefined).destroy();
+          return 'unclear';
+        }
+        const text = await reply.body.text();
+        if (reply.statusCode === 402) return 'denied';
+        return text.includes('[DONE]') ? 'served' : 'unclear';
+      },
+      mayResend: false,
+      bill: () => models.bill(mark).map((pico) => pico / PICO_PER_UNIT),
+    };
+    return purchase;
+  }
+
+  /** For the prices that were still to come, or that a kill cut off. */
+  async publishAll(): Promise<void> {
+    for (let place = 0; place < this.newModelCalls; place += CALLS_BEFORE_A_PRICE) {
+      await this.publish(place);
+    }
+  }
+
+  private publish(place: number): Promise<unknown> {
+    const price = { provider: 'openai', model: newModel(place), confirmed: true };
+    return unwrap(this.arena.operator.setPrice({ ...price, rates: STAND_IN_PRICES['stand-in-1'] }));
+  }
+}
+
+function newModel(place: number): string {
+  return `new-${Math.floor(place / CALLS_BEFORE_A_PRICE) + 1}`;
+}
+
+function behaviourFor(operation: Operation): ModelBehaviour {
+  const { call, provider, outputTokens: tokens } = operation;
+  return {
+    ...conduct(operation),
+    ...(call === 'left' ? { writes: { tokens, perSecond: 200 } } : { used: { output: tokens } }),
+    fail: provider === 'resets' ? 'reset' : undefined,
+    cutAfter: provider === 'cuts' ? 2 : undefined,
+    errorAfter: provider === 'fails' ? 1 + (tokens % 3) : undefined,
+  };
+}

@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PROVIDER_TIMEOUT_MS, type Agent } from './arena';
+import type { Operation } from './plan';
+
+export const STALL_MS = PROVIDER_TIMEOUT_MS + 2000;
+const HANG_MS = 120_000;
+
+/**
+ * What the agent was told.
+ * - `charged`: it has the goods, and their cost is stored.
+ * - `served`: it has the goods. A stream reaches the agent before its cost can be stored.
+ * - `denied`: a limit stopped it.
+ * - `unclear`: anything else, a broken connection included.
+ */
+export type Told = 'charged' | 'served' | 'denied' | 'unclear';
+
+export interface Purchase {
+  /** Sends it. It is the same call each time. */
+  send(): Promise<Told>;
+  /** A model call has no identity, so sending it again would be buying again. */
+  mayResend: boolean;
+  /** Each time that the provider has charged for it, in millionths of a dollar. */
+  bill(): bigint[];
+  /** From the headers of a model call's answer. */
+  authorizationId?: string | undefined;
+  wasLowered?: boolean;
+}
+
+export interface Bought {
+  agent: Agent;
+  purchase: Purchase;
+  told: Told;
+}
+
+/** Rejects if the stack neither answers nor breaks the connection. */
+export function sendOnce(purchase: Purchase): Promise<Told> {
+  return new Promise((resolve, reject) => {
+    const hung = setTimeout(() => reject(new Error('an operation was never answered')), HANG_MS);
+    void purchase
+      .send()
+      .then(resolve, () => resolve('unclear'))
+      .finally(() => clearTimeout(hung));
+  });
+}
+
+export function conduct({ provider, providerMs }: Operation): {
+  reject?: number;
+  stall(): Promise<void>;
+} {
+  return {
+    reject: provider === 'rejects' ? 400 : undefined,
+    stall: () => sleep(provider === 'hangs' ? STALL_MS : providerMs),
+  };
+}
