@@ -29,7 +29,7 @@ export async function usageOfStopped(
   { reading, limits, body }: StoppedStream,
 ): Promise<Usage> {
   const { demand } = call;
-  const unseenTokens = Math.ceil((unseenMs(reading) / 1000) * fastestRate(call) * demand.choices);
+  const unseenTokens = Math.ceil((unseenMs(reading) * fastestRate(call) * demand.choices) / 1000);
   const reported = reading.usage && isSound(reading.usage) ? reading.usage : undefined;
   const counts = reported && tokenCountsOf(reported);
   const [inputTokens, shownTokens] = await Promise.all([
