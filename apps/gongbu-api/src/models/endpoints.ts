@@ -6,18 +6,37 @@ import { generateContent } from './apis/generate-content';
 import { messages } from './apis/messages';
 import { responses } from './apis/responses';
 
+export type FileAction = 'upload' | 'resume' | 'list' | 'get' | 'delete' | 'download';
+
 /** A route under a provider's name and version. Gemini's name their model in the path. */
 export type Endpoint = { method: string; path: RegExp } & (
   | { does: 'call'; api: ModelApi; query?: string }
   | { does: 'count'; api: ModelApi; field: string }
   | { does: 'list' }
+  | { does: 'files'; action: FileAction }
 );
 
-export type BodyEndpoint = Exclude<Endpoint, { does: 'list' }>;
+export type BodyEndpoint = Exclude<Endpoint, { does: 'list' | 'files' }>;
 
 const method = 'POST';
 
 const MODEL_LIST: Endpoint = { method: 'GET', path: /^\/models(?:\/(.+))?$/, does: 'list' };
+
+function files(method: string, path: string, action: FileAction): Endpoint {
+  return { method, path: new RegExp(`^${path}$`), does: 'files', action };
+}
+
+const FILE = '/files/([\\w-]{1,128})';
+const FILE_RECORDS = [
+  files('GET', '/files', 'list'),
+  files('GET', FILE, 'get'),
+  files('DELETE', FILE, 'delete'),
+];
+const FORM_FILES = [
+  ...FILE_RECORDS,
+  files('POST', '/files', 'upload'),
+  files('GET', `${FILE}/content`, 'download'),
+];
 
 function geminiPath(action: string): RegExp {
   return new RegExp(`^/models/([\\w.-]{1,128}):${action}$`);
@@ -36,6 +55,7 @@ const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
     },
     { method, path: /^\/embeddings$/, does: 'call', api: embeddings },
     MODEL_LIST,
+    ...FORM_FILES,
   ],
   anthropic: [
     { method, path: /^\/messages$/, does: 'call', api: messages },
@@ -47,6 +67,7 @@ const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
       field: 'input_tokens',
     },
     MODEL_LIST,
+    ...FORM_FILES,
   ],
   gemini: [
     { method, path: geminiPath('generateContent'), does: 'call', api: generateContent },
@@ -65,6 +86,9 @@ const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
       field: 'totalTokens',
     },
     MODEL_LIST,
+    ...FILE_RECORDS,
+    files('POST', '/upload/v1(?:alpha|beta)?/files', 'resume'),
+    files('GET', `${FILE}:download`, 'download'),
   ],
 };
 

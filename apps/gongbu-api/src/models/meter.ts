@@ -1,9 +1,10 @@
 import type { Executor } from '@hubu/executor';
-import type { Logger } from '@hubu/service';
+import type { Logger, Vault } from '@hubu/service';
 import type { Config } from '../config';
 import type { PriceBook } from '../prices/price-book';
 import type { ProvisionalCalls } from '../prices/provisional-calls';
 import type { InFlight } from './admission/in-flight';
+import type { StoredFiles } from './admission/stored-files';
 import type { StoredObjects } from './admission/stored-objects';
 import type { KeptBodies } from './upstream/kept-bodies';
 import type { Transport } from './upstream/transport';
@@ -14,12 +15,14 @@ export interface Meter {
   config: Config;
   logger: Logger;
   publicUrl(): string;
+  vault: Vault;
   prices: PriceBook;
   provisionalCalls: ProvisionalCalls;
   executor: Executor;
   upstreams: Upstreams;
   transport: Transport;
   storedObjects: StoredObjects;
+  storedFiles: StoredFiles;
   inFlight: InFlight;
   keptBodies: KeptBodies;
 }

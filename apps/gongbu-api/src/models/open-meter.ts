@@ -4,6 +4,7 @@ import { tables } from '../generated';
 import type { Gongbu } from '../gongbu';
 import { ProvisionalCalls } from '../prices/provisional-calls';
 import { InFlight } from './admission/in-flight';
+import { StoredFiles } from './admission/stored-files';
 import { StoredObjects } from './admission/stored-objects';
 import type { Meter } from './meter';
 import { KeptBodies } from './upstream/kept-bodies';
@@ -17,10 +18,12 @@ const PRUNE_PAUSE_MS = 600_000;
 /** Starts recovering the calls that an earlier run left unfinished. */
 export function openMeter(gongbu: Gongbu): Meter {
   const { config, database, desk, logger, prices, publicUrl, vault } = gongbu;
+  const storedFiles = new StoredFiles(database);
   return {
     config,
     logger,
     publicUrl,
+    vault,
     prices,
     provisionalCalls: new ProvisionalCalls(database),
     executor: new Executor({
@@ -35,16 +38,23 @@ export function openMeter(gongbu: Gongbu): Meter {
     }),
     upstreams: createUpstreams(database.reader, vault),
     transport: new Transport(config.GONGBU_MODEL_SILENCE_MS),
-    storedObjects: new StoredObjects(database),
+    storedObjects: new StoredObjects(database, storedFiles),
+    storedFiles,
     inFlight: new InFlight(),
     keptBodies: new KeptBodies(),
   };
 }
 
 /** Deletes the calls that a person has reconciled, and old ids. Gives the way to stop. */
-export function keepPruning({ executor, logger, storedObjects }: Meter): () => Promise<void> {
+export function keepPruning({
+  executor,
+  logger,
+  storedFiles,
+  storedObjects,
+}: Meter): () => Promise<void> {
   return repeat({ name: 'pruning', pauseMs: PRUNE_PAUSE_MS, logger }, async (signal) => {
     await storedObjects.forgetOld();
+    await storedFiles.forgetOld();
     await executor.refreshAll(signal);
   });
 }

@@ -3,6 +3,7 @@ import { edgeStatus, Refusal } from '@hubu/contracts';
 /** The SDKs resend after 408, 409, 429 and 5xx, so only what was never sent gets one of those. */
 export const modelStatus = {
   ...edgeStatus,
+  file_limit_reached: 400,
   approval_required: 402,
   budget_exceeded: 402,
   model_not_priced: 402,
@@ -12,6 +13,7 @@ export const modelStatus = {
   policy_denied: 402,
   provider_not_added: 402,
   spending_frozen: 402,
+  file_not_found: 404,
   outcome_unknown: 424,
   websocket_not_served: 426,
   hubu_unavailable: 503,

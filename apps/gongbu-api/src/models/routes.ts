@@ -8,6 +8,7 @@ import { identify, NO_KEY, unavailable } from './admission/ask-hubu';
 import { countTokens } from './count-tokens';
 import { dialectOf, DIALECTS } from './dialects';
 import { findEndpoint } from './endpoints';
+import { serveFiles } from './files/serve-files';
 import { listModels } from './list-models';
 import type { Meter } from './meter';
 import { meterCall } from './meter-call';
@@ -59,6 +60,9 @@ async function answer(meter: Meter, visit: Visit): Promise<void> {
 async function serve(meter: Meter, visit: Visit): Promise<ModelRefusal | undefined> {
   const endpoint = findEndpoint(dialectOf(visit.provider), visit.request.method, visit.path);
   if (!endpoint) return answerOtherRoute(meter, visit);
+  if (endpoint.does === 'files') {
+    return serveFiles(meter, visit, endpoint.action, endpoint.path.exec(visit.path)?.[1]);
+  }
   const { agentKey } = visit;
   if (!agentKey) return NO_KEY;
   if (endpoint.does === 'list') {

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ANSWER_FORMATS, type ModelApiName, type Used } from '@hubu/model-answers';
 import { listenOnLoopback } from './loopback-server';
 import { chargeFor } from './model-bill';
+import { FILE_PATH, StandInFiles } from './model-files';
 import { piecesOf, stream, withinLimits, type StreamBehaviour } from './model-stream';
 import type { SeenRequest } from './stand-in';
 
@@ -42,6 +43,7 @@ export interface ModelStandIn {
   requests(mark: string): ModelRequest[];
   /** Each charge for them, in 10^-12 dollars. */
   bill(mark: string): bigint[];
+  readonly files: StandInFiles;
   /** All that it has charged, for marked calls and others. */
   readonly total: bigint;
   close(): Promise<void>;
@@ -70,10 +72,12 @@ interface Case {
 export async function startModelStandIn(): Promise<ModelStandIn> {
   const key = `sk-stand-in-${randomUUID()}`;
   const cases = new Map<string | undefined, Case>();
+  const files = new StandInFiles(key);
   let total = 0n;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = '', headers, url = '' } = request;
+    if (FILE_PATH.test(url)) return files.serve(request, response);
     const text = await readText(request);
     const body = JSON.parse(text);
     const known = cases.get(MARK.exec(text)?.[0]);
@@ -126,6 +130,7 @@ export async function startModelStandIn(): Promise<ModelStandIn> {
   });
   return {
     key,
+    files,
     baseUrlOf: (name) => (name === 'anthropic' || name === 'gemini' ? origin : `${origin}/v1`),
     expect(behaviour = {}) {
       const mark = `mark-${randomUUID()}`;

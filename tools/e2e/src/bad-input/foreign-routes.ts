@@ -83,7 +83,14 @@ function modelExamples(): Example[] {
     ...['openai/v1', 'anthropic/v1', 'gemini/v1beta'].flatMap((base): Example[] => [
       [`GET /${base}/models`],
       [`GET /${base}/models/:model`, { model: MODEL }],
+      [`GET /${base}/files`, { limit: '2', pageSize: '2' }],
+      [`GET /${base}/files`, { after: 'file-1', page: 'file-1', pageToken: 'file-1' }],
+      [`GET /${base}/files/:id`, { id: 'file-1' }],
     ]),
+    ['GET /openai/v1/files/:id/content', { id: 'file-1' }],
+    ['POST /openai/v1/files', { purpose: 'user_data' }, [], 'form'],
+    ['POST /anthropic/v1/files', { file: 'content' }, [], 'form'],
+    ['POST /gemini/upload/v1beta/files', { file: { displayName: 'Notes' } }],
   ];
 }
 

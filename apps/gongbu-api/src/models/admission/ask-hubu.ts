@@ -52,11 +52,19 @@ export async function check(
   return result.outcome === 'fits' ? result : unlessDeclined(result);
 }
 
+/** What Hubu would say to the cheapest call of a model. */
+export async function checkModel(
+  { executor }: Meter,
+  call: { agent_key: string; provider: string; model: string },
+): Promise<Result<'fits'> | Declined | ModelRefusal> {
+  const result = await executor.courier({ op: 'check', ...call, units: '1' });
+  return result.outcome === 'fits' ? result : unlessDeclined(result);
+}
+
 /** Gives the key's account. Hubu names it whatever it decides, so any call will do to ask with. */
-export async function identify({ executor }: Meter, key: string): Promise<string | ModelRefusal> {
-  const terms = { agent_key: key, provider: SANDBOX.name, model: SANDBOX_MODEL, units: '1' };
-  const result = await executor.courier({ op: 'check', ...terms });
-  const verdict = result.outcome === 'fits' ? result : unlessDeclined(result);
+export async function identify(meter: Meter, key: string): Promise<string | ModelRefusal> {
+  const call = { agent_key: key, provider: SANDBOX.name, model: SANDBOX_MODEL };
+  const verdict = await checkModel(meter, call);
   return verdict instanceof Refusal ? verdict : verdict.account_id;
 }
 

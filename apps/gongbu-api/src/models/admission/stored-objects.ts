@@ -9,6 +9,7 @@ import { quoted, type Demand } from '../cost/demand';
 import { isProviderId } from '../receipts';
 import { refuse, type ModelRefusal } from '../refusals';
 import { deleteStoredObjects } from './store';
+import type { StoredFiles } from './stored-files';
 
 /** An answer reaches its client a moment before its ids are committed. */
 const PAUSES_MS = [5, 45, 200, 750];
@@ -22,15 +23,22 @@ const KEPT_MS = 30 * 86_400_000;
  * So Gongbu notes whose call made each id, and takes an id from that account only.
  */
 export class StoredObjects {
-  constructor(private readonly database: Driver) {}
+  constructor(
+    private readonly database: Driver,
+    private readonly files: StoredFiles,
+  ) {}
 
   /** Checks that all that a call refers to is the account's, and adds its size to the demand. */
   async admit(demand: Demand, accountId: string): Promise<ModelRefusal | undefined> {
-    const ids = [...demand.references];
-    if (ids.length > MAX_REFERENCES) {
+    const { references, provider } = demand;
+    if (references.size > MAX_REFERENCES) {
       return refuse('invalid_request', `a call may refer to ${MAX_REFERENCES} stored objects`);
     }
-    const keys = ids.filter(isProviderId).map((id) => [accountId, demand.provider, id]);
+    const malformed = [...references].find((id) => !isProviderId(id));
+    if (malformed !== undefined) return notOwned(malformed);
+    // A file adds nothing here: the part that names it has been bounded as an image or a document.
+    const ids = await this.files.withoutOwn({ accountId, provider }, [...references]);
+    const keys = ids.map((id) => [accountId, provider, id]);
     const find = (): Promise<StoredObject[]> =>
       this.database.reader.find(tables.storedObject, ['accountId', 'provider', 'id'], keys);
 
@@ -40,12 +48,7 @@ export class StoredObjects {
     }
     const ownedIds = new Set(owned.map(({ id }) => id));
     const foreign = ids.find((id) => !ownedIds.has(id));
-    if (foreign !== undefined) {
-      return refuse(
-        'object_not_owned',
-        `${quoted(foreign)} was not made by a call of this account's in the last 30 days; send its content instead`,
-      );
-    }
+    if (foreign !== undefined) return notOwned(foreign);
 
     for (const { tokens } of owned) {
       if (tokens === null) demand.isOpaque = true;
@@ -76,4 +79,12 @@ export class StoredObjects {
   async forgetOld(): Promise<void> {
     await deleteStoredObjects(this.database, new Date(Date.now() - KEPT_MS));
   }
+}
+
+function notOwned(id: string): ModelRefusal {
+  return refuse(
+    'object_not_owned',
+    `${quoted(id)} is not a file that this account has uploaded and kept, and was not made by a ` +
+      'call of its own in the last 30 days; send its content instead',
+  );
 }

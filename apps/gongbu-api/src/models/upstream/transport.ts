@@ -17,9 +17,19 @@ export interface FreeAnswer {
   text: string;
 }
 
+/** A request that is never billed. Its path is the whole of the provider's, with the query. */
+export interface FreeRequest {
+  origin: string;
+  method: string;
+  path: string;
+  headers: Record<string, string>;
+  body?: Buffer | string | AsyncIterable<Buffer | string>;
+}
+
 /** The connections to model providers. It follows no redirect and resends nothing. */
 export class Transport {
   private readonly billed: Agent;
+  private readonly downloads = new Agent();
   private readonly free = new Agent({ maxResponseSize: MAX_FREE_ANSWER_BYTES });
 
   /** A call may last any time, as long as the provider is never silent for `silenceMs`. */
@@ -46,26 +56,37 @@ export class Transport {
     );
   }
 
-  /** Makes a request that is never billed. Gives nothing if no whole answer came in time. */
-  async ask(call: Call, path: string, body: Buffer | string): Promise<FreeAnswer | undefined> {
+  /** Asks about a call, which is never billed. Gives nothing if no whole answer came in time. */
+  ask(call: Call, path: string, body: Buffer | string): Promise<FreeAnswer | undefined> {
+    return this.exchange({
+      origin: call.upstream.origin,
+      path: basePathOf(call) + path,
+      method: 'POST',
+      headers: headersToSend(call),
+      body,
+    });
+  }
+
+  /** A body that is streamed may take any time, and if it throws, the request is broken off. */
+  async exchange(request: FreeRequest): Promise<FreeAnswer | undefined> {
+    const isStreamed = Symbol.asyncIterator in Object(request.body);
+    const signal = isStreamed ? undefined : AbortSignal.timeout(FREE_REQUEST_TIMEOUT_MS);
     try {
-      const answer = await this.free.request({
-        origin: call.upstream.origin,
-        path: basePathOf(call) + path,
-        method: 'POST',
-        headers: headersToSend(call),
-        body,
-        signal: AbortSignal.timeout(FREE_REQUEST_TIMEOUT_MS),
-      });
+      const answer = await this.free.request({ ...request, body: request.body as never, signal });
       return { status: answer.statusCode, headers: answer.headers, text: await answer.body.text() };
     } catch {
       return undefined;
     }
   }
 
+  /** Gives the answer as it begins, to be read or dumped. */
+  download(request: Omit<FreeRequest, 'body'>): Promise<Dispatcher.ResponseData | undefined> {
+    return this.downloads.request(request).catch(() => undefined);
+  }
+
   /** Ends every call that is still under way, as if its connection had broken. */
   async cut(): Promise<void> {
-    await Promise.all([this.billed.destroy(), this.free.destroy()]);
+    await Promise.all([this.billed.destroy(), this.free.destroy(), this.downloads.destroy()]);
   }
 }
 
