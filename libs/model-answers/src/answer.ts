@@ -4,9 +4,23 @@ export interface Answer {
   model: string;
   /** The text, as the pieces that a stream brings. */
   pieces: readonly string[];
+  /** The client's tools that it calls after the text. Chat completions leave them out. */
+  calls?: readonly ToolCall[];
+  /** Thinking that is not shown, as the opaque text that Anthropic has its client send back. */
+  signature?: string;
+  /** The pages that each of Anthropic's web searches found. */
+  found?: readonly (readonly string[])[];
+  /** It stopped at the request's output cap. Only Anthropic's and Gemini's formats say so. */
+  isCutShort?: boolean;
   used: Used;
   /** The request, for the options that shape an answer. */
   request: Readonly<Record<string, unknown>>;
+}
+
+export interface ToolCall {
+  name: string;
+  /** A text is the input of one of OpenAI's custom tools. */
+  input: object | string;
 }
 
 /** Each token is counted under one name only. */

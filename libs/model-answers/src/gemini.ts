@@ -18,19 +18,21 @@ function head({ id, model }: Answer): object {
   return { responseId: id, modelVersion: model };
 }
 
-function candidate(text: string): object {
-  return { index: 0, content: { role: 'model', parts: [{ text }] } };
+function candidate(text: string, calls: Answer['calls'] = []): object {
+  const called = calls.map(({ name, input }) => ({ functionCall: { name, args: input } }));
+  return { index: 0, content: { role: 'model', parts: [{ text }, ...called] } };
 }
 
 function lastPiece(answer: Answer, text: string): object {
-  const { used } = answer;
+  const { used, calls, isCutShort } = answer;
+  const finishReason = isCutShort ? 'MAX_TOKENS' : 'STOP';
   const { input, output } = totalsOf(used);
   const groundingMetadata = used.searches
     ? { webSearchQueries: Array.from({ length: used.searches }, (_, index) => `query ${index}`) }
     : undefined;
   return {
     ...head(answer),
-    candidates: [{ ...candidate(text), finishReason: 'STOP', groundingMetadata }],
+    candidates: [{ ...candidate(text, calls), finishReason, groundingMetadata }],
     usageMetadata: {
       promptTokenCount: input,
       cachedContentTokenCount: used.cacheRead,

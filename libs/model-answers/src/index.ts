@@ -2,7 +2,7 @@ import { messages } from './anthropic';
 import { generateContent } from './gemini';
 import { chat, embeddings, responses } from './openai';
 
-export { formatEvent, type Answer, type StreamEvent, type Used } from './answer';
+export { formatEvent, type Answer, type StreamEvent, type ToolCall, type Used } from './answer';
 
 /** Writes an answer as each provider's API does, for the sandbox model and the tests' stand-ins. */
 export const ANSWER_FORMATS = { chat, responses, embeddings, messages, generateContent };

@@ -46,6 +46,7 @@ export const responses: AnswerFormat = {
     status: 'completed',
     output: [
       messageItem(answer, 'completed', [textPart(answer.pieces.join(''))]),
+      ...callItems(answer),
       ...Array.from({ length: answer.used.searches ?? 0 }, (_, index) => ({
         type: 'web_search_call',
         id: `ws_${index}_${answer.id}`,
@@ -69,6 +70,10 @@ export const responses: AnswerFormat = {
       ['output_text.done', { ...place, text }],
       ['content_part.done', { ...place, part }],
       ['output_item.done', { output_index: 0, item: messageItem(answer, 'completed', [part]) }],
+      ...callItems(answer).flatMap((item, index): [string, object][] => [
+        ['output_item.added', { output_index: index + 1, item }],
+        ['output_item.done', { output_index: index + 1, item }],
+      ]),
       ['completed', { response: responses.whole(answer) }],
     ];
     return steps.map(([step, fields], sequence_number) =>
@@ -113,6 +118,16 @@ function begun({ id, model }: Answer): object {
 
 function messageItem({ id }: Answer, status: string, content: object[]): object {
   return { type: 'message', id: `msg_${id}`, role: 'assistant', status, content };
+}
+
+function callItems({ id, calls = [] }: Answer): object[] {
+  return calls.map(({ name, input }, index) => ({
+    call_id: `call_${index}_${id}`,
+    name,
+    ...(typeof input === 'string'
+      ? { type: 'custom_tool_call', input }
+      : { type: 'function_call', arguments: JSON.stringify(input) }),
+  }));
 }
 
 function textPart(text: string): object {

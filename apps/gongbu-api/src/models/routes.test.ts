@@ -138,3 +138,11 @@ describe('headers', () => {
     expect(received).not.toHaveProperty('x-codex-credits-balance');
   });
 });
+
+test('a refusal is a 402, but for Codex a 400, the only status that stops it', async () => {
+  const { post } = await newClient(shop);
+  const ask = (headers = {}) => post('/nobody/v1/responses', { model, input: 'Hi' }, { headers });
+  const [sdk, codex] = [await ask(), await ask({ 'x-codex-window-id': 'thread:0' })];
+  expect([sdk.status, sdk.headers.get('retry-after-ms')]).toEqual([402, '0']);
+  expect([codex.status, await codex.text()]).toEqual([400, (await sdk.json()).error.message]);
+});

@@ -69,12 +69,20 @@ export class Visit {
     if (this.isOver) return;
     const { response, dialect } = this;
     const status = modelStatus[refusal.code];
-    const body = dialect.errorBody(status === 402 ? this.withLink(refusal) : refusal);
+    const told = status === 402 ? this.withLink(refusal) : refusal;
+    const body = dialect.errorBody(told);
     if (response.headersSent) {
       response.end(formatEvent({ event: dialect.errorEvent, data: JSON.stringify(body) }));
       return;
     }
     if (status !== 503) response.setHeader('x-should-retry', 'false');
+    // opencode retries any error with "500" or the like in its text, as in an amount or an id,
+    // and shows nothing meanwhile. With this it is through its retries at once, not in a minute.
+    if (status === 402) response.setHeader('retry-after-ms', '0');
+    // Codex resends after every status but 400, whose body it prints as it is.
+    if ((status === 402 || status === 424) && 'x-codex-window-id' in this.request.headers) {
+      return this.reply(400, { 'content-type': 'text/plain; charset=utf-8' }, told.message);
+    }
     sendJson(response, status, body);
   }
 
