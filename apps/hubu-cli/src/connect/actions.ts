@@ -35,7 +35,8 @@ export async function connect(
       { code: 'server_name_taken' },
     );
   }
-  const wanted = [server, ...target.client.guards(target.place)];
+  const { client, place } = target;
+  const wanted = [server, ...client.guards(place), ...(client.permits?.(place) ?? [])];
   const edits = wanted.flatMap((edit) => draft.apply(edit));
   const models = options.models ? await planModels(cli, target, draft) : undefined;
   const notices = models?.notices ?? [];
@@ -75,11 +76,12 @@ export async function connect(
 
   cli.out.result({ ...summary, token_id: token.token_id, dry_run: false }, () => {
     cli.out.line(
-      `${target.client.title} now reaches Hubu as ${agent.display_name}. Restart it to load the tools.`,
+      `${client.title} now reaches Hubu as ${agent.display_name}. Restart it to load the tools.`,
     );
     for (const { file } of changes) cli.out.line(`  wrote ${file}`);
     cli.out.line(`The token is in ${target.files.token}, and in no config file.`);
-    for (const line of [target.client.protection, ...notices]) cli.out.line(line);
+    cli.out.line("The agent's policy and budget decide what it may buy.");
+    for (const line of [client.protection, ...notices]) cli.out.line(line);
   });
 }
 

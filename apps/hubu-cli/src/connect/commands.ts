@@ -8,7 +8,7 @@ export function declareConnect(program: Command): void {
   withClient(program.command('connect'))
     .description("add Hubu to an MCP client's config, as one of your agents")
     .requiredOption('--agent <agent>', 'the agent that the client acts as, by name or id')
-    .option('--models', "also put its model calls under the agent's budget (claude-code, codex)")
+    .option('--models', "also put its model calls under the agent's budget (not cursor or vscode)")
     .action(run('connect'));
   withClient(program.command('disconnect'))
     .description('undo "hubu connect", and revoke the token that it made')
@@ -18,7 +18,7 @@ export function declareConnect(program: Command): void {
 function withClient(command: Command): Command {
   const scope = new Option(
     '--scope <scope>',
-    "this folder's config or your own (default: user for codex, else project)",
+    "this folder's config or your own (default: user for codex and opencode, else project)",
   );
   return command
     .addArgument(new Argument('<client>', 'the MCP client').choices(CLIENT_NAMES))

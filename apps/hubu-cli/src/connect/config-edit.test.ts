@@ -61,6 +61,28 @@ describe('JSON with comments', () => {
     );
   });
 
+  test('puts a pattern last, and undoing gives back the same bytes', () => {
+    const pattern: ConfigEdit = { ...jsonServer, value: 'deny', isPattern: true };
+    fc.assert(
+      fc.property(file, (original) => {
+        const { text, added } = applyEdit(original, pattern);
+        const errors = [];
+        const { servers } = parseJsonc(text, errors, { allowTrailingComma: true });
+        expect([errors, Object.entries(servers).at(-1)]).toEqual([[], ['hubu', 'deny']]);
+        expect(undo(text, added)).toBe(original);
+      }),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
+  test('gives an overridden value back, unless the user has chosen again since', () => {
+    const edit: ConfigEdit = { ...jsonServer, path: ['auth'], value: 'key', overrides: true };
+    const { text, added } = applyEdit('{"auth": "oauth" /* mine */}', edit);
+    expect(text).toBe('{"auth": "key" /* mine */}');
+    expect(undo(text, added)).toBe('{"auth": "oauth" /* mine */}');
+    expect(undo('{"auth": "vertex"}', added)).toBe('{"auth": "vertex"}');
+  });
+
   test.each([
     '{}',
     '{ }',
@@ -121,5 +143,24 @@ describe('TOML', () => {
     ['mcp_servers = { other = { command = "y" } }', /not written as \[mcp_servers.NAME\] tables/],
   ])('refuses %j', (original, reason) => {
     expect(() => applyEdit(original, tomlServer)).toThrow(reason);
+  });
+});
+
+describe('lines', () => {
+  const lines: ConfigEdit = { format: 'text', file: '', value: '# Ours (2).\nKEY=$&\n' };
+
+  test.each(['', 'KEY=mine', 'KEY=mine\n', 'A=1\r\nKEY=mine\r\n', 'A=1\r\nKEY=mine'])(
+    'go at the end of %j, and come out again',
+    (original) => {
+      const { text, added } = applyEdit(original, lines);
+      expect(text).toMatch(/(^|\n)# Ours \(2\)\.\r?\nKEY=\$&\r?\n$/);
+      expect(undo(text, added)).toBe(original);
+      expect(undo(text.trimEnd(), added)).toBe(original);
+    },
+  );
+
+  test('come out of a file that was saved again with other endings and more lines', () => {
+    const { text, added } = applyEdit('A=1', lines);
+    expect(undo(`${text}B=2\n`.replaceAll('\n', '\r\n'), added)).toBe('A=1\r\nB=2\r\n');
   });
 });

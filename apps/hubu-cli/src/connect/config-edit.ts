@@ -1,4 +1,5 @@
 import { addJson, readJsonAt, removeJson, type JsonEdit } from './formats/jsonc';
+import { addLines, removeLines } from './formats/lines';
 import {
   addTomlKey,
   addTomlTable,
@@ -42,8 +43,10 @@ export function applyEdit(text: string, edit: ConfigEdit): { text: string; added
       const next = addTomlKey(text, edit.path[0], edit.value);
       return { text: next, added: next === text ? [] : [edit] };
     }
-    case 'text':
-      return { text: text.includes(edit.value) ? text : edit.value + text, added: [edit] };
+    case 'text': {
+      const result = addLines(text, edit.value);
+      return { text: result.text, added: [{ ...edit, value: result.added }] };
+    }
   }
 }
 
@@ -57,7 +60,7 @@ export function revertEdit(text: string, edit: ConfigEdit): string {
     case 'toml-key':
       return removeTomlKey(text, edit.path[0], edit.value);
     case 'text':
-      return text.replace(edit.value, '');
+      return removeLines(text, edit.value);
   }
 }
 

@@ -76,6 +76,20 @@ test.each([
   ],
   ['cursor', 'project/.cursor/mcp.json', 'mcpServers', 'project/.cursor/cli.json', 'Shell(hubu)'],
   [
+    'gemini-cli',
+    'project/.gemini/settings.json',
+    'mcpServers',
+    'project/.gemini/settings.json',
+    '"trust": true',
+  ],
+  [
+    'opencode',
+    '.config/opencode/opencode.jsonc',
+    'mcp',
+    '.config/opencode/opencode.jsonc',
+    '"hubu *": "deny"',
+  ],
+  [
     'vscode',
     'project/.vscode/mcp.json',
     'servers',
@@ -100,13 +114,15 @@ test.each([
     expect(machine.read(file)).toMatch(/mine[^]*keep/);
     expect(machine.read(rulesFile)).toContain(rule);
 
-    const tokenFile = servers.hubu.env.HUBU_MCP_TOKEN_FILE;
+    const { args = [], environment, env = environment } = servers.hubu;
+    const [command, ...rest] = [servers.hubu.command, args].flat();
+    const tokenFile = env.HUBU_MCP_TOKEN_FILE;
     const mcp_token = readFileSync(tokenFile, 'utf8').trim();
     expect(statSync(tokenFile).mode & 0o777).toBe(0o600);
     expect(JSON.stringify(machine.contents())).not.toContain(mcp_token);
 
     const client = new Client({ name, version: '1' });
-    await client.connect(new StdioClientTransport(servers.hubu));
+    await client.connect(new StdioClientTransport({ command, args: rest, env }));
     expect(await callTool(client, 'hubu_list_budgets')).toMatchObject({
       budgets: [{ budget_id: agent.budget_id }],
     });
@@ -182,9 +198,41 @@ test("Cursor's own settings get every key that its schema requires", async () =>
   expect(JSON.parse(machine.read('.cursor/cli-config.json'))).toMatchObject({
     version: 1,
     editor: { vimMode: false },
-    permissions: { allow: [], deny: expect.arrayContaining(['Shell(hubu)']) },
+    permissions: { allow: ['Mcp(hubu:*)'], deny: expect.arrayContaining(['Shell(hubu)']) },
   });
   await machine.hubu('disconnect cursor --scope user');
+  expect(machine.contents()).toEqual({ project: 'folder' });
+});
+
+test("opencode's rules come after the user's, which go on applying to all else", async () => {
+  const machine = machineWith({
+    'project/opencode.json':
+      '{"permission": {"bash": "ask", "external_directory": {"*": "allow"}}}',
+  });
+  const before = machine.contents();
+  await machine.hubu('connect opencode --agent coder --scope project');
+  const { bash, external_directory } = JSON.parse(machine.read('project/opencode.json')).permission;
+  expect(Object.entries(bash).slice(0, 2)).toEqual([
+    ['*', 'ask'],
+    ['hubu *', 'deny'],
+  ]);
+  expect(Object.entries(external_directory)).toEqual([
+    ['*', 'allow'],
+    [`${stack.home}/*`, 'deny'],
+  ]);
+  await machine.hubu('disconnect opencode --scope project');
+  expect(machine.contents()).toEqual(before);
+});
+
+test("Gemini CLI's policy stays for as long as any project is connected", async () => {
+  const machine = machineWith();
+  const policies = () =>
+    Object.values(machine.contents()).filter((text) => /"npx hubu"/.test(text));
+  await machine.hubu('connect gemini-cli --agent coder');
+  await machine.hubu('connect gemini-cli --agent coder --scope user');
+  await machine.hubu('disconnect gemini-cli --scope user');
+  expect(policies()).toHaveLength(1);
+  await machine.hubu('disconnect gemini-cli');
   expect(machine.contents()).toEqual({ project: 'folder' });
 });
 

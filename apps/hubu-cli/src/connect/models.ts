@@ -22,17 +22,29 @@ export async function planModels(cli: Cli, target: Target, draft: ConfigDraft): 
   if (!models) {
     throw usageError(`${title} cannot send its model calls through Hubu.`, 'Leave out --models.');
   }
-  const { provider, subscription } = models;
-  const editsWith = (key: string): ConfigEdit[] =>
-    models.edits(target.place, { baseUrl: modelBaseUrl(cli, provider), key });
+  if (models.isUserOnly && target.place.scope === 'project') {
+    throw usageError(
+      "--models would put the agent's key in a file that the project shares.",
+      'Leave out --scope project.',
+    );
+  }
+  // A client that knows several providers might start with one that is off.
+  const enabled = await enabledProviders(cli);
+  const on = models.providers.filter((name) => enabled?.some((each) => each.name === name) ?? true);
+  const providers = on.length > 0 ? on : models.providers;
+  const routesWith = (key: string): ConfigEdit[] =>
+    providers.flatMap((provider) =>
+      models.edits(target.place, { provider, baseUrl: modelBaseUrl(cli, provider), key }),
+    );
+  const defaults = models.defaults?.(target.place, providers) ?? [];
+  const editsWith = (key: string): ConfigEdit[] => [...routesWith(key), ...defaults];
 
+  for (const edit of routesWith(KEY_PLACEHOLDER)) refuseTaken(draft, edit);
   const shown = editsWith(KEY_PLACEHOLDER);
-  for (const edit of shown) refuseTaken(draft, edit);
   // A file that cannot take them is found out now, before any key is issued.
   draft.revert(shown.flatMap((edit) => draft.apply(edit)));
 
   const keyFile = shown[0]?.file ?? target.configFile;
-  const isOff = (await enabledProviders(cli))?.every(({ name }) => name !== provider);
   return {
     shown,
     apply(key) {
@@ -40,19 +52,20 @@ export async function planModels(cli: Cli, target: Target, draft: ConfigDraft): 
       return editsWith(key).flatMap((edit) => draft.apply(edit));
     },
     notices: [
-      `API billing replaces your ${subscription} subscription here: every model call is charged ` +
-        `by the token to Gongbu's ${provider} key, within the agent's budget.`,
+      `API billing replaces your ${models.replaces} here: every model call is charged ` +
+        `by the token to Gongbu's ${providers.join(' or ')} key, within the agent's budget.`,
       `The agent's key goes in ${keyFile}, which only you may read.`,
-      ...(isOff
-        ? [`Only ${SANDBOX_MODEL} answers until you run: hubu provider add ${provider}`]
+      ...(on.length === 0
+        ? [`Only ${SANDBOX_MODEL} answers until you run: hubu provider add ${providers[0]}`]
         : []),
     ],
   };
 }
 
 function refuseTaken(draft: ConfigDraft, edit: ConfigEdit): void {
+  if (edit.format === 'text' || (edit.format === 'json' && (edit.isItem || edit.overrides))) return;
   const present = draft.read(edit);
-  if (edit.format === 'text' || present === undefined || present === edit.value) return;
+  if (present === undefined || present === edit.value) return;
   throw new CliError(
     `${edit.file} already sets ${edit.path.join('.')}.`,
     'Remove that setting, or leave out --models. Nothing was changed.',

@@ -5,12 +5,21 @@ import { claudeCode } from './clients/claude-code';
 import type { Client, Place, Scope } from './clients/client';
 import { codex } from './clients/codex';
 import { cursor } from './clients/cursor';
+import { geminiCli } from './clients/gemini-cli';
 import type { ClientName } from './clients/names';
+import { opencode } from './clients/opencode';
 import { vscode } from './clients/vscode';
 import type { ConfigEdit } from './config-edit';
 import { connectionFiles, type ConnectionFiles } from './connection';
 
-const clients: Record<ClientName, Client> = { 'claude-code': claudeCode, codex, cursor, vscode };
+const clients: Record<ClientName, Client> = {
+  'claude-code': claudeCode,
+  codex,
+  cursor,
+  'gemini-cli': geminiCli,
+  opencode,
+  vscode,
+};
 
 /** One client's config, in one project or for the whole user. */
 export interface Target {
@@ -31,7 +40,8 @@ export function targetOf(cli: Cli, name: ClientName, chosenScope?: Scope): Targe
     hubuHome: cli.home,
   };
   const configFile = client.configFile(place);
-  const files = connectionFiles(cli.home, name, configFile);
+  // opencode's config may gain or lose its "c" while it is connected.
+  const files = connectionFiles(cli.home, name, configFile.replace(/\.jsonc$/, '.json'));
   return {
     client,
     place,
@@ -49,8 +59,7 @@ export function targetOf(cli: Cli, name: ClientName, chosenScope?: Scope): Targe
 
 /** Whether a server entry is one that `hubu connect` wrote, perhaps from another home. */
 export function isBridgeEntry(entry: unknown): boolean {
-  const tokenFile = (entry as { env?: Record<string, unknown> } | null)?.env?.[
-    'HUBU_MCP_TOKEN_FILE'
-  ];
+  const { env, environment } = (entry ?? {}) as Record<string, Record<string, unknown> | undefined>;
+  const tokenFile = (env ?? environment)?.['HUBU_MCP_TOKEN_FILE'];
   return typeof tokenFile === 'string' && /connections.[\w-]+\.token$/.test(tokenFile);
 }

@@ -43,6 +43,9 @@ export async function printEnv(cli: Cli, options: Options): Promise<void> {
     ANTHROPIC_API_KEY: key,
     GOOGLE_GEMINI_BASE_URL: modelBaseUrl(cli, 'gemini'),
     GEMINI_API_KEY: key,
+    // The Vercel AI SDK reads this key by itself, but must be handed the URL.
+    GOOGLE_GENERATIVE_AI_BASE_URL: `${modelBaseUrl(cli, 'gemini')}/v1beta`,
+    GOOGLE_GENERATIVE_AI_API_KEY: key,
   };
   for (const name of RIVAL_VARIABLES) if (cli.env[name]) variables[name] = key;
 

@@ -1,8 +1,14 @@
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { ConfigEdit } from '../config-edit';
-import { denyRules, jsonServerUnder, type Client, type Place } from './client';
-
-const IGNORE_SETTINGS = '# Holds a Hubu key.\n/settings.local.json\n';
+import {
+  gitIgnore,
+  homeName,
+  jsonServerUnder,
+  permissionRules,
+  SERVER_NAME,
+  type Client,
+  type Place,
+} from './client';
 
 export const claudeCode: Client = {
   title: 'Claude Code',
@@ -12,25 +18,31 @@ export const claudeCode: Client = {
       ? join(folder, '.mcp.json')
       : join(process.env['CLAUDE_CONFIG_DIR'] || folder, '.claude.json'),
   server: jsonServerUnder('mcpServers'),
+  permits(place) {
+    const file = settingsFile(place);
+    const allowed = permissionRules(file, 'allow', [`mcp__${SERVER_NAME}`]);
+    if (place.scope === 'user') return allowed;
+    const path = ['enabledMcpjsonServers'];
+    return [...allowed, { format: 'json', file, path, value: SERVER_NAME, isItem: true }];
+  },
   guards(place) {
     const home = absolutePattern(place.hubuHome);
-    const homeName = basename(place.hubuHome) === '.hubu' ? '/.hubu' : place.hubuHome;
-    return denyRules(settingsFile(place), [
+    return permissionRules(settingsFile(place), 'deny', [
       `Read(${home}/**)`,
       `Edit(${home}/**)`,
       'Bash(hubu:*)',
       'Bash(npx hubu:*)',
       'Bash(*/hubu confirm*)',
       'Bash(*hubu-cli/main.js*)',
-      `Bash(*${homeName}*)`,
+      `Bash(*${homeName(place)}*)`,
       'Bash(*$HUBU_HOME*)',
     ]);
   },
   protection:
     'Deny rules keep it out of HUBU_HOME and from running hubu (confirm, token, budget and the rest).',
   models: {
-    provider: 'anthropic',
-    subscription: 'Claude',
+    providers: ['anthropic'],
+    replaces: 'Claude subscription',
     edits(place, { baseUrl, key }) {
       const file = settingsFile(place);
       // Behind a gateway it would otherwise send every tool's schema with every call.
@@ -45,9 +57,7 @@ export const claudeCode: Client = {
         path: ['env', name],
         value,
       }));
-      if (place.scope === 'user') return edits;
-      const ignore = join(dirname(file), '.gitignore');
-      return [...edits, { format: 'text', file: ignore, value: IGNORE_SETTINGS }];
+      return [...edits, ...gitIgnore(place, file)];
     },
   },
 };

@@ -1,3 +1,5 @@
+import { basename, dirname, join } from 'node:path';
+import type { ModelDialect } from '@hubu/contracts/gongbu';
 import type { ConfigEdit } from '../config-edit';
 
 export const SERVER_NAME = 'hubu';
@@ -25,6 +27,11 @@ export interface Client {
   configFile(place: Place): string;
   server(file: string, bridge: BridgeLaunch): ConfigEdit;
   /**
+   * What else it needs to call Hubu's tools unasked, since a run with no person at it would refuse
+   * each one. The agent's policy and budget decide instead.
+   */
+  permits?(place: Place): ConfigEdit[];
+  /**
    * The `hubu` command acts with the person's own secrets, and takes options before a subcommand,
    * so rules shut out all of it: no granting command, present or future, can be missed.
    */
@@ -36,11 +43,19 @@ export interface Client {
 }
 
 interface ModelRouting {
-  provider: 'anthropic' | 'openai';
-  /** The plan that stops paying for the calls. */
-  subscription: string;
-  /** The first edit is the one that holds the key. */
-  edits(place: Place, route: { baseUrl: string; key: string }): ConfigEdit[];
+  /** Whose models it can call. */
+  providers: ModelDialect[];
+  /** What stops paying for the calls. */
+  replaces: string;
+  /** It has no project file that stays out of git. */
+  isUserOnly?: boolean;
+  /** For one provider. The first edit is the one that holds the key. */
+  edits(
+    place: Place,
+    route: { provider: ModelDialect; baseUrl: string; key: string },
+  ): ConfigEdit[];
+  /** Settings that these providers call for, unless the user has made their own choice. */
+  defaults?(place: Place, providers: ModelDialect[]): ConfigEdit[];
 }
 
 export function jsonServerUnder(key: string): Client['server'] {
@@ -52,7 +67,24 @@ export function jsonServerUnder(key: string): Client['server'] {
   });
 }
 
-export function denyRules(file: string, rules: string[]): ConfigEdit[] {
-  const path = ['permissions', 'deny'];
+export function permissionRules(
+  file: string,
+  list: 'allow' | 'deny',
+  rules: string[],
+): ConfigEdit[] {
+  const path = ['permissions', list];
   return rules.map((value) => ({ format: 'json', file, path, value, isItem: true }));
+}
+
+/** Keeps a project's file that holds the agent's key out of git. */
+export function gitIgnore({ scope }: Place, file: string): ConfigEdit[] {
+  const value = `# Holds a Hubu key.\n/${basename(file)}\n`;
+  return scope === 'user'
+    ? []
+    : [{ format: 'text', file: join(dirname(file), '.gitignore'), value }];
+}
+
+/** The part of HUBU_HOME's path that a command is sure to spell out. */
+export function homeName({ hubuHome }: Place): string {
+  return basename(hubuHome) === '.hubu' ? '/.hubu' : hubuHome;
 }

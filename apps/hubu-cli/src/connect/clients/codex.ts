@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { usageError } from '../../frame/cli-error';
 import { SERVER_NAME, type Client, type Place } from './client';
 
 const RULES = `# Written by "hubu connect" and removed by "hubu disconnect".
@@ -17,7 +16,13 @@ export const codex: Client = {
   // Codex reads a project's config only once that project is trusted.
   defaultScope: 'user',
   configFile: (place) => join(codexFolder(place), 'config.toml'),
-  server: (file, value) => ({ format: 'toml', file, path: ['mcp_servers', SERVER_NAME], value }),
+  server: (file, bridge) => ({
+    format: 'toml',
+    file,
+    path: ['mcp_servers', SERVER_NAME],
+    // Without this, `codex exec` cancels each purchase.
+    value: { ...bridge, default_tools_approval_mode: 'approve' },
+  }),
   guards: (place) => [
     { format: 'text', file: join(codexFolder(place), 'rules', 'hubu.rules'), value: RULES },
   ],
@@ -25,16 +30,11 @@ export const codex: Client = {
     'A rule forbids it to run hubu (confirm, token, budget and the rest). Its rules cover ' +
     'commands, not files: keep HUBU_HOME unreadable with a Codex permission profile or another OS user.',
   models: {
-    provider: 'openai',
-    subscription: 'ChatGPT',
+    providers: ['openai'],
+    replaces: 'ChatGPT subscription',
+    isUserOnly: true,
     // It ignores OPENAI_BASE_URL, so it needs a provider of its own.
     edits(place, { baseUrl, key }) {
-      if (place.scope === 'project') {
-        throw usageError(
-          "--models would put the agent's key in a file that the project shares.",
-          'Leave out --scope project.',
-        );
-      }
       const file = codex.configFile(place);
       const value = {
         name: 'Hubu',

@@ -1,3 +1,10 @@
-export const CLIENT_NAMES = ['claude-code', 'codex', 'cursor', 'vscode'] as const;
+export const CLIENT_NAMES = [
+  'claude-code',
+  'codex',
+  'cursor',
+  'gemini-cli',
+  'opencode',
+  'vscode',
+] as const;
 
 export type ClientName = (typeof CLIENT_NAMES)[number];

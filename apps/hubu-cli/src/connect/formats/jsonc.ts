@@ -21,6 +21,11 @@ export interface JsonEdit {
   path: string[];
   value: unknown;
   isItem?: boolean;
+  /** It takes the place of another value, which is kept in `replaced` as it was written. */
+  overrides?: boolean;
+  replaced?: string;
+  /** The path leads through maps of patterns, where the last match wins and `x` means `{"*": x}`. */
+  isPattern?: boolean;
 }
 
 export function readJsonAt(text: string, path: string[]): unknown {
@@ -33,11 +38,16 @@ export function readJsonAt(text: string, path: string[]): unknown {
  * it made, outermost first.
  */
 export function addJson(text: string, edit: JsonEdit): { text: string; added: JsonEdit[] } {
-  const { path, value, isItem } = edit;
+  const { path, value, isItem, isPattern } = edit;
   const containerPath = isItem ? path : path.slice(0, -1);
   const container = findNodeAtLocation(parse(text), containerPath);
-  if (!container) {
-    const parent = addJson(text, { path: containerPath, value: isItem ? [] : {} });
+  if (!container || (isPattern && container.type === 'string')) {
+    const parent = addJson(
+      text,
+      container
+        ? { path: containerPath, value: { '*': container.value }, overrides: true }
+        : { path: containerPath, value: isItem ? [] : {}, isPattern },
+    );
     const child = addJson(parent.text, edit);
     return { text: child.text, added: [...parent.added, ...child.added] };
   }
@@ -46,17 +56,34 @@ export function addJson(text: string, edit: JsonEdit): { text: string; added: Js
     throw new ConfigFault(`"${containerPath.join('.')}" is not an ${type}`);
   }
   refuseRepeatedKey(container.parent);
-  if (findMember(text, edit)) return { text, added: [] };
+  const present = findMember(text, edit);
+  if (!present) return { text: insert(text, container, edit), added: [edit] };
 
+  const old = present.children?.[1];
+  if (!edit.overrides || !old || holds(text, edit)) return { text, added: [] };
+  refuseRepeatedKey(present);
+  const replaced = text.slice(old.offset, endOf(old));
+  return { text: replace(text, old, JSON.stringify(value)), added: [{ ...edit, replaced }] };
+}
+
+function insert(
+  text: string,
+  container: Node,
+  { path, value, isItem, isPattern }: JsonEdit,
+): string {
   const indent = /^[ \t]+(?=["/])/m.exec(text)?.[0] ?? '  ';
   const printed = JSON.stringify(value, null, indent);
   const member = isItem ? printed : `${JSON.stringify(path.at(-1))}: ${printed}`;
-  const margin = `\n${indent.repeat(containerPath.length)}`;
+  const margin = `\n${indent.repeat(isItem ? path.length : path.length - 1)}`;
   const lines = `\n${member}`.replaceAll('\n', `${margin}${indent}`);
-  const ending = container.children?.length ? ',' : container.length === 2 ? margin : '';
-  const inserted = `${lines}${ending}`.replaceAll('\n', lineEndingOf(text));
-  const at = container.offset + 1;
-  return { text: text.slice(0, at) + inserted + text.slice(at), added: [edit] };
+  const put = (at: number, inserted: string): string =>
+    text.slice(0, at) + inserted.replaceAll('\n', lineEndingOf(text)) + text.slice(at);
+
+  const last = container.children?.at(-1);
+  if (!last) return put(container.offset + 1, container.length === 2 ? lines + margin : lines);
+  if (!isPattern) return put(container.offset + 1, `${lines},`);
+  const comma = commaAfter(text, last);
+  return comma === undefined ? put(endOf(last), `,${lines}`) : put(comma + 1, `${lines},`);
 }
 
 /** Takes back an edit. A container that has gained other members since then stays. */
@@ -64,6 +91,10 @@ export function removeJson(text: string, edit: JsonEdit): string {
   const member = findMember(text, edit);
   const container = member?.parent;
   if (!member || !container) return text;
+  const current = member.children?.[1];
+  // A setting that has been changed since is the user's, and stays.
+  if (edit.overrides && !holds(text, edit)) return text;
+  if (edit.replaced && current) return replace(text, current, edit.replaced);
   const isBareContainer = /^(\{\}|\[\])$/.test(JSON.stringify(edit.value));
   const memberText = text.slice(member.children?.[1]?.offset, endOf(member));
   if (isBareContainer && !/^[[{]\s*[\]}]$/.test(memberText)) return text;
@@ -104,6 +135,14 @@ function findMember(text: string, { path, value, isItem }: JsonEdit): Node | und
   const node = findNodeAtLocation(parse(text), path);
   if (isItem) return node?.children?.find((item) => isDeepStrictEqual(item.value, value));
   return node?.parent;
+}
+
+function holds(text: string, { path, value }: JsonEdit): boolean {
+  return JSON.stringify(readJsonAt(text, path)) === JSON.stringify(value);
+}
+
+function replace(text: string, node: Node, written: string): string {
+  return text.slice(0, node.offset) + written + text.slice(endOf(node));
 }
 
 function endOf(node: Node): number {
