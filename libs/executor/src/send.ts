@@ -3,7 +3,6 @@ import { chargeUnits } from '@hubu/money';
 import {
   failureColumns,
   receiptColumn,
-  receiptOf,
   type Attempt,
   type Failure,
   type Outcome,
@@ -40,20 +39,15 @@ export async function sendOnce(steps: Steps, attempt: Attempt, first: Send | und
   const answeredAt = new Date();
 
   // A process that was taken for dead may still bring the real answer, which beats any doubt.
-  const isWanted = (stored: Attempt): boolean => {
-    const isUnanswered = stored.status === 'executing' && stored.owed === null;
-    if (outcome.verdict === 'unknown') {
-      return isUnanswered && stored.driverId === steps.journal.driverId;
-    }
-    return (
-      isUnanswered || stored.status === 'reconciliation_required' || beatsEstimate(outcome, stored)
-    );
-  };
+  const isWanted = ({ status, owed, driverId }: Attempt): boolean =>
+    outcome.verdict === 'unknown'
+      ? status === 'executing' && owed === null && driverId === steps.journal.driverId
+      : (status === 'executing' && owed === null) || status === 'reconciliation_required';
   const columns = { answeredAt, ...columnsFor(attempt, outcome) };
   // A commit that seemed to fail may have landed, and its records must not be written twice.
   const isStored = (stored: Attempt): boolean => Number(stored.answeredAt) === Number(answeredAt);
 
-  return retry(
+  const answered = await retry(
     () =>
       steps.journal.change(
         attempt.id,
@@ -62,16 +56,25 @@ export async function sendOnce(steps: Steps, attempt: Attempt, first: Send | und
       ),
     STORE_PATIENCE,
   );
+  if (!answered && outcome.verdict === 'billed')
+    await correctEnded(steps, attempt, outcome.receipt);
+  return answered;
 }
 
-/** A person may have settled the doubt at our estimate meanwhile. Hubu then posts a correction. */
-function beatsEstimate(outcome: Outcome, stored: Attempt): boolean {
-  return (
-    outcome.verdict === 'billed' &&
-    outcome.receipt.cost_basis !== 'estimate' &&
-    (stored.status === 'succeeded' || stored.status === 'settling') &&
-    receiptOf(stored)?.cost_basis === 'estimate'
-  );
+/**
+ * The attempt has ended without us, and may be forgotten. If a person settled it at our estimate,
+ * the real cost replaces that. Hubu refuses to change anything else.
+ */
+async function correctEnded(
+  { courier, logger, requestId }: Steps,
+  { id, claimId }: Attempt,
+  receipt: ReceiptInput,
+): Promise<void> {
+  const command = { op: 'correct', claim_id: String(claimId), receipt } as const;
+  const answer = await retry(() => courier(command, requestId), STORE_PATIENCE);
+  if (answer.outcome === 'failed') {
+    logger.warn({ requestId, id, code: answer.error_code }, 'a cost came after its attempt ended');
+  }
 }
 
 function columnsFor(attempt: Attempt, outcome: Outcome): Partial<Attempt> {

@@ -7,6 +7,7 @@ import { useAgents } from '../agent-names/use-agents';
 import { callHubu, useHubu, useHubuPages } from '../api/hubu';
 import { administer } from '../api/tools';
 import { LIVE } from '../api/use-pages';
+import { ApprovalsInForce } from '../approvals/approvals-in-force';
 import { LimitTable } from '../budgets/limit-table';
 import { NewBudget } from '../budgets/new-budget';
 import { useLimits } from '../budgets/use-limits';
@@ -51,6 +52,7 @@ function About({ agent }: { agent: Agent }): ReactNode {
       <Panel title="Budgets and pools" actions={<NewBudget agentId={agent_id} />}>
         <LimitTable {...limits} empty="It has no budget, so it cannot spend." />
       </Panel>
+      <ApprovalsInForce agentId={agent_id} />
       <Panel title="Requests" actions={<To path={`/ledger?agent=${agent_id}`}>Its ledger</To>}>
         <RequestTable pages={requests} hidesAgent empty="It has not asked to spend yet." />
       </Panel>

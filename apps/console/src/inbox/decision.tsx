@@ -8,7 +8,15 @@ import { callHub } from '../api/hub';
 import { useHasRole } from '../api/use-me';
 import { Failure } from '../display/failure';
 import { sentence } from '../display/format';
+import { Form } from '../forms/form';
+import { ApprovedCalls, TermsFields } from './model-calls';
 import { STANDINGS } from './standings';
+
+interface Choice {
+  decision: 'confirm' | 'decline';
+  amount?: string;
+  duration_seconds?: number;
+}
 
 function takeFocus(element: HTMLElement | null): void {
   element?.focus();
@@ -16,12 +24,11 @@ function takeFocus(element: HTMLElement | null): void {
 
 /** The two buttons, or what came of them. */
 export function Decision({ item }: { item: Confirmation }): ReactNode {
-  const { id, call } = item;
+  const { id, call, model_calls: calls } = item;
   const mayDecide = useHasRole('admin');
   const queries = useQueryClient();
   const decide = useMutation({
-    mutationFn: (decision: 'confirm' | 'decline') =>
-      callHub('decideConfirmation', { id, decision }),
+    mutationFn: (choice: Choice) => callHub('decideConfirmation', { id, ...choice }),
     onSuccess: (decided) => queries.setQueryData(['confirmation', id], decided),
     // After a failure, someone else may have decided, or only the answer was lost.
     onSettled: () => queries.invalidateQueries(),
@@ -31,7 +38,7 @@ export function Decision({ item }: { item: Confirmation }): ReactNode {
     // The button that had the keyboard's focus is gone.
     return (
       <Stack gap="sm">
-        <Outcome item={item} />
+        {calls?.ends_at ? <ApprovedCalls id={id} calls={calls} /> : <Outcome item={item} />}
         {!decide.isIdle && (
           <Button component={Link} to="/inbox" variant="default" size="md" ref={takeFocus}>
             Back to the inbox
@@ -48,14 +55,23 @@ export function Decision({ item }: { item: Confirmation }): ReactNode {
       size="md"
       variant={decision === 'confirm' ? 'filled' : 'default'}
       disabled={decide.isPending}
-      loading={decide.isPending && decide.variables === decision}
-      onClick={() => decide.mutate(decision)}
+      loading={decide.isPending && decide.variables.decision === decision}
+      {...(decision === 'confirm'
+        ? { type: 'submit' }
+        : { onClick: () => decide.mutate({ decision }) })}
     >
       {label}
     </Button>
   );
+  const confirm = (fields: Partial<Record<'amount' | 'duration_seconds', string>>): void =>
+    decide.mutate({
+      decision: 'confirm',
+      amount: fields.amount?.trim(),
+      duration_seconds: calls && Number(fields.duration_seconds),
+    });
   return (
-    <Stack gap="sm">
+    <Form onSubmit={confirm}>
+      {calls && <TermsFields calls={calls} />}
       {decide.error && <Failure title="That did not go through" error={decide.error} />}
       {call?.needs_operator && (
         <Alert color="gray">
@@ -67,7 +83,7 @@ export function Decision({ item }: { item: Confirmation }): ReactNode {
         {button('decline', call ? 'Decline' : 'Deny')}
         {!call?.needs_operator && button('confirm', call ? 'Confirm' : 'Approve')}
       </Group>
-    </Stack>
+    </Form>
   );
 }
 

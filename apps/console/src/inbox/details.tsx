@@ -2,6 +2,7 @@ import type { Confirmation, Fact } from '@hubu/contracts/hub';
 import { harmless, stringifyJson } from '@hubu/json';
 import { Alert, Badge, Group, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { useHasRole } from '../api/use-me';
 import { BudgetMeter } from '../budgets/budget-meter';
 import { AgentText } from '../display/agent-text';
 import { Facts, factsFrom } from '../display/facts';
@@ -12,6 +13,8 @@ export function Details({ item }: { item: Confirmation }): ReactNode {
   const { amount, call } = item;
   const { label, color } = STANDINGS[item.status];
   const isPending = item.status === 'pending';
+  // An admin sets the amount of model calls below, and the page must not show another.
+  const isOffer = useHasRole('admin') && isPending && item.model_calls !== undefined;
   const facts = [
     { label: 'Asked by', text: item.asked_by },
     ...item.facts.map((fact) => ({ ...fact, text: inLocalStyle(fact.text) })),
@@ -25,14 +28,14 @@ export function Details({ item }: { item: Confirmation }): ReactNode {
     <>
       <Stack gap={4}>
         <Group justify="space-between" gap="xs">
-          <Title order={1} fz={amount ? 'lg' : undefined}>
+          <Title order={1} fz={amount && !isOffer ? 'lg' : undefined}>
             {item.title}
           </Title>
           <Badge variant="dot" color={color} tt="none" size="lg" fw={600}>
             {label}
           </Badge>
         </Group>
-        {amount && (
+        {amount && !isOffer && (
           <Text fz={34} fw={700} lh={1.2}>
             {formatMoney(amount)}
           </Text>
@@ -74,6 +77,7 @@ function BudgetSection({ item }: { item: Confirmation }): ReactNode {
   const isShort =
     item.kind === 'spend' &&
     item.status === 'pending' &&
+    !item.model_calls &&
     BigInt(amount?.units ?? 0) > BigInt(budget?.remaining_amount.units ?? 0);
   if (!budget && !isShort) return null;
   return (

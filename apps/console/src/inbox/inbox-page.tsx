@@ -2,6 +2,7 @@ import type { Confirmation } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { ApprovalsInForce } from '../approvals/approvals-in-force';
 import { AgentWords } from '../display/agent-text';
 import { Aside } from '../display/aside';
 import { formatMoney, formatTime } from '../display/format';
@@ -16,6 +17,7 @@ export default function InboxPage(): ReactNode {
     <Page title="Inbox" description="Open an item to decide it. Opening decides nothing.">
       <Waiting kind="spend" title="Spends to approve" empty="No spend is waiting." />
       <Waiting kind="call" title="Changes to confirm" empty="No change is waiting." />
+      <ApprovalsInForce />
     </Page>
   );
 }

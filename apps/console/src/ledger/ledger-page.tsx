@@ -92,7 +92,9 @@ function kind(row: FoundTransaction): ReactNode {
       {row.class === 'sandbox' && <Aside>Sandbox</Aside>}
       {row.estimate && (
         <div>
-          <Status color="orange">estimate</Status>
+          <Status color={row.corrected ? 'gray' : 'orange'}>
+            {row.corrected ? 'estimate, since corrected' : 'estimate'}
+          </Status>
         </div>
       )}
     </>

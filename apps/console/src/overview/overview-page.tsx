@@ -11,6 +11,7 @@ import { RequestTable } from '../requests/request-table';
 import { FirstSteps } from './first-steps';
 import { Health } from './health';
 import { NeedsAPerson } from './needs-a-person';
+import { ProvisionalPrices } from './provisional-prices';
 import { Spend } from './spend';
 
 export default function OverviewPage(): ReactNode {
@@ -20,6 +21,7 @@ export default function OverviewPage(): ReactNode {
   return (
     <Page title="Overview" actions={<FreezeSwitch />}>
       <FreezeNotice />
+      <ProvisionalPrices />
       {isNew && <FirstSteps />}
       <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
         <NeedsAPerson />

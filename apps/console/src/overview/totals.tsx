@@ -48,6 +48,8 @@ function Total(total: SpendTotal): ReactNode {
       </Text>
       <Text span size="sm" c="dimmed">
         {CLASSES[total.class]} · {counted(total.purchases, 'purchase')}
+        {BigInt(total.estimated_amount.amount) > 0n &&
+          ` · ${formatMoney(total.estimated_amount)} estimated`}
       </Text>
     </>
   );

@@ -10,7 +10,7 @@ import { To } from '../display/link';
 import { PagedTable, type Column } from '../display/table';
 import { Amount, Status, Time } from '../display/values';
 import { Payee } from './payee';
-import { STATUSES } from './statuses';
+import { standingOf } from './statuses';
 
 interface Props {
   pages: Pages<SpendRequest>;
@@ -45,8 +45,9 @@ export function RequestTable({ pages, empty, hidesAgent }: Props): ReactNode {
   );
 }
 
-export function Outcome({ status, denial, policy_decision }: SpendRequest): ReactNode {
-  const { color, label } = STATUSES[status];
+export function Outcome(request: SpendRequest): ReactNode {
+  const { denial, policy_decision } = request;
+  const { color, label } = standingOf(request);
   return (
     <>
       <Status color={color}>{label}</Status>

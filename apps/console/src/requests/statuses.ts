@@ -1,6 +1,11 @@
 import type { SpendRequest } from '@hubu/contracts/hubu';
 
-export const STATUSES: Record<SpendRequest['status'], { label: string; color: string }> = {
+interface Standing {
+  label: string;
+  color: string;
+}
+
+export const STATUSES: Record<SpendRequest['status'], Standing> = {
   needs_approval: { label: 'Waiting', color: 'yellow' },
   authorized: { label: 'Held', color: 'indigo' },
   claimed: { label: 'Running', color: 'indigo' },
@@ -10,3 +15,11 @@ export const STATUSES: Record<SpendRequest['status'], { label: string; color: st
   expired: { label: 'Expired', color: 'gray' },
   denied: { label: 'Denied', color: 'red' },
 };
+
+/** An approval of model calls holds nothing, so the usual words would mislead. */
+export function standingOf({ status, approves_calls }: SpendRequest): Standing {
+  if (!approves_calls) return STATUSES[status];
+  return status === 'authorized'
+    ? { label: 'Calls approved', color: 'teal' }
+    : { label: 'Approval ended', color: 'gray' };
+}

@@ -120,9 +120,10 @@ function NextStep({
   claim_id,
   transaction_id,
   currency,
+  approves_calls,
 }: SpendRequest): ReactNode {
   if (transaction_id) return <CorrectCost transactionId={transaction_id} currency={currency} />;
-  if (status === 'needs_approval') {
+  if (status === 'needs_approval' || approves_calls) {
     return (
       <Button component={Link} to={`/confirm/${decision_id}`}>
         Review

@@ -4,6 +4,7 @@ import { STARTER_POLICY_YAML } from '@hubu/policy';
 import {
   engines,
   receiptFor,
+  runSql,
   startHubu,
   type TestAgent,
   type TestCaller,
@@ -27,6 +28,12 @@ default_effect: needs_approval
 rules:
   - {id: cheap, effect: allow, reason: cheap, when: {op: eq, field: model, value: {string: small}}}
   - {id: never, effect: deny, reason: too dear, when: {op: eq, field: model, value: {string: huge}}}
+`;
+
+const NO_GUESSES = `  - id: no_guesses
+    effect: deny
+    reason: no known price
+    when: { op: eq, field: model_price, value: { string: provisional } }
 `;
 
 function admit(agent: TestAgent, dollars: number, changes = {}) {
@@ -368,6 +375,41 @@ describe.each(engines)('the batch route on %s', (engine) => {
       expect(transactions.map(({ estimate }) => estimate)).toEqual([undefined, true, true]);
     });
 
+    it('is marked until it is corrected, and its tokens count once', async () => {
+      const books = await hubu.newOwner();
+      await books.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+      const agent = await books.newAgent();
+      const [mended, standing] = [await admittedFor(agent, 1), await admittedFor(agent, 1)];
+      const guessed = { ...ESTIMATE, tokens: { ...TOKENS, output_tokens: 9000 } };
+      await send(settle(mended, '0.5', guessed), settle(standing, '0.25', ESTIMATE));
+      await send(correct(mended, '0.4', ESTIMATE), correct(mended, '0.1', { tokens: TOKENS }));
+
+      const sums = { amount: { display: '0.35' }, estimated_amount: { display: '0.25' } };
+      expect((await books.call('summarizeLedger', {})).totals).toMatchObject([sums]);
+      expect((await books.call('reportSpend', { by: 'model' })).rows).toMatchObject([
+        { ...sums, purchases: 2, corrections: 2, tokens: TOKENS },
+      ]);
+      const { text } = await books.call('exportLedger', { format: 'jsonl' });
+      const lines = text
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      expect(lines.map((line) => [line.cost_basis, line.amount, line.output_tokens])).toEqual([
+        ['estimate', '0.50', 9000],
+        ['estimate', '0.25', null],
+        ['estimate', '-0.10', 0],
+        ['legacy_unspecified', '-0.30', 550 - 9000],
+      ]);
+      const { transactions } = await books.call('listLedger', {});
+      expect(transactions.map(({ corrected }) => corrected)).toEqual([
+        undefined,
+        true,
+        undefined,
+        true,
+      ]);
+      expect(await books.call('verifyLedger', {})).toMatchObject({ status: 'intact' });
+    });
+
     it("is nobody else's to correct, nor the executor's once a person has set it", async () => {
       const agent = await owner.newAgent();
       const [mended, ownFigure] = [await admittedFor(agent, 1), await admittedFor(agent, 1)];
@@ -402,6 +444,73 @@ describe.each(engines)('the batch route on %s', (engine) => {
       expect(await balanceOf(agent)).toEqual(['0.125', '0.00']);
       expect((await agent.call('listLedger', {})).transactions).toHaveLength(2);
     });
+  });
+
+  describe('a provisional price', () => {
+    const provisional_price = true;
+
+    it('is listed from its first charge until its price arrives, for 20 new models a day', async () => {
+      const admin = await hubu.newOwner();
+      await admin.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+      const agent = await admin.newAgent();
+      const listed = async () =>
+        (await admin.call('listProvisionalPrices', {})).models.map(({ model }) => model);
+      const mistyped = await admittedFor(agent, 1, { model: 'nwe', provisional_price });
+      const id = await admittedFor(agent, 1, { model: 'new', provisional_price });
+      await send({ op: 'release', claim_id: mistyped }, settle(id, '0.5', ESTIMATE));
+      expect(await listed()).toEqual(['new']);
+      await one(correct(id, '0.25'));
+      expect(await listed()).toEqual([]);
+
+      const madeUp = Array.from({ length: 30 }, (_, index) =>
+        admit(agent, 0.5, { model: `made-up-${index}`, provisional_price }),
+      );
+      await send(...madeUp);
+      await send(...madeUp.map(({ claim_id }) => settle(claim_id, '0', ESTIMATE)));
+      expect(await listed()).toHaveLength(19);
+    });
+
+    it('can be refused by a policy, as a trial and a replay show', async () => {
+      const admin = await hubu.newOwner();
+      await admin.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+      const agent = await admin.newAgent();
+      const calls = () => send(admit(agent, 1, { provisional_price }), admit(agent, 1));
+      expect(codes(await calls())).toEqual(['admitted', 'admitted']);
+
+      const policy_yaml = STARTER_POLICY_YAML + NO_GUESSES;
+      const model_call = { provider: 'anthropic', model: 'large', provisional_price };
+      const trial = await admin.call('testPolicy', { policy_yaml, amount: '1', model_call });
+      expect(trial.decision).toBe('deny');
+      const since = '2000-01-01T00:00:00Z';
+      expect(await admin.call('replayPolicy', { policy_yaml, since })).toMatchObject({
+        examined: 2,
+        changes: [{ from: 'allow', to: 'deny', requests: 1 }],
+      });
+      await admin.call('applyPolicy', { policy_yaml });
+      expect(codes(await calls())).toEqual(['policy', 'admitted']);
+    });
+  });
+
+  it('honours the held approval, and counts the doubt, that version 0.1.0 stored', async () => {
+    const sql = (text: string) => runSql(hubu.databaseUrl, text);
+    const agent = await strictOwner.newAgent('10.00');
+    const id = String((await one(admit(agent, 3)))['authorization_id']);
+    // Approving a request under any other key holds its amount, as that version did for a call.
+    await sql(`UPDATE "Authorization" SET "operationKey" = 'other' WHERE "id" = '${id}'`);
+    await approve(id);
+    await sql(`UPDATE "Authorization" SET "operationKey" = 'call:1' WHERE "id" = '${id}'`);
+    await one(doubt(await admittedFor(agent, 4, { model: 'small' })));
+    await sql('UPDATE "Balance" SET "doubtUnits" = 0, "doubtClaimId" = NULL');
+    await sql(`DELETE FROM "_migrations" WHERE "name" LIKE '0005%'`);
+    await hubu.service.restart();
+
+    expect(
+      await send(admit(agent, 2), admit(agent, 2), admit(agent, 7, { model: 'small' })),
+    ).toMatchObject([
+      { outcome: 'admitted', authorization_id: id, held_units: '3000000' },
+      { cause: 'needs_approval' },
+      { available_units: '3000000', in_flight_units: '3000000', link_path: '/reconciliation' },
+    ]);
   });
 
   it('keeps the hold of a call in doubt, and labels its estimate in the ledger', async () => {

@@ -2,6 +2,7 @@ import type { SpendClass, TokenCounts } from '@hubu/contracts/hubu';
 import type { Driver, Reader } from '@hubu/database';
 import { poolIdsOf } from '../budgets/funds';
 import { tables, type Currency } from '../generated';
+import { estimateAddedBy } from '../ledger/estimates';
 import { expenseOf } from '../ledger/post';
 import { tokensAddedBy } from '../ledger/tokens';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
@@ -18,7 +19,7 @@ import {
 const DIMENSIONS = ['agent', 'scope', 'pool'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-type Measure = 'purchase' | 'correction' | keyof TokenCounts;
+type Measure = 'purchase' | 'correction' | 'estimate' | keyof TokenCounts;
 export type SpendTally = Tally<[value: string | null, SpendClass, Currency, Measure]>;
 
 /** About how many postings a report has to read at each of its boundaries, at most. */
@@ -108,6 +109,8 @@ function add(tally: SpendTally, value: string | null, posting: Summed): void {
   const group = [value, classOf(posting), posting.currency] as const;
   const measure = posting.kind === 'adjustment' ? 'correction' : 'purchase';
   tally.add([...group, measure], 1, expenseOf(posting));
+  const estimated = estimateAddedBy(posting);
+  if (estimated !== 0n) tally.add([...group, 'estimate'], 1, estimated);
   for (const [name, tokens] of Object.entries(tokensAddedBy(posting) ?? {})) {
     if (tokens !== 0) tally.add([...group, name as keyof TokenCounts], 1, BigInt(tokens));
   }

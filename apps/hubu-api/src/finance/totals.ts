@@ -10,10 +10,11 @@ export interface Label {
 
 export const NO_LABEL: Label = { key: null, name: null };
 
-interface Group extends Label, Omit<SpendTotal, 'amount'> {
+interface Group extends Label, Omit<SpendTotal, 'amount' | 'estimated_amount'> {
   class: SpendClass;
   currency: Currency;
   atto: bigint;
+  estimatedAtto: bigint;
 }
 
 /** One row for each label, class and currency: real spend first, and the largest first in each. */
@@ -30,6 +31,8 @@ export function totalsBy(
     if (measure === 'purchase' || measure === 'correction') {
       group[`${measure}s`] += count;
       group.atto += amount;
+    } else if (measure === 'estimate') {
+      group.estimatedAtto += amount;
     } else {
       group.tokens[measure] += Number(amount);
     }
@@ -37,7 +40,11 @@ export function totalsBy(
   const rank = (group: Group): number => ['real', 'sandbox', 'mock'].indexOf(group.class);
   return [...groups.values()]
     .sort((left, right) => rank(left) - rank(right) || Number(right.atto - left.atto))
-    .map(({ atto, currency, ...group }) => ({ ...group, amount: sumView(atto, currency) }));
+    .map(({ atto, estimatedAtto, currency, ...group }) => ({
+      ...group,
+      amount: sumView(atto, currency),
+      estimated_amount: sumView(estimatedAtto, currency),
+    }));
 }
 
 export function grandTotals(tally: SpendTally): SpendTotal[] {
@@ -52,5 +59,6 @@ function emptyGroup(label: Label, spendClass: SpendClass, currency: Currency): G
     output_tokens: 0,
     reasoning_tokens: 0,
   };
-  return { ...label, class: spendClass, currency, atto: 0n, purchases: 0, corrections: 0, tokens };
+  const sums = { atto: 0n, estimatedAtto: 0n, purchases: 0, corrections: 0, tokens };
+  return { ...label, class: spendClass, currency, ...sums };
 }

@@ -142,6 +142,27 @@ describe.each(engines)('notifications on %s', (engine) => {
     ]);
   });
 
+  it('tells once of each model that is charged at a provisional price', async () => {
+    const { owner, delivered } = await subscribe();
+    const { token: agent_key } = await owner.newAgent();
+    const receipt = { ...receiptFor('0.01'), cost_basis: 'estimate' };
+    const call = { agent_key, provider: 'openai', units: '10000', provisional_price: true };
+    for (const model of ['gpt-next', 'gpt-next', 'gpt-later']) {
+      const claim_id = crypto.randomUUID();
+      for (const command of [
+        { op: 'admit', claim_id, tentative: false, model, ...call },
+        { op: 'settle', claim_id, receipt },
+      ]) {
+        await hubu.installation.call('executorBatch', { commands: [command] });
+      }
+    }
+    const message = expect.stringContaining('gpt-next (OpenAI API) at a provisional price');
+    expect(await delivered()).toMatchObject([
+      { type: 'price.provisional', data: { model: 'gpt-next', message } },
+      { type: 'price.provisional', data: { model: 'gpt-later' } },
+    ]);
+  });
+
   it('sends to a private address only while the operator lists it', async () => {
     const { owner, added, attempts } = await subscribe();
     const named = { webhook_id: added.webhook_id };

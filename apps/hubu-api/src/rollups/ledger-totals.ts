@@ -1,20 +1,24 @@
 import type { Reader, Transaction } from '@hubu/database';
 import { tables, type Currency, type LedgerAccount, type LedgerRollup } from '../generated';
+import { estimateAddedBy, type Costed } from '../ledger/estimates';
 import { expenseOf } from '../ledger/post';
+import { withPrevious, type WithPrevious } from '../ledger/previous';
 import { isLegacyId } from '../scopes/resolve-scope';
 import { letOthersRun, SLICE_ROWS, type Stream } from './stream';
 import { Tally } from './tally';
 
 /**
  * `charge` sums the budget charges, in millionths. The others sum the expense at scale 18, so that
- * a correction chain comes to its latest total, and count each chain once.
+ * a correction chain comes to its latest total, and count each chain once. `estimate` is the part of
+ * `total` that still is one.
  */
-export type Measure = 'charge' | 'total' | 'merchant' | 'agent' | 'day';
+export type Measure = 'charge' | 'total' | 'estimate' | 'merchant' | 'agent' | 'day';
 export type LedgerTally = Tally<[measure: Measure, value: string | null, currency: Currency]>;
 
 export const DAY_MS = 86_400_000;
 
-interface Summed {
+interface Summed extends WithPrevious<Costed> {
+  previousId: string | null;
   position: bigint;
   agentId: string;
   billingMerchantId: string | null;
@@ -64,16 +68,17 @@ export async function storeLedgerRollups(
   );
 }
 
-function readSlice(reader: Reader, stream: Stream, after: bigint): Promise<Summed[]> {
-  return reader.query(
+async function readSlice(reader: Reader, stream: Stream, after: bigint): Promise<Summed[]> {
+  const rows = await reader.query<Summed>(
     `SELECT "position", "agentId", "billingMerchantId", "currency", "debitAccount", "amountAtto",
-       "chargeUnits", "createdAt",
+       "chargeUnits", "createdAt", "costBasis", "costAmount", "costScale", "previousId",
        (SELECT original."createdAt" FROM "Posting" original
         WHERE original."id" = "Posting"."originalId") AS "originalAt"
      FROM "Posting" WHERE "${stream.column}" = ? AND "position" > ?
      ORDER BY "position" LIMIT ${SLICE_ROWS}`,
     [stream.id, after],
   );
+  return withPrevious(reader, rows);
 }
 
 function addPostings(tally: LedgerTally, postings: readonly Summed[]): void {
@@ -85,6 +90,8 @@ function addPostings(tally: LedgerTally, postings: readonly Summed[]): void {
     const merchant = billingMerchantId && !isLegacyId(billingMerchantId) ? billingMerchantId : null;
     tally.add(['charge', null, currency], chains, posting.chargeUnits);
     tally.add(['total', null, currency], chains, expense);
+    const estimated = estimateAddedBy(posting);
+    if (estimated !== 0n) tally.add(['estimate', null, currency], chains, estimated);
     tally.add(['merchant', merchant, currency], chains, expense);
     tally.add(['agent', posting.agentId, currency], chains, expense);
     tally.add(['day', utcDate(Number(originalAt ?? posting.createdAt)), currency], chains, expense);

@@ -1,5 +1,10 @@
 import { Refusal } from '@hubu/contracts';
-import { requestedUnits, type HubuOutput, type TestPolicyInput } from '@hubu/contracts/hubu';
+import {
+  modelScope,
+  requestedUnits,
+  type HubuOutput,
+  type TestPolicyInput,
+} from '@hubu/contracts/hubu';
 import { DEFAULT_CURRENCY } from '@hubu/money';
 import type { CompiledPolicy } from '@hubu/policy';
 import { loadAgent } from '../agents/store';
@@ -17,6 +22,7 @@ export function testPolicy(
 ): Command<HubuOutput<'testPolicy'>> {
   const amountUnits = requestedUnits(input);
   const currency = input.currency ?? DEFAULT_CURRENCY;
+  const call = input.model_call;
 
   return command({
     lane: 'spend',
@@ -24,7 +30,7 @@ export function testPolicy(
       const agent = input.agent_id ? await loadAgent(books, input.agent_id) : undefined;
       if (agent instanceof Refusal) return agent;
       const [scope, judge, means] = await Promise.all([
-        loadScope(books, input),
+        call ? modelScope(call.provider, call.model) : loadScope(books, input),
         loadPolicyInForce(books, agent ?? { policyId: null }),
         agent && loadMeans(books, agent, currency),
       ]);
@@ -32,7 +38,8 @@ export function testPolicy(
     },
     decide(_, { scope, judge, means }) {
       const { merchant = null, category = null, agent_id = '' } = input;
-      const facts = factsOf(agent_id, { amountUnits, currency, merchant, category, scope });
+      const terms = { amountUnits, currency, merchant, category, scope };
+      const facts = factsOf(agent_id, { ...terms, provisionalPrice: call?.provisional_price });
       const evaluation = draft?.evaluate(facts) ?? judge?.(facts).evaluation;
       if (!evaluation) {
         return refuse('policy_not_assigned', 'no policy is in force; apply one, or send a draft');

@@ -68,6 +68,12 @@ const SCOPE_OPTIONS = [
 ];
 
 /** The parts of a request that a policy can test. */
+export function withApprovalTerms(command: Command): Command {
+  return command
+    .option('--amount <amount>', 'for model calls: what they may cost in all (default: as offered)')
+    .option('--for <time>', 'for model calls: how long, such as 30m, 8h or 2d (default: 1h)');
+}
+
 export function withSpendFacts(command: Command): Command {
   return command
     .requiredOption('--amount <amount>', 'such as 5, 5.00 or 0.004')

@@ -1,10 +1,11 @@
 import type { Confirmation, ToolFailure } from '@hubu/contracts/hub';
 import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
-import { CliError } from '../frame/cli-error';
+import { CliError, usageError } from '../frame/cli-error';
 import { chooseOrStop } from '../input/prompt';
 import { hubOf } from '../services/clients';
 import { requireSecret } from '../services/settings';
+import { typedTerms, type TermsOptions } from '../spend/approval-terms';
 import { toned } from '../terminal/cell';
 import { time } from '../terminal/time';
 import { itemId } from './item-id';
@@ -16,6 +17,9 @@ const OUTCOMES: Partial<Record<Confirmation['status'], string>> = {
   declined: 'Declined. The call was not run.',
   succeeded: 'Confirmed, and run once.',
 };
+
+const CALLS_APPROVED =
+  'Approved. The agent can call the model; "hubu spend approval list" shows what is left.';
 
 export async function listApprovals(cli: Cli): Promise<void> {
   const { listConfirmations } = hubOf(cli);
@@ -43,9 +47,10 @@ export async function listApprovals(cli: Cli): Promise<void> {
 
 export async function confirm(
   cli: Cli,
-  options: { decline?: boolean; yes?: boolean; show?: boolean },
+  options: { decline?: boolean; yes?: boolean; show?: boolean } & TermsOptions,
   typed: string,
 ): Promise<void> {
+  const terms = typedTerms(options);
   const hub = hubOf(cli);
   const item = await hub.getConfirmation({ id: itemId(typed) });
   if (options.show) {
@@ -54,8 +59,11 @@ export async function confirm(
       printResult(cli, item);
     });
   }
+  if (!item.model_calls && (options.amount ?? options.for) !== undefined) {
+    throw usageError('--amount and --for apply only to model calls.', 'Leave them out.');
+  }
   // Whoever is asked has been shown the item, with or without --json.
-  if (!cli.globals.json) printConfirmation(cli, item);
+  if (!cli.globals.json) printConfirmation(cli, item, terms);
   else if (!options.yes) cli.out.json(item);
   if (item.status !== 'pending') {
     const message = `This is no longer waiting: its status is ${item.status}. Nothing was changed.`;
@@ -67,7 +75,8 @@ export async function confirm(
   const decision = options.yes ? given : await chooseOrStop(`${item.title}?`, offered);
   const asOperator = decision === 'confirm' && item.call?.needs_operator;
   const installation_token = asOperator ? requireSecret(cli, 'hubu_auth_token') : undefined;
-  reportOutcome(cli, await hub.decideConfirmation({ id: item.id, decision, installation_token }));
+  const input = { id: item.id, decision, installation_token, ...(decision === 'confirm' && terms) };
+  reportOutcome(cli, await hub.decideConfirmation(input));
 }
 
 function reportOutcome(cli: Cli, item: Confirmation): void {
@@ -78,7 +87,7 @@ function reportOutcome(cli: Cli, item: Confirmation): void {
       details,
     });
   }
-  const outcome = OUTCOMES[item.status];
+  const outcome = item.model_calls?.ends_at ? CALLS_APPROVED : OUTCOMES[item.status];
   if (!outcome) {
     throw new CliError(
       'The answer was lost, so this may or may not have taken effect. It will not be run again.',

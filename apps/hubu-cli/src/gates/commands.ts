@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { lazy } from '../frame/lazy';
+import { withApprovalTerms } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
 
@@ -8,13 +9,12 @@ export function declareGates(program: Command): void {
     .command('approvals')
     .description('list the spends and gated calls that wait for a person')
     .action(run('listApprovals'));
-  program
-    .command('confirm')
+  withApprovalTerms(program.command('confirm'))
     .description('show a waiting spend or gated call, then confirm or decline it')
     .argument('<item>', 'its id, confirm_url or operation_handle')
-    .option('--decline', 'decline it')
+    .addOption(new Option('--decline', 'decline it').conflicts(['amount', 'for']))
     .option('-y, --yes', 'decide without asking')
-    .addOption(new Option('--show', 'only show it').conflicts(['decline', 'yes']))
+    .addOption(new Option('--show', 'only show it').conflicts(['decline', 'yes', 'amount', 'for']))
     .action(run('confirm'));
   program
     .command('open')

@@ -1,6 +1,7 @@
 import type { Confirmation, Fact } from '@hubu/contracts/hub';
 import { stringifyJson } from '@hubu/json';
 import type { Cli } from '../frame/cli';
+import { callsFields, type TypedTerms } from '../spend/approval-terms';
 import { toned } from '../terminal/cell';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
@@ -10,8 +11,8 @@ export function exactAmount({ amount }: Confirmation): string | null {
   return amount && `${amount.display} ${amount.currency}`;
 }
 
-export function printConfirmation({ out }: Cli, item: Confirmation): void {
-  const { budget, call } = item;
+export function printConfirmation({ out }: Cli, item: Confirmation, typed?: TypedTerms): void {
+  const { budget, call, model_calls: calls } = item;
   out.line(toned('strong', item.title));
   out.line(item.effect);
   out.line();
@@ -19,7 +20,7 @@ export function printConfirmation({ out }: Cli, item: Confirmation): void {
     Status: status(item.status),
     'Decided by': call?.decided_by,
     'Asked by': item.asked_by,
-    Amount: exactAmount(item),
+    ...(calls ? callsFields(calls, typed) : { Amount: exactAmount(item) }),
     ...labelled(item.facts),
     'Why you are asked': item.why.join('; '),
     'Budget left':

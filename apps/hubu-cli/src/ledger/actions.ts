@@ -5,6 +5,7 @@ import type { AccountFilterOptions, PageOptions } from '../frame/options';
 import { typedExact } from '../input/typed-cost';
 import { accountFilters, loadAgentNames } from '../lookup/find-agent';
 import { hubuOf } from '../services/clients';
+import { hasEstimates } from '../terminal/estimates';
 import { money } from '../terminal/money';
 import { noteNextPage } from '../terminal/next-page';
 import { time } from '../terminal/time';
@@ -40,7 +41,7 @@ export async function listLedger(cli: Cli, options: ListOptions): Promise<void> 
       AGENT: (row) => nameOf(row.agent_id),
       KIND: (row) => row.kind,
       COST: (row) =>
-        `${row.kind === 'adjustment' ? 'now ' : ''}${money(cli, row.effective_cost)}${row.estimate ? ' (estimate)' : ''}`,
+        `${row.kind === 'adjustment' ? 'now ' : ''}${money(cli, row.effective_cost)}${markOf(row)}`,
       CHARGED: (row) => chargeOf(cli, row),
       'PAID TO': (row) => row.billing_merchant?.display_name,
       'TOKENS IN/OUT': ({ tokens }) => tokens && `${tokens.input_tokens}/${tokens.output_tokens}`,
@@ -79,7 +80,17 @@ export async function summarizeLedger(
   };
   const { out } = cli;
   const { buckets, from } = summary.daily;
-  out.table(summary.totals, { CURRENCY: (row) => row.amount.currency, ...totals }, '');
+  out.table(
+    summary.totals,
+    {
+      CURRENCY: (row) => row.amount.currency,
+      ...totals,
+      ...(summary.totals.some(hasEstimates) && {
+        'OF WHICH ESTIMATED': (row) => money(cli, row.estimated_amount),
+      }),
+    },
+    '',
+  );
   out.line();
   out.table(
     summary.by_billing_merchant,
@@ -113,6 +124,11 @@ export async function correctLedger(cli: Cli, options: CorrectOptions): Promise<
       'Budget charged': chargeOf(cli, transaction),
     }),
   );
+}
+
+function markOf({ estimate, corrected }: LedgerTransaction): string {
+  if (!estimate) return '';
+  return corrected ? ' (estimate, since corrected)' : ' (estimate)';
 }
 
 function chargeOf(cli: Cli, { budget_charge_delta, effective_cost }: LedgerTransaction): string {

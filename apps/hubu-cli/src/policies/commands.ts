@@ -68,7 +68,8 @@ function declareTrials(policy: Command): void {
   withSpendFacts(
     withFile(policy.command('test'))
       .description('explain how a draft, or the policy in force, decides a made-up request')
-
+      .option('--model-call <provider/model>', 'a call through Gongbu, in place of a scope')
+      .option('--provisional-price', 'with --model-call: its price is not known')
       .addOption(agentOption('ask as this agent, under its policy and budgets')),
   ).action(runTrial('testPolicy'));
   withFile(policy.command('replay'))

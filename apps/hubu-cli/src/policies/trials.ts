@@ -1,6 +1,7 @@
-import { REPLAY_STRETCH } from '@hubu/contracts/hubu';
+import { REPLAY_STRETCH, type TestPolicyInput } from '@hubu/contracts/hubu';
 import { replayHistory, type Replayed } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
+import { usageError } from '../frame/cli-error';
 import { typedAmount } from '../input/typed-amount';
 import { typedSince } from '../input/typed-time';
 import { agentFilter, loadAgentNames } from '../lookup/find-agent';
@@ -19,18 +20,21 @@ interface TestOptions extends ScopeOptions {
   currency?: string;
   category?: string;
   merchant?: string;
+  modelCall?: string;
+  provisionalPrice?: boolean;
 }
 
 export async function testPolicy(cli: Cli, options: TestOptions, file?: string): Promise<void> {
   const { currency, category, merchant, path = file } = options;
   const amount = typedAmount(options.amount, '--amount');
   const execution_scope = scopeOf(options);
+  const model_call = modelCallOf(options);
   const draft = path === undefined ? undefined : await readPolicyFile(path);
   const hubu = hubuOf(cli);
   const tested = await hubu.testPolicy({
     policy_yaml: draft?.text,
     ...(await agentFilter(hubu, options)),
-    ...{ amount, currency, category, merchant, execution_scope },
+    ...{ amount, currency, category, merchant, execution_scope, model_call },
   });
   cli.out.result(tested, () => {
     cli.out.fields({
@@ -51,6 +55,16 @@ export async function testPolicy(cli: Cli, options: TestOptions, file?: string):
       'No rule could have decided otherwise.',
     );
   });
+}
+
+function modelCallOf({ modelCall, provisionalPrice }: TestOptions): TestPolicyInput['model_call'] {
+  if (modelCall === undefined && !provisionalPrice) return undefined;
+  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(modelCall?.trim() ?? '') ?? [];
+  if (provider && model) return { provider, model, provisional_price: provisionalPrice };
+  throw usageError(
+    'A model call needs its provider and its model.',
+    'Give both, such as --model-call openai/gpt-5.',
+  );
 }
 
 export async function replayPolicy(

@@ -1,9 +1,11 @@
+import { allPages } from '@hubu/workflows';
 import type { Cli } from '../frame/cli';
-import { findAgent } from '../lookup/find-agent';
+import { agentFilter, findAgent, loadAgentNames } from '../lookup/find-agent';
 import { hubuOf } from '../services/clients';
-import { money } from '../terminal/money';
+import { allowance, money } from '../terminal/money';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
+import { callsFields, typedTerms, type TermsOptions } from './approval-terms';
 import { printDecision } from './print-decision';
 
 interface ApprovalOptions {
@@ -17,15 +19,15 @@ export async function showApproval(
   const hubu = hubuOf(cli);
   const approval = await hubu.getApproval({ approval_request_id: approvalRequestId });
   if (cli.globals.json) return cli.out.json(approval);
-  const { review } = approval;
+  const { review, model_calls: calls } = approval;
   const scope = review.execution_scope;
   const agent = await findAgent(hubu, review.agent_id);
   cli.out.fields({
     Request: approval.approval_request_id,
     Status: status(approval.status),
-    Expires: time(approval.expires_at),
+    Expires: calls?.ends_at ? null : time(approval.expires_at),
     Agent: `${agent.display_name} (${agent.agent_id})`,
-    Amount: money(cli, review.amount),
+    ...(calls ? callsFields(calls) : { Amount: money(cli, review.amount) }),
     'Paid to': review.merchant ?? scope?.billing_merchant.display_name,
     Provider: review.merchant ? null : scope?.provider.display_name,
     Model: scope?.model,
@@ -40,22 +42,42 @@ export async function showApproval(
   }
 }
 
-export function approve(cli: Cli, options: ApprovalOptions): Promise<void> {
-  return resolve(cli, options, 'approve');
+export async function approve(cli: Cli, options: ApprovalOptions & TermsOptions): Promise<void> {
+  const input = { approval_request_id: options.approvalRequestId, ...typedTerms(options) };
+  printDecision(cli, await hubuOf(cli).resolveApproval({ ...input, decision: 'approve' }));
 }
 
-export function deny(cli: Cli, options: ApprovalOptions): Promise<void> {
-  return resolve(cli, options, 'deny');
+export async function deny(cli: Cli, options: ApprovalOptions): Promise<void> {
+  const input = { approval_request_id: options.approvalRequestId };
+  printDecision(cli, await hubuOf(cli).resolveApproval({ ...input, decision: 'deny' }));
 }
 
-async function resolve(
-  cli: Cli,
-  { approvalRequestId }: ApprovalOptions,
-  decision: 'approve' | 'deny',
-): Promise<void> {
+export async function end(cli: Cli, options: ApprovalOptions): Promise<void> {
+  const ended = await hubuOf(cli).endApproval({ approval_request_id: options.approvalRequestId });
+  cli.out.result(ended, () =>
+    cli.out.line('Ended. Calls under way can finish, and the next one asks again.'),
+  );
+}
+
+export async function listInForce(cli: Cli, options: { agentId?: string }): Promise<void> {
   const hubu = hubuOf(cli);
-  printDecision(
-    cli,
-    await hubu.resolveApproval({ approval_request_id: approvalRequestId, decision }),
+  const filter = await agentFilter(hubu, options);
+  const { approvals } = await allPages(hubu.listApprovalsInForce, 'approvals', filter);
+  if (cli.globals.json) return cli.out.json({ approvals });
+  const rows = approvals.flatMap(({ approval_request_id: id, review, model_calls: calls }) =>
+    calls ? { id, agent_id: review.agent_id, model: review.execution_scope?.model, ...calls } : [],
+  );
+  const nameOf = await loadAgentNames(hubu, rows);
+  cli.out.table(
+    rows,
+    {
+      ID: (row) => row.id,
+      AGENT: (row) => nameOf(row.agent_id),
+      MODEL: (row) => row.model,
+      APPROVED: (row) => money(cli, row.amount),
+      LEFT: (row) => allowance(cli, row.remaining_amount),
+      ENDS: (row) => time(row.ends_at),
+    },
+    'No approval of model calls is in force.',
   );
 }

@@ -1,6 +1,12 @@
 import { Option, type Command } from 'commander';
 import { lazy } from '../frame/lazy';
-import { agentOption, withAccountFilters, withPaging, withSpendFacts } from '../frame/options';
+import {
+  agentOption,
+  withAccountFilters,
+  withApprovalTerms,
+  withPaging,
+  withSpendFacts,
+} from '../frame/options';
 
 const runRequest = lazy(() => import('./requests'));
 const runApproval = lazy(() => import('./approvals'));
@@ -61,8 +67,16 @@ function declareApproval(spend: Command): void {
       .description(description)
       .requiredOption('--approval-request-id <id>', 'the request');
   forOne('get', 'show exactly what is asked').action(runApproval('showApproval'));
-  forOne('approve', 'approve it and hold the funds').action(runApproval('approve'));
+  withApprovalTerms(forOne('approve', 'approve it: a purchase, or model calls for a time')).action(
+    runApproval('approve'),
+  );
   forOne('deny', 'deny it').action(runApproval('deny'));
+  approval
+    .command('list')
+    .description('list the approvals of model calls in force, with what each has left')
+    .addOption(agentOption('only this agent'))
+    .action(runApproval('listInForce'));
+  forOne('end', 'end an approval of model calls now').action(runApproval('end'));
 }
 
 function declareRecords(spend: Command): void {

@@ -3,6 +3,7 @@ import type { Cli } from '../frame/cli';
 import { allowance, money } from '../terminal/money';
 import { status } from '../terminal/status';
 import { time } from '../terminal/time';
+import { callsFields } from './approval-terms';
 
 export function printDecision(cli: Cli, decision: Decision): void {
   const { budget_hold: hold, payment, approval } = decision;
@@ -15,6 +16,7 @@ export function printDecision(cli: Cli, decision: Decision): void {
         ? 'yes: this is the earlier answer, and nothing new was spent'
         : null,
       Authorization: decision.decision_id,
+      ...(approval?.model_calls?.ends_at && callsFields(approval.model_calls)),
       Token: payment ? null : decision.auth_token_id,
       'Claim before': hold?.status === 'frozen' ? time(decision.authorization_expires_at) : null,
       Hold: hold && `${money(cli, hold.amount)}, ${hold.status}`,

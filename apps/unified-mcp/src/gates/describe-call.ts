@@ -1,6 +1,11 @@
 import { Refusal, type Sent } from '@hubu/contracts';
 import type { Confirmation } from '@hubu/contracts/hub';
-import { receiptCost, requestedUnits, type ReceiptInput } from '@hubu/contracts/hubu';
+import {
+  describeDuration,
+  receiptCost,
+  requestedUnits,
+  type ReceiptInput,
+} from '@hubu/contracts/hubu';
 import { parseJson } from '@hubu/json';
 import { DEFAULT_CURRENCY, formatCost, toMoney, type Currency } from '@hubu/money';
 import type { Tool } from '../dispatch/tool';
@@ -22,6 +27,7 @@ interface Named {
   amount_limit_cents?: number;
   currency?: Currency;
   decision?: string;
+  duration_seconds?: number;
   receipt?: ReceiptInput;
 }
 
@@ -74,17 +80,21 @@ async function subjectOf(named: Named, lookups: Lookups): Promise<Subject> {
   const pools = budget?.agent_id === null ? await lookups.pools() : [];
   const cost = receipt && receiptCost(receipt);
   const held = claim?.spend.amount;
+  const calls = approval?.model_calls;
 
   const facts = factsOf({
     Agent: agentId && (await lookups.agentName(agentId)),
     Pool: pools.find(({ pool_id }) => pool_id === budget_id)?.name,
     Decision: named.decision,
+    'Model calls for': calls && describeDuration(named.duration_seconds ?? calls.duration_seconds),
     'Policy says': approval?.review.policy_summary,
     Held: held && `${held.display} ${held.currency}`,
     'To be charged': cost && `${formatCost(cost)} ${cost.currency}`,
   });
   return {
-    amount: approval?.review.amount ?? amountOf(named, budget?.currency),
+    amount: calls
+      ? (amountOf(named, calls.amount.currency) ?? calls.amount)
+      : (approval?.review.amount ?? amountOf(named, budget?.currency)),
     facts: [...facts, ...(spend?.facts ?? [])],
     agent_text: spend?.agent_text ?? [],
     budget,

@@ -6,8 +6,22 @@ import type { Lookups } from './lookups';
 /** The things that a confirmation is about. */
 export type Subject = Pick<Confirmation, 'amount' | 'facts' | 'agent_text' | 'budget'>;
 
+const PURCHASE_WORDING = {
+  title: 'Approve a spend',
+  effect:
+    'This amount is reserved from the budget, and the agent may then spend up to that much on ' +
+    'this one purchase. What it does not use returns.',
+};
+
+const CALLS_WORDING = {
+  title: 'Approve model calls',
+  effect:
+    'The agent may call this model without asking until the amount is spent or the time is up, ' +
+    'within its budget. Nothing is reserved meanwhile. It replaces any earlier approval for the model.',
+};
+
 export async function describeSpend(
-  { approval_request_id: id, status, expires_at, review }: Approval,
+  { approval_request_id: id, status, expires_at, review, model_calls }: Approval,
   lookups: Lookups,
   publicUrl: string,
 ): Promise<Confirmation> {
@@ -19,13 +33,12 @@ export async function describeSpend(
     id,
     kind: 'spend',
     status,
-    title: 'Approve a spend',
-    effect:
-      'This amount is reserved from the budget, and the agent may then spend up to that much on ' +
-      'this one purchase. What it does not use returns.',
+    ...(model_calls ? CALLS_WORDING : PURCHASE_WORDING),
     why: review.policy_reasons.length > 0 ? review.policy_reasons : [review.policy_summary],
     asked_by,
     ...subject,
+    amount: model_calls?.amount ?? subject.amount,
+    model_calls,
     incomplete: lookups.incomplete,
     call: null,
     expires_at,

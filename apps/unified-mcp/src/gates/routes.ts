@@ -20,6 +20,11 @@ const NOT_FOUND = new Refusal(
   'nothing that you can see has this id; check that the link is whole, and is for this hub',
 );
 
+const CALL_IS_FIXED = new Refusal(
+  'invalid_request',
+  'amount, duration_seconds: a gated call runs exactly as it was written; leave them out, or decline it',
+);
+
 export function confirmationHandlers(
   gates: Gates,
 ): Pick<HubHandlers, 'listConfirmations' | 'getConfirmation' | 'decideConfirmation'> {
@@ -31,17 +36,20 @@ export function confirmationHandlers(
     getConfirmation: ({ id }, caller) => read(gates, caller, id),
 
     async decideConfirmation(input, caller) {
-      const { id } = input;
+      const { id, amount, duration_seconds } = input;
       const forbidden = refuseBelow('admin', caller, 'confirming or declining');
       if (forbidden) return forbidden;
 
       const found = await locate(gates, caller, id);
       if (typeof found !== 'string') {
+        if ((amount ?? duration_seconds) !== undefined) return CALL_IS_FIXED;
         return (await decideCall(gates, found, caller, input)) ?? read(gates, caller, id);
       }
       const decided = await backends.hubu(caller.hubuCredential, caller.requestId).resolveApproval({
         approval_request_id: found,
         decision: input.decision === 'confirm' ? 'approve' : 'deny',
+        amount,
+        duration_seconds,
       });
       return isFailure(decided) ? orUnavailable(decided) : read(gates, caller, found);
     },

@@ -17,7 +17,8 @@ export const approvalTools = [
     class: 'gated_idempotent',
     description:
       "Record a person's decision on a pending spend. Approving reserves the money and starts " +
-      'nothing: whoever asked goes on with hubu_resume_operation.',
+      'nothing: whoever asked goes on with hubu_resume_operation. A request with model_calls ' +
+      'is approved for an amount and a time, which are the ones that it offers unless given.',
     arguments: resolveApprovalInput,
     async run(args, { hubu }) {
       // Only the operation that asked may continue the spend, by resuming.

@@ -19,8 +19,8 @@ rules:
 Every rule runs: deny beats needs_approval, which beats allow, and default_effect applies if none \
 matches. Ops: eq, neq, gt, gte, lt, lte (field, value); in (field, values); exists (field); all, any \
 (conditions); not (condition). Fields: amount {money}; currency {currency}; agent_id {agent_id}; and, \
-each as {string}, provider, executor, capability, billing_merchant, merchant, category, model and \
-image_size. A test of an absent field is false.`;
+each as {string}, provider, executor, capability, billing_merchant, merchant, category, model, \
+image_size and model_price (known or provisional). A test of an absent field is false.`;
 
 export const policyTools = [
   hubuTool({

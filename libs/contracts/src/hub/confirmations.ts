@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, pageEnd, pageQuery, time } from '../fields';
 import { budget } from '../hubu/budgets';
 import { money } from '../hubu/money';
+import { approvalTerms, modelCalls } from '../hubu/spend';
 import { secret } from './members';
 
 /** A spend that its policy sent to a person, or a parked call of a gated tool. */
@@ -35,6 +36,8 @@ const confirmation = z.object({
   why: z.array(z.string()),
   asked_by: z.string(),
   amount: money.nullable(),
+  /** For a request of model calls: what is offered or, once approved, what is left. */
+  model_calls: modelCalls.optional(),
   /** What Hubu knows of the things concerned. */
   facts: z.array(fact),
   /** What an agent wrote, which nothing has checked. */
@@ -85,6 +88,7 @@ export const confirmationRoutes = {
     input: z.strictObject({
       id,
       decision: z.enum(['confirm', 'decline']),
+      ...approvalTerms,
       /** Hubu's installation credential, for a call that `needs_operator`. It is not kept. */
       installation_token: secret.optional(),
     }),

@@ -8,18 +8,22 @@ import { limitReached, reasonText } from './spend';
 
 const MAX_BATCH_COMMANDS = 256;
 
+export const modelCall = z.strictObject({
+  provider: z.string().regex(PROVIDER_NAME).describe("The provider's name in Gongbu."),
+  model: z.string().regex(MODEL_NAME),
+  provisional_price: optional(z.boolean()).describe(
+    'True if its cost rests on a cautious guess, as no price is known. A policy can test it.',
+  ),
+});
+
 /** A model call, at its worst cost. Hubu derives the scope with `modelScope`. */
 const callFields = {
   agent_key: z.string().min(1).max(512).describe("The agent's own key. It is never stored."),
-  provider: z.string().regex(PROVIDER_NAME).describe("The provider's name in Gongbu."),
-  model: z.string().regex(MODEL_NAME),
+  ...modelCall.shape,
   units: z
     .string()
     .refine((units) => isInt64Text(units) && BigInt(units) > 0n, 'must be digits, above zero')
     .describe('Millionths of a US dollar.'),
-  provisional_price: optional(z.boolean()).describe(
-    'True if the units rest on a cautious guess, as no price is known. A policy can test it.',
-  ),
 };
 
 const admitCommand = z.strictObject({

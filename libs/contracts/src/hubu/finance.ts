@@ -69,6 +69,9 @@ export type ReportSpendInput = z.output<typeof reportSpendInput>;
 const spendTotal = z.object({
   class: spendClass,
   amount: sum.describe('Corrections included, each as the difference that it made.'),
+  estimated_amount: sum.describe(
+    'The estimates in amount, less those that a correction in it replaced.',
+  ),
   purchases: count,
   corrections: count,
   tokens: tokenCounts,

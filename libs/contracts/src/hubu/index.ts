@@ -5,6 +5,7 @@ export * from './budgets';
 export * from './built-in-scopes';
 export * from './credentials';
 export * from './discovery';
+export * from './duration';
 export * from './errors';
 export * from './executor';
 export * from './executor-batch';

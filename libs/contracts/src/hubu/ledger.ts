@@ -79,6 +79,10 @@ const ledgerTransaction = z
       .literal(true)
       .optional()
       .describe('Present if the cost was not known, only estimated.'),
+    corrected: z
+      .literal(true)
+      .optional()
+      .describe('Present on an estimate that a later posting has replaced.'),
     model: z.string().optional().describe('Present with tokens.'),
     tokens: tokenCounts.optional().describe('Present if the receipt counted them.'),
     cost_semantics: z.enum(['original_total', 'corrected_total']),
@@ -159,7 +163,13 @@ export const ledgerSummary = z.object({
   ...historyVersion,
   filters: z.object({ agent_id: link, account_id: link }),
   basis: z.string(),
-  totals: z.array(total),
+  totals: z.array(
+    total.extend({
+      estimated_amount: total.shape.amount.describe(
+        'The part of amount that is still an estimate.',
+      ),
+    }),
+  ),
   by_billing_merchant: z.array(
     total.extend({ billing_merchant_id: link, billing_merchant: scopePart.nullable() }),
   ),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { count, id, optional, pageEnd, pageQuery, time, timeInput, wholeNumber } from '../fields';
-import { rule } from '../rules';
+import { atMostOne, rule } from '../rules';
+import { modelCall } from './executor-batch';
 import { moneyFields } from './money';
 import { applyPolicyInput, policyEffect } from './policies';
 import { policyDecision, spendFields, spendViolation } from './spend';
@@ -15,8 +16,16 @@ export const testPolicyInput = z
       'Whose policy and budgets; otherwise the default policy alone.',
     ),
     ...testedFields,
+    model_call: optional(modelCall).describe('A call through Gongbu, in place of a scope.'),
   })
-  .check(rule(spendViolation));
+  .check(
+    rule(
+      (input) =>
+        spendViolation(input) ??
+        atMostOne(input, 'model_call', 'execution_scope') ??
+        atMostOne(input, 'model_call', 'merchant'),
+    ),
+  );
 export type TestPolicyInput = z.output<typeof testPolicyInput>;
 
 export const policyTest = z.object({

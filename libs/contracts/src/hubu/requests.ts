@@ -34,6 +34,10 @@ const spendRequest = z
         message: z.string(),
       })
       .nullable(),
+    approves_calls: z
+      .literal(true)
+      .optional()
+      .describe('Present if it became an approval of model calls, which holds nothing itself.'),
     budget_id: z.string().nullable(),
     claim_id: z.string().nullable(),
     transaction_id: z.string().nullable().describe('Its first posting.'),

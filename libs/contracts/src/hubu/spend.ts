@@ -86,7 +86,7 @@ export const spendTerms = {
   reason: z.string(),
 };
 
-const modelCalls = z
+export const modelCalls = z
   .object({
     ...moneyFields('amount', 'consumed_amount', 'frozen_amount', 'remaining_amount'),
     duration_seconds: z.int(),

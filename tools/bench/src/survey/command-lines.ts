@@ -177,6 +177,8 @@ export const COMMAND_LINES: Table = {
   'spend approval get': approval,
   'spend approval approve': approval,
   'spend approval deny': approval,
+  'spend approval list': {},
+  'spend approval end': line`--approval-request-id ${a.approvedCalls}`,
   'spend authorizations': line`--table`,
   'spend show': line`--authorization-id ${a.decision}`,
   'spend claim': line`--claim-id ${a.reportedClaim}`,

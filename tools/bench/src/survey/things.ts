@@ -66,6 +66,7 @@ export const spareAgent = inEstate('agent_id', (estate) => estate.spareAgent());
 export const spareBudget = inEstate('budget_id', (estate) => estate.spareBudget());
 export const sparePool = inEstate('pool_id', (estate) => estate.pool());
 export const credential = inEstate('credential_id', (estate) => estate.credential('executor'));
+export const approvedCalls = inEstate('approval_request_id', (estate) => estate.approvedCalls());
 export const pendingApproval = inEstate('approval_request_id', (estate) => estate.pending());
 export const reportedClaim = inEstate('claim_id', (estate) => estate.reported());
 export const decision = inEstate('decision_id', ({ agent }) => agent.authorize());

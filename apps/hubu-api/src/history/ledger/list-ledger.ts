@@ -18,7 +18,7 @@ import { readPage } from '../../paging';
 import { streamOf, type Stream } from '../../rollups/stream';
 import { readSelection } from '../selection';
 import { readCoverage } from './coverage';
-import { readPostings } from './store';
+import { readAdjustments, readPostings } from './store';
 import { walletView, type Posted } from './views';
 
 type View<Row> = (documents: Documents, posted: Posted) => Row;
@@ -106,9 +106,11 @@ async function transactionViews<Row>(
 ): Promise<Row[]> {
   const authorizationIds = postings.map((posting) => posting.authorizationId);
   const previousIds = postings.map((posting) => posting.previousId);
-  const [authorizations, earlier] = await Promise.all([
+  const estimates = postings.filter(({ costBasis }) => costBasis === 'estimate');
+  const [authorizations, earlier, later] = await Promise.all([
     readById(reader, tables.authorization, authorizationIds),
     readById(reader, tables.posting, previousIds),
+    readAdjustments(reader, [...new Set(estimates.map(({ id, originalId }) => originalId ?? id))]),
   ]);
   await documents.load([
     ...authorizationIds.map((id) => authorizations(id).scopeDocumentId),
@@ -119,6 +121,8 @@ async function transactionViews<Row>(
       posting,
       previous: posting.previousId ? earlier(posting.previousId) : undefined,
       authorization: authorizations(posting.authorizationId),
+      isReplaced:
+        estimates.includes(posting) && later.some(({ previousId }) => previousId === posting.id),
     }),
   );
 }

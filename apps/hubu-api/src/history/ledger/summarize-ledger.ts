@@ -49,7 +49,13 @@ export function summarizeLedger(
       schema_version: HISTORY_SCHEMA,
       filters: { agent_id: selection.agentId, account_id: selection.accountId },
       basis: BASIS,
-      totals: totalsBy('total').map(([, total]) => total),
+      totals: totalsBy('total').map(([, total]) => {
+        const { currency } = total.amount;
+        const estimate = totalsBy('estimate').find(
+          ([, { amount }]) => amount.currency === currency,
+        );
+        return { ...total, estimated_amount: estimate?.[1].amount ?? sumView(0n, currency) };
+      }),
       by_billing_merchant: totalsBy('merchant').map(([id, total]) => ({
         billing_merchant_id: id,
         billing_merchant: merchants.find((merchant) => merchant.id === id) ?? null,

@@ -20,13 +20,15 @@ export interface Posted {
   /** The posting that it corrects. */
   previous: Posting | undefined;
   authorization: Authorization;
+  /** Whether it is an estimate that a later posting corrects. */
+  isReplaced?: boolean;
 }
 
 const DIRECTIONS = ['debit', 'credit'] as const;
 
 export function transactionView(
   documents: Documents,
-  { posting, previous, authorization }: Posted,
+  { posting, previous, authorization, isReplaced }: Posted,
 ): LedgerTransaction {
   const { correctionDocumentId, currency } = posting;
   const correction = correctionDocumentId ? documents.get<Correction>(correctionDocumentId) : null;
@@ -49,6 +51,7 @@ export function transactionView(
     ...parties,
     effective_cost: toExact(costOf(posting)),
     estimate: posting.costBasis === 'estimate' || undefined,
+    corrected: isReplaced || undefined,
     model: tokens && (posting.model ?? undefined),
     tokens,
     cost_semantics: previous ? 'corrected_total' : 'original_total',

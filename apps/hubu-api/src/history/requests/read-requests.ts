@@ -7,6 +7,7 @@ import { tables, type Authorization } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readOwner } from '../../owners/store';
 import { readPage } from '../../paging';
+import { approvalViews } from '../../spend/read-approvals';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readAuthorization, readInStates } from '../../spend/store';
 import { documentIdsOf } from '../../spend/terms';
@@ -64,7 +65,8 @@ export function getTimeline(
   caller: Caller,
   { decision_id }: HubuInput<'getTimeline'>,
 ): Promise<HubuOutput<'getTimeline'> | HubuRefusal> {
-  return readSnapshot(hubu, async ({ reader, documents, now }) => {
+  return readSnapshot(hubu, async (snapshot) => {
+    const { reader, documents, now } = snapshot;
     const row = await readAuthorization(reader, 'id', decision_id, now);
     if (!row || !caller.reaches(row)) return notFound('authorization', 'decision_id');
 
@@ -77,6 +79,7 @@ export function getTimeline(
       : [];
     const request = requestView(documents, row);
     const doubtedAt = await readDoubtedAt(reader, row);
-    return { request, steps: timelineOf(documents, { row, request, doubtedAt, chain }) };
+    const calls = (await approvalViews(snapshot, row.ownerId, [row]))[0]?.model_calls;
+    return { request, steps: timelineOf(documents, { row, request, doubtedAt, calls, chain }) };
   });
 }

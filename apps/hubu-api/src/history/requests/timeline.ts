@@ -1,18 +1,28 @@
-import type { SpendRequest, TimelineStep } from '@hubu/contracts/hubu';
+import {
+  describeDuration,
+  type ModelCalls,
+  type SpendRequest,
+  type TimelineStep,
+} from '@hubu/contracts/hubu';
 import { toExact, UNIT_SCALE } from '@hubu/money';
 import type { Documents } from '../../books/documents';
 import { present } from '../../books/present';
 import type { Authorization, Posting } from '../../generated';
 import { costOf } from '../../ledger/post';
+import { rulingOf } from '../../spend/terms';
 
 export interface Story {
   row: Authorization;
   request: SpendRequest;
   /** When its claim came into doubt, if it did. */
   doubtedAt: Date | null;
+  /** What it asked for or was given, if it is a request to approve model calls. */
+  calls: ModelCalls | undefined;
   /** Its settlement, then any corrections. */
   chain: readonly Posting[];
 }
+
+const COVERED = "a person's approval of calls to this model covered it";
 
 type Details = Partial<Omit<TimelineStep, 'step' | 'at'>>;
 
@@ -27,7 +37,7 @@ export function timelineOf(documents: Documents, story: Story): TimelineStep[] {
   const amount = toExact({ amount: row.amountUnits, scale: UNIT_SCALE, currency: row.currency });
   return [
     step('requested', row.createdAt, { amount }),
-    ...decisionSteps(story),
+    ...decisionSteps(documents, story),
     ...(row.holdId ? [step('held', row.resolvedAt ?? row.createdAt, { amount })] : []),
     ...executionSteps(documents, story),
     ...chain.map((posting) =>
@@ -39,17 +49,28 @@ export function timelineOf(documents: Documents, story: Story): TimelineStep[] {
   ];
 }
 
-function decisionSteps({ row, request }: Story): TimelineStep[] {
+function decisionSteps(documents: Documents, { row, request, calls }: Story): TimelineStep[] {
   const { summary } = request.policy_decision;
   if (!row.approvalStatus) {
-    const detail = request.denial?.message ?? summary;
+    const wasCovered = rulingOf(documents, row).evaluation.effect === 'needs_approval';
+    const detail = request.denial?.message ?? (wasCovered ? COVERED : summary);
     return [step(request.denial ? 'denied' : 'allowed', row.createdAt, { detail })];
   }
   const asked = step('escalated', row.createdAt, { detail: summary });
   if (row.approvalStatus === 'pending') return [asked];
+  if (calls?.ends_at) return [asked, ...approvedCallsSteps(row, calls)];
   return row.approvalStatus === 'expired'
     ? [asked, step('expired', row.approvalExpiresAt, { detail: 'nobody approved it in time' })]
     : [asked, step(row.approvalStatus, row.resolvedAt, { actor: row.resolvedBy })];
+}
+
+function approvedCallsSteps(row: Authorization, calls: ModelCalls): TimelineStep[] {
+  const { display, currency } = calls.amount;
+  const detail = `calls of ${display} ${currency} in all, for ${describeDuration(calls.duration_seconds)}`;
+  const approved = step('approved', row.resolvedAt, { actor: row.resolvedBy, detail });
+  if (calls.in_force) return [approved];
+  const ending = { actor: calls.ended_by, detail: 'the approval ended' };
+  return [approved, step('expired', row.expiresAt, ending)];
 }
 
 function executionSteps(documents: Documents, { row, doubtedAt }: Story): TimelineStep[] {

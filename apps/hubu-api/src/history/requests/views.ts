@@ -2,6 +2,7 @@ import type { SpendRequest } from '@hubu/contracts/hubu';
 import type { Documents } from '../../books/documents';
 import { budgetIdOf } from '../../budgets/funds';
 import type { Authorization } from '../../generated';
+import { isApprovalOfCalls } from '../../spend/states';
 import { obstacleOf, rulingOf } from '../../spend/terms';
 import { termsView } from '../../spend/views';
 
@@ -15,6 +16,7 @@ export function requestView(documents: Documents, row: Authorization): SpendRequ
     ...termsView(documents, row),
     policy_decision: { summary, decisive_conditions: decisiveConditions },
     denial: row.state === 'denied' ? denialOf(documents, row) : null,
+    approves_calls: isApprovalOfCalls(row) || undefined,
     budget_id: row.balanceIds && budgetIdOf(row.balanceIds),
     claim_id: row.claimId,
     transaction_id: row.postingId,
