@@ -52,7 +52,7 @@ describe('Claude, at 200 tokens a second', () => {
   test.each([
     ['text alone', [block('text'), 5000, text], 50 + 40],
     ['text, then silence', [block('text'), text, 3000], 50 + 640],
-    ['thinking', [block('thinking'), 10_000], 2040],
+    ['thinking', [block('thinking'), 10_000], 1 + 2040],
     ['thinking, then text', [block('thinking'), 10_000, block('text'), text, 5000, text], 2140],
     ['thinking between texts', [text, 1000, block('redacted_thinking'), 1000, text], 540],
     ['thinking for longer than the cap lasts', [block('thinking'), 100_000], 9000],

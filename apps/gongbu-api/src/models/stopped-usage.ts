@@ -55,7 +55,7 @@ export async function usageOfStopped(
 /** All the time until its last thinking ended, and all since its last output. */
 function unseenMs({ sentAt, outputAt, isThinking, thoughtUntil }: Reading): number {
   const seenMs = isThinking ? 0 : outputAt - thoughtUntil;
-  return performance.now() - sentAt - seenMs + IN_TRANSIT_MS;
+  return Math.round(performance.now() - sentAt - seenMs) + IN_TRANSIT_MS;
 }
 
 async function unreportedInput(

@@ -90,3 +90,17 @@ describe.each([chat, responses, messages, generateContent])('a stream of $name',
     );
   });
 });
+
+test.each([1, 7, 1000])("Google's bare error is read and passed on, in pieces of %d", (size) => {
+  const error = `${JSON.stringify({ error: { code: 503, status: 'UNAVAILABLE' } }, null, 2)}\n`;
+  const pieces = error.match(new RegExp(`[^]{1,${size}}`, 'g')) ?? [];
+  expect(
+    read(
+      generateContent,
+      pieces.map((piece) => Buffer.from(piece)),
+    ),
+  ).toMatchObject({
+    passed: error,
+    reading: { hasFailed: true, hasOutput: false },
+  });
+});

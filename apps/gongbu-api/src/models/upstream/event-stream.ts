@@ -10,19 +10,27 @@ export class EventStream {
   private readonly decoder = new StringDecoder();
   private readonly parser;
   private passed = '';
+  /** Lines since the last event that are no part of one. */
+  private stray = '';
   private isEnding = false;
 
-  constructor(read: Reader, reading: Reading, redact: (text: string) => string) {
+  constructor(
+    private readonly read: Reader,
+    reading: Reading,
+    private readonly redact: (text: string) => string,
+  ) {
     this.parser = createParser({
       onEvent: (event) => {
         this.pendingBytes = 0;
+        this.stray = '';
         const message = event.data.startsWith('{') ? readJson(event.data) : undefined;
         if (message ? read(message) : this.isEnding && event.data !== '[DONE]') return;
         this.passed += reading.hasFailed ? redact(formatEvent(event)) : formatEvent(event);
       },
+      onError: ({ line = '' }) => (this.stray += `${line}\n`),
       // These keep a quiet connection open.
       onComment: (comment) => {
-        this.pendingBytes = 0;
+        this.pendingBytes = this.stray.length;
         this.passed += `: ${redact(comment)}\n\n`;
       },
     });
@@ -39,6 +47,12 @@ export class EventStream {
   end(): string {
     this.isEnding = true;
     this.parser.feed('\n\n');
+    // Google ends a stream that fails with its error as bare JSON.
+    const last = readJson(this.stray);
+    if (last?.['error']) {
+      this.read(last);
+      this.passed += this.redact(this.stray);
+    }
     return this.take();
   }
 
