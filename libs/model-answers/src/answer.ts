@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 /** What a made-up model says, and what it reports to have used, in no provider's terms. */
 export interface Answer {
   id: string;
@@ -66,4 +68,10 @@ export function totalsOf(used: Used): { input: number; written: number; output: 
     written,
     output: used.output + (used.reasoning ?? 0),
   };
+}
+
+/** A made-up embedding, which is the same for the same input. */
+export function vectorOf(input: unknown): Float32Array {
+  const digest = hash('sha256', JSON.stringify(input ?? ''), 'buffer');
+  return Float32Array.from(digest.subarray(0, 8), (byte) => byte / 128 - 1);
 }

@@ -1,4 +1,4 @@
-import { totalsOf, unnamedEvent, type Answer, type AnswerFormat } from './answer';
+import { totalsOf, unnamedEvent, vectorOf, type Answer, type AnswerFormat } from './answer';
 
 export const generateContent: AnswerFormat = {
   whole: (answer) => lastPiece(answer, answer.pieces.join('')),
@@ -12,6 +12,23 @@ export const generateContent: AnswerFormat = {
     }));
     return [...earlier, lastPiece(answer, pieces.at(-1) ?? '')].map(unnamedEvent);
   },
+};
+
+export const embedContent: AnswerFormat = {
+  whole({ used, request }) {
+    const embed = (asked: Answer['request'] | null): object => ({
+      values: [...vectorOf((asked?.['content'] as { parts?: unknown } | undefined)?.parts)],
+    });
+    const { requests } = request;
+    const promptTokenDetails = [{ modality: 'TEXT', tokenCount: used.input }];
+    return {
+      ...(Array.isArray(requests)
+        ? { embeddings: requests.map(embed) }
+        : { embedding: embed(request) }),
+      usageMetadata: { promptTokenCount: used.input, promptTokenDetails },
+    };
+  },
+  events: (answer) => [unnamedEvent(embedContent.whole(answer))],
 };
 
 function head({ id, model }: Answer): object {

@@ -1,10 +1,18 @@
 import { messages } from './anthropic';
-import { generateContent } from './gemini';
-import { chat, embeddings, responses } from './openai';
+import { embedContent, generateContent } from './gemini';
+import { chat, compact, embeddings, responses } from './openai';
 
 export { formatEvent, type Answer, type StreamEvent, type ToolCall, type Used } from './answer';
 
 /** Writes an answer as each provider's API does, for the sandbox model and the tests' stand-ins. */
-export const ANSWER_FORMATS = { chat, responses, embeddings, messages, generateContent };
+export const ANSWER_FORMATS = {
+  chat,
+  responses,
+  compact,
+  embeddings,
+  messages,
+  generateContent,
+  embedContent,
+};
 
 export type ModelApiName = keyof typeof ANSWER_FORMATS;

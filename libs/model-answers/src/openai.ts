@@ -1,8 +1,8 @@
-import { hash } from 'node:crypto';
 import {
   namedEvent,
   totalsOf,
   unnamedEvent,
+  vectorOf,
   type Answer,
   type AnswerFormat,
   type Used,
@@ -82,12 +82,25 @@ export const responses: AnswerFormat = {
   },
 };
 
+export const compact: AnswerFormat = {
+  whole({ id, pieces, used }) {
+    const encrypted_content = Buffer.from(pieces.join('')).toString('base64');
+    return {
+      id: `resp_${id}`,
+      object: 'response.compaction',
+      created_at: nowSeconds(),
+      output: [{ type: 'compaction', id: `cmp_${id}`, encrypted_content }],
+      usage: usageOf(used, 'input', 'output'),
+    };
+  },
+  events: (answer) => [unnamedEvent(compact.whole(answer))],
+};
+
 export const embeddings: AnswerFormat = {
   whole({ model, used, request: { input, encoding_format } }) {
     const isList = Array.isArray(input) && typeof input[0] !== 'number';
     const data = (isList ? input : [input]).map((text, index) => {
-      const digest = hash('sha256', JSON.stringify(text ?? ''), 'buffer');
-      const vector = Float32Array.from(digest.subarray(0, 8), (byte) => byte / 128 - 1);
+      const vector = vectorOf(text);
       const embedding =
         encoding_format === 'base64' ? Buffer.from(vector.buffer).toString('base64') : [...vector];
       return { object: 'embedding', index, embedding };

@@ -1,6 +1,8 @@
 import type { ModelDialect } from '@hubu/contracts/gongbu';
 import type { ModelApi } from './apis/api';
 import { chat } from './apis/chat';
+import { compact } from './apis/compact';
+import { embedContent } from './apis/embed-content';
 import { embeddings } from './apis/embeddings';
 import { generateContent } from './apis/generate-content';
 import { messages } from './apis/messages';
@@ -46,6 +48,7 @@ const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
   openai: [
     { method, path: /^\/chat\/completions$/, does: 'call', api: chat },
     { method, path: /^\/responses$/, does: 'call', api: responses },
+    { method, path: /^\/responses\/compact$/, does: 'call', api: compact },
     {
       method,
       path: /^\/responses\/input_tokens$/,
@@ -78,6 +81,8 @@ const ENDPOINTS: Record<ModelDialect, readonly Endpoint[]> = {
       api: generateContent,
       query: 'alt=sse',
     },
+    { method, path: geminiPath('embedContent'), does: 'call', api: embedContent },
+    { method, path: geminiPath('batchEmbedContents'), does: 'call', api: embedContent },
     {
       method,
       path: geminiPath('countTokens'),

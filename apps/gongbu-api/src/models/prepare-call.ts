@@ -2,7 +2,7 @@ import { Refusal } from '@hubu/contracts';
 import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
 import { stringifyJson } from '@hubu/json';
 import { identify } from './admission/ask-hubu';
-import { objectIn, type Json } from './apis/api';
+import { objectsIn, type Json } from './apis/api';
 import type { Call } from './call';
 import { Demand, quoted } from './cost/demand';
 import type { BodyEndpoint } from './endpoints';
@@ -46,7 +46,9 @@ export async function prepareCall(
     return refuse('not_meterable', `a stream is metered only as events; add ?${query} to the URL`);
   }
   const demand = new Demand(upstream.name, price);
-  endpoint.api.bound(endpoint.does === 'call' ? body : copyToCount(body), demand);
+  for (const request of endpoint.does === 'call' ? [body] : copiesToCount(body)) {
+    endpoint.api.bound(request, demand);
+  }
   if (demand.refusal) return demand.refusal;
 
   const bytes = Buffer.from(stringifyJson(body));
@@ -66,9 +68,9 @@ export async function prepareCall(
 }
 
 /** A request to count is checked as a call would be, but no output cap is written into it. */
-function copyToCount(body: Json): Json {
-  const inner = body['generateContentRequest'] ?? body['generate_content_request'];
-  return { ...body, ...objectIn(inner) };
+function copiesToCount(body: Json): Json[] {
+  const wrapped = [body['generateContentRequest'], body['generate_content_request']];
+  return [body, ...wrapped.flatMap(objectsIn)].map((request) => ({ ...request }));
 }
 
 function unpriced(provider: string, model: string): ModelRefusal {

@@ -22,6 +22,8 @@ export interface ModelBehaviour extends StreamBehaviour {
   ignoresLimits?: boolean;
   /** Bills, and leaves the usage out of an answer that is not a stream. */
   hidesUsage?: boolean;
+  /** Has no route for counting tokens. */
+  refusesCounts?: boolean;
   /** Added to those of its answer. */
   headers?: Record<string, string>;
 }
@@ -57,9 +59,11 @@ const MARK = /mark-[0-9a-f-]{36}/;
 const BILLED_PATHS: [RegExp, ModelApiName][] = [
   [/^\/v1\/chat\/completions$/, 'chat'],
   [/^\/v1\/responses$/, 'responses'],
+  [/^\/v1\/responses\/compact$/, 'compact'],
   [/^\/v1\/embeddings$/, 'embeddings'],
   [/^\/v1\/messages$/, 'messages'],
   [/^\/v1\w*\/models\/(.+):(?:generateContent|streamGenerateContent)$/, 'generateContent'],
+  [/^\/v1\w*\/models\/(.+):(?:embedContent|batchEmbedContents)$/, 'embedContent'],
 ];
 const COUNT_PATH = /\/(input_tokens|count_tokens)$|:countTokens$/;
 
@@ -88,12 +92,12 @@ export async function startModelStandIn(): Promise<ModelStandIn> {
 
     const sentKey = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization;
     if (sentKey !== key && sentKey !== `Bearer ${key}`) return send(response, 401, errorOf(key));
-    if (COUNT_PATH.test(path))
+    if (COUNT_PATH.test(path) && !behaviour.refusesCounts)
       return send(response, 200, { input_tokens: input, totalTokens: input });
     const [pattern, api] = BILLED_PATHS.find(([each]) => each.test(path)) ?? [];
     if (!api || behaviour.reject) return send(response, behaviour.reject ?? 404, errorOf(key));
 
-    const output = api === 'embeddings' ? 0 : (behaviour.writes?.tokens ?? PIECES.length);
+    const output = api.startsWith('embed') ? 0 : (behaviour.writes?.tokens ?? PIECES.length);
     const wanted = { input, output, ...behaviour.used };
     const used = behaviour.ignoresLimits ? wanted : withinLimits(wanted, body);
     const model = pattern?.exec(path)?.[1] ?? body.model;

@@ -67,11 +67,13 @@ function modelExamples(): Example[] {
     generationConfig: { maxOutputTokens: 50, candidateCount: 1 },
     tools: [{ functionDeclarations: [tool] }],
   };
+  const embedding = { content: gemini.contents[0], title: 'Greeting' };
   const named = ['model'];
   return [
     ['POST /openai/v1/chat/completions', chat, named],
     ['POST /openai/v1/chat/completions', { ...chat, stream: true }, named],
     ['POST /openai/v1/responses', responses, named],
+    ['POST /openai/v1/responses/compact', responses, named],
     ['POST /openai/v1/responses/input_tokens', responses, named],
     ['POST /openai/v1/embeddings', { model: MODEL, input: ['Hello'] }, named],
     ['POST /anthropic/v1/messages', claude, named],
@@ -80,6 +82,8 @@ function modelExamples(): Example[] {
       `POST /gemini/v1beta/models/${MODEL}:${action}`,
       gemini,
     ]),
+    [`POST /gemini/v1beta/models/${MODEL}:embedContent`, embedding],
+    [`POST /gemini/v1beta/models/${MODEL}:batchEmbedContents`, { requests: [embedding] }],
     ...['openai/v1', 'anthropic/v1', 'gemini/v1beta'].flatMap((base): Example[] => [
       [`GET /${base}/models`],
       [`GET /${base}/models/:model`, { model: MODEL }],

@@ -70,6 +70,8 @@ interface Counting {
 /** All that the meter knows of one billable API. */
 export interface ModelApi {
   name: ModelApiName;
+  /** It bills nothing but its request, so an answer with no usage can be estimated from that. */
+  isInputOnly?: boolean;
   /**
    * Notes what the request can use, and writes into it the limits that make that true. To lower
    * those, it is run again on what it wrote.

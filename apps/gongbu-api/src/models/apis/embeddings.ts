@@ -6,6 +6,7 @@ const TOKENS_AROUND_A_TEXT = 2;
 
 export const embeddings: ModelApi = {
   name: 'embeddings',
+  isInputOnly: true,
 
   bound({ input }, demand) {
     if (Array.isArray(input)) demand.hiddenTokens += input.length * TOKENS_AROUND_A_TEXT;

@@ -90,7 +90,7 @@ function readPart({ text, thought, functionCall }: Json, reading: Reading): void
 }
 
 /** Google reads each field in snake case too, so those that matter are given one spelling. */
-function camelCase(object: Json, demand: Demand): Json {
+export function camelCase(object: Json, demand: Demand): Json {
   for (const field of Object.keys(object)) {
     const name = field.replace(/(?<=[a-z])_([a-z])/g, (_, letter) => letter.toUpperCase());
     if (name === field) continue;
@@ -101,7 +101,7 @@ function camelCase(object: Json, demand: Demand): Json {
   return object;
 }
 
-function boundPart(part: Json, demand: Demand): void {
+export function boundPart(part: Json, demand: Demand): void {
   const { inlineData, fileData, functionResponse } = camelCase(part, demand);
   if (inlineData) {
     const { mimeType, data } = camelCase(objectIn(inlineData), demand);
@@ -150,7 +150,7 @@ function tierNamed(name: unknown): string | undefined {
 }
 
 /** Thoughts and the tools' prompts come on top. Cached tokens are part of the prompt. */
-function usageOf(reported: Json): Usage {
+export function usageOf(reported: Json): Usage {
   const count = (field: string): number => countIn(reported[field]);
   const share = (field: string, wanted: string): number =>
     countIn(objectsIn(reported[field]).find(({ modality }) => modality === wanted)?.['tokenCount']);

@@ -34,19 +34,8 @@ export const responses: ModelApi = {
   name: 'responses',
 
   bound(body, demand) {
-    boundShared(body, demand);
-    // Its answer comes before any usage exists.
-    demand.forbid(body, ['background']);
-    for (const stored of [body['previous_response_id'], body['conversation'], body['prompt']]) {
-      demand.refer(objectIn(stored)['id'] ?? stored);
-    }
     demand.isStored = body['store'] !== false;
-
-    const items = objectsIn(body['input']);
-    for (const item of items) boundItem(item, demand);
-    const tools = [body, ...items].flatMap(toolsOf);
-    if (tools.length > 0) demand.hiddenTokens += TOOL_PROMPT_TOKENS;
-    if (tools.filter((tool) => boundTool(tool, demand)).length > 0) {
+    if (boundInput(body, demand)) {
       body['max_tool_calls'] = demand.serverTool({
         uses: demand.count('max_tool_calls', body['max_tool_calls']) ?? MAX_SEARCHES,
         resultTokens: SEARCH_RESULT_TOKENS,
@@ -84,6 +73,22 @@ export const responses: ModelApi = {
     return false;
   },
 };
+
+/** Notes all that the model will read. Gives whether a tool among that searches the web. */
+export function boundInput(body: Json, demand: Demand): boolean {
+  boundShared(body, demand);
+  // Its answer comes before any usage exists.
+  demand.forbid(body, ['background']);
+  for (const stored of [body['previous_response_id'], body['conversation'], body['prompt']]) {
+    demand.refer(objectIn(stored)['id'] ?? stored);
+  }
+
+  const items = objectsIn(body['input']);
+  for (const item of items) boundItem(item, demand);
+  const tools = [body, ...items].flatMap(toolsOf);
+  if (tools.length > 0) demand.hiddenTokens += TOOL_PROMPT_TOKENS;
+  return tools.filter((tool) => boundTool(tool, demand)).length > 0;
+}
 
 /** A `configuration_update` lists changes, each with a tool's definition or a reference to one. */
 function toolsOf({ type, tools }: Json): Json[] {

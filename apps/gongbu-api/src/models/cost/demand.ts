@@ -128,6 +128,12 @@ export class Demand {
     return stated && this.asked.outputTokens;
   }
 
+  /** The API has no field for a cap, so only the model's own limit bounds the answer. */
+  takesNoCap(): void {
+    const { maxOutputTokens, contextTokens } = this.price;
+    this.asked.outputTokens = maxOutputTokens ?? contextTokens ?? UNKNOWN_OUTPUT_TOKENS;
+  }
+
   serveAs(field: string, tier: string): void {
     if (tier === STANDARD_TIER) return;
     if (!TIER_NAME.test(tier)) this.unmeterable(field, `${quoted(tier)} is not a tier's name`);

@@ -1,8 +1,8 @@
 const MAX_KEPT_BYTES = 64 * 1024 * 1024;
 
 /**
- * The requests of streams that have not yet reported their input, so that it can be counted if they
- * stop. Past the limit none is kept, and an estimate goes by the request's bytes.
+ * The requests of calls that may end without reporting their input, so that it can be counted
+ * then. Past the limit none is kept, and an estimate goes by the request's bytes.
  */
 export class KeptBodies {
   private readonly bodies = new Map<object, Buffer>();

@@ -1,12 +1,14 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isSentObject } from '@hubu/contracts';
 import type { Dispatcher } from 'undici';
+import type { Usage } from '../../prices/usage';
 import { readJson, Reading, type Reader } from '../apis/api';
 import type { Call } from '../call';
 import type { Limits } from '../cost/limits';
 import type { Meter } from '../meter';
 import { PROVIDER_UNREACHABLE } from '../refusals';
 import { usageOfStopped } from '../stopped-usage';
+import { usageOfUnreported } from '../unreported-usage';
 import { EventStream } from './event-stream';
 import { stopsWhenClosed } from './generation';
 import { passedOnHeaders, withoutKey } from './headers';
@@ -62,7 +64,8 @@ export class Relay implements Dispatcher.DispatchHandler {
     this.verdict = new Promise((resolve) => (this.settle = resolve));
     this.read = call.api.reader(this.reading, call.demand);
     this.timer = answerBeforeTimeout(call);
-    if (call.isStream && call.countedTokens === undefined) meter.keptBodies.keep(this, call.body);
+    const mayNeedCount = call.isStream || call.api.isInputOnly;
+    if (mayNeedCount && call.countedTokens === undefined) meter.keptBodies.keep(this, call.body);
   }
 
   /** Called once a connection is open, so until then nothing has been sent. */
@@ -157,16 +160,11 @@ export class Relay implements Dispatcher.DispatchHandler {
     const verdict = conclude(reading, !broken);
     if (verdict || !hasStopped) return this.end(verdict ?? inDoubt(doubt));
     const stopped = { reading, limits, body: meter.keptBodies.take(this) };
-    this.end(
-      usageOfStopped(meter, call, stopped).then((usage) => ({
-        verdict: 'billed',
-        charge: { reading, usage, isUsageEstimated: true },
-      })),
-    );
+    this.endAtEstimate(usageOfStopped(meter, call, stopped));
   }
 
   private endWhole(bytes: Buffer): void {
-    const { call, reading, status } = this;
+    const { meter, call, reading, status } = this;
     const text = bytes.toString();
     const message = readJson(text);
     const headers = passedOnHeaders(this.headers);
@@ -183,7 +181,19 @@ export class Relay implements Dispatcher.DispatchHandler {
     // An answer that came whole has no more to say, whether or not it tells why it stopped.
     reading.isFinalAtEnd = true;
     call.visit.reply(status, headers, reading.hasFailed ? withoutKey(text, call.upstream) : bytes);
-    this.end(conclude(reading, true) ?? inDoubt('usage_unknown'));
+    const verdict = conclude(reading, true);
+    if (verdict || !call.api.isInputOnly) return this.end(verdict ?? inDoubt('usage_unknown'));
+    this.endAtEstimate(usageOfUnreported(meter, call, meter.keptBodies.take(this)));
+  }
+
+  private endAtEstimate(estimate: Promise<Usage>): void {
+    const { reading } = this;
+    this.end(
+      estimate.then((usage) => ({
+        verdict: 'billed',
+        charge: { reading, usage, isUsageEstimated: true },
+      })),
+    );
   }
 
   private endInDoubt(doubt: Doubt): void {
