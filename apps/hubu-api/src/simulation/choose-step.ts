@@ -24,6 +24,7 @@ export function chooseStep(dice: Dice, model: Model, sent: readonly Step[], seed
   if (roll < 12 && sent.length > 0) return dice.pick(sent.slice(-RECENT * 8));
   if (roll < 20) return chooseLimitStep(dice, model);
   if (roll < 21) return chooseBookkeeping(dice, model);
+  if (roll >= 95) return chooseEstimateStep(dice, model) ?? chooseAsk(dice, model, sent.length);
   if (roll < 34) return chooseCall(dice, model, claimIdOf(seed, sent.length + dice.below(RECENT)));
   return (roll >= 48 && chooseFollowUp(dice, model)) || chooseAsk(dice, model, sent.length);
 }
@@ -99,6 +100,25 @@ function chooseFollowUp(dice: Dice, model: Model): Step | undefined {
   const paysLater = key && !isBooked && isWholeCents(units) && dice.oneIn(16);
   if (paysLater) return { kind: 'pay', agent, key, units };
   return dice.pick(followUpsOf(dice, attempt, number));
+}
+
+/** Takes a call through doubt, a person's hands and correction, which chance alone seldom does. */
+function chooseEstimateStep(dice: Dice, { attempts }: Model): Step | undefined {
+  const calls = attempts.filter(
+    ({ claimedBy, state, standing }) =>
+      claimedBy === 'executor' && (state === 'claimed' || standing?.isEstimate),
+  );
+  if (calls.length === 0) return undefined;
+  const call = dice.pick(calls.slice(-4));
+  const attempt = attempts.indexOf(call);
+  const nanos = chooseCost(dice, call.units);
+  const estimate = { nanos, isEstimate: true };
+  if (call.state === 'settled') {
+    const kind = dice.oneIn(3) ? 'finalize-call' : 'correct-call';
+    return { kind, attempt, receipt: chooseReceipt(dice, call, nanos) };
+  }
+  if (!call.reportedReceipt) return { kind: 'report-call', attempt, receipt: estimate };
+  return { kind: 'reconcile', attempt, receipt: dice.pick([call.reportedReceipt, estimate]) };
 }
 
 function followUpsOf(dice: Dice, facts: Attempt, attempt: number): FollowUpStep[] {
