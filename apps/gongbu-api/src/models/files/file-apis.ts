@@ -4,7 +4,7 @@ import type { Json } from '../apis/api';
 const MIB = 1024 * 1024;
 
 /** What a client asks of a list. A position is the id of a file. */
-export interface Listing {
+interface Listing {
   limit: string | null;
   after: string | null;
   before?: string | null;
@@ -12,7 +12,7 @@ export interface Listing {
   wants?(file: Json): boolean;
 }
 
-export interface Page {
+interface Page {
   files: Json[];
   firstId: string | null;
   lastId: string | null;
