@@ -87,13 +87,21 @@ it('refuses large bodies while too many are arriving, and goes on taking small o
   const { port } = new URL(hubu.service.url);
   const head =
     'POST /spend/authorize HTTP/1.1\r\nhost: localhost\r\ncontent-length: 1048576\r\n\r\n';
-  const stalled = Array.from({ length: 256 }, () => connect(Number(port), '127.0.0.1'));
-  for (const socket of stalled) socket.write(head);
+  const stall = () => {
+    const socket = connect(Number(port), '127.0.0.1');
+    socket.write(head);
+    return socket;
+  };
+  const stalled = Array.from({ length: 256 }, stall);
   const large = { ...agent.spendRequest(), padding: 'x'.repeat(100_000) };
   const codeOfLarge = async () =>
     (await send(clients[0], '/spend/authorize', agent.token, large)).body.error_code;
 
-  await eventually(async () => expect(await codeOfLarge()).toBe('overloaded'));
+  await eventually(async () => {
+    // One that arrives while the large body has its room is refused, and leaves that room free.
+    stalled.push(stall());
+    expect(await codeOfLarge()).toBe('overloaded');
+  });
   expect((await agent.authorize()).decision).toBe('allow');
   for (const socket of stalled) socket.destroy();
   await eventually(async () => expect(await codeOfLarge()).not.toBe('overloaded'));
