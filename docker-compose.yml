@@ -88,6 +88,7 @@ services:
       GONGBU_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
       GONGBU_PUBLIC_URL: ${HUBU_DOMAIN:+https://}${HUBU_DOMAIN:-http://127.0.0.1:8788}${HUBU_DOMAIN:+:8443}
       GONGBU_CONSOLE_URL: &hub-url ${HUBU_DOMAIN:+https://}${HUBU_DOMAIN:-http://127.0.0.1:8789}
+      GONGBU_PRICE_REFRESH: ${GONGBU_PRICE_REFRESH:-}
       GONGBU_HUBU_ENDPOINT: http://hubu-api:8787
       GONGBU_DATABASE_URL_FILE: /secrets/database-url
       GONGBU_OPERATOR_TOKEN_FILE: /secrets/operator-token

@@ -31,7 +31,7 @@ export async function assemble(
     credentials,
     desk,
     publicUrl,
-    prices: await StoredPriceBook.open(database, logger),
+    prices: await StoredPriceBook.open(database, config, logger),
     files: await openArtifactStore(config),
     links: createDownloadLinks(vaultKey, config.GONGBU_DOWNLOAD_TTL_MS, publicUrl),
   };

@@ -1,3 +1,4 @@
+import { DEFAULT_FEED_URL, flawOfFeedUrl } from '@hubu/price-feeds';
 import {
   bindAddressSetting,
   httpUrlSetting,
@@ -8,6 +9,17 @@ import {
   vaultKeySetting,
 } from '@hubu/service';
 import { z } from 'zod';
+
+const feedSetting = z
+  .string()
+  .default(DEFAULT_FEED_URL)
+  .transform((text, context) => {
+    if (text.toLowerCase() === 'off') return 'off';
+    const url = URL.parse(text.toLowerCase() === 'on' ? DEFAULT_FEED_URL : text);
+    const flaw = url ? flawOfFeedUrl(url) : 'must be off, on or the URL of a feed';
+    if (flaw) context.addIssue(flaw);
+    return String(url);
+  });
 
 export const settings = z.object({
   GONGBU_BIND_ADDR: bindAddressSetting('127.0.0.1:8788'),
@@ -60,6 +72,12 @@ export const settings = z.object({
   ),
   GONGBU_HOLD_WAIT_MS: millisecondsSetting(0, 120_000, 30_000).describe(
     'How long a model call waits for calls in flight to free enough of its budget.',
+  ),
+  GONGBU_PRICE_REFRESH: feedSetting.describe(
+    'The feed that prices are refreshed from, in the format of LiteLLM, models.dev or genai-prices; or `off`.',
+  ),
+  GONGBU_PRICE_REFRESH_PAUSE_MS: millisecondsSetting(100, 86_400_000, 600_000).describe(
+    'The least time between downloads, when calls need a price that the book lacks.',
   ),
   GONGBU_ADOPT_AFTER_MS: millisecondsSetting(200, 600_000, 10_000).describe(
     'On PostgreSQL, how long a replica may be silent before another takes over its work.',

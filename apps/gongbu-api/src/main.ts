@@ -4,6 +4,7 @@ import { assemble } from './assemble';
 import { settings } from './config';
 import { schema } from './generated';
 import { drainMeter, keepPruning, openMeter } from './models/open-meter';
+import { keepCorrecting } from './prices/correct-calls';
 
 serveHttp({
   name: 'gongbu-api',
@@ -18,9 +19,11 @@ serveHttp({
     const gongbu = await assemble(config, database, logger, publicUrl);
     const meter = openMeter(gongbu);
     const stopPruning = keepPruning(meter);
+    const stopCorrecting = keepCorrecting(gongbu);
     return {
       router: createRouter(gongbu, meter),
-      drain: () => Promise.all([gongbu.executor.stop(), drainMeter(meter), stopPruning()]),
+      drain: () =>
+        Promise.all([gongbu.executor.stop(), drainMeter(meter), stopPruning(), stopCorrecting()]),
       close: () => gongbu.prices.stop(),
     };
   },

@@ -20,6 +20,9 @@ export interface ServiceProcess {
   markRestored(): Promise<void>;
 }
 
+/** For every service that a test starts, so that none reaches beyond this machine. */
+export const OFFLINE_SETTINGS = { GONGBU_PRICE_REFRESH: 'off' };
+
 export function builtFile(app: string, file = 'main.js'): string {
   return resolve(__dirname, '../../../dist/apps', app, file);
 }
@@ -31,7 +34,7 @@ export async function startService(
   { folder = scratchFolder(), port }: { folder?: string; port?: number } = {},
 ): Promise<ServiceProcess> {
   const address = `127.0.0.1:${port ?? (await freePort())}`;
-  const settings = { PATH: process.env['PATH'], ...env };
+  const settings = { PATH: process.env['PATH'], ...OFFLINE_SETTINGS, ...env };
   let child: ChildProcess;
   let exited: Promise<number | null>;
   let output = '';

@@ -25,7 +25,7 @@ export function openMeter(gongbu: Gongbu): Meter {
     publicUrl,
     vault,
     prices,
-    provisionalCalls: new ProvisionalCalls(database),
+    provisionalCalls: new ProvisionalCalls(),
     executor: new Executor({
       database,
       table: tables.modelCall,

@@ -1,12 +1,14 @@
 import type { ModelPriceView, OwnRates } from '@hubu/contracts/gongbu';
 import { unitsOf } from '@hubu/money';
 import { LRUCache } from 'lru-cache';
-import type { ListPrices } from './list-prices';
-import type { Listing, ListPrice } from './listing';
-import { outputLimits } from './output-limits';
-import type { ModelPrice, PriceBook } from './price-book';
+import { sourceIdOf, type ListPrices } from './list-prices';
+import { laidOver, type Listing, type ListPrice } from './listing';
+import { newestSibling } from './names';
+import type { ModelPrice, PriceBook, Tariff } from './price-book';
+import { withLongContext, withUsualCache } from './proportions';
 import { provisionalPrice } from './provisional-price';
 import { FEE_FACTOR, ownTariff } from './rates';
+import { isProvisional } from './usage';
 import { ratesView } from './views';
 
 /** What the operator has set for one model. All else stays as the list has it. */
@@ -47,7 +49,7 @@ export class Edition implements Omit<PriceBook, 'learn'> {
     const resolved = this.resolve(provider, model);
     const listed = resolved.listing?.priceAt(at);
     if (!resolved.prices.has(listed)) {
-      resolved.prices.set(listed, this.combine(provider, model.toLowerCase(), resolved, at));
+      resolved.prices.set(listed, this.combine(provider, resolved, at));
     }
     return resolved.prices.get(listed);
   }
@@ -60,9 +62,18 @@ export class Edition implements Omit<PriceBook, 'learn'> {
     return (resolved.provisional ??= provisionalPrice(this, provider, model.toLowerCase(), at));
   }
 
+  /** The model's price, if it has one for this tier that is not provisional. */
+  exactPrice(
+    { provider, model, tier }: Record<'provider' | 'model' | 'tier', string>,
+    at: Date,
+  ): ModelPrice | undefined {
+    const price = this.find(provider, model, at);
+    return price && !isProvisional(price, tier) ? price : undefined;
+  }
+
   models(provider: string, at: Date): string[] {
     const names = new Set([
-      ...this.list.listings(provider).map(({ source }) => source.id),
+      ...this.list.listings(provider).map(({ model }) => model),
       ...[...this.ownPrices.values()].flatMap((own) =>
         own.provider === provider ? own.model : [],
       ),
@@ -78,7 +89,7 @@ export class Edition implements Omit<PriceBook, 'learn'> {
     return {
       provider,
       model: name,
-      aliases: name === listing?.source.id ? [...listing.aliases] : [],
+      aliases: name === listing?.model ? [...listing.aliases] : [],
       set_by: own ? 'operator' : 'book',
       ...ratesView(price),
       default_output_tokens: price.defaultOutputTokens ?? null,
@@ -91,7 +102,7 @@ export class Edition implements Omit<PriceBook, 'learn'> {
     let resolved = this.resolved.get(key);
     if (!resolved) {
       const listing = this.list.find(provider, model.toLowerCase());
-      const ofModel = listing && this.ownPrices.get(ownPriceKey(provider, listing.source.id));
+      const ofModel = listing && this.ownPrices.get(ownPriceKey(provider, listing.model));
       const ofName = this.ownPrices.get(key);
       // What is set for one alias goes over what is set for its model.
       const own = ofName && {
@@ -105,34 +116,27 @@ export class Edition implements Omit<PriceBook, 'learn'> {
     return resolved;
   }
 
-  private combine(
-    provider: string,
-    askedAs: string,
-    { listing, own }: Resolved,
-    at: Date,
-  ): ModelPrice | undefined {
+  private combine(provider: string, { listing, own }: Resolved, at: Date): ModelPrice | undefined {
+    const model = listing?.model ?? own?.model;
     const listed = listing?.priceAt(at);
-    const { standard: ownStandard, ...ownTiers } = own?.rates ?? {};
-    const standard = ownStandard ? ownTariff(ownStandard, listed?.standard) : listed?.standard;
-    const model = listing?.source.id ?? own?.model;
-    if (!standard || !model) return undefined;
+    const rates = own ? this.ownRates(provider, own, listed, at) : listed;
+    if (!rates || !model) return undefined;
 
-    const serviceTiers = new Map(listed?.serviceTiers);
-    for (const [tier, rates] of Object.entries(ownTiers)) {
-      serviceTiers.set(tier, ownTariff(rates, serviceTiers.get(tier) ?? standard));
-    }
-    const fees = { ...listed?.fees };
+    const fees = { ...rates.fees };
     if (own?.webSearch) fees.webSearch = unitsOf(own.webSearch) * FEE_FACTOR;
     // The fee is the tool's, yet the list leaves it off some models, Codex's among them.
     if (!UNUSUAL_SEARCH.test(model)) fees.webSearch ??= this.list.usualSearchFee(provider, at);
 
-    const price = { standard, serviceTiers, fees };
+    const price = { ...rates, fees };
+    const limit = listing?.maxOutputTokens;
     return {
       model,
       ...price,
-      ...outputLimits({ model, askedAs }, own?.maxOutputTokens),
-      contextTokens: own?.contextTokens ?? listing?.source.context_window ?? undefined,
-      thinks: true,
+      defaultOutputTokens: own?.maxOutputTokens,
+      // A lower cap does not stop a request from asking for all that the model can write.
+      maxOutputTokens: limit && Math.max(limit, own?.maxOutputTokens ?? 0),
+      contextTokens: own?.contextTokens ?? listing?.contextTokens,
+      thinks: listing?.thinks ?? true,
       isProvisional: false,
       snapshot: {
         book_version: this.list.version,
@@ -142,5 +146,32 @@ export class Edition implements Omit<PriceBook, 'learn'> {
         ...ratesView(price),
       },
     };
+  }
+
+  /** What the operator left out follows the listed price, in proportion. */
+  private ownRates(
+    provider: string,
+    own: OwnPrice,
+    listed: ListPrice | undefined,
+    at: Date,
+  ): ListPrice | undefined {
+    const stated = new Map(
+      Object.entries(own.rates).map(([tier, each]) => [tier, ownTariff(each)]),
+    );
+    const standard = stated.get('standard') ?? listed?.standard;
+    if (!standard) return undefined;
+    stated.delete('standard');
+    const price = { standard, serviceTiers: stated, fees: {} };
+    const basis = listed ?? { ...price, standard: this.asUsual(provider, own.model, standard, at) };
+    return laidOver(price, basis);
+  }
+
+  /** For an unlisted model: its provider's usual cache rates, and its sibling's long-context tiers. */
+  private asUsual(provider: string, model: string, stated: Tariff, at: Date): Tariff {
+    const { list } = this;
+    const usual = withUsualCache(stated, sourceIdOf(provider), list.usualRates(provider, at));
+    const names = list.listings(provider).map(({ source }) => source.id.toLowerCase());
+    const sibling = list.find(provider, newestSibling(model, names) ?? '')?.priceAt(at);
+    return sibling ? withLongContext(usual, sibling.standard) : usual;
   }
 }

@@ -1,15 +1,15 @@
 import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import {
   modelName,
-  priceSource,
   SANDBOX_MODEL,
   type PriceSource,
   type SourceModel,
 } from '@hubu/contracts/gongbu';
 import { canonicalJson } from '@hubu/json';
-import { waitForUpdate } from '@pydantic/genai-prices';
-import { Listing } from './listing';
+import { dateOf, Listing } from './listing';
 import { withDateMasked } from './names';
+import type { TokenRates } from './price-book';
 
 /** Gongbu's names for the providers that the source calls something else. */
 const SOURCE_IDS = new Map([
@@ -23,37 +23,65 @@ const SANDBOX: PriceSource[number] = {
     {
       id: SANDBOX_MODEL,
       match: {},
+      date: new Date(0).toISOString(),
       context_window: 1_000_000,
+      max_output_tokens: 8192,
+      reasons: false,
       prices: { input_mtok: 0.1, cache_read_mtok: 0.01, output_mtok: 0.5, web_searches_kcount: 1 },
     },
   ],
 };
 
-/** The data that came with the package. Nothing is fetched: no update was ever asked of it. */
-export async function readBundledSource(): Promise<PriceSource> {
-  return priceSource.parse(await waitForUpdate());
+/** One provider's models. Names are in lower case. */
+class Index {
+  readonly listings = new Map<string, Listing>();
+  private readonly aliases = new Map<string, string>();
+
+  constructor(sourceId: string, models: readonly SourceModel[]) {
+    // Among equals a short name goes first, so that a model is there before its snapshots.
+    const oldestFirst = models
+      .filter(({ id }) => modelName.safeParse(id).success)
+      .map((model) => ({ model, ms: Date.parse(dateOf(model)) }))
+      .sort((left, right) => left.ms - right.ms || left.model.id.length - right.model.id.length);
+    for (const { model } of oldestFirst) this.add(sourceId, model);
+  }
+
+  find(name: string): Listing | undefined {
+    const id = this.aliases.get(name) ?? this.aliases.get(withDateMasked(name));
+    return this.listings.get(name) ?? this.listings.get(id ?? name);
+  }
+
+  private add(sourceId: string, model: SourceModel): void {
+    const name = model.id.toLowerCase();
+    // A feed lists an alias as a model of its own.
+    const older = model.is_partial ? this.find(name) : this.listings.get(name);
+    const listing = new Listing(sourceId, model, older);
+    if (older && !this.listings.has(name) && isAlike(listing, older)) return;
+    this.listings.set(name, listing);
+    if (!model.is_partial) for (const alias of listing.aliases) this.aliases.set(alias, name);
+  }
 }
 
-interface Index {
-  listings: Listing[];
-  byName: Map<string, Listing>;
+function isAlike(newer: Listing, older: Listing): boolean {
+  const at = new Date(dateOf(newer.source));
+  return (
+    newer.maxOutputTokens === older.maxOutputTokens &&
+    isDeepStrictEqual(newer.priceAt(at), older.priceAt(at))
+  );
 }
 
-/** One version of the published prices: the bundled data, with any newer data laid over it. */
+/** One version of the published prices. For each model, newer data is laid over older. */
 export class ListPrices {
   readonly version: string;
-  private readonly models = new Map<string, Map<string, SourceModel>>();
+  private readonly models = new Map<string, SourceModel[]>();
   private readonly indexes = new Map<string, Index>();
 
-  constructor(bundled: PriceSource, newer: PriceSource | null) {
-    for (const { id: name, models } of [SANDBOX, ...(newer ?? []), ...bundled]) {
+  constructor(data: PriceSource) {
+    for (const { id: name, models } of [SANDBOX, ...data]) {
       const id = sourceIdOf(name);
-      const known = this.models.get(id) ?? new Map<string, SourceModel>();
-      this.models.set(id, known);
-      for (const model of models) if (!known.has(model.id)) known.set(model.id, model);
+      this.models.set(id, [...(this.models.get(id) ?? []), ...models]);
     }
-    const content = [...this.models].map(([id, models]) => [id, [...models.values()]]);
-    this.version = `genai-prices:${hash('sha256', canonicalJson(content)).slice(0, 12)}`;
+    this.version = `prices:${hash('sha256', canonicalJson([...this.models])).slice(0, 12)}`;
   }
 
   /** By Gongbu's names for them. */
@@ -62,19 +90,23 @@ export class ListPrices {
     return [...this.models.keys()].map((id) => names.get(id) ?? id);
   }
 
+  has(provider: string): boolean {
+    return this.models.has(sourceIdOf(provider));
+  }
+
   /** `name` is in lower case. */
   find(provider: string, name: string): Listing | undefined {
-    const byName = this.indexOf(provider)?.byName;
-    return byName?.get(name) ?? byName?.get(withDateMasked(name));
+    return this.indexOf(provider)?.find(name);
   }
 
-  listings(provider: string): readonly Listing[] {
-    return this.indexOf(provider)?.listings ?? [];
+  listings(provider: string): Listing[] {
+    return [...(this.indexOf(provider)?.listings.values() ?? [])];
   }
 
-  /** The models that the provider is known to offer still. */
-  current(provider: string): readonly Listing[] {
-    return this.listings(provider);
+  /** The models that the provider still offers: those in a feed, if any is. */
+  current(provider: string): Listing[] {
+    const all = this.listings(provider);
+    return all.some(({ isCurrent }) => isCurrent) ? all.filter(({ isCurrent }) => isCurrent) : all;
   }
 
   /** The search fee that most of a provider's models have, if any has one. */
@@ -87,25 +119,24 @@ export class ListPrices {
     return [...counts].sort(([, left], [, right]) => right - left)[0]?.[0];
   }
 
-  private indexOf(provider: string): Index | undefined {
-    const known = this.indexes.get(provider);
-    const models = this.models.get(sourceIdOf(provider));
-    if (known || !models) return known;
+  /** The rates of the provider's model whose discount for cached input is the median. */
+  usualRates(provider: string, at: Date): TokenRates | undefined {
+    const share = ({ input, cacheRead }: TokenRates): number => Number(cacheRead) / Number(input);
+    const all = this.listings(provider)
+      .flatMap((listing) => listing.priceAt(at)?.standard[0].rates ?? [])
+      .filter(({ input, cacheRead }) => input && cacheRead)
+      .sort((left, right) => share(left) - share(right));
+    return all[Math.floor(all.length / 2)];
+  }
 
-    const listings = [...models.values()]
-      .filter(({ id }) => modelName.safeParse(id).success)
-      .map((model) => new Listing(model));
-    // Later entries win, so an id beats an alias, and newer data beats the bundled.
-    const byName = new Map([
-      ...listings.toReversed().flatMap((each) => each.aliases.map((name) => [name, each] as const)),
-      ...listings.map((each) => [each.source.id.toLowerCase(), each] as const),
-    ]);
-    const index = { listings, byName };
-    this.indexes.set(provider, index);
-    return index;
+  private indexOf(provider: string): Index | undefined {
+    const id = sourceIdOf(provider);
+    const models = this.models.get(id);
+    if (models && !this.indexes.has(id)) this.indexes.set(id, new Index(id, models));
+    return this.indexes.get(id);
   }
 }
 
-function sourceIdOf(provider: string): string {
+export function sourceIdOf(provider: string): string {
   return SOURCE_IDS.get(provider) ?? provider;
 }

@@ -1,27 +1,61 @@
-import type { SourceConstraint, SourceModel, SourcePrices } from '@hubu/contracts/gongbu';
+import type { SourceModel, SourcePrices } from '@hubu/contracts/gongbu';
 import { aliasesOf } from './names';
+import { periodOf, type Period } from './periods';
 import type { ModelPrice, Tariff } from './price-book';
+import { completed, following, withLongWrite, withUsualCache } from './proportions';
 import { feesOf, tariffOf } from './rates';
 
-const DAY_MS = 86_400_000;
+/** 0.1.0 stored an update with no date. It is taken to be just newer than that release's data. */
+const UNDATED = '2026-10-16T00:00:00.000Z';
 
 export type ListPrice = Pick<ModelPrice, 'standard' | 'serviceTiers' | 'fees'>;
 
-interface Period {
-  holdsAt(ms: number): boolean;
-  prices: SourcePrices;
+export function dateOf({ date = UNDATED }: SourceModel): string {
+  return date;
 }
 
-/** One model of the source, with the prices that it has had and will have. */
+/** `newer`, with what it leaves out taken from `older`. */
+export function laidOver(newer: ListPrice, older: ListPrice): ListPrice {
+  const standard = withLongWrite(completed(newer.standard, older.standard));
+  const serviceTiers = new Map<string, Tariff>();
+  for (const [tier, tariff] of older.serviceTiers) {
+    serviceTiers.set(tier, following(tariff, older.standard, standard));
+  }
+  for (const [tier, tariff] of newer.serviceTiers) {
+    serviceTiers.set(tier, withLongWrite(completed(tariff, standard)));
+  }
+  return { standard, serviceTiers, fees: { ...older.fees, ...newer.fees } };
+}
+
+/** One model of a source, with the prices that it has had and will have, over what older data said. */
 export class Listing {
+  /** The model's id, which stays when newer data prices one of its aliases apart. */
+  readonly model: string;
   readonly aliases: readonly string[];
+  readonly contextTokens: number | undefined;
+  readonly maxOutputTokens: number | undefined;
+  readonly thinks: boolean;
+  /** A feed has priced it, and feeds drop what is retired. */
+  readonly isCurrent: boolean;
   private readonly periods: Period[];
   private readonly variants: (Period & { tier: string })[];
-  private readonly known = new Map<string, ListPrice | undefined>();
+  private readonly stated = new Map<string, ListPrice | undefined>();
+  private readonly merged = new Map<ListPrice | undefined, ListPrice | undefined>();
 
-  constructor(readonly source: SourceModel) {
-    const { prices, price_variants } = source;
-    this.aliases = aliasesOf(source);
+  constructor(
+    private readonly sourceId: string,
+    readonly source: SourceModel,
+    private readonly older?: Listing,
+  ) {
+    const { prices, price_variants, is_partial: isPartial = false } = source;
+    this.model = older?.model ?? source.id;
+    this.aliases = [...new Set([...(older?.aliases ?? []), ...aliasesOf(source)])];
+    // A window bounds a hold, and some feeds give a client's own, smaller one.
+    const windows = [source.context_window ?? 0, older?.contextTokens ?? 0];
+    this.contextTokens = Math.max(...windows) || undefined;
+    this.maxOutputTokens = source.max_output_tokens ?? older?.maxOutputTokens;
+    this.thinks = source.reasons ?? older?.thinks ?? true;
+    this.isCurrent = (isPartial && 'input_mtok' in prices) || (older?.isCurrent ?? false);
     this.periods = (Array.isArray(prices) ? prices : [{ prices }]).map(periodOf);
     this.variants = (price_variants ?? []).flatMap((variant) => {
       const { service_tier: tier, ...others } = variant.when;
@@ -32,6 +66,54 @@ export class Listing {
 
   /** The same object for as long as the price stands. */
   priceAt(at: Date): ListPrice | undefined {
+    if (!this.source.is_partial) return this.statedAt(at);
+    const before = this.older?.priceAt(at);
+    if (!this.merged.has(before)) this.merged.set(before, this.merge(before));
+    return this.merged.get(before);
+  }
+
+  /** A feed knows one price, and older data may know when that price changes. */
+  private merge(before: ListPrice | undefined): ListPrice | undefined {
+    const date = new Date(dateOf(this.source));
+    const stated = this.statedAt(date);
+    if (!stated) return before;
+    if (!this.older || !before) {
+      const standard = withUsualCache(stated.standard, this.sourceId);
+      const price = laidOver(stated, { standard, serviceTiers: new Map(), fees: {} });
+      return this.older?.isUnmetered(date) ? undefined : price;
+    }
+
+    const agrees = (price: ListPrice | undefined): boolean =>
+      price?.standard[0].rates.input === stated.standard[0].rates.input &&
+      price.standard[0].rates.output === stated.standard[0].rates.output;
+    if (agrees(before)) return laidOver(stated, before);
+    const scheduled = this.older.scheduleFrom(date);
+    const same = scheduled.find(agrees);
+    return same
+      ? laidOver(before, laidOver(stated, same))
+      : laidOver(stated, scheduled[0] ?? before);
+  }
+
+  /** The price at `date`, then each that is known to follow it. */
+  private scheduleFrom(date: Date): (ListPrice | undefined)[] {
+    return [date.getTime(), ...this.changesAfter(date.getTime())].map((ms) =>
+      this.priceAt(new Date(ms)),
+    );
+  }
+
+  private changesAfter(ms: number): number[] {
+    return this.source.is_partial
+      ? (this.older?.changesAfter(ms) ?? [])
+      : this.periods.flatMap((period) => period.changesAfter(ms));
+  }
+
+  /** It is billed for something that is not metered, of which a feed would say nothing. */
+  private isUnmetered(at: Date): boolean {
+    const statesAny = this.periods.some(({ prices }) => Object.keys(prices).length > 0);
+    return statesAny && !this.priceAt(at);
+  }
+
+  private statedAt(at: Date): ListPrice | undefined {
     const ms = at.getTime();
     // As in the source: the last period that holds, or else the first.
     const index = Math.max(
@@ -39,40 +121,28 @@ export class Listing {
       0,
     );
     const key = `${index} ${this.variants.map((variant) => variant.holdsAt(ms))}`;
-    if (!this.known.has(key)) this.known.set(key, this.compile(index, ms));
-    return this.known.get(key);
+    if (!this.stated.has(key)) this.stated.set(key, this.compile(index, ms));
+    return this.stated.get(key);
   }
 
   private compile(index: number, ms: number): ListPrice | undefined {
     const prices = this.periods[index]?.prices ?? {};
-    const standard = tariffOf(prices);
+    // What a feed leaves out is filled in when it is merged.
+    const { is_partial: isPartial } = this.source;
+    const tariffFor = (stated: SourcePrices): Tariff | undefined => {
+      const tariff = tariffOf(isPartial ? stated : { ...prices, ...stated });
+      return tariff && !isPartial ? withLongWrite(tariff) : tariff;
+    };
+    const standard = tariffFor(prices);
     if (!standard) return undefined;
 
     const serviceTiers = new Map<string, Tariff>();
     for (const variant of this.variants) {
       if (serviceTiers.has(variant.tier) || !variant.holdsAt(ms)) continue;
       const changed = Object.entries(variant.prices).filter(([, price]) => price !== null);
-      const tariff = tariffOf({ ...prices, ...Object.fromEntries(changed) });
+      const tariff = tariffFor(Object.fromEntries(changed));
       if (tariff) serviceTiers.set(variant.tier, tariff);
     }
     return { standard, serviceTiers, fees: feesOf(prices) };
   }
-}
-
-function periodOf(entry: { constraint?: SourceConstraint | null; prices: SourcePrices }): Period {
-  return { holdsAt: testOf(entry.constraint), prices: entry.prices };
-}
-
-function testOf(constraint: SourceConstraint | null | undefined): Period['holdsAt'] {
-  if (!constraint) return () => true;
-  if ('start_date' in constraint) {
-    const startMs = Date.parse(constraint.start_date);
-    return (ms) => ms >= startMs;
-  }
-  const msOfDay = (time: string): number => Date.parse(`1970-01-02T${time}`) % DAY_MS;
-  const startMs = msOfDay(constraint.start_time);
-  // Counted from its start, so that a window may pass midnight.
-  const sinceStart = (ms: number): number => (ms + DAY_MS - startMs) % DAY_MS;
-  const lengthMs = sinceStart(msOfDay(constraint.end_time));
-  return (ms) => sinceStart(ms) < lengthMs;
 }

@@ -1,12 +1,16 @@
 import { Refusal } from '@hubu/contracts';
 import { formatUnits } from '@hubu/money';
+import type { ListPrice } from './listing';
 import type { TokenRates } from './price-book';
+import { FEE_FACTOR } from './rates';
+import { ratesAt } from './tariffs';
 
 /** In millionths of a dollar for a million tokens. Every published price lies between these. */
 const LOWEST = 1000n;
 const HIGHEST = 1_000_000_000n;
 /** A wrong unit is off by a hundred or more; no discount or repricing comes near this. */
 const MOST_TIMES_OFF = 20n;
+const HIGHEST_FEE = 500_000_000n;
 const MAX_SHOWN = 5;
 
 const WORDS = {
@@ -30,6 +34,26 @@ export function oddityOf(rates: TokenRates, listed: TokenRates | undefined): str
     if (rate > 0n && rate < LOWEST) return `${stated} looks like a price for one token`;
   }
   return undefined;
+}
+
+/** `fee` is in millionths of a dollar for a thousand searches. */
+export function oddityOfFee(fee: bigint): string | undefined {
+  if (fee <= HIGHEST_FEE) return undefined;
+  return `${formatUnits(fee)} USD a thousand searches is above any known fee`;
+}
+
+/** Sets the standard rates beside the listed ones, and every other tier beside those. */
+export function oddityOfPrice(price: ListPrice, listed: ListPrice | undefined): string | undefined {
+  const { standard, serviceTiers, fees } = price;
+  const [{ rates: base }, ...longer] = standard;
+  return [
+    oddityOf(base, listed?.standard[0].rates),
+    ...longer.map(({ rates }) => oddityOf(rates, base)),
+    ...[...serviceTiers.values()]
+      .flat()
+      .map(({ aboveTokens, rates }) => oddityOf(rates, ratesAt(standard, aboveTokens + 1))),
+    oddityOfFee((fees.webSearch ?? 0n) / FEE_FACTOR),
+  ].find(Boolean);
 }
 
 /** Both doubts are put at once, since one confirmation answers them all. */

@@ -1,7 +1,8 @@
-import type { Driver } from '@hubu/database';
+import { receiptCost, type ReceiptInput } from '@hubu/contracts/hubu';
 import type { Records } from '@hubu/executor';
-import { tables } from '../generated';
-import { storedTier, type References } from './receipt';
+import { chargeUnits } from '@hubu/money';
+import { storedTier } from './receipt';
+import { storeProvisionalCall } from './store';
 import type { Usage } from './usage';
 
 export interface ProvisionalUse {
@@ -14,33 +15,31 @@ export interface ProvisionalUse {
   at: Date;
   usage: Usage;
   isUsageEstimated: boolean;
-  receipt: References;
+  receipt: ReceiptInput;
 }
+
+/** Usage that is only estimated is never corrected to more than was booked for it. */
+export type StoredUsage = Usage & { mostUnits?: string };
 
 /** The calls that were booked at a provisional price, each kept until it has been corrected. */
 export class ProvisionalCalls {
-  constructor(readonly database: Driver) {}
-
   /** Notes a call in the commit that stores its outcome. */
   recordsFor({ model, tier, at, usage, receipt, ...call }: ProvisionalUse): Records {
+    const mostUnits = call.isUsageEstimated ? String(chargeUnits(receiptCost(receipt))) : undefined;
+    const stored: StoredUsage = { ...usage, tier: undefined, mostUnits };
     const row = {
       claimId: call.claimId,
       provider: call.provider,
       model: model.toLowerCase(),
       tier: storedTier(tier),
       calledAt: at,
-      usage: JSON.stringify({ ...usage, tier: undefined }),
+      usage: JSON.stringify(stored),
       isUsageEstimated: call.isUsageEstimated,
       providerRequestId: receipt.provider_request_id,
       artifactReference: receipt.artifact_reference,
       // Its price may have come while it ran.
       dueAt: new Date(),
     };
-    // A real answer may follow an outcome in doubt.
-    return (transaction) =>
-      Promise.all([
-        transaction.execute('DELETE FROM "ProvisionalCall" WHERE "claimId" = ?', [row.claimId]),
-        transaction.insert(tables.provisionalCall, [row]),
-      ]);
+    return (transaction) => storeProvisionalCall(transaction, row);
   }
 }

@@ -55,18 +55,12 @@ export function feesOf(prices: SourcePrices): ModelPrice['fees'] {
   return fees;
 }
 
-/** The operator's rates replace those for text at every length. The book's for media stay. */
-export function ownTariff(own: OwnRates, listed: Tariff | undefined): Tariff {
-  const optional = (dollars: string | undefined): bigint | undefined =>
-    dollars === undefined ? undefined : unitsOf(dollars);
-  const rates = {
-    ...listed?.[0].rates,
-    input: unitsOf(own.input),
-    output: unitsOf(own.output),
-    cacheRead: optional(own.cache_read),
-    cacheWrite: optional(own.cache_write),
-    cacheWriteLong: optional(own.cache_write_long),
-  };
+/** Only the rates that the operator gave. */
+export function ownTariff(own: OwnRates): Tariff {
+  const rates: TokenRates = { input: unitsOf(own.input), output: unitsOf(own.output) };
+  if (own.cache_read) rates.cacheRead = unitsOf(own.cache_read);
+  if (own.cache_write) rates.cacheWrite = unitsOf(own.cache_write);
+  if (own.cache_write_long) rates.cacheWriteLong = unitsOf(own.cache_write_long);
   return [{ aboveTokens: 0, rates }];
 }
 

@@ -7,7 +7,7 @@ import { ratesView } from './views';
 const RATE_UNITS_A_UNIT = 10n ** BigInt(RATE_SCALE - UNIT_SCALE);
 
 /** What a receipt says of the call itself, whatever its price. */
-export type References = Pick<ReceiptInput, 'provider_request_id' | 'artifact_reference'>;
+type References = Pick<ReceiptInput, 'provider_request_id' | 'artifact_reference'>;
 
 export interface Metered {
   price: ModelPrice;

@@ -1,14 +1,24 @@
 import { invalidField, Refusal } from '@hubu/contracts';
-import { MODEL_DIALECTS, type ModelPriceView, type priceRoutes } from '@hubu/contracts/gongbu';
+import {
+  MODEL_DIALECTS,
+  type ModelPriceView,
+  type priceRoutes,
+  type ProvisionalUseView,
+  type RefreshView,
+} from '@hubu/contracts/gongbu';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/authenticate';
 import type { Gongbu } from '../gongbu';
+import { BUNDLED_DATE } from './bundled/read-bundled';
+import type { RefreshState } from './price-settings';
 import { setPrice, unsetPrice } from './set-price';
-import { readAddedProviderNames } from './store';
+import { readAddedProviderNames, readAwaitedPrices, type AwaitedPrice } from './store';
 import { updatePrices } from './update-prices';
 
+const MAX_PROVISIONAL_SHOWN = 100;
+
 export function priceHandlers(gongbu: Gongbu): Handlers<typeof priceRoutes, Caller> {
-  const { database, logger, prices } = gongbu;
+  const { config, database, logger, prices } = gongbu;
   const heading = (): { schema_version: 1; book_version: string } => ({
     schema_version: 1,
     book_version: prices.edition.list.version,
@@ -29,7 +39,18 @@ export function priceHandlers(gongbu: Gongbu): Handlers<typeof priceRoutes, Call
           (each) => view(name, each) ?? [],
         ),
       );
-      return { ...heading(), prices: views };
+      const awaited = (await readAwaitedPrices(database.reader)).filter(
+        (each) =>
+          each.provider === (provider ?? each.provider) &&
+          each.model === (model?.toLowerCase() ?? each.model) &&
+          !prices.edition.exactPrice(each, each.lastCalledAt),
+      );
+      return {
+        ...heading(),
+        prices: views,
+        provisional: awaited.slice(0, MAX_PROVISIONAL_SHOWN).map(provisionalUseView),
+        refresh: refreshView(config.GONGBU_PRICE_REFRESH, prices.refreshState),
+      };
     },
     async setPrice(input) {
       const { provider, model } = input;
@@ -48,11 +69,26 @@ export function priceHandlers(gongbu: Gongbu): Handlers<typeof priceRoutes, Call
       logger.info({ provider, model }, 'price unset');
       return { ...heading(), price: view(provider, model) ?? null };
     },
-    async updatePrices(input) {
-      const differences = await updatePrices(prices, input, await providersInUse());
+    async updatePrices({ dated, ...input }) {
+      // Data from the future would hide every release until then.
+      const date = new Date(Math.min(dated ? Date.parse(dated) : Infinity, Date.now()));
+      const differences = await updatePrices(prices, { ...input, date }, await providersInUse());
       if (differences instanceof Refusal) return differences;
       logger.info(heading(), 'prices updated');
-      return { ...heading(), ...differences };
+      return { ...heading(), ...differences, is_older_than_release: date < new Date(BUNDLED_DATE) };
     },
+  };
+}
+
+function provisionalUseView({ tier, lastCalledAt, ...use }: AwaitedPrice): ProvisionalUseView {
+  return { ...use, service_tier: tier, last_called_at: lastCalledAt.toISOString() };
+}
+
+function refreshView(feed: string, { succeededAtMs, problem }: RefreshState): RefreshView {
+  const isOn = feed !== 'off';
+  return {
+    from: isOn ? new URL(feed).host : null,
+    succeeded_at: succeededAtMs ? new Date(succeededAtMs).toISOString() : null,
+    problem: (isOn && problem) || null,
   };
 }

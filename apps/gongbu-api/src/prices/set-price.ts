@@ -1,17 +1,16 @@
 import { invalidField, Refusal } from '@hubu/contracts';
 import type { SetPriceInput } from '@hubu/contracts/gongbu';
-import { formatUnits, unitsOf } from '@hubu/money';
+import { unitsOf } from '@hubu/money';
 import { ownPriceKey, type OwnPrice } from './edition';
-import { oddityOf, questioned } from './odd-prices';
+import { oddityOf, oddityOfFee, questioned } from './odd-prices';
 import { ownTariff } from './rates';
-import type { StoredPriceBook } from './stored-price-book';
+import type { PriceSettings } from './price-settings';
 
 const MAX_OWN_PRICES = 5000;
-const HIGHEST_SEARCH_UNITS = 500_000_000n;
 
 /** Changes what the input names, and keeps whatever else the operator set for the model. */
 export async function setPrice(
-  book: StoredPriceBook,
+  book: PriceSettings,
   input: SetPriceInput,
 ): Promise<Refusal | undefined> {
   const { provider, model, rates, service_tier: tier = 'standard' } = input;
@@ -20,7 +19,7 @@ export async function setPrice(
   if (!ownPrices.has(key) && ownPrices.size >= MAX_OWN_PRICES) {
     return invalidField('model', `at most ${MAX_OWN_PRICES} can be set; unset one first`);
   }
-  if (!(rates && tier === 'standard') && !book.find(provider, model, new Date())) {
+  if (!(rates && tier === 'standard') && !book.edition.find(provider, model, new Date())) {
     return invalidField('rates', `${model} has no price yet; give its standard one first`);
   }
   const oddity = input.confirmed ? undefined : oddityIn(book, input);
@@ -37,19 +36,16 @@ export async function setPrice(
 }
 
 /** Compares with the list, never with the operator's last price, which may be the mistake. */
-function oddityIn({ edition }: StoredPriceBook, input: SetPriceInput): string | undefined {
-  const searchUnits = unitsOf(input.web_search ?? '0');
-  if (searchUnits > HIGHEST_SEARCH_UNITS) {
-    return `${formatUnits(searchUnits)} USD a thousand searches is above any known fee`;
-  }
+function oddityIn({ edition }: PriceSettings, input: SetPriceInput): string | undefined {
   const listed = edition.list.find(input.provider, input.model.toLowerCase())?.priceAt(new Date());
   return (
-    input.rates && oddityOf(ownTariff(input.rates, undefined)[0].rates, listed?.standard[0].rates)
+    oddityOfFee(unitsOf(input.web_search ?? '0')) ??
+    (input.rates && oddityOf(ownTariff(input.rates)[0].rates, listed?.standard[0].rates))
   );
 }
 
 export function unsetPrice(
-  book: StoredPriceBook,
+  book: PriceSettings,
   { provider, model }: { provider: string; model: string },
 ): Promise<Refusal | undefined> {
   return book.change<OwnPrice>(ownPriceKey(provider, model), (stored) =>

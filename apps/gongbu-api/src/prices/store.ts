@@ -1,5 +1,5 @@
-import type { Reader } from '@hubu/database';
-import { tables, type PriceSetting } from '../generated';
+import type { Driver, Reader, Transaction } from '@hubu/database';
+import { tables, type PriceSetting, type ProvisionalCall } from '../generated';
 
 /** The rows whose revision is not the known one. The others, which may be large, are not read. */
 export async function readChangedSettings(
@@ -16,4 +16,93 @@ export async function readChangedSettings(
 
 export async function readAddedProviderNames(reader: Reader): Promise<string[]> {
   return (await reader.select(tables.provider, 'WHERE "enabled"')).map(({ name }) => name);
+}
+
+const DELETE_CALL = 'DELETE FROM "ProvisionalCall" WHERE "claimId" = ?';
+
+/** It replaces an earlier row, since a real answer may follow an outcome in doubt. */
+export function storeProvisionalCall(
+  transaction: Transaction,
+  call: ProvisionalCall,
+): Promise<unknown> {
+  return Promise.all([
+    transaction.execute(DELETE_CALL, [call.claimId]),
+    transaction.insert(tables.provisionalCall, [call]),
+  ]);
+}
+
+export function readDueCalls(reader: Reader, most: number): Promise<ProvisionalCall[]> {
+  const clauses = 'WHERE "dueAt" IS NOT NULL AND "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
+  return reader.select(tables.provisionalCall, clauses, [new Date(), most]);
+}
+
+/** When to look at a call again: at a time, once a price arrives, or never. */
+export type NextLook = Date | 'when_priced' | 'never';
+
+/** Leaves alone a row that was replaced, or seen to by another replica, since it was read. */
+export function scheduleCalls(
+  database: Driver,
+  calls: readonly (readonly [ProvisionalCall, NextLook])[],
+): Promise<unknown> {
+  const put = 'UPDATE "ProvisionalCall" SET "dueAt" = ? WHERE "claimId" = ? AND "dueAt" = ?';
+  // Replicas lock the rows in one order.
+  const sorted = calls.toSorted(([left], [right]) => (left.claimId < right.claimId ? -1 : 1));
+  return database.transact((transaction) =>
+    Promise.all(
+      sorted.map(([{ claimId, dueAt }, next]) =>
+        next === 'never'
+          ? transaction.execute(`${DELETE_CALL} AND "dueAt" = ?`, [claimId, dueAt])
+          : transaction.execute(put, [next === 'when_priced' ? null : next, claimId, dueAt]),
+      ),
+    ),
+  );
+}
+
+export interface AwaitedPrice {
+  provider: string;
+  model: string;
+  tier: string;
+  calls: number;
+  lastCalledAt: Date;
+}
+
+/** Each model and tier that has calls to correct, the most recently called first. */
+export async function readAwaitedPrices(reader: Reader): Promise<AwaitedPrice[]> {
+  const rows = await reader.query<AwaitedPrice>(
+    'SELECT "provider", "model", "tier", COUNT(*) AS "calls", MAX("calledAt") AS "lastCalledAt" ' +
+      'FROM "ProvisionalCall" GROUP BY "provider", "model", "tier" ORDER BY "lastCalledAt" DESC',
+  );
+  return rows.map((row) => ({
+    ...row,
+    calls: Number(row.calls),
+    lastCalledAt: new Date(Number(row.lastCalledAt)),
+  }));
+}
+
+export function makeCallsDue(
+  database: Driver,
+  { provider, model, tier }: AwaitedPrice,
+): Promise<number> {
+  const sql =
+    'UPDATE "ProvisionalCall" SET "dueAt" = ? ' +
+    'WHERE "provider" = ? AND "model" = ? AND "tier" = ? AND "dueAt" IS NULL';
+  return database.transact((transaction) =>
+    transaction.execute(sql, [new Date(), provider, model, tier]),
+  );
+}
+
+/** Deletes the calls before a time, and all but the newest `most`. Gives how many went. */
+export async function deleteOldCalls(
+  database: Driver,
+  before: Date,
+  most: number,
+): Promise<number> {
+  const [last] = await database.reader.query<{ calledAt: Date }>(
+    'SELECT "calledAt" FROM "ProvisionalCall" ORDER BY "calledAt" DESC LIMIT 1 OFFSET ?',
+    [most - 1],
+  );
+  const cutOff = new Date(Math.max(before.getTime(), Number(last?.calledAt ?? 0)));
+  return database.transact((transaction) =>
+    transaction.execute('DELETE FROM "ProvisionalCall" WHERE "calledAt" < ?', [cutOff]),
+  );
 }

@@ -5,41 +5,64 @@ import { repeat, type Logger } from '@hubu/service';
 import PQueue from 'p-queue';
 import { editRow } from '../edit-row';
 import { tables } from '../generated';
+import { readBundled } from './bundled/read-bundled';
 import { Edition, type OwnPrice } from './edition';
-import { ListPrices, readBundledSource } from './list-prices';
+import { ListPrices } from './list-prices';
 import type { ModelPrice, PriceBook } from './price-book';
+import {
+  FEED_KEY,
+  REFRESH_KEY,
+  UPDATE_KEY,
+  type PriceSettings,
+  type RefreshState,
+} from './price-settings';
+import { Refresher, type RefreshConfig } from './refresher';
 import { readChangedSettings } from './store';
 
-/** The row of newer data. A model's key has a space in it, so it cannot be this one. */
-export const SOURCE_KEY = 'source';
+const DATA_KEYS = [FEED_KEY, UPDATE_KEY];
 
 const REPLICA_POLL_MS = 1000;
 
-/** The price book in memory, kept in step with what the operator has stored. */
-export class StoredPriceBook implements PriceBook {
+/** The price book in memory, kept in step with what is stored, and with a feed. */
+export class StoredPriceBook implements PriceBook, PriceSettings {
   edition: Edition;
-  readonly stop: () => Promise<void>;
+  refreshState: RefreshState = {};
+  private readonly stopReloading: () => Promise<void>;
+  private readonly refresher: Refresher;
   private readonly revisions = new Map<string, number>();
+  private readonly newerData = new Map<string, PriceSource>();
   /** One at a time, so that an older read never replaces a newer one. */
-  private readonly refreshes = new PQueue({ concurrency: 1 });
+  private readonly reloads = new PQueue({ concurrency: 1 });
 
   private constructor(
     private readonly database: Driver,
-    readonly bundled: PriceSource,
+    private readonly bundled: PriceSource,
+    config: RefreshConfig,
     logger: Logger,
   ) {
-    this.edition = new Edition(new ListPrices(bundled, null), new Map());
+    this.refresher = new Refresher(this, config, logger);
+    this.edition = new Edition(new ListPrices(bundled), new Map());
     // A SQLite file has one process, which makes every change itself.
-    this.stop =
+    this.stopReloading =
       database.engine === 'sqlite'
-        ? () => this.refreshes.onIdle()
-        : repeat({ name: 'prices', pauseMs: REPLICA_POLL_MS, logger }, () => this.refresh());
+        ? () => this.reloads.onIdle()
+        : repeat({ name: 'prices', pauseMs: REPLICA_POLL_MS, logger }, () => this.reload());
   }
 
-  static async open(database: Driver, logger: Logger): Promise<StoredPriceBook> {
-    const book = new StoredPriceBook(database, await readBundledSource(), logger);
-    await book.refresh();
+  static async open(
+    database: Driver,
+    config: RefreshConfig,
+    logger: Logger,
+  ): Promise<StoredPriceBook> {
+    const book = new StoredPriceBook(database, await readBundled(), config, logger);
+    await book.reload();
+    book.refresher.start();
     return book;
+  }
+
+  async stop(): Promise<void> {
+    await this.refresher.stop();
+    await this.stopReloading();
   }
 
   find(provider: string, model: string, at: Date): ModelPrice | undefined {
@@ -50,15 +73,14 @@ export class StoredPriceBook implements PriceBook {
     return this.edition.priceForCall(provider, model, at);
   }
 
-  learn(): Promise<void> {
-    return this.refresh();
+  learn(provider: string): Promise<void> {
+    return this.refresher.learn(provider);
   }
 
   models(provider: string, at: Date): string[] {
     return this.edition.models(provider, at);
   }
 
-  /** Edits one row under its lock. Null stands for nothing set. */
   async change<Value>(
     key: string,
     edit: (stored: Value | null) => Value | null | Refusal,
@@ -67,29 +89,35 @@ export class StoredPriceBook implements PriceBook {
     const row = await editRow(this.database, tables.priceSetting, blank, ({ json, revision }) => {
       const edited = edit(JSON.parse(json));
       if (edited instanceof Refusal) return edited;
-      return { key, json: JSON.stringify(edited), revision: revision + 1 };
+      const next = JSON.stringify(edited);
+      return { key, json: next, revision: next === json ? revision : revision + 1 };
     });
-    await this.refresh();
+    await this.reload();
     return row instanceof Refusal ? row : undefined;
   }
 
-  private refresh(): Promise<void> {
-    return this.refreshes.add(() => this.readChanges());
+  private reload(): Promise<void> {
+    return this.reloads.add(() => this.readChanges());
   }
 
   private async readChanges(): Promise<void> {
     const changed = await readChangedSettings(this.database.reader, this.revisions);
     if (changed.length === 0) return;
 
-    let { list } = this.edition;
     const ownPrices = new Map<string, OwnPrice>(this.edition.ownPrices);
     for (const { key, json } of changed) {
       const value = JSON.parse(json);
-      if (key === SOURCE_KEY) list = new ListPrices(this.bundled, value);
+      if (key === REFRESH_KEY) this.refreshState = value ?? {};
+      else if (DATA_KEYS.includes(key)) this.newerData.set(key, value ?? []);
       else if (value) ownPrices.set(key, value);
       else ownPrices.delete(key);
     }
-    this.edition = new Edition(list, ownPrices);
+    if (changed.some(({ key }) => key !== REFRESH_KEY)) {
+      const data = [this.bundled, ...DATA_KEYS.map((key) => this.newerData.get(key) ?? [])];
+      const isListChanged = changed.some(({ key }) => DATA_KEYS.includes(key));
+      const list = isListChanged ? new ListPrices(data.flat()) : this.edition.list;
+      this.edition = new Edition(list, ownPrices);
+    }
     for (const { key, revision } of changed) this.revisions.set(key, revision);
   }
 }

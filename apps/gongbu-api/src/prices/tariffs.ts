@@ -1,5 +1,24 @@
 import type { Tariff, TokenKind, TokenRates } from './price-book';
 
+const FALLBACKS: Record<TokenKind, TokenKind> = {
+  input: 'input',
+  output: 'output',
+  cacheRead: 'input',
+  cacheWrite: 'input',
+  cacheWriteLong: 'cacheWrite',
+  inputAudio: 'input',
+  inputImage: 'input',
+  inputVideo: 'input',
+  cacheReadAudio: 'cacheRead',
+  cacheReadImage: 'cacheRead',
+  outputAudio: 'output',
+  outputImage: 'output',
+};
+
+export function rateOf(rates: TokenRates, kind: TokenKind): bigint {
+  return rates[kind] ?? rateOf(rates, FALLBACKS[kind]);
+}
+
 /** The rates for a call with this much input. */
 export function ratesAt(tariff: Tariff, inputTokens: number): TokenRates {
   return (tariff.findLast(({ aboveTokens }) => inputTokens > aboveTokens) ?? tariff[0]).rates;

@@ -1,44 +1,79 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Refusal } from '@hubu/contracts';
+import { Refusal } from '@hubu/contracts';
 import type { PriceSource } from '@hubu/contracts/gongbu';
+import { dated } from './bundled/read-bundled';
 import { ListPrices } from './list-prices';
 import type { ListPrice } from './listing';
-import { oddityOf, questioned } from './odd-prices';
-import { SOURCE_KEY, type StoredPriceBook } from './stored-price-book';
+import { oddityOfPrice, questioned } from './odd-prices';
+import { FEED_KEY, UPDATE_KEY, type PriceSettings } from './price-settings';
+import { takeFeed } from './take-feed';
 
-/** Each entry is a provider and a model. */
-export type Differences = Record<'added' | 'changed' | 'removed', string[]>;
+/** Each entry is a provider and a model. One that was left out is followed by the reason. */
+export type Differences = Record<'added' | 'changed' | 'removed' | 'left_out', string[]>;
+
+interface Update {
+  source: PriceSource | null;
+  date: Date;
+  confirmed: boolean;
+}
 
 export async function updatePrices(
-  book: StoredPriceBook,
-  { source, confirmed }: { source: PriceSource | null; confirmed: boolean },
+  book: PriceSettings,
+  update: Update,
   providersInUse: readonly string[],
 ): Promise<Differences | Refusal> {
   const now = new Date();
   const before = pricesOf(book.edition.list, now);
-  const list = new ListPrices(book.bundled, source);
-  const after = pricesOf(list, now);
-  const differing = [...after].filter(
-    ([name, price]) => !isDeepStrictEqual(price, before.get(name)),
+  const leftOut = await store(book, update, providersInUse);
+  if (leftOut instanceof Refusal) return leftOut;
+
+  const after = pricesOf(book.edition.list, now);
+  const names = [...after.keys()].filter(
+    (name) => !isDeepStrictEqual(after.get(name), before.get(name)),
   );
-
-  const oddities = differing.flatMap(([name, { standard }]) => {
-    const oddity = oddityOf(standard[0].rates, before.get(name)?.standard[0].rates);
-    return oddity ? `${name}: ${oddity}` : [];
-  });
-  const known = [...providersInUse, ...book.edition.list.providers];
-  const unknown = list.providers.filter((provider) => !known.includes(provider));
-  if (source && !confirmed && oddities.length + unknown.length > 0) {
-    return questioned(oddities, unknown);
-  }
-
-  await book.change(SOURCE_KEY, () => source);
-  const names = differing.map(([name]) => name);
   return {
     added: names.filter((name) => !before.has(name)),
     changed: names.filter((name) => before.has(name)),
     removed: [...before.keys()].filter((name) => !after.has(name)),
+    left_out: leftOut,
   };
+}
+
+async function store(
+  book: PriceSettings,
+  { source, date, confirmed }: Update,
+  providersInUse: readonly string[],
+): Promise<string[] | Refusal> {
+  if (!source) {
+    for (const key of [UPDATE_KEY, FEED_KEY]) await book.change(key, () => null);
+    return [];
+  }
+  if (source.every(({ models }) => models[0]?.is_partial)) {
+    return takeFeed(book, { source, date }, confirmed);
+  }
+
+  // Data in genai-prices' format may be a person's own work, so it is taken whole or not at all.
+  const data = dated(source, date.toISOString());
+  const doubt = confirmed ? undefined : doubtAbout(data, book.edition.list, providersInUse);
+  return doubt ?? (await book.change(UPDATE_KEY, () => data)) ?? [];
+}
+
+function doubtAbout(
+  data: PriceSource,
+  list: ListPrices,
+  providersInUse: readonly string[],
+): Refusal | undefined {
+  const now = new Date();
+  const sent = new ListPrices(data);
+  const before = pricesOf(list, now);
+  const oddities = [...pricesOf(sent, now)].flatMap(([name, price]) => {
+    const oddity = oddityOfPrice(price, before.get(name));
+    return oddity ? `${name}: ${oddity}` : [];
+  });
+  const unknown = sent.providers.filter(
+    (name) => !list.has(name) && !providersInUse.includes(name),
+  );
+  return oddities.length + unknown.length > 0 ? questioned(oddities, unknown) : undefined;
 }
 
 function pricesOf(list: ListPrices, at: Date): Map<string, ListPrice> {

@@ -1,6 +1,6 @@
 import type { TokenCounts } from '@hubu/contracts/hubu';
 import type { ModelPrice, Tariff, TokenKind, TokenRates } from './price-book';
-import { multiplied, ratesAt } from './tariffs';
+import { multiplied, rateOf, ratesAt } from './tariffs';
 
 export type { TokenKind };
 
@@ -16,25 +16,6 @@ export interface Usage {
 }
 
 export const STANDARD_TIER = 'standard';
-
-const FALLBACKS: Record<TokenKind, TokenKind> = {
-  input: 'input',
-  output: 'output',
-  cacheRead: 'input',
-  cacheWrite: 'input',
-  cacheWriteLong: 'cacheWrite',
-  inputAudio: 'input',
-  inputImage: 'input',
-  inputVideo: 'input',
-  cacheReadAudio: 'cacheRead',
-  cacheReadImage: 'cacheRead',
-  outputAudio: 'output',
-  outputImage: 'output',
-};
-
-function rateOf(rates: TokenRates, kind: TokenKind): bigint {
-  return rates[kind] ?? rateOf(rates, FALLBACKS[kind]);
-}
 
 /**
  * How many times the standard rates a tier with no price is taken to cost. The most seen so far is

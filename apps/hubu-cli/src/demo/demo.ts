@@ -12,7 +12,8 @@ export async function demo(cli: Cli): Promise<void> {
   const home = mkdtempSync(join(tmpdir(), 'hubu-demo-'));
   try {
     // With none of the shell's settings, the demo cannot reach a real database.
-    await withStack(cli, { home, port, without: ['engram'] }, {}, tellStory);
+    const settings = { GONGBU_PRICE_REFRESH: 'off' };
+    await withStack(cli, { home, port, without: ['engram'] }, settings, tellStory);
   } finally {
     rmSync(home, { recursive: true, force: true });
   }

@@ -5,6 +5,7 @@ import { addressOf, findSecret, isRemoteMember, type Service } from '../services
 import { findSignIn, hasLostHubuCredential } from '../setup/set-up-hub';
 import { logFile } from '../stack/log-stream';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
+import { checkPrices } from './price-check';
 import { fixForSilence } from './home-checks';
 
 export const RUN_INIT = 'Run "hubu init".';
@@ -48,6 +49,7 @@ export function gongbuChecks(cli: Cli): Record<string, Check> {
       await gongbuOf(cli).ready({});
       return ok('Holds its Hubu credential.');
     },
+    prices: () => checkPrices(cli),
   };
 }
 

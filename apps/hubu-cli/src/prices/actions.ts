@@ -5,7 +5,8 @@ import { confirmOrStop } from '../input/prompt';
 import { optionalAmount, typedAmount } from '../input/typed-amount';
 import { gongbuOf } from '../services/clients';
 import { firstNames } from '../terminal/first-names';
-import { printPrice, printPrices } from './print-prices';
+import { describeRefresh } from './advice';
+import { printPrice, printPrices, printProvisional } from './print-prices';
 
 const MAX_NAMES_SHOWN = 20;
 
@@ -33,7 +34,9 @@ export async function listPrices(
     const [first] = answer.prices;
     if (model && first) printPrice(cli, first);
     else printPrices(cli, answer.prices);
+    printProvisional(cli, answer.provisional);
     cli.out.note(`USD for a million tokens, from ${answer.book_version}.`);
+    cli.out.note(describeRefresh(answer.refresh));
   });
 }
 
@@ -58,7 +61,8 @@ export async function setPrice(
   cli.out.result(answer, () => {
     printPrice(cli, answer.price);
     cli.out.note(
-      'USD for a million tokens, from the next call on. "hubu ledger correct" mends earlier ones.',
+      'USD for a million tokens, from the next call on. Earlier calls at a provisional price ' +
+        'are corrected by themselves; "hubu ledger correct" mends any others.',
     );
   });
 }
@@ -73,7 +77,7 @@ export async function unsetPrice(
   cli.out.result(answer, () =>
     answer.price
       ? printPrice(cli, answer.price)
-      : cli.out.line(`${model} now has no price, so calls to it are refused.`),
+      : cli.out.line(`${model} now has no price of its own.`),
   );
 }
 
@@ -85,18 +89,29 @@ export async function updatePrices(
   if (options.bundled && place) throw usageError('Give a source or --bundled, not both.');
   const gongbu = gongbuOf(cli);
   const { readSource } = await import('./read-source');
-  const source = options.bundled ? null : await readSource(place);
+  const data = options.bundled ? undefined : await readSource(place);
   const answer = await confirming(options, (confirmed) =>
-    gongbu.updatePrices({ source, confirmed }),
+    gongbu.updatePrices({
+      source: data?.source ?? null,
+      dated: data?.date.toISOString(),
+      confirmed,
+    }),
   );
-  cli.out.result(answer, () =>
+  cli.out.result(answer, () => {
     cli.out.fields({
       Version: answer.book_version,
       Added: named(answer.added),
       Changed: named(answer.changed),
       Removed: named(answer.removed),
-    }),
-  );
+    });
+    for (const reason of answer.left_out.slice(0, MAX_NAMES_SHOWN))
+      cli.out.line(`Left out ${reason}.`);
+    if (answer.is_older_than_release) {
+      cli.out.note(
+        `The data is dated ${data?.date.toISOString().slice(0, 10)}, before this release's, so newer prices stay.`,
+      );
+    }
+  });
 }
 
 function ratesOf(options: SetOptions): OwnRates | undefined {

@@ -22,9 +22,9 @@ export function declarePrice(program: Command): void {
   forModel('set', "set a model's price, in USD for a million tokens, or its limits")
     .option('--input <amount>', 'input tokens')
     .option('--output <amount>', 'output tokens, reasoning included')
-    .option('--cache-read <amount>', 'input read from the cache (default: --input)')
-    .option('--cache-write <amount>', 'input written to the cache (default: --input)')
-    .option('--cache-write-long <amount>', 'the same, kept longer (default: --cache-write)')
+    .option('--cache-read <amount>', 'input read from the cache (default: the usual ratio)')
+    .option('--cache-write <amount>', 'input written to the cache (default: the usual ratio)')
+    .option('--cache-write-long <amount>', 'the same, kept longer (default: the usual ratio)')
     .option('--service-tier <tier>', 'price this tier, such as priority, fast or geo:us')
     .option('--web-search <amount>', 'USD for a thousand searches')
     .option('--max-output-tokens <count>', 'the cap for a call that has none', wholeNumber(1))
@@ -34,8 +34,11 @@ export function declarePrice(program: Command): void {
   forModel('unset', 'forget what you set for a model').action(run('unsetPrice'));
   price
     .command('update')
-    .description('take newer genai-prices data; your own prices stay')
-    .argument('[source]', "a URL or a file (default: the project's published data)")
+    .description('take newer prices now; your own prices stay')
+    .argument(
+      '[source]',
+      "a URL or file of LiteLLM, models.dev or genai-prices (default: LiteLLM's)",
+    )
     .option('--bundled', 'go back to the data that came with this release')
     .option('--yes', 'go ahead even if a price looks wrong')
     .action(run('updatePrices'));

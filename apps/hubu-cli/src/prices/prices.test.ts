@@ -1,11 +1,18 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import Anthropic from '@anthropic-ai/sdk';
 import { SANDBOX_MODEL, type ModelPriceView } from '@hubu/contracts/gongbu';
-import { eventually, scratchFolder, startStack, TestCaller, type Stack } from '@hubu/testing';
+import {
+  eventually,
+  scratchFolder,
+  startModelStandIn,
+  startStack,
+  TestCaller,
+  type Stack,
+} from '@hubu/testing';
 import OpenAI from 'openai';
 import { parse as parseToml } from 'smol-toml';
 
@@ -83,7 +90,9 @@ test("newer data comes from a URL or a file, outlives a restart, and leaves one'
   writeFileSync(file, dataWith(2).replace('10', '"n/a"'));
   expect((await run(`price update ${file}`)).stderr).toContain('each price as a number');
   writeFileSync(file, '{"gpt-4o": {"input_cost_per_token": 1}}');
-  expect((await run(`price update ${file}`)).stderr).toContain('is not genai-prices data');
+  expect((await run(`price update ${file}`)).stderr).toContain(
+    'prices no model of a known provider',
+  );
   writeFileSync(file, dataWith(2).replace('openai', 'opnai'));
   expect((await run(`price update ${file}`)).stderr).toContain('no provider is known as opnai');
 
@@ -99,6 +108,36 @@ test("newer data comes from a URL or a file, outlives a restart, and leaves one'
 
   writeFileSync(file, dataWith(2).replace('openai', 'Gemini'));
   expect((await json(`price update ${file}`))['added']).toContain('gemini gpt-next');
+  await json('price update --bundled');
+});
+
+test('price list and doctor name a model that awaits a price, until a file brings it', async () => {
+  const standIn = await startModelStandIn();
+  const env = await json('env --agent coder');
+  const openai = new OpenAI({ baseURL: env['OPENAI_BASE_URL'], apiKey: env['OPENAI_API_KEY'] });
+  await run(`provider add openai --base-url ${standIn.baseUrlOf('openai')}`, {
+    input: standIn.key,
+  });
+  await openai.chat.completions
+    .create({ model: 'gpt-7-luna', messages, max_completion_tokens: 50 })
+    .finally(() => standIn.close());
+  const advice = 'hubu price set openai gpt-7-luna --input';
+  await eventually(async () => expect((await run('price list openai')).stdout).toContain(advice));
+  expect((await run('doctor')).stdout).toContain(advice);
+
+  const file = join(scratchFolder(), 'api.json');
+  const priced = { cost: { input: 3, output: 15 } };
+  writeFileSync(
+    file,
+    JSON.stringify({ openai: { models: { 'gpt-7-luna': priced, 'gpt-6-sol': priced } } }),
+  );
+  utimesSync(file, new Date('2026-11-01'), new Date('2026-11-01'));
+  expect(await json(`price update ${file}`)).toMatchObject({
+    added: ['openai gpt-7-luna'],
+    changed: [],
+    is_older_than_release: true,
+  });
+  expect((await run('doctor')).stdout).not.toContain('provisional');
   await json('price update --bundled');
 });
 

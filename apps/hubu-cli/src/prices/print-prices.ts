@@ -1,6 +1,7 @@
-import type { ModelPriceView } from '@hubu/contracts/gongbu';
+import type { ModelPriceView, ProvisionalUseView } from '@hubu/contracts/gongbu';
 import type { Cli } from '../frame/cli';
 import type { Columns } from '../terminal/output';
+import { adviceFor } from './advice';
 
 type Tier = ModelPriceView['tariffs'][string][number];
 
@@ -50,4 +51,23 @@ export function printPrice({ out }: Cli, price: ModelPriceView): void {
     },
     '',
   );
+}
+
+export function printProvisional({ out }: Cli, uses: readonly ProvisionalUseView[]): void {
+  const [latest] = uses;
+  if (!latest) return;
+  out.line();
+  out.line('Booked as estimates at a provisional price, and corrected once a price arrives:');
+  out.table(
+    uses,
+    {
+      PROVIDER: (use) => use.provider,
+      MODEL: (use) => use.model,
+      TIER: (use) => use.service_tier,
+      CALLS: (use) => String(use.calls),
+      'LAST CALL': (use) => use.last_called_at,
+    },
+    '',
+  );
+  out.line(adviceFor(latest));
 }

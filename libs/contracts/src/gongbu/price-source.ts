@@ -4,9 +4,12 @@ import { z } from 'zod';
 /*
  * The published format of Pydantic's genai-prices (MIT), as far as Gongbu reads it. Parsing drops
  * the rest, such as descriptions. Its prices are JSON numbers; Gongbu makes integers of them once.
+ * Other feeds are converted to it, with the few fields of Gongbu's own that `sourceModel` ends in.
  */
 
-const dollars = z.number().min(0).max(1_000_000);
+export const MAX_SOURCE_DOLLARS = 1_000_000;
+
+const dollars = z.number().min(0).max(MAX_SOURCE_DOLLARS);
 const name = z.string().trim().min(1).max(512);
 
 const price = z.union([
@@ -42,7 +45,7 @@ const leaf = z.object({ equals: name.optional(), regex: name.optional() });
 const match = notNumber(leaf.extend({ or: z.array(notNumber(leaf)).optional() }));
 export type SourceMatch = z.output<typeof match>;
 
-const model = z.object({
+export const sourceModel = z.object({
   id: name,
   match,
   context_window: z.int().positive().nullish(),
@@ -54,10 +57,14 @@ const model = z.object({
     .array(conditional.extend({ when: z.record(name, name) }))
     .max(32)
     .nullish(),
+  max_output_tokens: z.int().positive().optional(),
+  reasons: z.boolean().optional(),
+  is_partial: z.boolean().optional().describe('What it leaves out follows from older data.'),
 });
-export type SourceModel = z.output<typeof model>;
+/** Gongbu adds the date of the data that it came in, as an ISO time. */
+export type SourceModel = z.output<typeof sourceModel> & { date?: string };
 
 export const priceSource = z
-  .array(z.object({ id: name.toLowerCase(), models: z.array(model) }))
+  .array(z.object({ id: name.toLowerCase(), models: z.array(sourceModel) }))
   .min(1);
-export type PriceSource = z.output<typeof priceSource>;
+export type PriceSource = { id: string; models: SourceModel[] }[];

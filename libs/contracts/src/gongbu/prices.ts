@@ -1,20 +1,18 @@
 import { z } from 'zod';
-import { wholeNumber } from '../fields';
+import { time, wholeNumber } from '../fields';
 import { rule } from '../rules';
 import { priceSource } from './price-source';
 import { dollars, modelName, providerName } from './providers';
 
 const tokenLimit = wholeNumber(1, 100_000_000);
 
-/** US dollars for a million tokens. A cache rate that is left out is the one above it. */
+/** US dollars for a million tokens. A cache rate that is left out keeps its usual ratio to input. */
 const ownRates = z.strictObject({
   input: dollars,
   output: dollars,
-  cache_read: dollars.optional().describe('input unless given.'),
-  cache_write: dollars.optional().describe('input unless given.'),
-  cache_write_long: dollars
-    .optional()
-    .describe('For the longer lifetime; cache_write unless given.'),
+  cache_read: dollars.optional(),
+  cache_write: dollars.optional(),
+  cache_write_long: dollars.optional().describe('For the longer lifetime.'),
 });
 export type OwnRates = z.output<typeof ownRates>;
 
@@ -68,6 +66,22 @@ const modelPrice = z
   .meta({ title: 'ModelPrice' });
 export type ModelPriceView = z.output<typeof modelPrice>;
 
+const provisionalUse = z.object({
+  provider: z.string(),
+  model: z.string(),
+  service_tier: z.string(),
+  calls: z.int(),
+  last_called_at: time,
+});
+export type ProvisionalUseView = z.output<typeof provisionalUse>;
+
+const refresh = z.object({
+  from: z.string().nullable().describe("The feed's host, or null if refreshing is off."),
+  succeeded_at: time.nullable(),
+  problem: z.string().nullable().describe('Why the last attempt changed nothing.'),
+});
+export type RefreshView = z.output<typeof refresh>;
+
 const book = { schema_version: z.literal(1), book_version: z.string() };
 
 export const priceRoutes = {
@@ -80,7 +94,14 @@ export const priceRoutes = {
       provider: providerName.optional().describe('Left out: the usual ones and all that are set.'),
       model: modelName.optional().describe('An exact name or a known alias.'),
     }),
-    output: z.object({ ...book, prices: z.array(modelPrice) }),
+    output: z.object({
+      ...book,
+      prices: z.array(modelPrice),
+      provisional: z
+        .array(provisionalUse)
+        .describe('What was booked at a provisional price and still has no other: the latest 100.'),
+      refresh,
+    }),
   },
   setPrice: {
     method: 'POST',
@@ -101,10 +122,15 @@ export const priceRoutes = {
   updatePrices: {
     method: 'POST',
     path: '/v1/prices/update',
-    summary: "Lay newer genai-prices data over the bundled data. The operator's own prices stay",
+    summary: "Lay newer data over the bundled data. The operator's own prices stay",
     access: 'operator',
+    maxBodyBytes: 4 * 1024 * 1024,
     input: z.strictObject({
       source: priceSource.nullable().describe('Null goes back to the bundled data.'),
+      dated: z.iso
+        .datetime({ offset: true })
+        .optional()
+        .describe('When the data was published; now unless given. The newest wins for each model.'),
       confirmed,
     }),
     output: z.object({
@@ -112,6 +138,10 @@ export const priceRoutes = {
       added: z.array(z.string()),
       changed: z.array(z.string()),
       removed: z.array(z.string()),
+      left_out: z.array(z.string()).describe("A feed's absurd prices, each with the reason."),
+      is_older_than_release: z
+        .boolean()
+        .describe('If so, it changes no price that the release has.'),
     }),
   },
 } as const;

@@ -1,9 +1,9 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
-import { builtFile } from '../service-process';
+import { builtFile, OFFLINE_SETTINGS } from '../service-process';
 
 export interface CliOptions {
-  /** Added to `PATH` and `HUBU_HOME`; nothing else is inherited. */
+  /** Added to `PATH`, `HUBU_HOME` and `OFFLINE_SETTINGS`; nothing else is inherited. */
   env?: NodeJS.ProcessEnv;
   /** Its standard input. */
   input?: string;
@@ -31,7 +31,7 @@ export function startCli(
 ): CliProcess {
   const child = spawn(process.execPath, [builtFile('hubu-cli'), ...args], {
     cwd,
-    env: { PATH: process.env['PATH'], HUBU_HOME: home, ...env },
+    env: { PATH: process.env['PATH'], HUBU_HOME: home, ...OFFLINE_SETTINGS, ...env },
   });
   const printed = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {

@@ -2,7 +2,7 @@ import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { scratchFolder } from '@hubu/testing';
+import { OFFLINE_SETTINGS, scratchFolder } from '@hubu/testing';
 
 export interface ComposeService {
   build?: { target: string; args: { APP: string; PORT?: string; HEALTH_PATH?: string } };
@@ -14,7 +14,7 @@ export interface ComposeService {
 
 /** The services as Compose itself reads them. Throws if it finds the file invalid. */
 export function readComposeFile(variables: NodeJS.ProcessEnv = {}): Record<string, ComposeService> {
-  const env = { PATH: process.env['PATH'], ...variables };
+  const env = { PATH: process.env['PATH'], ...OFFLINE_SETTINGS, ...variables };
   const config = execFileSync('docker-compose', ['config', '--format', 'json'], { env });
   return JSON.parse(config.toString()).services;
 }

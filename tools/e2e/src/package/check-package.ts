@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { PORT_COUNT } from '@hubu/stack';
-import { freePort, scratchFolder } from '@hubu/testing';
+import { freePort, OFFLINE_SETTINGS, scratchFolder } from '@hubu/testing';
 
 const CACHE = join(process.env['XDG_CACHE_HOME'] ?? join(homedir(), '.cache'), 'hubu-ci');
 
@@ -43,6 +43,7 @@ function environmentIn(folder: string, node: string | undefined): NodeJS.Process
       node ? join(node, 'bin') : dirname(process.execPath),
       ...path.filter((entry) => !entry.includes('node_modules')),
     ].join(delimiter),
+    ...OFFLINE_SETTINGS,
     HUBU_HOME: join(folder, 'home'),
     ...(node && { npm_config_nodedir: node }),
     // Where SQLite has to be compiled, optimizing it would take most of the run.
