@@ -73,9 +73,14 @@ async function basesOf({ agent }: Client) {
 
 /** The one posting is marked as an estimate, and is not below the bill. Gives both. */
 async function estimateOf(client: Client) {
-  const { bill, ledger } = await client.accounts();
+  const { ledger } = await client.accounts();
+  // The stand-in may hear of a closed connection after the estimate has been posted.
+  const bill = await eventually(() => {
+    const charges = shop.standIn.bill(client.mark);
+    expect(sum(ledger)).toBeGreaterThanOrEqual(sum(charges));
+    return charges;
+  });
   expect([bill.length, await basesOf(client)]).toEqual([1, ['estimate']]);
-  expect(sum(ledger)).toBeGreaterThanOrEqual(sum(bill));
   return { billed: Number(sum(bill)) / 1e12, posted: Number(sum(ledger)) / 1e12 };
 }
 
