@@ -85,7 +85,7 @@ export function willFitLater(declined: Declined, units: bigint): boolean {
 export function refusalFor(declined: Declined, units: bigint): ModelRefusal {
   const { cause, message, authorization_id, limit_reached, link_path } = declined;
   const texts: Partial<Record<Declined['cause'], string>> = {
-    budget: `${message}. The shortest useful answer needs ${formatUnits(units)} usd`,
+    budget: `${message}. The shortest useful answer needs ${formatUnits(units)} usd, and less in a shorter conversation`,
     needs_approval: `${message}. Send it again once it is approved`,
   };
   const details = { authorization_id, limit_reached, link_path };
