@@ -36,18 +36,23 @@ export const allowedHostsSetting = z
 /** Whether a service may connect to `address`, which is what `host` resolved to. */
 export function mayConnect(host: string, address: string, allowed: AllowedHosts): boolean {
   if (allowed.names.has(bareHost(host))) return true;
-  // An IPv4 address written as IPv6 is judged as the former.
   const parsed = ipaddr.process(address);
-  const isIn = (range: Range): boolean => range[0].kind() === parsed.kind() && parsed.match(range);
+  const isIn = (range: Range): boolean => isInRange(address, range);
   const isPublic = parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || isIn(GLOBAL_IPV6));
   return isPublic || allowed.ranges.some(isIn);
+}
+
+/** An IPv4 address written as IPv6 is judged as the former. */
+export function isInRange(address: string, range: Range): boolean {
+  const parsed = ipaddr.process(address);
+  return range[0].kind() === parsed.kind() && parsed.match(range);
 }
 
 export function bareHost(host: string): string {
   return host.toLowerCase().replace(/[[\]]|\.$/g, '');
 }
 
-function rangeOf(entry: string): Range | undefined {
+export function rangeOf(entry: string): Range | undefined {
   const [address = '', bits] = entry.split('/');
   if (!ipaddr.IPv4.isValidFourPartDecimal(address) && !ipaddr.IPv6.isValid(address))
     return undefined;

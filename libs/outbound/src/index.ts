@@ -1,2 +1,3 @@
 export * from './address-guard';
+export * from './dispatcher';
 export * from './guarded-agent';

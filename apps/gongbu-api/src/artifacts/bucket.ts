@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
+import { createDispatcher } from '@hubu/outbound';
 import { AwsClient } from 'aws4fetch';
 import type { ArtifactFiles } from './files';
 
@@ -19,10 +20,12 @@ const GET_TIMEOUT_MS = 600_000;
 /** Any S3-compatible store. It signs with the given key, and looks for no other. */
 export function openBucket({ url, ...signing }: Bucket): ArtifactFiles {
   const client = new AwsClient({ ...signing, service: 's3', retries: RETRIES });
+  // Node's fetch takes it, though its types name an older undici.
+  const outbound = { dispatcher: createDispatcher() as never, redirect: 'error' } as const;
 
   async function send(sha256: string, init: RequestInit, timeoutMs: number): Promise<Response> {
     const signal = AbortSignal.timeout(timeoutMs);
-    const response = await client.fetch(`${url}/${sha256}`, { ...init, signal, redirect: 'error' });
+    const response = await client.fetch(`${url}/${sha256}`, { ...init, ...outbound, signal });
     if (response.ok) return response;
     // The rest of the answer may repeat the access key.
     const reason = /<Code>(\w+)</.exec(await response.text())?.[1] ?? 'no reason';
