@@ -7,7 +7,7 @@ import { scratchFolder, startStack, type Stack } from '@hubu/testing';
 
 let stack: Stack;
 beforeAll(async () => {
-  stack = await startStack({ env: { gongbu: { GONGBU_PRICE_REFRESH: 'off' } } });
+  stack = await startStack();
   await stack.addAgent('coder');
 });
 afterAll(() => stack.stop());

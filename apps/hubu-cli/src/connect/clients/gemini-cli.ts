@@ -60,7 +60,7 @@ function geminiFolder({ scope, folder }: Place): string {
   return scope === 'user' ? userFolder() : join(folder, '.gemini');
 }
 
-/** Its patterns are matched against a tool's arguments as JSON. */
+/** Its patterns are matched against a tool's arguments as JSON, with a NUL after each. */
 function policy(place: Place): string {
   const home = JSON.stringify(homeName(place))
     .slice(1, -1)
@@ -74,7 +74,7 @@ function policy(place: Place): string {
     { toolName: 'run_shell_command', commandPrefix: ['hubu', 'npx hubu'], ...denied },
     {
       toolName: '*',
-      argsPattern: `"(?:command|file_path|dir_path)":"(?:[^"\\\\]|\\\\.)*(?:${home}|\\$HUBU_HOME|/hubu confirm|hubu-cli/main\\.js)`,
+      argsPattern: `"(?:command|file_path|dir_path)":"[^\\x00]*(?:${home}|\\$HUBU_HOME|/hubu confirm|hubu-cli/main\\.js)`,
       ...denied,
     },
   ];
