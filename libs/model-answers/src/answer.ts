@@ -12,7 +12,7 @@ export interface Answer {
   signature?: string;
   /** The pages that each of Anthropic's web searches found. */
   found?: readonly (readonly string[])[];
-  /** It stopped at the request's output cap. Only Anthropic's and Gemini's formats say so. */
+  /** It stopped at the request's output cap. Chat completions do not say so. */
   isCutShort?: boolean;
   used: Used;
   /** The request, for the options that shape an answer. */

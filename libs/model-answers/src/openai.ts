@@ -43,7 +43,8 @@ export const chat: AnswerFormat = {
 export const responses: AnswerFormat = {
   whole: (answer) => ({
     ...begun(answer),
-    status: 'completed',
+    status: endOf(answer),
+    incomplete_details: answer.isCutShort ? { reason: 'max_output_tokens' } : null,
     output: [
       messageItem(answer, 'completed', [textPart(answer.pieces.join(''))]),
       ...callItems(answer),
@@ -74,7 +75,7 @@ export const responses: AnswerFormat = {
         ['output_item.added', { output_index: index + 1, item }],
         ['output_item.done', { output_index: index + 1, item }],
       ]),
-      ['completed', { response: responses.whole(answer) }],
+      [endOf(answer), { response: responses.whole(answer) }],
     ];
     return steps.map(([step, fields], sequence_number) =>
       namedEvent(`response.${step}`, { sequence_number, ...fields }),
@@ -127,6 +128,10 @@ function begun({ id, model }: Answer): object {
     output: [],
     usage: null,
   };
+}
+
+function endOf({ isCutShort }: Answer): string {
+  return isCutShort ? 'incomplete' : 'completed';
 }
 
 function messageItem({ id }: Answer, status: string, content: object[]): object {

@@ -1,14 +1,12 @@
 // Installs the package as its users do, under a throwaway prefix, and runs it from there.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { PORT_COUNT } from '@hubu/stack';
 import { freePort, OFFLINE_SETTINGS, scratchFolder } from '@hubu/testing';
-
-const CACHE = join(process.env['XDG_CACHE_HOME'] ?? join(homedir(), '.cache'), 'hubu-ci');
+import { nodeOf } from './conda-node';
 
 type Run = (program: string, ...args: string[]) => string;
 
@@ -17,16 +15,6 @@ function runner(cwd: string, env: NodeJS.ProcessEnv): Run {
 }
 
 const inCheckout = runner(process.cwd(), process.env);
-
-/** The prefix of conda-forge's build of that Node, which has npm and the headers for addons. */
-function nodeOf(major: string): string {
-  const prefix = join(CACHE, `node-${major}`);
-  if (!existsSync(join(prefix, 'bin', 'node'))) {
-    const source = ['--override-channels', '--channel', 'conda-forge', `nodejs=${major}`];
-    inCheckout('micromamba', 'create', '--yes', '--quiet', '--prefix', prefix, ...source);
-  }
-  return prefix;
-}
 
 function pack(folder: string): string {
   return join(folder, inCheckout('npm', 'pack', '--silent', '--pack-destination', folder));
