@@ -8,8 +8,8 @@ import { parseBody } from './read-body';
 
 /** Writes the limits that a hold covers into the request, if they are below its own, and says so. */
 export function lowerCall(call: Call, limits: Limits): void {
-  const { provider, price, asked } = call.demand;
-  const lowered = describeLowered(limits, asked);
+  const { provider, price, asked, statedCap = asked.outputTokens } = call.demand;
+  const lowered = describeLowered(limits, { ...asked, outputTokens: statedCap });
   if (!lowered) return;
 
   const body = parseBody(call.body.toString()) as Json;

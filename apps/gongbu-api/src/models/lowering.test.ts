@@ -64,15 +64,42 @@ test('the header says what was lowered, and the request says the same', async ()
     `output_tokens=${max_tokens}, searches=${tools[0].max_uses}`,
   );
   expect(max_tokens).toBeGreaterThanOrEqual(8192);
-  expect(tools[0].max_uses).toBe(2);
+  expect(tools[0].max_uses).toBeLessThan(SEARCH.max_uses);
 });
 
-test('a lowered cap stays above the budget for thinking', async () => {
-  const { post, mark } = await newClient(shop, {}, '0.30');
-  await post(MESSAGES, { ...said(mark), thinking: { type: 'enabled', budget_tokens: 31_999 } });
-  const { max_tokens, thinking } = sentLast(mark);
-  expect(max_tokens).toBeLessThan(31_999);
-  expect(thinking).toEqual({ type: 'enabled', budget_tokens: max_tokens - 1024 });
+test('a budget for thinking comes below a lowered cap, and is the same in the next turn', async () => {
+  const { post, mark, agent } = await newClient(shop, { used: { output: 500 } }, '1.00');
+  const thinking = { type: 'enabled', budget_tokens: 31_999 };
+  for (let turn = 0; turn < 3; turn++) {
+    await (await post(MESSAGES, { ...said(mark), thinking })).text();
+    await eventually(async () => expect((await shop.booksOf(agent)).frozen).toBe(0n));
+    expect(sentLast(mark).max_tokens).toBeGreaterThan(16_384);
+    expect(sentLast(mark).thinking).toEqual({ type: 'enabled', budget_tokens: 16_384 });
+  }
+});
+
+test.each(['gpt-4o', 'gpt-4o-2099-01-01'])(
+  '%s with no cap stays within its budget, though the book’s limit for it is too low',
+  async (name) => {
+    const { post, mark, accounts } = await newClient(shop, { used: { output: 120_000 } }, '1.00');
+    await (await post('/openai/v1/chat/completions', { model: name, user: mark })).text();
+    expect(sentLast(mark).max_completion_tokens).toBe(16_384);
+    expect(sum((await accounts()).bill)).toBeLessThan(DOLLAR);
+  },
+);
+
+test('a cap above the model’s limit comes down to it, and the header says so', async () => {
+  const { post, mark } = await newClient(shop);
+  const answer = await post(MESSAGES, { ...said(mark), model: 'claude-haiku-4-5' });
+  expect(answer.headers.get(LOWERED_HEADER)).toBe('output_tokens=64000');
+});
+
+test('one page of Gemini’s urlContext fits a small budget', async () => {
+  const { sdks, mark } = await newClient(shop, {}, '1.00');
+  await WAYS.generateContent(sdks, `${mark} https://example.com/a`, {
+    tools: [{ urlContext: {} }],
+  });
+  expect(shop.standIn.bill(mark)).toHaveLength(1);
 });
 
 test('lowering keeps a long number exact', async () => {
@@ -118,7 +145,7 @@ test.each([
   expect([ledger, bill.length]).toEqual([bill, 1]);
 });
 
-test('a policy’s limit on one call lowers a cap, but not below 32,000', async () => {
+test('a policy judges a stated cap as it is, and a call with none at 32,000', async () => {
   const owner = await shop.hubu.newOwner();
   const when = { op: 'lte', field: 'amount', value: { money: '1.00' } };
   const rules = [{ id: 'small', effect: 'allow', reason: 'Small', when }];
@@ -126,10 +153,9 @@ test('a policy’s limit on one call lowers a cap, but not below 32,000', async 
   await owner.call('applyPolicy', { policy_yaml: JSON.stringify(policy) });
   const { post, mark } = await newClient(shop, {}, '100.00', owner);
 
-  const answer = await post(MESSAGES, said(mark));
+  const answer = await post('/openai/v1/responses', { model, input: mark });
   expect(answer.headers.get(LOWERED_HEADER)).toBe('output_tokens=32000');
-  const dear = await post(MESSAGES, { ...said(mark), model: 'stand-in-flat' });
-  expect(await dear.text()).toContain('policy_denied');
+  expect(await (await post(MESSAGES, said(mark))).text()).toContain('policy_denied');
 });
 
 describe('a compatible server', () => {

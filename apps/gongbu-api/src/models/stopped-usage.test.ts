@@ -70,7 +70,7 @@ describe('Claude, at 200 tokens a second', () => {
       await stop([block('server_tool_use'), block('server_tool_use')], { tools }),
     ).toMatchObject({
       searches: 2,
-      tokens: { cacheWrite: 2 * 1000 + 3 * 16_000 },
+      tokens: { cacheWrite: 3 * 1000 + 5 * 16_000 },
     });
   });
 });

@@ -38,7 +38,10 @@ export async function usageOfStopped(
   ]);
 
   const most = mostUsed(demand, inputTokens, limits, reading.usesShown);
-  const written = Math.max(shownTokens, counts?.output_tokens ?? 0) + unseenTokens;
+  const written =
+    Math.max(shownTokens, counts?.output_tokens ?? 0) +
+    unseenTokens +
+    demand.predictedTokens * demand.choices;
   const outputTokens = Math.min(written, most.outputTokens);
   const kinds = dearestKinds(demand, most.inputTokens);
   const tokens = { ...reported?.tokens };

@@ -27,6 +27,10 @@ export function laidOver(newer: ListPrice, older: ListPrice): ListPrice {
   return { standard, serviceTiers, fees: { ...older.fees, ...newer.fees } };
 }
 
+function largerOf(limit: number | null | undefined, other: number | undefined): number | undefined {
+  return Math.max(limit ?? 0, other ?? 0) || undefined;
+}
+
 /** One model of a source, with the prices that it has had and will have, over what older data said. */
 export class Listing {
   /** The model's id, which stays when newer data prices one of its aliases apart. */
@@ -50,10 +54,9 @@ export class Listing {
     const { prices, price_variants, is_partial: isPartial = false } = source;
     this.model = older?.model ?? source.id;
     this.aliases = [...new Set([...(older?.aliases ?? []), ...aliasesOf(source)])];
-    // A window bounds a hold, and some feeds give a client's own, smaller one.
-    const windows = [source.context_window ?? 0, older?.contextTokens ?? 0];
-    this.contextTokens = Math.max(...windows) || undefined;
-    this.maxOutputTokens = source.max_output_tokens ?? older?.maxOutputTokens;
+    // These bound a hold, and some feeds give a client's own, smaller ones.
+    this.contextTokens = largerOf(source.context_window, older?.contextTokens);
+    this.maxOutputTokens = largerOf(source.max_output_tokens, older?.maxOutputTokens);
     this.thinks = source.reasons ?? older?.thinks ?? true;
     this.isCurrent = (isPartial && 'input_mtok' in prices) || (older?.isCurrent ?? false);
     this.periods = (Array.isArray(prices) ? prices : [{ prices }]).map(periodOf);

@@ -10,6 +10,9 @@ const LOWEST = 1000n;
 const HIGHEST = 1_000_000_000n;
 /** A wrong unit is off by a hundred or more; no discount or repricing comes near this. */
 const MOST_TIMES_OFF = 20n;
+/** The deepest cut so far was o3's, to a fifth. */
+const DEEPEST_CUT = 5n;
+const MOST_TIMES_DEARER = 5n;
 const HIGHEST_FEE = 500_000_000n;
 const MAX_SHOWN = 5;
 
@@ -54,6 +57,29 @@ export function oddityOfPrice(price: ListPrice, listed: ListPrice | undefined): 
       .map(({ aboveTokens, rates }) => oddityOf(rates, ratesAt(standard, aboveTokens + 1))),
     oddityOfFee((fees.webSearch ?? 0n) / FEE_FACTOR),
   ].find(Boolean);
+}
+
+/**
+ * A feed is taken with nobody watching, so it is held to more. A false cut would let a budget buy
+ * many times its limit, and a false new model would set its provider's provisional prices.
+ */
+export function oddityInFeed(
+  { standard: [{ rates }] }: ListPrice,
+  listed: ListPrice | undefined,
+  dearest: ListPrice | undefined,
+): string | undefined {
+  for (const name of ['input', 'output'] as const) {
+    const stated = `the ${name} price, ${formatUnits(rates[name])} USD a million tokens,`;
+    const usual = listed?.standard[0].rates[name];
+    const highest = dearest?.standard[0].rates[name];
+    if (usual && rates[name] * DEEPEST_CUT < usual) {
+      return `${stated} is far below the listed ${formatUnits(usual)}`;
+    }
+    if (!listed && highest && rates[name] > highest * MOST_TIMES_DEARER) {
+      return `${stated} is far above that of any other model there`;
+    }
+  }
+  return undefined;
 }
 
 /** Both doubts are put at once, since one confirmation answers them all. */

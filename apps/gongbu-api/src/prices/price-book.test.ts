@@ -252,6 +252,8 @@ describe('a provisional price', () => {
     ['mine', 'gpt-6.4-astra'],
     ['openai', 'whisper-1'],
     ['openai', 'no@name'],
+    ['openrouter', 'openai/gpt-4o:online'],
+    ['openrouter', 'openrouter/auto'],
   ])('is not given to %s %s', (provider, model) => {
     expect(book.priceForCall(provider, model, NOW)).toBeUndefined();
   });
@@ -261,6 +263,9 @@ describe('a provisional price', () => {
       model: 'claude-opus-5-6',
       maxOutputTokens: 128_000,
     });
+    expect(book.priceForCall('openrouter', 'openai/gpt-4o:nitro', NOW)?.model).toBe(
+      'openai/gpt-4o',
+    );
   });
 
   it('with no sibling is never below what any current model would cost', () => {

@@ -9,6 +9,9 @@ import { ratesView } from './views';
 
 const SIBLING_MULTIPLE = 2n;
 
+/** OpenRouter's names for a model with paid searches, and for a choice that no policy could see. */
+const UNBOUNDED = /:online\b|^openrouter\/|^auto$/;
+
 type Book = Pick<PriceBook, 'find' | 'models'> & { list: ListPrices };
 
 /**
@@ -21,17 +24,17 @@ export function provisionalPrice(
   name: string,
   at: Date,
 ): ModelPrice | undefined {
-  if (!modelName.safeParse(name).success) return undefined;
+  if (!modelName.safeParse(name).success || UNBOUNDED.test(name)) return undefined;
   const highest = dearestPrice(book.list, provider, name, at);
   if (!highest) return undefined;
 
-  const undated = book.find(provider, withoutDate(name), at);
+  const undated = book.find(provider, withoutDate(name.replace(/:.*/, '')), at);
   const sibling =
     undated ?? book.find(provider, newestSibling(name, book.models(provider, at)) ?? name, at);
   // Twice nothing would be no caution.
   const basis = sibling?.standard[0].rates.input ? sibling : undefined;
   const price = basis ? doubled(basis) : highest;
-  // A new snapshot of a known model must not slip past a policy that names the model.
+  // A new snapshot or variant of a known model must not slip past a policy that names the model.
   const model = undated?.model ?? name;
   return {
     model,
@@ -60,7 +63,7 @@ function doubled({ standard, serviceTiers, fees }: ListPrice): ListPrice {
 }
 
 /** Each rate and fee is the highest that any current model has, at that length of input. */
-function dearestPrice(
+export function dearestPrice(
   list: ListPrices,
   provider: string,
   name: string,

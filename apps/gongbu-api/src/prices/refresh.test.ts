@@ -76,6 +76,8 @@ test("a failed or absurd download changes nothing, and a sound one leaves a pers
     [503, 'it answered 503'],
     ['<html>Sign in to this network</html>', 'it is not JSON'],
     [{ ...perToken, other: liteLlmEntry('openai', 1, 2) }, 'far from the listed 2.00'],
+    [{ 'gpt-6-sol': liteLlmEntry('openai', 0.25, 1.25) }, 'far below the listed 2.00'],
+    [{ 'claude-slip': liteLlmEntry('anthropic', 400, 900) }, 'far above that of any other'],
   ] as const) {
     feed.body = body;
     expect(await nextDay()).toMatchObject({

@@ -4,8 +4,9 @@ import type { DatedPrices } from '@hubu/price-feeds';
 import { BUNDLED_DATE } from './bundled/read-bundled';
 import { sourceIdOf } from './list-prices';
 import { dateOf, Listing } from './listing';
-import { oddityOfPrice, questioned } from './odd-prices';
+import { oddityInFeed, oddityOfPrice, questioned } from './odd-prices';
 import { FEED_KEY, type PriceSettings } from './price-settings';
+import { dearestPrice } from './provisional-price';
 
 const MAX_FEED_MODELS = 20_000;
 
@@ -28,11 +29,17 @@ export async function takeFeed(
   const sent = entriesOf(source.filter(({ id }) => list.has(id)));
   if (sent.length > MAX_FEED_MODELS) return tooMany();
 
+  const dearest = new Map(
+    source.map(({ id }) => [sourceIdOf(id), dearestPrice(list, id, 'image', now)]),
+  );
   const oddities: string[] = [];
   const sound = sent.filter(([provider, model]) => {
     const price = new Listing(provider, model).priceAt(now);
     const listed = list.find(provider, model.id.toLowerCase())?.priceAt(now);
-    const oddity = price && !takesOddPrices && oddityOfPrice(price, listed);
+    const oddity =
+      price &&
+      !takesOddPrices &&
+      (oddityOfPrice(price, listed) ?? oddityInFeed(price, listed, dearest.get(provider)));
     if (oddity) oddities.push(`${provider} ${model.id}: ${oddity}`);
     return !oddity;
   });

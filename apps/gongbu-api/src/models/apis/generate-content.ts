@@ -2,6 +2,7 @@ import { isGiven } from '@hubu/contracts';
 import { stringifyJson } from '@hubu/json';
 import { STANDARD_TIER, type Usage } from '../../prices/usage';
 import {
+  FETCHED_TOKENS,
   IMAGE_TOKENS,
   SEARCH_RESULT_TOKENS,
   TOOL_PROMPT_TOKENS,
@@ -42,7 +43,7 @@ export const generateContent: ModelApi = {
     for (const content of [body['systemInstruction'], body['contents']].flatMap(objectsIn)) {
       for (const part of objectsIn(content['parts'])) boundPart(part, demand);
     }
-    for (const tool of objectsIn(body['tools'])) boundTool(camelCase(tool, demand), demand);
+    for (const tool of objectsIn(body['tools'])) boundTool(camelCase(tool, demand), body, demand);
 
     const config = camelCase({ ...objectIn(body['generationConfig']) }, demand);
     const cap = demand.cap('maxOutputTokens', config['maxOutputTokens']);
@@ -119,7 +120,7 @@ export function boundPart(part: Json, demand: Demand): void {
   for (const inner of objectsIn(objectIn(functionResponse)['parts'])) boundPart(inner, demand);
 }
 
-function boundTool(tool: Json, demand: Demand): void {
+function boundTool(tool: Json, body: Json, demand: Demand): void {
   for (const kind of Object.keys(tool).filter((field) => isGiven(tool[field]))) {
     if (kind === 'functionDeclarations') {
       demand.hiddenTokens += TOOL_PROMPT_TOKENS;
@@ -130,13 +131,20 @@ function boundTool(tool: Json, demand: Demand): void {
       const resultTokens = (SEARCHES * SEARCH_RESULT_TOKENS) / uses;
       demand.serverTool({ uses, resultTokens, hasFee: true });
     } else if (kind === 'urlContext') {
-      // The pages are billed as input, and only the context window limits them.
       demand.hasMedia = true;
-      demand.serverTool({ uses: 1, resultTokens: contextTokensOf(demand.price) });
+      const resultTokens = Math.min(pagesOf(body) * FETCHED_TOKENS, contextTokensOf(demand.price));
+      demand.serverTool({ uses: 1, resultTokens });
     } else {
       demand.unknownTool(kind);
     }
   }
+}
+
+/** The model reads the pages that the request names, or with another tool any that it finds. */
+function pagesOf(body: Json): number {
+  if (objectsIn(body['tools']).flatMap(Object.keys).length > 1) return Infinity;
+  const text = stringifyJson([body['systemInstruction'], body['contents']]);
+  return Math.max(new Set(text.match(/https?:\/\/[^\s"\\]+/gi)).size, 1);
 }
 
 function mostFees({ price }: Demand): number {

@@ -3,6 +3,7 @@ import { stringifyJson } from '@hubu/json';
 import { STANDARD_TIER, type Usage } from '../../prices/usage';
 import {
   BUILT_IN_TOOL_TOKENS,
+  FETCHED_TOKENS,
   IMAGE_TOKENS,
   SEARCH_RESULT_TOKENS,
   TOOL_PROMPT_TOKENS,
@@ -27,9 +28,6 @@ const TOOL_SEARCH = /^tool_search_tool_(regex|bm25)(_\d{8})?$/;
 
 /** Anthropic pauses a turn after this many rounds of its own tools. */
 const MAX_ROUNDS = 10;
-
-/** An allowance, Anthropic's figure for a long PDF. `max_content_tokens` does not limit those. */
-const FETCHED_TOKENS = 125_000;
 
 const LEAST_THINKING_TOKENS = 1024;
 
@@ -69,6 +67,8 @@ export const messages: ModelApi = {
     const edits = objectsIn(objectIn(body['context_management'])['edits']);
     const compactions = edits.filter(({ type }) => !/^clear_/.test(nameIn(type))).length;
     if (compactions > 0) demand.serverTool({ ...SERVER_TOOL, uses: compactions });
+    // A model that has used up a tool may ask for it again, be refused, and run once more.
+    if (demand.asked.searches > 0) demand.serverTool({ ...SERVER_TOOL, uses: 1 });
     if (body['max_tokens'] !== 0) writeCap(body, demand);
   },
 
@@ -131,7 +131,9 @@ function writeCap(body: Json, demand: Demand): void {
   const budget = thinking['budget_tokens'];
   if (typeof budget !== 'number') return;
   demand.leastOutputTokens += LEAST_THINKING_TOKENS;
-  if (demand.isLowered) thinking['budget_tokens'] = Math.min(budget, cap - USEFUL_OUTPUT_TOKENS);
+  // Each change to it empties the prompt cache, so it comes down by halves.
+  const most = 2 ** Math.floor(Math.log2(cap - USEFUL_OUTPUT_TOKENS));
+  if (demand.isLowered && budget > cap - USEFUL_OUTPUT_TOKENS) thinking['budget_tokens'] = most;
 }
 
 function boundTier({ service_tier, speed, inference_geo }: Json, demand: Demand): void {

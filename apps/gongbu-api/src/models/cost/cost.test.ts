@@ -177,7 +177,9 @@ test.each(CASES)(
         const available = least + ((whole - least) * percent) / 100n;
         const limits = fitLimits(demand, inputTokens, available);
         const held = worstUnits(demand, inputTokens, limits);
+        const uncut = { ...demand.asked, outputTokens: Math.min(asked.cap ?? LIMIT, LIMIT) };
         if (available >= whole) expect(limits).toEqual(demand.asked);
+        else if (available >= worstUnits(demand, inputTokens, uncut)) expect(limits).toEqual(uncut);
         else expect(held).toBeLessThanOrEqual((least + available) / 2n);
         api.bound(body, new Demand('openai', price, limits));
 

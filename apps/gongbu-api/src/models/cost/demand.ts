@@ -1,11 +1,14 @@
 import { isGiven } from '@hubu/contracts';
 import type { ModelPrice } from '../../prices/price-book';
-import { isProvisional, STANDARD_TIER } from '../../prices/usage';
+import { STANDARD_TIER } from '../../prices/usage';
 import { refuse, type ModelRefusal } from '../refusals';
-import { NO_LIMITS, type Limits } from './limits';
+import { AMPLE, NO_LIMITS, type Limits } from './limits';
 
 /** No request can limit what a search brings back, so this much is allowed for each. */
 export const SEARCH_RESULT_TOKENS = 16_000;
+
+/** The same for a fetched page: Anthropic's figure for a long PDF, which no field limits. */
+export const FETCHED_TOKENS = 125_000;
 
 /** The instructions that a provider adds to a call with tools, and a built-in tool's definition. */
 export const TOOL_PROMPT_TOKENS = 1000;
@@ -13,6 +16,9 @@ export const BUILT_IN_TOOL_TOKENS = 8000;
 
 /** What is allowed for an image, unless its API has a figure of its own. */
 export const IMAGE_TOKENS = 8000;
+
+/** The longest answer of nearly every model. */
+const USUAL_OUTPUT_TOKENS = 128_000;
 
 /** What is allowed for an answer with no cap, from a model of which no limit is known. */
 const UNKNOWN_OUTPUT_TOKENS = 262_144;
@@ -57,8 +63,10 @@ export class Demand {
   readonly asked: Limits = { outputTokens: 0, searches: 0 };
   /** An answer that takes no cap cannot be lowered at all. */
   leastOutputTokens = Infinity;
-  /** Neither the request nor the price book says how long the answer can be. */
-  isOutputLimitUnknown = false;
+  /** The cap that the client or the operator chose, if either did. */
+  statedCap: number | undefined;
+  /** A provider would reject a cap above its model's limit. Where that is unknown, this is low. */
+  highestCap = Infinity;
   choices = 1;
   /** Billed as output, on top of the cap. */
   predictedTokens = 0;
@@ -111,19 +119,23 @@ export class Demand {
 
   /**
    * Notes the output cap, and gives the one to send. A request with none gets none, unless it is
-   * lowered or the operator has set one: the model's own limit bounds it.
+   * lowered or the operator has set one.
    */
   cap(field: string, value: unknown): number | undefined {
     const { defaultOutputTokens, maxOutputTokens, contextTokens } = this.price;
-    const stated = this.count(field, value) ?? defaultOutputTokens;
-    const limit = maxOutputTokens ?? contextTokens;
-    // A provisional price has another model's limits, and this one may write more.
-    const most = isProvisional(this.price, STANDARD_TIER) ? undefined : limit;
-    this.asked.outputTokens = stated
-      ? Math.min(stated, most ?? stated)
-      : (limit ?? UNKNOWN_OUTPUT_TOKENS);
+    const stated = (this.statedCap = this.count(field, value) ?? defaultOutputTokens);
+    if (stated) {
+      // A provisional price has another model's limits, and this one may write more.
+      const limit = this.price.isProvisional ? undefined : (maxOutputTokens ?? contextTokens);
+      this.highestCap = this.asked.outputTokens = Math.min(stated, limit ?? stated);
+    } else {
+      // Nothing enforces the book's limit, so the hold does not rest on its being a low one.
+      this.asked.outputTokens = maxOutputTokens
+        ? Math.max(maxOutputTokens, USUAL_OUTPUT_TOKENS)
+        : (contextTokens ?? UNKNOWN_OUTPUT_TOKENS);
+      this.highestCap = maxOutputTokens ?? AMPLE.outputTokens;
+    }
     this.leastOutputTokens = USEFUL_OUTPUT_TOKENS;
-    this.isOutputLimitUnknown = !stated && !maxOutputTokens;
     if (this.isLowered) return this.lowered.outputTokens;
     return stated && this.asked.outputTokens;
   }

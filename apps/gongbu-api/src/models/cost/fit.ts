@@ -14,18 +14,22 @@ const SAVINGS: [limit: keyof Limits, downTo: number][] = [
 ];
 
 /** The lowest limits that still leave a useful answer. */
-export function leastLimits({ asked, leastOutputTokens }: Demand): Limits {
-  return lowerOf(asked, { outputTokens: leastOutputTokens, searches: 1 });
+export function leastLimits({ asked, leastOutputTokens, highestCap }: Demand): Limits {
+  return lowerOf(asked, { outputTokens: Math.min(leastOutputTokens, highestCap), searches: 1 });
 }
 
-/** As far as a call is lowered to get under a policy's limit on one call. */
+/**
+ * For a policy that limits one call. A request with no cap did not ask for all that its model can
+ * write, so it is not judged by that.
+ */
 export function ampleLimits(demand: Demand, limits: Limits): Limits {
-  const outputTokens = Math.max(AMPLE.outputTokens, leastLimits(demand).outputTokens);
+  if (demand.statedCap || demand.leastOutputTokens === Infinity) return limits;
+  const outputTokens = Math.min(AMPLE.outputTokens, demand.highestCap);
   return lowerOf(limits, { ...AMPLE, outputTokens });
 }
 
-export function isCramped({ asked }: Demand, { outputTokens }: Limits): boolean {
-  return outputTokens < Math.min(asked.outputTokens, CRAMPED_OUTPUT_TOKENS);
+export function isCramped({ asked, highestCap }: Demand, { outputTokens }: Limits): boolean {
+  return outputTokens < Math.min(asked.outputTokens, highestCap, CRAMPED_OUTPUT_TOKENS);
 }
 
 /**
@@ -42,12 +46,10 @@ export function fitLimits(
   const least = leastLimits(demand);
   if (unitsAt(demand.asked) <= availableUnits) return demand.asked;
   if (unitsAt(least) > availableUnits) return undefined;
+  let limits = lowerOf(demand.asked, { outputTokens: demand.highestCap });
+  if (unitsAt(limits) <= availableUnits) return limits;
 
   const share = (unitsAt(least) + availableUnits) / 2n;
-  // A cap above the model's own limit would be rejected, so where that is unknown it stays low.
-  let limits = demand.isOutputLimitUnknown
-    ? lowerOf(demand.asked, { outputTokens: AMPLE.outputTokens })
-    : demand.asked;
   for (const [name, downTo] of SAVINGS) {
     const from = limits;
     const fits = (value: number): boolean => unitsAt({ ...from, [name]: value }) <= share;
