@@ -30,6 +30,14 @@ function npm(...args) {
   if (status !== 0) fail(`\`npm ${args.join(' ')}\` failed. Fix the cause above and try again.`);
 }
 
+function checkPlatform() {
+  if (['linux', 'darwin'].includes(process.platform)) return;
+  fail(
+    `Hubu runs on Linux, macOS or WSL, and this is ${process.platform}. ` +
+      'On Windows, run "wsl --install", then install Node and Hubu inside WSL.',
+  );
+}
+
 function checkNode({ engines }) {
   const oldest = engines.node.replace('>=', '');
   if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
@@ -88,6 +96,7 @@ function isOwnInstall({ npm_command, npm_config_global, npm_config_local_prefix 
 
 if (!isOwnInstall(process.env)) {
   const manifest = readJson('package.json');
+  checkPlatform();
   checkNode(manifest);
   if (!isInstalled(manifest)) install();
   buildIfChanged();

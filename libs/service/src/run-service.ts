@@ -1,17 +1,28 @@
 import { DatabaseRefusedError, StorageUnavailableError } from '@hubu/database';
+import { takeFileLock } from '@hubu/file-lock';
 import { StartError } from './config';
 import { createLogger } from './logger';
 
-export interface RunningService {
+/** What a service tells the parent that forked it. */
+export interface Listening {
   url: string;
+  /** The variables that have its prefix, and are none of its settings. */
+  unknownSettings: string[];
+}
+
+export interface RunningService extends Listening {
   /** Stops taking work, finishes what was taken, and closes everything. */
   stop(): Promise<void>;
 }
 
+/** Names a file that the service keeps locked, so that it can be found when its parent is gone. */
+export const LOCK_VARIABLE = 'SERVICE_LOCK_FILE';
+
+const LOCK_WAIT_MS = 2000;
 const STOP_DEADLINE_MS = 15_000;
 
 /**
- * A service's whole life as a process. A parent that forked it is sent `{ url }` once it listens,
+ * A service's whole life as a process. A parent that forked it is told once it listens,
  * and the service stops when that parent is gone.
  */
 export function runService(
@@ -29,12 +40,18 @@ export function runService(
   // cleans up on exit would end the process unless someone else listens.
   process.on('SIGXFSZ', () => undefined);
 
+  const lockFile = process.env[LOCK_VARIABLE];
+  const lock = lockFile ? takeFileLock(lockFile, LOCK_WAIT_MS) : undefined;
+  process.on('exit', () => lock?.close());
+
   const started = start().catch((error: unknown) => {
     const reason = reasonNotToStart(error) ?? crash(error);
     process.stderr.write(`${name} cannot start: ${reason}\n`);
     process.exit(1);
   });
-  void started.then(({ url }) => process.connected && process.send?.({ url }));
+  void started.then(
+    ({ url, unknownSettings }) => process.connected && process.send?.({ url, unknownSettings }),
+  );
 
   let stopping: Promise<never> | undefined;
   const stop = (): void => {

@@ -75,6 +75,11 @@ export function serveHttp<Settings extends z.ZodObject, Client>(
 
     return {
       url: server.url,
+      unknownSettings: Object.keys(process.env).filter(
+        (name) =>
+          name.startsWith(`${prefix}_`) &&
+          !(name in settings.shape || name.replace(/_FILE$/, '') in settings.shape),
+      ),
       async stop() {
         await server.close(app.drain());
         await app.close?.();

@@ -7,7 +7,7 @@ import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { environmentFor } from '../stack/environment';
 import { lockHome } from '../stack/home-lock';
-import { withStorage } from '../stack/storage';
+import { withSettings } from '../stack/home-settings';
 
 /** No task listens or calls, so the port does not matter. */
 export function plannedServices(home: string): PlannedService[] {
@@ -33,7 +33,7 @@ export async function maintain(
 ): Promise<void> {
   const { app, folder } = service;
   const program = join(__dirname, '..', app, 'maintain.js');
-  const env = { ...environmentFor(service, withStorage(cli.home, cli.env)), ...settings };
+  const env = { ...environmentFor(service, withSettings(cli.home, cli.env)), ...settings };
   const { stderr } = await promisify(execFile)(process.execPath, [program, ...task], {
     cwd: folder,
     env,

@@ -4,7 +4,8 @@ import { secretsFolder } from '@hubu/stack';
 import { commandFor, type Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { profilePath } from '../services/profile';
-import { rememberStorage, storageFile } from '../stack/storage';
+import { keepSettings } from '../stack/home-settings';
+import { settingsFile } from '../stack/settings-file';
 import { copyKeys } from './keys';
 import { maintain, plannedServices, whileStopped } from './maintain';
 import { checkBackup } from './manifest';
@@ -22,7 +23,7 @@ export async function restore(cli: Cli, options: RestoreOptions, typed: string):
   const parts = [
     profilePath(home),
     secretsFolder(home),
-    storageFile(home),
+    settingsFile(home),
     ...plannedServices(home).map((service) => service.folder),
   ];
   const refuseUsedHome = (): void => {
@@ -59,7 +60,7 @@ async function fillHome(
   { postgres, prefix }: RestoreOptions,
 ): Promise<void> {
   copyKeys(folder, cli.home);
-  rememberStorage(cli.home, cli.env);
+  keepSettings(cli.home, cli.env);
   const services = plannedServices(cli.home).filter(({ app }) => apps.includes(app));
   for (const service of services) {
     mkdirSync(service.folder);

@@ -7,6 +7,7 @@ import { findSupervisor } from '../stack/home-lock';
 import { ok, problem, warning, type Check, type Verdict } from './finding';
 
 const LOW_DISK_BYTES = 500_000_000;
+const FULL_DISK_BYTES = 1_000_000;
 const START = 'Start one with "hubu up", or name the right home with --home or HUBU_HOME.';
 
 export function homeChecks(cli: Cli): Record<string, Check> {
@@ -40,6 +41,9 @@ function checkDisk(home: string): Verdict {
   const { bavail, bsize } = statfsSync(home);
   const free = `${Math.floor((bavail * bsize) / 1e6)} MB free.`;
   if (bavail * bsize >= LOW_DISK_BYTES) return ok(free);
+  if (bavail * bsize < FULL_DISK_BYTES) {
+    return problem('The disk is full, so every spend is refused.', 'Free some space.');
+  }
   return warning(`Only ${free}`, 'Free some space: on a full disk, every spend is refused.');
 }
 

@@ -1,6 +1,7 @@
 import type { Cli } from '../frame/cli';
 import { CliError, exitCodes } from '../frame/cli-error';
 import { gongbuOf, hubOf, hubuOf } from '../services/clients';
+import { callHubTool } from '../services/hub-tools';
 import { addressOf, findSecret, isRemoteMember, type Service } from '../services/settings';
 import { findSignIn, hasLostHubuCredential } from '../setup/set-up-hub';
 import { logFile } from '../stack/log-stream';
@@ -92,8 +93,8 @@ const FIXES: Record<string, string> = {
 
 /** The router's own view, which can differ from this machine's. */
 async function checkTools(cli: Cli): Promise<Verdict> {
-  const { result } = await hubOf(cli).callTool({ tool: 'hubu_unified_capabilities' });
-  const { backends, operation_registry: store, tools } = result as Capabilities;
+  const capabilities = await callHubTool<Capabilities>(cli, 'hubu_unified_capabilities');
+  const { backends, operation_registry: store, tools } = capabilities;
   const count = `${tools.filter(({ available }) => available).length} of ${tools.length} are available`;
   const hasGongbu = findSecret(cli, 'gongbu_operator_token') !== undefined;
 

@@ -6,6 +6,7 @@ import { CliError } from '../frame/cli-error';
 import { hubOf, hubuOf } from '../services/clients';
 import { toned } from '../terminal/cell';
 import { logFile } from './log-stream';
+import { settingsFile } from './settings-file';
 
 /** Says where a stack that is ready listens, and what to do next. */
 export async function announce(cli: Cli, layout: StackLayout, wayToStop: string): Promise<void> {
@@ -26,7 +27,7 @@ export async function announce(cli: Cli, layout: StackLayout, wayToStop: string)
     hubuOf(own).getRecovery({}).catch(warnOf(cli, 'Hubu did not say whether spending is frozen.')),
   ]);
   out.line(toned('good', 'Hubu is ready.'), `Stop it with ${wayToStop}.`);
-  out.fields({ ...urls, home, logs: dirname(logFile(home, 'up')) });
+  out.fields({ ...urls, home, settings: settingsFile(home), logs: dirname(logFile(home, 'up')) });
   if (link) {
     out.text(
       `\nOpen the console. The link works once; "${commandFor(cli, 'open')}" makes another:`,

@@ -5,7 +5,10 @@ export function declareStack(program: Command): void {
   program
     .command('up')
     .description('run every service on this machine, setting them up the first time')
-    .option('--port <n>', 'the first of the ports in a row that the services take (default: 8787)')
+    .option(
+      '--port <n>',
+      'the first of the ports in a row that the services take (default: the last one given, or 8787)',
+    )
     .option('--detach', 'run in the background until "hubu down"')
     .option('--without <service...>', 'leave a service out: gongbu, engram')
     .addOption(new Option('--background').hideHelp())

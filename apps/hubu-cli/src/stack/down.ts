@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cli } from '../frame/cli';
 import { CliError } from '../frame/cli-error';
 import { findSupervisor } from './home-lock';
+import { awaitLeftovers } from './leftovers';
 
 /** Longer than all the services together give themselves to stop. */
 const STOP_DEADLINE_MS = 270_000;
@@ -18,7 +19,8 @@ export async function down({ home, out }: Cli): Promise<void> {
       await sleep(25);
     }
   }
-  out.result({ stopped: pid !== undefined }, () =>
-    out.line(pid ? `Stopped. The data stays in ${home}.` : `No stack is running from ${home}.`),
+  const stopped = (await awaitLeftovers(home, out.note)) || pid !== undefined;
+  out.result({ stopped }, () =>
+    out.line(stopped ? `Stopped. The data stays in ${home}.` : `No stack is running from ${home}.`),
   );
 }

@@ -6,6 +6,8 @@ import {
   type StackLayout,
 } from '@hubu/stack';
 import { usageError } from '../frame/cli-error';
+import { PORT_SETTING } from './environment';
+import { withSettings } from './home-settings';
 
 export interface LayoutOptions {
   port?: string;
@@ -14,19 +16,23 @@ export interface LayoutOptions {
 
 const LAST_PORT = 65_536 - PORT_COUNT;
 
-export function readLayout(home: string, { port, without = [] }: LayoutOptions): StackLayout {
+export function readLayout(
+  { home, env }: { home: string; env: NodeJS.ProcessEnv },
+  { port, without = [] }: LayoutOptions,
+): StackLayout {
+  const kept = withSettings(home, env)[PORT_SETTING] || String(DEFAULT_PORT);
   return {
     home,
-    port: port === undefined ? DEFAULT_PORT : readPort(port),
+    port: port === undefined ? readPort(PORT_SETTING, kept) : readPort('--port', port),
     without: without.flatMap((list) => list.split(',')).map(readOptionalService),
   };
 }
 
-function readPort(text: string): number {
+function readPort(source: string, text: string): number {
   const port = /^\s*\d+\s*$/.test(text) ? Number(text) : 0;
   if (port >= 1 && port <= LAST_PORT) return port;
   throw usageError(
-    `--port "${text}" is not a number from 1 to ${LAST_PORT}.`,
+    `${source} "${text}" is not a number from 1 to ${LAST_PORT}.`,
     `The stack takes ${PORT_COUNT} ports in a row from it, as in --port ${DEFAULT_PORT}.`,
   );
 }

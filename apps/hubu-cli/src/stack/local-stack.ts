@@ -1,18 +1,20 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { StartError } from '@hubu/service';
+import { LOCK_VARIABLE, StartError } from '@hubu/service';
 import { planStack, prepareSecrets, secretsFolder, type StackLayout } from '@hubu/stack';
 import { CliError } from '../frame/cli-error';
 import { profilePath, readProfile, updateProfile } from '../services/profile';
 import { environmentFor } from './environment';
 import { findSupervisor, lockHome } from './home-lock';
+import { awaitLeftovers, serviceLockFile } from './leftovers';
 import { logFile, openLog } from './log-stream';
+import { requirePosix } from './platform';
 import { checkPorts } from './ports';
 import { supervise } from './supervise';
 
 export interface LocalStack {
-  /** Resolves when every service listens. Rejects if one cannot start. */
-  started: Promise<unknown>;
+  /** Resolves when every service listens, with the names that none of them knows as a setting. */
+  started: Promise<string[]>;
   stop(): Promise<void>;
 }
 
@@ -20,8 +22,9 @@ export interface LocalStack {
 export async function openStack(
   layout: StackLayout,
   env: NodeJS.ProcessEnv,
-  notify: (message: string) => void,
+  { notify, signal }: { notify(message: string): void; signal: AbortSignal },
 ): Promise<LocalStack> {
+  requirePosix();
   const { home } = layout;
   const plan = planStack(layout);
   refuseRemoteProfile(home);
@@ -30,6 +33,7 @@ export async function openStack(
   mkdirSync(home, { recursive: true });
   const unlock = lockHome(home) ?? refuseSecondStack(home);
   try {
+    await awaitLeftovers(home, notify, signal);
     await checkPorts(plan);
     updateProfile(home, prepareSecrets(secretsFolder(home), plan));
   } catch (error) {
@@ -47,18 +51,19 @@ export async function openStack(
     const log = openLog(logFile(home, app));
     const file = join(__dirname, '..', app, 'main.js');
     mkdirSync(folder, { recursive: true });
-    const program = { name: app, file, folder, env: environmentFor(service, env), log };
+    const own = { ...environmentFor(service, env), [LOCK_VARIABLE]: serviceLockFile(home, app) };
+    const program = { name: app, file, folder, env: own, log };
     return { app, log, ...supervise(program, record) };
   });
 
   return {
     started: Promise.all(
       services.map(async ({ app, started }) => {
-        const reason = await started;
-        if (reason === undefined) return;
-        throw new CliError(`${app} did not start:\n${reason}`, `Its log is ${logFile(home, app)}.`);
+        const start = await started;
+        if (typeof start !== 'string') return start.unknownSettings;
+        throw new CliError(`${app} did not start:\n${start}`, `Its log is ${logFile(home, app)}.`);
       }),
-    ),
+    ).then((names) => names.flat()),
     async stop() {
       // Callers go first, so that work under way can still be settled.
       for (const { stop, log } of services.toReversed()) await stop().then(log.close);

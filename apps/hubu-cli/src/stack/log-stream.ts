@@ -4,6 +4,7 @@ import { finished } from 'node:stream/promises';
 import { createStream } from 'rotating-file-stream';
 
 const MAX_WAITING_BYTES = 4 * 1024 * 1024;
+const REOPEN_PAUSE_MS = 250;
 
 export function logFile(home: string, name: string): string {
   return join(home, 'logs', `${name}.log`);
@@ -16,18 +17,19 @@ export interface Log {
 
 /**
  * Appends to a file of 10 MB at most, and keeps the two before it. A full or slow disk costs log
- * lines, and never holds up or stops a service.
+ * lines while it lasts, and never holds up or stops a service.
  */
 export function openLog(file: string): Log {
-  const stream: Writable = createStream(basename(file), {
-    path: dirname(file),
-    size: '10M',
-    rotate: 2,
-    mode: 0o600,
-  });
-  const ended = finished(stream).catch(() => undefined);
+  let { stream, ended } = openStream(file);
+  let openedAt = performance.now();
   return {
     write(text) {
+      if (stream.errored && performance.now() - openedAt > REOPEN_PAUSE_MS) {
+        ({ stream, ended } = openStream(file));
+        openedAt = performance.now();
+        // The write that failed may have left half a line.
+        stream.write('\n');
+      }
       if (stream.writable && stream.writableLength < MAX_WAITING_BYTES) stream.write(text);
     },
     close() {
@@ -35,4 +37,14 @@ export function openLog(file: string): Log {
       return ended;
     },
   };
+}
+
+function openStream(file: string): { stream: Writable; ended: Promise<void> } {
+  const stream = createStream(basename(file), {
+    path: dirname(file),
+    size: '10M',
+    rotate: 2,
+    mode: 0o600,
+  });
+  return { stream, ended: finished(stream).catch(() => undefined) };
 }

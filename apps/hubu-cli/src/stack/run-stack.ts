@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import type { StackLayout } from '@hubu/stack';
 import { forOwnStack, type Cli } from '../frame/cli';
 import { setUpStack } from '../setup/set-up-stack';
+import { keepSettings, withSettings } from './home-settings';
 import { openStack } from './local-stack';
-import { rememberStorage, withStorage } from './storage';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
@@ -24,13 +24,17 @@ export async function withStack(
   // The services must outlive a closed terminal or pipe for long enough to stop in order.
   process.stderr.on('error', () => undefined);
 
-  const stack = await openStack(layout, withStorage(layout.home, settings), (message) =>
-    message.split('\n').forEach(cli.out.note),
-  );
+  const notify = (message: string): void => message.split('\n').forEach(cli.out.note);
+  const stack = await openStack(layout, withSettings(layout.home, settings), {
+    notify,
+    signal: signals.signal,
+  });
   const own = forOwnStack(cli, layout.home);
   const work = async (): Promise<void> => {
-    await stack.started;
-    rememberStorage(layout.home, settings);
+    const unknown = await stack.started;
+    for (const name of unknown) cli.out.warn(`${name} is no setting. Check its spelling.`);
+    const known = Object.entries(settings).filter(([name]) => !unknown.includes(name));
+    keepSettings(layout.home, Object.fromEntries(known));
     if (signals.signal.aborted) return;
     await setUpStack(own);
     if (!signals.signal.aborted) await use(own, interrupted);

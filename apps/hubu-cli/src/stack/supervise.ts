@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Listening } from '@hubu/service';
 import type { Log } from './log-stream';
 
 export interface Program {
@@ -13,7 +14,7 @@ export interface Program {
 
 export interface Supervised {
   /** Resolves when it first listens, or with the reason why it ended before that. */
-  started: Promise<string | undefined>;
+  started: Promise<Listening | string>;
   stop(): Promise<void>;
 }
 
@@ -23,7 +24,7 @@ const LONGEST_PAUSE_MS = 30_000;
 const STEADY_MS = 10_000;
 const START_DEADLINE_MS = 120_000;
 /** A little longer than any service gives itself to stop. Gongbu waits for its providers. */
-const STOP_DEADLINE_MS = 200_000;
+export const STOP_DEADLINE_MS = 200_000;
 const SLOW_STOP_MS = 3000;
 const MAX_REASON_LENGTH = 2000;
 
@@ -55,19 +56,23 @@ export function supervise(program: Program, notify: (message: string) => void): 
 
   const running = keepRunning();
   return {
-    started: first.listening.then((listens) => (listens ? undefined : first.ended)),
+    started: first.listening.then(async (listening) => listening ?? first.ended),
     stop() {
       stopping.abort();
-      const explain = (): void => notify(`${program.name} is finishing work that is under way.`);
+      const explain = (): void => notify(finishingWork(program.name));
       const slow = setTimeout(explain, SLOW_STOP_MS);
       return running.finally(() => clearTimeout(slow));
     },
   };
 }
 
+export function finishingWork(name: string): string {
+  return `${name} is finishing work that is under way.`;
+}
+
 interface Run {
   startedAt: number;
-  listening: Promise<boolean>;
+  listening: Promise<Listening | undefined>;
   /** Resolves with the reason. */
   ended: Promise<string>;
 }
@@ -110,12 +115,12 @@ function runOnce({ file, folder, env, log }: Program, signal: AbortSignal): Run 
       signal.removeEventListener('abort', stop);
       return reason.trim();
     });
-  const listening = new Promise<boolean>((resolve) => {
-    child.once('message', () => {
+  const listening = new Promise<Listening | undefined>((resolve) => {
+    child.once('message', (message: Listening) => {
       if (!signal.aborted) clearTimeout(deadline);
-      resolve(true);
+      resolve(message);
     });
-    void ended.then(() => resolve(false));
+    void ended.then(() => resolve(undefined));
   });
   return { startedAt: performance.now(), listening, ended };
 }

@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { commandFor, type Cli } from '../frame/cli';
 import { announce } from './announce';
+import { PORT_SETTING } from './environment';
 import { readLayout, type LayoutOptions } from './layout';
 import { withStack } from './run-stack';
 
@@ -12,12 +13,13 @@ interface UpOptions extends LayoutOptions {
 }
 
 export async function up(cli: Cli, options: UpOptions): Promise<void> {
-  const layout = readLayout(cli.home, options);
+  const layout = readLayout(cli, options);
   if (options.detach && !options.background) {
     if (await startInBackground()) await announce(cli, layout, `"${commandFor(cli, 'down')}"`);
     return;
   }
-  await withStack(cli, layout, cli.env, async (_, interrupted) => {
+  const settings = options.port ? { ...cli.env, [PORT_SETTING]: `${layout.port}` } : cli.env;
+  await withStack(cli, layout, settings, async (_, interrupted) => {
     if (options.background) process.send?.('ready', () => undefined);
     else await announce(cli, layout, 'Ctrl-C');
     return interrupted;

@@ -8,6 +8,8 @@ export interface CliOptions {
   /** Its standard input. */
   input?: string;
   cwd?: string;
+  /** A program, with its arguments, that runs it. */
+  within?: readonly string[];
 }
 
 export interface CliResult {
@@ -27,9 +29,10 @@ export interface CliProcess {
 export function startCli(
   home: string,
   args: readonly string[],
-  { env, input, cwd = home }: CliOptions = {},
+  { env, input, cwd = home, within = [] }: CliOptions = {},
 ): CliProcess {
-  const child = spawn(process.execPath, [builtFile('hubu-cli'), ...args], {
+  const [program = '', ...words] = [...within, process.execPath, builtFile('hubu-cli'), ...args];
+  const child = spawn(program, words, {
     cwd,
     env: { PATH: process.env['PATH'], HUBU_HOME: home, ...OFFLINE_SETTINGS, ...env },
   });

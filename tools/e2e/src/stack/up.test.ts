@@ -5,6 +5,11 @@ import { join } from 'node:path';
 import { PORT_COUNT, SERVICES } from '@hubu/stack';
 import { eventually, freePort, runCli, runCliJson, scratchFolder, startCli } from '@hubu/testing';
 
+const LEASES = `default_lease_profile: overnight
+lease_profiles:
+  overnight: { claim_ttl_seconds: 36000 }
+`;
+
 const home = scratchFolder();
 let port: number;
 
@@ -92,7 +97,8 @@ test('a killed supervisor leaves no service, and its stale pid is never signalle
   expect(await listening()).toEqual(SERVICES.map(({ optional }) => !optional));
 
   process.kill(Number(readFileSync(join(home, 'up.pid'), 'utf8')), 'SIGKILL');
-  await eventually(noneListens);
+  await runCliJson(home, ['down']);
+  await noneListens();
   writeFileSync(join(home, 'up.pid'), `${process.pid}`);
   expect(await runCliJson(home, ['down'])).toEqual({ stopped: false });
 });
@@ -111,4 +117,27 @@ test('--detach keeps the data, says what to do next, and runs until hubu down', 
 
   expect(await runCliJson(home, ['down'])).toEqual({ stopped: true });
   await noneListens();
+});
+
+test('the home keeps its port and settings, and a misspelt one is named and not kept', async () => {
+  writeFileSync(join(home, 'leases.yaml'), LEASES);
+  const env = { HUBU_LEASE_CONFIG: 'leases.yaml', UNIFIED_MCP_ALOW_HOSTS: '127.0.0.1' };
+  const args = ['up', '--detach', '--without', 'gongbu', 'engram'];
+  expect((await runCli(home, args, { env })).stderr).toContain('UNIFIED_MCP_ALOW_HOSTS is no');
+  await runCliJson(home, ['down']);
+
+  expect((await runCli(home, args)).stderr).toBe('');
+  const discovery = await fetch(`http://127.0.0.1:${port}/.well-known/hubu-spend-executor.json`);
+  expect(await discovery.text()).toContain('overnight');
+  await runCliJson(home, ['down']);
+});
+
+test('a system that cannot run a stack is told so', async () => {
+  const preload = join(home, 'windows.cjs');
+  writeFileSync(preload, "Object.defineProperty(process, 'platform', { value: 'win32' });");
+  const env = { NODE_OPTIONS: `--require ${preload}` };
+  expect(await runCli(home, ['up'], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Linux, macOS or WSL, and this is win32'),
+  });
 });
