@@ -1,7 +1,7 @@
 import { DecimalLiteral, stringifyJson } from '@hubu/json';
 import { newToken } from '@hubu/service';
 import fc from 'fast-check';
-import { Redactor } from './redact';
+import { hideToken, Redactor } from './redact';
 
 const CREDENTIAL = 'a "quoted" secret\\of the operator';
 const OPERATION_KEY = 'hubu:operation:v1:codex:0123456789abcdef';
@@ -35,5 +35,17 @@ it('finds and removes a secret wherever it stands', () => {
       expect(stringifyJson(redactor.redact(value))).not.toContain(hidden.slice(-12));
     }),
     { seed: 11 },
+  );
+});
+
+test.each([
+  ['Passw0rd!', true],
+  ['a1b2c3', true],
+  ['xKqPzLmw', true],
+  ['password', false],
+  ['123456', false],
+])('the short credential %s is hidden: %s', (token, isHidden) => {
+  expect(hideToken({ sent: `key ${token}` }, token).sent).toBe(
+    `key ${isHidden ? '[redacted]' : token}`,
   );
 });

@@ -2,8 +2,10 @@ import { stringifyJson } from '@hubu/json';
 
 export const MARK = '[redacted]';
 
-/** A shorter secret is one that an operator chose, and may well be an ordinary word. */
-const MIN_SECRET_LENGTH = 16;
+const MIN_SECRET_LENGTH = 6;
+
+/** To hide these would spoil ordinary text, and tell the reader what the secret is. */
+const WORD_OR_NUMBER = /^(\p{Lu}?\p{Ll}{1,14}|\d{1,9})$/u;
 
 const PRIVATE_FIELD = 'operation_key';
 const PRIVATE_TEXT = /hubu:operation:v1:[^\s"\\]*|(?:syn|hubu_signin|hubu_link)_[\w-]{43}/g;
@@ -13,9 +15,7 @@ export class Redactor {
   private readonly secrets: string[];
 
   constructor(secrets: readonly (string | undefined)[]) {
-    this.secrets = secrets.filter(
-      (secret): secret is string => (secret?.length ?? 0) >= MIN_SECRET_LENGTH,
-    );
+    this.secrets = secrets.filter(canBeHidden);
   }
 
   /** Searching the printed JSON is much quicker than walking the value, and most are clean. */
@@ -43,8 +43,12 @@ export class Redactor {
 export function hideToken<Value>(value: Value, token: string | undefined): Value {
   // What follows a scheme, as in `Basic ...`, is the secret.
   const secret = token?.slice(token.lastIndexOf(' ') + 1) ?? '';
-  if (secret.length < MIN_SECRET_LENGTH || !holds(stringifyJson(value), secret)) return value;
+  if (!canBeHidden(secret) || !holds(stringifyJson(value), secret)) return value;
   return rewrite(value, (text) => text.replaceAll(secret, MARK)) as Value;
+}
+
+function canBeHidden(secret: string | undefined = ''): secret is string {
+  return secret.length >= MIN_SECRET_LENGTH && !WORD_OR_NUMBER.test(secret);
 }
 
 function holds(json: string, secret: string): boolean {
