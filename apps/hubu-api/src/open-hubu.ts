@@ -9,6 +9,7 @@ import { schema } from './generated';
 import type { Hubu } from './hubu';
 import { Sender } from './notifications/sender';
 import { prepareInstallation } from './owners/first-start';
+import { followClock } from './spend/follow-clock';
 import { lapseWhatIsDue } from './spend/lapse';
 
 type HubuConfig = Omit<Config, 'secrets' | 'sourceCommit'>;
@@ -30,7 +31,13 @@ export async function assembleHubu(
     database,
     documentCache,
     sources,
-    writer: createWriter({ database, documentCache, sources, catchUp: lapseWhatIsDue }),
+    writer: createWriter({
+      database,
+      documentCache,
+      sources,
+      catchUp: lapseWhatIsDue,
+      followClock,
+    }),
     cursors: createCursors(await prepareInstallation(database, sources)),
     sender: new Sender(createVault(config.vaultKey), config.webhookHosts),
     leases: config.leases,

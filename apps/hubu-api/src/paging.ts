@@ -24,8 +24,8 @@ export interface PrismaRange {
   skip?: number;
 }
 
-type PageQuery = { limit: number; cursor?: string };
-type PageResult<Row> = Promise<Page<Row> | Refusal<'invalid_query'>>;
+export type PageQuery = { limit: number; cursor?: string };
+export type PageResult<Row> = Promise<Page<Row> | Refusal<'invalid_query'>>;
 
 /** Pages by position and not by offset, so new rows never shift a later page. */
 export function readPage<Row>(

@@ -276,6 +276,14 @@ test('claims in doubt are reconciled both ways, and a cost is corrected exactly'
   );
 });
 
+test('the summary keeps a mock payment apart from what was spent', async () => {
+  const { account_id } = await newAgent('rehearser');
+  await json(`spend --account-id ${account_id} --amount 2 --reason trial --operation-key trial`);
+  expect(await text('ledger summary --agent rehearser')).toMatch(
+    /^No real money has been spent\.\s+NOT BILLED.*\s+mock +2\.00 usd +1\s*$/,
+  );
+});
+
 test('watch follows new decisions through a restart of Hubu', async () => {
   const { account_id } = await newAgent('watched');
   const watch = startCli(home, ['watch', '--agent', 'watched'], { env });

@@ -12,6 +12,7 @@ export * from './repeat';
 export * from './run-service';
 export * from './secret-file';
 export * from './serve-http';
+export * from './stranded';
 export * from './tokens';
 export * from './vault';
 export * from './maintenance';

@@ -26,7 +26,7 @@ export interface Batch {
  * deciding. A row changes only through `update`.
  */
 export class Books {
-  /** Read after the lock was taken, and never before the owner's last change. */
+  /** Read after the lock was taken, and never before the owner's last change or rewind. */
   readonly now: Date;
   readonly documents: Documents;
   /** For a load that only looks. What it reads is no part of the working set. */
@@ -35,8 +35,9 @@ export class Books {
   constructor(
     readonly owner: Owner,
     private readonly batch: Batch,
+    clock: Date,
   ) {
-    this.now = new Date(Math.max(batch.sources.nowMs(), owner.changedAt.getTime()));
+    this.now = clock > owner.changedAt ? clock : owner.changedAt;
     this.documents = batch.documents;
     this.reader = batch.reader;
   }

@@ -3,6 +3,7 @@ import type { HubuRefusal } from '@hubu/contracts/hubu';
 import { createBatchWriter, type Driver, type Transaction } from '@hubu/database';
 import { tables } from '../generated';
 import { Books, type Batch } from './books';
+import { mayHaveStepped } from './clock';
 import type { Command } from './command';
 import { Documents, type DocumentCache } from './documents';
 import type { Sources } from './ids';
@@ -30,6 +31,8 @@ interface WriterOptions {
   sources: Sources;
   /** Runs first for each owner in a batch, to apply what has happened by itself since the last. */
   catchUp: Command<unknown>;
+  /** Moves an owner from `leftAt` to a distant clock. Without it, their time never goes back. */
+  followClock?(leftAt: Date, clock: Date): Command<unknown>;
 }
 
 interface Job {
@@ -59,7 +62,7 @@ export function createWriter(options: WriterOptions): Writer {
 async function applyBatch(
   transaction: Transaction,
   jobs: readonly Job[],
-  { documentCache, sources, catchUp }: WriterOptions,
+  { documentCache, sources, catchUp, followClock }: WriterOptions,
   outcomes: Outcome[],
 ): Promise<unknown[]> {
   const rows = new WorkingSet(transaction);
@@ -68,7 +71,17 @@ async function applyBatch(
 
   const ownerIds = await Promise.all(jobs.map((job) => ownerIdOf(job, transaction)));
   const owners = await transaction.lock(tables.owner, [...new Set(ownerIds)]);
-  const books = rows.adopt(tables.owner, owners).map((owner) => new Books(owner, batch));
+  const clock = new Date(sources.nowMs());
+  for (const owner of owners) {
+    if (!followClock || !mayHaveStepped(owner.changedAt, clock)) continue;
+    // It is written apart, so that the commands load what it has changed.
+    const own = { ...batch, rows: new WorkingSet(transaction) };
+    const command = followClock(owner.changedAt, clock);
+    own.rows.update(tables.owner, owner, { changedAt: clock });
+    (await load(new Books(owner, own, clock), command)).decide();
+    await own.rows.store();
+  }
+  const books = rows.adopt(tables.owner, owners).map((owner) => new Books(owner, batch, clock));
   const booksByOwner = new Map(books.map((each) => [each.owner.id, each]));
 
   const decisions = await Promise.all([

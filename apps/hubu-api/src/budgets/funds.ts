@@ -21,6 +21,8 @@ export function blankBalance(budget: Budget, now: Date): Balance {
     period,
     baseUnits: budget.limitUnits,
     topUpUnits: 0n,
+    carriedUnits: 0n,
+    rewoundUnits: null,
     consumedUnits: 0n,
     frozenUnits: 0n,
     openHolds: 0,
@@ -60,7 +62,8 @@ export function fundsOf(books: Books, balanceIds: string | null): Funds[] {
 }
 
 export function limitOf({ balance }: Funds): bigint {
-  return balance.baseUnits + balance.topUpUnits;
+  const units = balance.baseUnits + balance.topUpUnits - balance.carriedUnits;
+  return units > 0n ? units : 0n;
 }
 
 export function committedUnits({ balance }: Funds): bigint {

@@ -11,7 +11,7 @@ import { tables, type Balance, type TopUp } from '../generated';
 import { readSnapshot, type Hubu } from '../hubu';
 import { readPage } from '../paging';
 import type { Funds } from './funds';
-import { readBalances, readBudget, readPresentFunds } from './store';
+import { MAX_INT, readBalances, readBudget, readPresentFunds } from './store';
 import { amountsView, spanView } from './views';
 
 export function listPeriods(
@@ -22,7 +22,7 @@ export function listPeriods(
   return readSnapshot(hubu, async ({ reader, now }) => {
     const budget = await readBudget(reader, caller, input.budget_id);
     if (budget instanceof Refusal) return budget;
-    const [{ balance: latest }] = (await readPresentFunds(
+    const [{ balance: present }] = (await readPresentFunds(
       reader,
       budget.ownerId,
       [budget],
@@ -35,10 +35,13 @@ export function listPeriods(
       filters: { budgetId: budget.id },
       positionOf: ({ period }) => period,
       async fetch(before, take) {
-        const beforePeriod = Math.min(Number(before), latest.period);
-        const earlier = await readBalances(reader, budget, now, { beforePeriod, take });
+        const beforePeriod = Math.min(Number(before), MAX_INT);
+        const stored = await readBalances(reader, budget, now, { beforePeriod, take });
         // The present period is listed even if nothing has stored it yet.
-        return before > latest.period ? [latest, ...earlier] : earlier;
+        const isMissing = before > present.period && !stored.some(({ id }) => id === present.id);
+        return isMissing
+          ? [present, ...stored].sort((left, right) => right.period - left.period)
+          : stored;
       },
     });
     if (page instanceof Refusal) return page;

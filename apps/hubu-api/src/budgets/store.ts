@@ -51,6 +51,23 @@ export async function loadPresentFunds(
   return { budget, balance: books.draft(tables.balance, blank) };
 }
 
+/** The owner's budgets and pools. */
+export function loadUnrevoked(books: Books): Promise<Budget[]> {
+  return books.select(
+    tables.budget,
+    'WHERE "ownerId" = ? AND "revokedAt" IS NULL AND ("agentId" IS NOT NULL OR "poolName" IS NOT NULL)',
+    [books.owner.id],
+  );
+}
+
+/** The stored balances from a period on. There are later ones only after the clock has gone back. */
+export function loadBalancesFrom(books: Books, budget: Budget, period: number): Promise<Balance[]> {
+  return books.select(tables.balance, 'WHERE "budgetId" = ? AND "period" >= ?', [
+    budget.id,
+    period,
+  ]);
+}
+
 /** Every pool above the agent, each once. */
 export async function loadPoolsAbove(books: Books, agent: Agent): Promise<Budget[]> {
   const load = async (ids: Iterable<string>): Promise<Budget[]> =>
@@ -148,7 +165,7 @@ export async function readPresentFunds(
   }));
 }
 
-const MAX_INT = 2 ** 31 - 1;
+export const MAX_INT = 2 ** 31 - 1;
 
 /** A budget's stored balances, the latest period first. */
 export async function readBalances(

@@ -4,7 +4,6 @@ import type { Caller } from '../access/caller';
 import { command, type Command } from '../books/command';
 import { refuse } from '../books/refusals';
 import { tables } from '../generated';
-import { limitOf } from './funds';
 import { loadBudget, topUpByKey } from './store';
 import { appendVersion, refuseEnded, refuseUncountable } from './versions';
 import { budgetView } from './views';
@@ -28,7 +27,7 @@ export function topUp(caller: Caller, input: TopUpInput): Command<HubuOutput<'to
           : refuse('top_up_conflict', 'top_up_key: was used for another amount; use a new one');
       }
       const { budget, balance } = funds;
-      const limitUnits = limitOf(funds) + amountUnits;
+      const limitUnits = balance.baseUnits + balance.topUpUnits + amountUnits;
       const refusal = refuseEnded(budget, books.now) ?? refuseUncountable(limitUnits);
       if (refusal) return refusal;
 

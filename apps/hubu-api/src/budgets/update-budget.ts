@@ -10,9 +10,9 @@ import { formatUnits } from '@hubu/money';
 import type { Caller } from '../access/caller';
 import { command, type Command } from '../books/command';
 import { refuse } from '../books/refusals';
-import type { BudgetVersion } from '../generated';
+import { tables, type BudgetVersion } from '../generated';
 import { committedUnits, type Funds } from './funds';
-import { loadBudget, versionByRevision } from './store';
+import { loadBalancesFrom, loadBudget, versionByRevision } from './store';
 import { appendVersion, refuseEnded, refuseUncountable } from './versions';
 import { budgetView, versionView } from './views';
 
@@ -32,9 +32,10 @@ export function updateBudget(caller: Caller, input: UpdateBudgetInput): Command<
         input.expected_revision < revision
           ? await books.findOwn(versionByRevision, id, input.expected_revision + 1)
           : undefined;
-      return { funds, successor };
+      const later = await loadBalancesFrom(books, funds.budget, funds.balance.period + 1);
+      return { funds, successor, later };
     },
-    decide(books, { funds, successor }) {
+    decide(books, { funds, successor, later }) {
       const { budget } = funds;
       const answer = (version: BudgetVersion): Updated => ({
         applied_version: versionView(version, budget.currency),
@@ -48,6 +49,7 @@ export function updateBudget(caller: Caller, input: UpdateBudgetInput): Command<
         refuseEnded(budget, books.now) ?? refuseUpdate(funds, input.expected_revision, limitUnits);
       if (refusal) return refusal;
 
+      for (const balance of later) books.update(tables.balance, balance, { baseUnits: limitUnits });
       return answer(appendVersion(books, funds, { limitUnits, reason, actor: caller.actor }));
     },
   });

@@ -4,6 +4,7 @@ import type { Caller } from '../access/caller';
 import { splitIds } from '../books/id-lists';
 import { present } from '../books/present';
 import { notFound } from '../books/refusals';
+import { sliceBelow } from '../books/slice';
 import { readFunds } from '../budgets/store';
 import type { Authorization } from '../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../hubu';
@@ -33,7 +34,7 @@ export function listUnreconciledClaims(
       owner: ownerId,
       kind: 'unreconciled-claims',
       positionOf: ({ sequence }) => sequence,
-      fetch: (before, take) => readInStates(reader, filter, before, take),
+      fetch: (before, take) => readInStates(reader, filter, sliceBelow(before, take)),
     });
     if (page instanceof Refusal) return page;
     const claims = await claimViews(snapshot, ownerId, page.rows);

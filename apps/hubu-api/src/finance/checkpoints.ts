@@ -4,10 +4,10 @@ import { poolIdsOf } from '../budgets/funds';
 import { tables, type Currency } from '../generated';
 import { estimateAddedBy } from '../ledger/estimates';
 import { expenseOf } from '../ledger/post';
+import { classOf } from '../ledger/spend-class';
 import { tokensAddedBy } from '../ledger/tokens';
 import { letOthersRun, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { Tally } from '../rollups/tally';
-import { classOf } from './classify';
 import {
   readCheckpointSums,
   readLastCheckpoint,

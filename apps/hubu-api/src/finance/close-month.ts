@@ -7,8 +7,9 @@ import {
   type SpendTotal,
 } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
-import { lastBefore } from '../books/bisect';
 import { present } from '../books/present';
+import { sliceBelow } from '../books/slice';
+import { Timeline } from '../books/timeline';
 import { tables, type Owner } from '../generated';
 import { readSnapshot, type Hubu } from '../hubu';
 import { EMPTY_LEDGER_HEAD, formatHead } from '../ledger/chain';
@@ -18,7 +19,7 @@ import { sellerOf } from './classify';
 import { pinMonth } from './closings';
 import { compareInvoices, identifyInvoices, invoicesOf } from './invoices';
 import { readLabels } from './labels';
-import { readRange, type Range } from './range';
+import { readLastPosition, readRange, type Range } from './range';
 import { readSumsIn } from './report';
 import { grandTotals, totalsBy, type Label } from './totals';
 
@@ -41,13 +42,14 @@ export async function closeMonth(
   if (range instanceof Refusal) return range;
 
   const { booked, totals } = await readBooked(hubu, owner.id, range);
-  const key = [owner.id, range.through];
+  const through = await readLastPosition(range);
+  const key = [owner.id, through];
   const [last] = await reader.find(tables.posting, ['ownerId', 'position'], [key]);
   return {
     range: range.view,
     closed_at: range.closing?.closedAt.toISOString() ?? null,
     closed_by: range.closing?.closedBy ?? null,
-    head: formatHead(range.through, last?.hash ?? EMPTY_LEDGER_HEAD),
+    head: formatHead(through, last?.hash ?? EMPTY_LEDGER_HEAD),
     providers: compareInvoices(booked, invoicesOf(range.closing, invoices)),
     totals,
     open_claims: await readOpenClaims(hubu, owner, range.endMs),
@@ -66,14 +68,15 @@ async function readBooked(
 
 function readOpenClaims(
   hubu: Hubu,
-  { id: ownerId, sequence }: Owner,
+  owner: Owner,
   beforeMs: number,
 ): Promise<MonthStatement['open_claims']> {
   return readSnapshot(hubu, async ({ reader, documents, now }) => {
     const states = ['claimed', 'reconciliation_required'] as const;
-    const last = await lastBefore(reader, 'Transition', { ownerId, last: sequence }, beforeMs);
-    const filter = { ownerId, agentId: null, states, now };
-    const open = await readInStates(reader, filter, BigInt(last + 1), MAX_OPEN_CLAIMS);
+    const timeline = await Timeline.open(reader, 'Transition', owner);
+    const last = (await timeline.between(-Infinity, beforeMs)).at(-1)?.through ?? 0;
+    const filter = { ownerId: owner.id, agentId: null, states, now };
+    const open = await readInStates(reader, filter, sliceBelow(last + 1, MAX_OPEN_CLAIMS));
     await documents.load(open.map(({ scopeDocumentId }) => scopeDocumentId));
     return open
       .filter(({ claimedAt }) => Number(claimedAt) < beforeMs)

@@ -8,10 +8,11 @@ import { poolIdsOf } from '../budgets/funds';
 import type { Owner } from '../generated';
 import type { Hubu } from '../hubu';
 import { expenseOf } from '../ledger/post';
+import { classOf } from '../ledger/spend-class';
 import { tokensAddedBy } from '../ledger/tokens';
 import { letOthersRun, streamOf, WIDE_SLICE_ROWS } from '../rollups/stream';
 import { scopeOf } from '../spend/terms';
-import { classOf, sellerOf } from './classify';
+import { sellerOf } from './classify';
 import { readRange, type Range } from './range';
 import { readExported, readNames, type Exported } from './store';
 
@@ -50,7 +51,7 @@ const COLUMNS = [
 type Line = Record<(typeof COLUMNS)[number], string | number | null>;
 
 /** The first part fixes the range, so later postings never get into a file under way. */
-type Position = Pick<Range, 'view' | 'after' | 'through'> & { next: number };
+type Position = Pick<Range, 'view' | 'spans'> & { postings: number };
 
 export async function exportLedger(
   hubu: Hubu,
@@ -58,11 +59,11 @@ export async function exportLedger(
   { cursor, ...filters }: ExportLedgerInput,
 ): Promise<HubuOutput<'exportLedger'> | HubuRefusal> {
   const { reader } = hubu.database;
-  const binding = { owner: owner.id, kind: 'export', filters };
+  const binding = { owner: owner.id, kind: 'ledger-export', filters };
   const start = async (): Promise<Position> => {
     const now = new Date(hubu.sources.nowMs());
-    const { view, after, through } = await readRange(reader, owner, filters, now);
-    return { view, after, through, next: after };
+    const { view, spans } = await readRange(reader, owner, filters, now);
+    return { view, spans, postings: sizeOf(spans) };
   };
   const position = cursor ? hubu.cursors.read<Position>(binding, cursor) : await start();
   if (position instanceof Refusal) return position;
@@ -76,8 +77,9 @@ export async function exportLedger(
   let text = isCsv && !cursor ? CSV_BYTE_ORDER_MARK + csvLines([COLUMNS]) : '';
   let rows = 0;
   for (let slices = 0; slices < MAX_SLICES && text.length < PART_CHARACTERS; slices++) {
-    if (position.next === position.through) break;
-    const postings = await readExported(reader, stream, position.next, position.through);
+    const [span] = position.spans;
+    if (!span) break;
+    const postings = await readExported(reader, stream, span.after, span.through);
     await documents.load(postings.map(({ scopeDocumentId }) => scopeDocumentId));
     const lines = postings
       .filter((posting) => !filters.class || classOf(posting) === filters.class)
@@ -86,18 +88,23 @@ export async function exportLedger(
       ? csvLines(lines.map((line) => COLUMNS.map((column) => line[column])))
       : lines.map((line) => `${JSON.stringify(line)}\n`).join('');
     rows += lines.length;
-    position.next = Number(postings[WIDE_SLICE_ROWS - 1]?.position ?? position.through);
+    span.after = Number(postings[WIDE_SLICE_ROWS - 1]?.position ?? span.through);
+    if (span.after === span.through) position.spans.shift();
     await letOthersRun();
   }
 
-  const { view, after, through, next } = position;
+  const left = sizeOf(position.spans);
   return {
-    range: view,
+    range: position.view,
     text,
     rows,
-    progress: next < through ? (next - after) / (through - after) : 1,
-    next_cursor: next < through ? hubu.cursors.issue(binding, position) : null,
+    progress: left > 0 ? 1 - left / position.postings : 1,
+    next_cursor: left > 0 ? hubu.cursors.issue(binding, position) : null,
   };
+}
+
+function sizeOf(spans: Range['spans']): number {
+  return spans.reduce((sum, { after, through }) => sum + through - after, 0);
 }
 
 function lineOf(

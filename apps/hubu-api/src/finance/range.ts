@@ -1,16 +1,15 @@
 import type { RangeInput, RangeView } from '@hubu/contracts/hubu';
 import type { Reader } from '@hubu/database';
 import { Temporal } from 'temporal-polyfill';
-import { lastBefore } from '../books/bisect';
-import { calendarSpan } from '../budgets/calendar';
+import { joinSpans, Timeline, type Span } from '../books/timeline';
 import type { MonthClosing, Owner } from '../generated';
 import { readClosings } from './store';
 
-/** The postings after position `after`, up to and including `through`. */
 export interface Range {
   view: RangeView;
-  after: number;
-  through: number;
+  timeline: Timeline;
+  /** Its postings. They are one span unless the clock has gone back. */
+  spans: Span[];
   startMs: number;
   endMs: number;
   closing?: MonthClosing;
@@ -26,8 +25,15 @@ export function localDate(atMs: number, timeZone: string): string {
   return moment.toZonedDateTimeISO(timeZone).toPlainDate().toString();
 }
 
-export function positionBefore(reader: Reader, owner: Owner, atMs: number): Promise<number> {
-  return lastBefore(reader, 'Posting', { ownerId: owner.id, last: owner.postingCount }, atMs);
+/** The position of the range's last posting or, if it has none, of the last before it. */
+export async function readLastPosition({
+  timeline,
+  spans,
+  endMs,
+  closing,
+}: Range): Promise<number> {
+  if (closing) return Number(closing.through);
+  return (spans.at(-1) ?? (await timeline.between(-Infinity, endMs)).at(-1))?.through ?? 0;
 }
 
 export async function readRange(
@@ -37,41 +43,49 @@ export async function readRange(
   now: Date,
 ): Promise<Range> {
   const { from, before, timezone = 'UTC' } = input;
+  const timeline = await Timeline.open(reader, 'Posting', owner);
   if (!from && !before) {
     const month = input.month ?? localDate(now.getTime(), timezone).slice(0, 7);
-    return readMonth(reader, owner, Temporal.PlainYearMonth.from(month), timezone);
+    const closings = await readClosings(reader, owner.id);
+    const inZone = closings.filter(({ timeZone }) => isSameZone(timeZone, timezone));
+    return readMonth(timeline, inZone, Temporal.PlainYearMonth.from(month), timezone);
   }
   const [startMs, endMs] = [from ? Date.parse(from) : 0, before ? Date.parse(before) : Infinity];
   const shown = (ms: number): string | null =>
     ms && isFinite(ms) ? new Date(ms).toISOString() : null;
   return {
     view: { month: null, timezone, from: shown(startMs), before: shown(endMs), closed: false },
-    after: await positionBefore(reader, owner, startMs),
-    through: await positionBefore(reader, owner, endMs),
+    timeline,
+    spans: joinSpans(await timeline.between(startMs, endMs)),
     startMs,
     endMs,
   };
 }
 
-/** A closing fixes its month's postings, and so also where the months beside it start and end. */
+/** A posting belongs to the month of its date or, if that was closed first, to the next open one. */
 async function readMonth(
-  reader: Reader,
-  owner: Owner,
+  timeline: Timeline,
+  closings: readonly MonthClosing[],
   month: Temporal.PlainYearMonth,
   timezone: string,
 ): Promise<Range> {
-  const firstMs = month.toPlainDate({ day: 1 }).toZonedDateTime(timezone).epochMilliseconds;
-  const { startMs, endMs } = calendarSpan('month', timezone, firstMs);
-  const closings = await readClosings(reader, owner.id);
-  const [previous, closing, next] = [-1, 0, 1].map((months) =>
-    closings.find(
-      (each) =>
-        each.month === month.add({ months }).toString() && isSameZone(each.timeZone, timezone),
-    ),
-  );
-  const after =
-    closing?.after ?? previous?.through ?? (await positionBefore(reader, owner, startMs));
-  const through = closing?.through ?? next?.after ?? (await positionBefore(reader, owner, endMs));
+  const closingOf = (wanted: Temporal.PlainYearMonth): MonthClosing | undefined =>
+    closings.find((each) => each.month === wanted.toString());
+  const startOf = (each: Temporal.PlainYearMonth): number =>
+    each.toPlainDate({ day: 1 }).toZonedDateTime(timezone).epochMilliseconds;
+  const [startMs, endMs] = [startOf(month), startOf(month.add({ months: 1 }))];
+  const closing = closingOf(month);
+
+  const within = { after: 0, through: Number(closing?.through ?? Infinity) };
+  const spans = await timeline.between(startMs, endMs, within);
+  for (let next = month; ;) {
+    const earlier = next.subtract({ months: 1 });
+    const closed = closingOf(earlier);
+    if (!closed) break;
+    within.after = Math.max(within.after, Number(closed.through));
+    spans.push(...(await timeline.between(startOf(earlier), startOf(next), within)));
+    next = earlier;
+  }
   return {
     view: {
       month: month.toString(),
@@ -80,8 +94,8 @@ async function readMonth(
       before: new Date(endMs).toISOString(),
       closed: closing !== undefined,
     },
-    after: Number(after),
-    through: Number(through),
+    timeline,
+    spans: joinSpans(spans),
     startMs,
     endMs,
     closing,

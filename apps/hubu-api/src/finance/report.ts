@@ -2,15 +2,21 @@ import { Refusal } from '@hubu/contracts';
 import type { HubuRefusal, ReportSpendInput, SpendReport } from '@hubu/contracts/hubu';
 import type { Reader } from '@hubu/database';
 import { refuse } from '../books/refusals';
+import { joinSpans, type Span } from '../books/timeline';
 import { calendarSpan } from '../budgets/calendar';
 import { tables, type Owner } from '../generated';
 import type { Hubu } from '../hubu';
+import { Tally } from '../rollups/tally';
 import { readSumsThrough, type Dimension, type SpendTally } from './checkpoints';
 import { readLabels } from './labels';
-import { localDate, positionBefore, readRange, type Range } from './range';
+import { localDate, readRange, type Range } from './range';
 import { grandTotals, totalsBy, type Label } from './totals';
 
 const MAX_DAYS = 366;
+const TOO_MANY_DAYS = refuse(
+  'invalid_query',
+  `from: a daily report holds ${MAX_DAYS} days; ask for fewer`,
+);
 
 /** Postings never change, so a range of positions is a snapshot by itself. */
 export async function reportSpend(
@@ -35,12 +41,10 @@ export async function reportSpend(
   const days = await readDays(reader, owner, range);
   if (days instanceof Refusal) return days;
   const rows: SpendReport['rows'] = [];
-  let earlier = await readSumsThrough(reader, owner.id, dimension, range.after);
-  for (const { date, through } of days) {
-    const sums = await readSumsThrough(reader, owner.id, dimension, through);
+  const sumsIn = sumsReader(reader, owner.id, dimension);
+  for (const [date, spans] of days) {
     const label = by === 'day' ? () => ({ key: date, name: date }) : labelOf;
-    for (const row of totalsBy(sums.since(earlier), label)) rows.push({ ...row, date });
-    earlier = sums;
+    for (const row of totalsBy(await sumsIn(spans), label)) rows.push({ ...row, date });
   }
   return { range: range.view, rows, totals };
 }
@@ -63,33 +67,61 @@ function largestOnly(top: number, whole: SpendTally, labelOf: LabelOf): LabelOf 
   };
 }
 
-export async function readSumsIn(
+export function readSumsIn(
   reader: Reader,
   ownerId: string,
   dimension: Dimension,
-  { after, through }: Range,
+  { spans }: Range,
 ): Promise<SpendTally> {
-  const earlier = await readSumsThrough(reader, ownerId, dimension, after);
-  return (await readSumsThrough(reader, ownerId, dimension, through)).since(earlier);
+  return sumsReader(reader, ownerId, dimension)(spans);
 }
 
-/** The days that have postings, each with its last position. */
+/** It remembers where it stopped, since one day mostly starts where the one before it ends. */
+function sumsReader(
+  reader: Reader,
+  ownerId: string,
+  dimension: Dimension,
+): (spans: readonly Span[]) => Promise<SpendTally> {
+  let last: { position: number; sums: SpendTally } | undefined;
+  const sumsThrough = async (position: number): Promise<SpendTally> => {
+    if (last?.position !== position) {
+      last = { position, sums: await readSumsThrough(reader, ownerId, dimension, position) };
+    }
+    return last.sums;
+  };
+  return async (spans) => {
+    const total: SpendTally = new Tally();
+    for (const { after, through } of spans) {
+      const earlier = await sumsThrough(after);
+      total.addAll((await sumsThrough(through)).since(earlier));
+    }
+    return total;
+  };
+}
+
+/** The days that have postings, in order, each with its postings. */
 async function readDays(
   reader: Reader,
   owner: Owner,
-  { after, through, view: { timezone } }: Range,
-): Promise<{ date: string; through: number }[] | HubuRefusal> {
-  const days = [];
-  for (let position = after; position < through;) {
-    if (days.length === MAX_DAYS) {
-      return refuse('invalid_query', `from: a daily report holds ${MAX_DAYS} days; ask for fewer`);
+  { timeline, spans, view: { timezone } }: Range,
+): Promise<[date: string, Span[]][] | HubuRefusal> {
+  const days = new Map<string, Span[]>();
+  for (const span of spans) {
+    for (const run of await timeline.between(-Infinity, Infinity, span)) {
+      for (let { after } = run; after < run.through;) {
+        const key = [owner.id, after + 1];
+        const [first] = await reader.find(tables.posting, ['ownerId', 'position'], [key]);
+        if (!first) throw new Error(`posting ${after + 1} is missing; verify the ledger`);
+        const { startMs, endMs } = calendarSpan('day', timezone, first.createdAt.getTime());
+        const through = await timeline.lastBefore({ ...run, after }, endMs);
+        if (through === after)
+          throw new Error(`posting ${after + 1} is misdated; verify the ledger`);
+        const date = localDate(startMs, timezone);
+        days.set(date, joinSpans([...(days.get(date) ?? []), { after, through }]));
+        if (days.size > MAX_DAYS) return TOO_MANY_DAYS;
+        after = through;
+      }
     }
-    const key = [owner.id, position + 1];
-    const [first] = await reader.find(tables.posting, ['ownerId', 'position'], [key]);
-    if (!first) throw new Error(`posting ${position + 1} is missing; verify the ledger`);
-    const { startMs, endMs } = calendarSpan('day', timezone, first.createdAt.getTime());
-    position = Math.min(await positionBefore(reader, owner, endMs), through);
-    days.push({ date: localDate(startMs, timezone), through: position });
   }
-  return days;
+  return [...days].sort(([left], [right]) => left.localeCompare(right));
 }

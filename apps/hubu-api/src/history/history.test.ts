@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { HubuRequest } from '@hubu/contracts/hubu';
+import { SANDBOX_SCOPE, type HubuRequest } from '@hubu/contracts/hubu';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import {
   claimRequest,
@@ -155,6 +155,31 @@ describe.each(engines)('history on %s', (engine) => {
         reconciliation_evidence_reference: reference('SECRET evidence'),
       },
       receipt: { overrun_amount: { display: '1.00' } },
+    });
+  });
+
+  it('keeps sandbox and mock money, and corrections to it, out of what was spent', async () => {
+    const agent = await owner.newAgent();
+    await agent.call('pay', agent.spendRequest({ amount: '2.00' }));
+    const execution_scope = {
+      ...SCOPE,
+      provider: SANDBOX_SCOPE.provider.id,
+      billing_merchant: SANDBOX_SCOPE.billing_merchant.id,
+    };
+    const trial = await buy(agent, '0.40', { execution_scope });
+    await owner.call('correctLedger', correction(trial.id, '5', 1));
+    await buy(agent, '0.25');
+
+    const real = [{ amount: { display: '0.25' }, chain_count: 1 }];
+    expect(await agent.call('summarizeLedger')).toMatchObject({
+      totals: real,
+      by_agent: real,
+      by_billing_merchant: real,
+      daily: { buckets: real },
+      unbilled: [
+        { class: 'sandbox', amount: { display: '0.50' }, chain_count: 1 },
+        { class: 'mock', amount: { display: '2.00' }, chain_count: 1 },
+      ],
     });
   });
 

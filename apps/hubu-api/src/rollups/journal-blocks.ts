@@ -1,13 +1,8 @@
 import type { Reader } from '@hubu/database';
+import { END_OF_TIME } from '../books/clock';
 import { tables, type JournalBlock } from '../generated';
 import { MAX_POSITION } from '../paging';
-import {
-  addGroups,
-  END_OF_TIME,
-  readGroups,
-  readNextSpan,
-  type JournalTally,
-} from './journal-spans';
+import { addGroups, readGroups, readNextSpan, type JournalTally } from './journal-spans';
 import type { Stream } from './stream';
 import { Tally } from './tally';
 
@@ -20,22 +15,6 @@ export async function readLastBlock(
     tables.journalBlock,
     'WHERE "streamId" = ? AND "throughSequence" <= ? ORDER BY "throughSequence" DESC LIMIT 1',
     [stream.id, watermark],
-  );
-  return block;
-}
-
-/** The last block whose tally holds nothing that occurred at `time` or later. */
-export async function readBlockBefore(
-  reader: Reader,
-  stream: Stream,
-  watermark: bigint,
-  time: Date,
-): Promise<JournalBlock | undefined> {
-  const [block] = await reader.select(
-    tables.journalBlock,
-    `WHERE "streamId" = ? AND "latestAt" < ? AND "throughSequence" <= ?
-     ORDER BY "latestAt" DESC, "throughSequence" DESC LIMIT 1`,
-    [stream.id, time, watermark],
   );
   return block;
 }
@@ -68,16 +47,19 @@ export async function* newBlocks(
     const times = (column: 'oldestStartAt' | 'earliestAt' | 'latestAt'): number[] =>
       groups.map((group) => Number(group[column]));
     const oldestStartMs = Math.min(...times('oldestStartAt'));
+    const earliestMs = Math.min(...times('earliestAt'));
     const latestBeforeMs: number = last?.latestAt.getTime() ?? 0;
+    // After a rewind, a step can be dated before the start of its operation.
+    const reachMs = latestBeforeMs - Math.min(oldestStartMs, earliestMs);
     addGroups(tally, groups);
     last = {
       streamId: stream.id,
       ...span,
       outcomes: groups.reduce((bits, group) => bits | Number(group.outcomes), 0),
       oldestStartAt: new Date(oldestStartMs),
-      earliestAt: new Date(Math.min(...times('earliestAt'))),
+      earliestAt: new Date(earliestMs),
       latestAt: new Date(Math.max(latestBeforeMs, ...times('latestAt'))),
-      reachMs: BigInt(Math.max(Number(last?.reachMs ?? 0), latestBeforeMs - oldestStartMs)),
+      reachMs: BigInt(Math.max(Number(last?.reachMs ?? 0), reachMs)),
       tally: tally.toStored(),
     };
     yield last;

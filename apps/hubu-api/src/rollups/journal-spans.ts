@@ -1,4 +1,5 @@
 import type { Reader } from '@hubu/database';
+import { END_OF_TIME } from '../books/clock';
 import type { Currency, DenialReason } from '../generated';
 import type { Stream } from './stream';
 import type { Tally } from './tally';
@@ -40,8 +41,6 @@ export interface Group {
   latestAt: Date | bigint;
 }
 
-export const END_OF_TIME = new Date('9999-12-31T23:59:59.999Z');
-
 /** The clause that keeps to a span. Its parameters are `spanParameters`. */
 export function inSpan({ column }: Stream): string {
   return `"${column}" = ? AND "sequence" > ? AND "sequence" <= ?`;
@@ -49,6 +48,18 @@ export function inSpan({ column }: Stream): string {
 
 export function spanParameters(stream: Stream, span: Span): [string, bigint, bigint] {
   return [stream.id, span.afterSequence, span.throughSequence];
+}
+
+/** The parts of `spans` that lie within any of `bounds`. */
+export function clip(spans: readonly Span[], bounds: readonly Span[]): Span[] {
+  return spans
+    .flatMap(({ afterSequence: after, throughSequence: through }) =>
+      bounds.map(({ afterSequence, throughSequence }) => ({
+        afterSequence: after > afterSequence ? after : afterSequence,
+        throughSequence: through < throughSequence ? through : throughSequence,
+      })),
+    )
+    .filter(({ afterSequence, throughSequence }) => afterSequence < throughSequence);
 }
 
 /** The next `rows` transitions, if there are so many. */

@@ -1,9 +1,11 @@
 import type { Reader } from '@hubu/database';
+import { END_OF_TIME } from '../books/clock';
+import { joinSpans, type Timeline } from '../books/timeline';
 import { tables, type JournalBlock, type Transition } from '../generated';
-import { readBlockBefore, readHorizon, readLastBlock } from './journal-blocks';
+import { readHorizon, readLastBlock } from './journal-blocks';
 import {
   addGroups,
-  END_OF_TIME,
+  clip,
   inSpan,
   readGroups,
   readNextSpan,
@@ -20,6 +22,11 @@ export interface StepFilter {
   from?: Date;
   before?: Date;
 }
+
+const BEGUN_BY = `(
+  SELECT origin."sequence" FROM "Authorization" asked JOIN "Authorization" origin
+    ON origin."agentId" = asked."agentId" AND origin."operationKey" = asked."operationKey"
+  WHERE asked."id" = "Transition"."authorizationId" AND origin."revision" = 1) <= ?`;
 
 const BLOCKS_PER_SEARCH = 64;
 const MATCHES = '("outcomes" & ?) <> 0 AND "occurredAt" >= ? AND "occurredAt" < ?';
@@ -42,9 +49,15 @@ export class Journal {
     private readonly lastBlock: JournalBlock | undefined,
     /** What follows the last block. */
     private readonly tail: readonly Span[],
+    private readonly timeline: Timeline,
   ) {}
 
-  static async open(reader: Reader, stream: Stream, throughSequence: bigint): Promise<Journal> {
+  static async open(
+    reader: Reader,
+    stream: Stream,
+    throughSequence: bigint,
+    timeline: Timeline,
+  ): Promise<Journal> {
     const [[last], lastBlock] = await Promise.all([
       reader.select(
         tables.transition,
@@ -63,30 +76,58 @@ export class Journal {
       tail.push({ afterSequence, throughSequence });
       afterSequence = throughSequence;
     }
-    return new Journal(reader, stream, watermark, last?.recordedAt ?? null, lastBlock, tail);
+    return new Journal(
+      reader,
+      stream,
+      watermark,
+      last?.recordedAt ?? null,
+      lastBlock,
+      tail,
+      timeline,
+    );
   }
 
   tally(): Promise<JournalTally> {
-    return this.sum(this.lastBlock, this.tail, END_OF_TIME);
+    return this.tallyThrough(this.watermark);
   }
 
-  /** Of what occurred before `time`. */
+  /** Of what occurred before `time`. An expiry is dated when due, and may be recorded much later. */
   async tallyBefore(time: Date): Promise<JournalTally> {
-    if (await this.beginsFrom(time)) return new Tally();
-    const block = await readBlockBefore(this.reader, this.stream, this.watermark, time);
-    return this.sum(block, await this.spansAfter(block, 'earliestAt', time), time);
+    const late = await this.reachingBack(await this.recorded(time), 'earliestAt', time);
+    const tally = await this.sum(undefined, late, time);
+    for (const { afterSequence, throughSequence } of await this.recorded(undefined, time)) {
+      const earlier = await this.tallyThrough(afterSequence);
+      tally.addAll((await this.tallyThrough(throughSequence)).since(earlier));
+    }
+    return tally;
   }
 
-  /** The matching transitions of operations that began before `from`, in slices. */
-  async *carriedOver(filter: StepFilter & { from: Date }): AsyncGenerator<Transition[]> {
+  /**
+   * The matching transitions of operations that may have earlier steps outside the range, in slices:
+   * those that began before `from`, or before time went back over either end of the range.
+   */
+  async *carriedOver(filter: StepFilter): AsyncGenerator<Transition[]> {
     const { reader, stream } = this;
-    if (await this.beginsFrom(filter.from)) return;
-    const block = await readBlockBefore(reader, stream, this.watermark, filter.from);
-    for await (const span of paced(await this.spansAfter(block, 'oldestStartAt', filter.from))) {
+    const { from, before } = filter;
+    const crossing = this.timeline.runs.findLast(({ earliestMs }, index, runs) =>
+      [from, before].some(
+        (end) => end && earliestMs < +end && +end <= Number(runs[index - 1]?.latestMs),
+      ),
+    );
+    if (!crossing && !from) return;
+
+    const recorded = await this.recorded(from);
+    const spans =
+      from && !crossing
+        ? await this.reachingBack(recorded, 'oldestStartAt', from)
+        : await this.reachingBack(recorded, 'earliestAt', before ?? END_OF_TIME);
+    const isCarried = `"operationStartedAt" < ? ${crossing ? `OR ${BEGUN_BY}` : ''}`;
+    const carried = [from ?? new Date(0), ...(crossing ? [crossing.after] : [])];
+    for await (const span of paced(spans)) {
       yield await reader.select(
         tables.transition,
-        `WHERE ${inSpan(stream)} AND ${MATCHES} AND "operationStartedAt" < ? ORDER BY "sequence"`,
-        [...spanParameters(stream, span), ...matchParameters(filter), filter.from],
+        `WHERE ${inSpan(stream)} AND ${MATCHES} AND (${isCarried}) ORDER BY "sequence"`,
+        [...spanParameters(stream, span), ...matchParameters(filter), ...carried],
       );
     }
   }
@@ -120,14 +161,27 @@ export class Journal {
     return tally;
   }
 
-  /** Operations begin in the order of their first steps, so the first step speaks for all. */
-  private async beginsFrom(time: Date): Promise<boolean> {
-    const [first] = await this.reader.select(
-      tables.transition,
-      `WHERE "${this.stream.column}" = ? ORDER BY "sequence" LIMIT 1`,
-      [this.stream.id],
+  private async tallyThrough(throughSequence: bigint): Promise<JournalTally> {
+    const { reader, stream, lastBlock } = this;
+    const isFolded = lastBlock && throughSequence < lastBlock.throughSequence;
+    const block = isFolded ? await readLastBlock(reader, stream, throughSequence) : lastBlock;
+    const rest = [{ afterSequence: block?.throughSequence ?? 0n, throughSequence }];
+    return this.sum(block, isFolded ? rest : clip(this.tail, rest), END_OF_TIME);
+  }
+
+  /** What was recorded from one time up to another. No step occurs after it is recorded. */
+  private async recorded(from?: Date, before?: Date): Promise<Span[]> {
+    const runs = await this.timeline.between(
+      Number(from ?? -Infinity),
+      Number(before ?? Infinity),
+      {
+        through: Number(this.watermark),
+      },
     );
-    return !first || first.operationStartedAt >= time;
+    return joinSpans(runs).map(({ after, through }) => ({
+      afterSequence: BigInt(after),
+      throughSequence: BigInt(through),
+    }));
   }
 
   private async horizon(time: Date | undefined): Promise<bigint> {
@@ -135,9 +189,9 @@ export class Journal {
     return time ? readHorizon(this.reader, this.lastBlock, time) : this.lastBlock.throughSequence;
   }
 
-  /** The spans after a block that may reach back before `time`. An expiry is dated when due. */
-  private async spansAfter(
-    block: JournalBlock | undefined,
+  /** The parts of some spans that may reach back before `time`. */
+  private async reachingBack(
+    spans: readonly Span[],
     column: 'earliestAt' | 'oldestStartAt',
     time: Date,
   ): Promise<Span[]> {
@@ -145,17 +199,17 @@ export class Journal {
       `SELECT "afterSequence", "throughSequence" FROM "JournalBlock"
        WHERE "streamId" = ? AND "throughSequence" > ? AND "throughSequence" <= ? AND "${column}" < ?
        ORDER BY "throughSequence"`,
-      [this.stream.id, block?.throughSequence ?? 0n, await this.horizon(time), time],
+      [this.stream.id, spans[0]?.afterSequence ?? this.watermark, await this.horizon(time), time],
     );
-    return [...blocks, ...this.tail];
+    return clip([...blocks, ...this.tail], spans);
   }
 
   /** The spans that may hold a match at or below a sequence, newest first. */
   private async *spansWith(filter: StepFilter, sequence: bigint): AsyncGenerator<Span> {
     yield* this.tail.filter((span) => span.afterSequence < sequence).reverse();
     const { from, before } = filter;
-    const past = from && (await readBlockBefore(this.reader, this.stream, this.watermark, from));
-    const floor = past?.throughSequence ?? 0n;
+    const recorded = await this.recorded(from);
+    const floor = recorded[0]?.afterSequence ?? this.watermark;
     let through = await this.horizon(before);
     while (through > floor) {
       const blocks = await this.reader.query<Span>(
@@ -165,7 +219,7 @@ export class Journal {
          ORDER BY "throughSequence" DESC LIMIT ${BLOCKS_PER_SEARCH}`,
         [this.stream.id, floor, through, sequence, filter.outcomes, before ?? END_OF_TIME],
       );
-      yield* blocks;
+      yield* blocks.filter((block) => clip([block], recorded).length > 0);
       through = blocks[BLOCKS_PER_SEARCH - 1]?.afterSequence ?? 0n;
     }
   }

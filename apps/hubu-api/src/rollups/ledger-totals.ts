@@ -1,8 +1,15 @@
 import type { Reader, Transaction } from '@hubu/database';
-import { tables, type Currency, type LedgerAccount, type LedgerRollup } from '../generated';
+import {
+  tables,
+  type Currency,
+  type LedgerAccount,
+  type LedgerRollup,
+  type PostingKind,
+} from '../generated';
 import { estimateAddedBy, type Costed } from '../ledger/estimates';
 import { expenseOf } from '../ledger/post';
 import { withPrevious, type WithPrevious } from '../ledger/previous';
+import { classOf } from '../ledger/spend-class';
 import { isLegacyId } from '../scopes/resolve-scope';
 import { letOthersRun, SLICE_ROWS, type Stream } from './stream';
 import { Tally } from './tally';
@@ -10,9 +17,9 @@ import { Tally } from './tally';
 /**
  * `charge` sums the budget charges, in millionths. The others sum the expense at scale 18, so that
  * a correction chain comes to its latest total, and count each chain once. `estimate` is the part of
- * `total` that still is one.
+ * `total` that still is one. Sandbox and mock spend is only in `charge` and, by class, `unbilled`.
  */
-export type Measure = 'charge' | 'total' | 'estimate' | 'merchant' | 'agent' | 'day';
+export type Measure = 'charge' | 'total' | 'estimate' | 'merchant' | 'agent' | 'day' | 'unbilled';
 export type LedgerTally = Tally<[measure: Measure, value: string | null, currency: Currency]>;
 
 export const DAY_MS = 86_400_000;
@@ -20,6 +27,8 @@ export const DAY_MS = 86_400_000;
 interface Summed extends WithPrevious<Costed> {
   previousId: string | null;
   position: bigint;
+  kind: PostingKind;
+  providerId: string | null;
   agentId: string;
   billingMerchantId: string | null;
   currency: Currency;
@@ -72,6 +81,7 @@ async function readSlice(reader: Reader, stream: Stream, after: bigint): Promise
   const rows = await reader.query<Summed>(
     `SELECT "position", "agentId", "billingMerchantId", "currency", "debitAccount", "amountAtto",
        "chargeUnits", "createdAt", "costBasis", "costAmount", "costScale", "previousId",
+       "kind", "providerId",
        (SELECT original."createdAt" FROM "Posting" original
         WHERE original."id" = "Posting"."originalId") AS "originalAt"
      FROM "Posting" WHERE "${stream.column}" = ? AND "position" > ?
@@ -89,6 +99,11 @@ function addPostings(tally: LedgerTally, postings: readonly Summed[]): void {
     // An agent can make up any number of bare merchants, so they share one row.
     const merchant = billingMerchantId && !isLegacyId(billingMerchantId) ? billingMerchantId : null;
     tally.add(['charge', null, currency], chains, posting.chargeUnits);
+    const spendClass = classOf(posting);
+    if (spendClass !== 'real') {
+      tally.add(['unbilled', spendClass, currency], chains, expense);
+      continue;
+    }
     tally.add(['total', null, currency], chains, expense);
     const estimated = estimateAddedBy(posting);
     if (estimated !== 0n) tally.add(['estimate', null, currency], chains, estimated);

@@ -50,6 +50,10 @@ const action = fc.record({
 });
 type Action = typeof action extends fc.Arbitrary<infer Value> ? Value : never;
 
+const clockStep = fc
+  .tuple(action, fc.constantFrom(-90_000, -1000, -1000, 1000, 90_000))
+  .map(([other, seconds]) => ({ ...other, kind: 'wait', seconds }));
+
 const question = fc.record({
   agent: fc.option(fc.nat(1), { nil: undefined, freq: 2 }),
   outcomes: fc.option(fc.subarray(OUTCOMES, { minLength: 1 }), { nil: undefined, freq: 3 }),
@@ -264,10 +268,19 @@ describe.each(engines)('rollups on %s', (engine) => {
   async function expectLedger() {
     const pages = await owner.pages('listLedger', {});
     const rows = pages.flatMap((page) => page.transactions);
+    const order = rows.map(({ created_at, id }) => `${created_at} ${id}`);
+    expect(order).toEqual(order.toSorted().reverse());
+    expect(order.length).toBe(
+      await hubu.database.prisma.posting.count({ where: { ownerId: owner.id } }),
+    );
+    const lastOfChain = (row) => {
+      const next = rows.find((other) => other.previous_transaction_id === row.id);
+      return next ? lastOfChain(next) : row;
+    };
     const chains = rows
       .filter((row) => row.kind !== 'adjustment')
       .map((original) => {
-        const last = rows.find((row) => row.original_transaction_id === original.id) ?? original;
+        const last = lastOfChain(original);
         const { amount, scale } = last.effective_cost;
         return { ...original, atto: BigInt(amount) * 10n ** BigInt(18 - scale) };
       });
@@ -281,7 +294,7 @@ describe.each(engines)('rollups on %s', (engine) => {
     );
     expect(Object.fromEntries(daily.buckets.map((row) => [row.date, row.amount.amount]))).toEqual(
       sumBy(
-        chains,
+        chains.filter((row) => row.created_at.slice(0, 10) <= daily.through),
         (row) => row.created_at.slice(0, 10),
         (row) => row.atto,
       ),
@@ -296,30 +309,37 @@ describe.each(engines)('rollups on %s', (engine) => {
     }
   }
 
-  it('answers as a recount of the rows would, however far the folding has come', async () => {
-    const actions = fc.array(action, { minLength: 50, maxLength: 80 });
-    const questions = fc.array(question, { minLength: 12, maxLength: 12 });
-    const property = fc.asyncProperty(actions, actions, questions, async (early, late, asked) => {
-      await newBooks('100');
-      const checks = [];
-      for (const part of [early, late]) {
-        for (const each of part) await act(each);
-        const facts = await allFacts();
-        for (const each of asked) checks.push(await expectGovernance(each, facts));
+  it.each([
+    ['a steady clock', action],
+    ['a clock that steps to and fro', fc.oneof({ arbitrary: action, weight: 7 }, clockStep)],
+  ])(
+    'answers as a recount of the rows would, however far the folding has come, with %s',
+    async (_, step) => {
+      const actions = fc.array(step, { minLength: 50, maxLength: 80 });
+      const questions = fc.array(question, { minLength: 12, maxLength: 12 });
+      const property = fc.asyncProperty(actions, actions, questions, async (early, late, asked) => {
+        await newBooks('100');
+        const checks = [];
+        for (const part of [early, late]) {
+          for (const each of part) await act(each);
+          const facts = await allFacts();
+          for (const each of asked) checks.push(await expectGovernance(each, facts));
+          await expectLedger();
+        }
+        await fold();
+        for (const check of checks) await check();
         await expectLedger();
-      }
-      await fold();
-      for (const check of checks) await check();
-      await expectLedger();
-    });
-    await fc.assert(property, { seed: 8, numRuns: 2, endOnFailure: true });
+      });
+      await fc.assert(property, { seed: 8, numRuns: 2, endOnFailure: true });
 
-    const { prisma } = hubu.database;
-    const streamId = owner.id;
-    const steps = await prisma.transition.count({ where: { ownerId: owner.id } });
-    expect(await prisma.journalBlock.count({ where: { streamId } })).toBe(steps >> 2);
-    expect(await prisma.ledgerRollup.count({ where: { streamId } })).toBe(1);
-  }, 120_000);
+      const { prisma } = hubu.database;
+      const streamId = owner.id;
+      const steps = await prisma.transition.count({ where: { ownerId: owner.id } });
+      expect(await prisma.journalBlock.count({ where: { streamId } })).toBe(steps >> 2);
+      expect(await prisma.ledgerRollup.count({ where: { streamId } })).toBe(1);
+    },
+    120_000,
+  );
 
   it('shows what has fallen due without writing it, and a balance that has strayed', async () => {
     await newBooks('10');

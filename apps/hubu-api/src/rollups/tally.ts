@@ -36,6 +36,10 @@ export class Tally<Key extends readonly (string | number | null)[]> {
     sum.amount += amount;
   }
 
+  addAll(other: Tally<Key>): void {
+    for (const [key, { count, amount }] of other.entries()) this.add(key, count, amount);
+  }
+
   /** The sums of the rows that this tally has beyond an earlier one. */
   since(earlier: Tally<Key>): Tally<Key> {
     const difference = new Tally<Key>();

@@ -5,6 +5,7 @@ import { tables } from '../generated';
 import { expenseOf } from '../ledger/post';
 import { isInDoubt } from './model/attempt';
 import type { Model } from './model/model';
+import { monthOf } from './model/months';
 import type { World } from './world';
 
 /** What a person would be asked to reconcile, whether or not the writer has caught up. */
@@ -20,6 +21,36 @@ export async function auditDoubts(world: World, model: Model): Promise<void> {
     isInDoubt(attempt, model.nowMs) ? world.stored.attempts[number]?.claimId : [],
   );
   assert.deepEqual(listed.sort(), expected.sort(), 'the wrong claims are listed');
+}
+
+/** Holds the ledger's order, and each month's and day's total, to the model's dates. */
+export async function auditDates(world: World, { months: { postings } }: Model): Promise<void> {
+  const listed: string[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await world.call('listLedger', { limit: 17, cursor });
+    listed.push(...page.transactions.map(({ created_at, id }) => `${created_at} ${id}`));
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  assert.deepEqual(listed, [...new Set(listed)].sort().reverse(), 'the ledger is out of order');
+  assert.deepEqual(
+    listed.map((each) => each.split(' ')[0]).reverse(),
+    postings.map(({ atMs }) => new Date(atMs).toISOString()).sort(),
+    'postings are misdated',
+  );
+
+  for (const month of new Set(postings.flatMap((each) => [each.month, monthOf(each.atMs)]))) {
+    const differences = new Map<string | undefined, bigint>();
+    const add = (date: string | undefined, atto: bigint): unknown =>
+      differences.set(date, (differences.get(date) ?? 0n) + atto);
+    for (const { atMs, nanos } of postings.filter((each) => each.month === month)) {
+      add(new Date(atMs).toISOString().slice(0, 10), nanos * 10n ** 9n);
+    }
+    const { rows } = await world.call('reportSpend', { month, by: 'day' });
+    for (const { date, amount } of rows) add(date, -BigInt(amount.amount));
+    const wrong = [...differences].filter(([, atto]) => atto !== 0n);
+    assert.deepEqual(wrong, [], `these days of ${month} are reported wrongly`);
+  }
 }
 
 /** Holds the stored balances, ledger and journal of an owner to the model's. */

@@ -1,7 +1,7 @@
 import type { Dice } from './dice';
 import { isOpen } from './model/attempt';
 import type { Model } from './model/model';
-import { DAY_MS, HOUR_MS } from './model/steps';
+import { DAY_MS, HOUR_MS, TOLERANCE_MS } from './model/steps';
 
 const JUMPS_MS = [0, 0, 0, 1, 1000, 5000, 20_000, 60_000];
 const NEAREST = 4;
@@ -20,6 +20,14 @@ export function chooseTime(dice: Dice, model: Model): number {
     .filter((atMs) => atMs > nowMs && atMs < Infinity)
     .sort((left, right) => left - right);
   return dice.pick(dice.oneIn(5) ? ahead : ahead.slice(0, NEAREST)) + dice.pick([-1, 0, 1]);
+}
+
+/** Where a clock is set by mistake, or put right: often to where it was before another such step. */
+export function chooseClockStep(dice: Dice, { nowMs }: Model, leftMs: readonly number[]): number {
+  const stepMs = dice.pick([TOLERANCE_MS + 1, 2 * HOUR_MS, DAY_MS, 400 * DAY_MS]);
+  const distant = leftMs.filter((atMs) => Math.abs(atMs - nowMs) > TOLERANCE_MS);
+  if (distant.length > 0 && !dice.oneIn(3)) return dice.pick(distant.slice(-2));
+  return dice.oneIn(2) ? nowMs + stepMs : nowMs - stepMs;
 }
 
 /** -1, 0 or 1 if the clock stands that many milliseconds from an open attempt's deadline. */

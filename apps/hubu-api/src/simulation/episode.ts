@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
+import { EMPTY_COMMAND } from '../books/command';
 import { present } from '../books/present';
 import type { Hubu } from '../hubu';
+import { readOwner } from '../owners/store';
 import { sweep } from '../spend/sweep';
-import { auditBooks, auditDoubts } from './audit';
+import { auditBooks, auditDates, auditDoubts } from './audit';
 import { FIRST_LIMITS } from './choose-limit-step';
 import { chooseStep } from './choose-step';
-import { chooseTime, offsetFromDeadline } from './choose-time';
+import { chooseClockStep, chooseTime, offsetFromDeadline } from './choose-time';
 import { Dice } from './dice';
 import { expectedAnswer } from './model/expected-answer';
 import { Model } from './model/model';
-import { DAY_MS, HOUR_MS, type Step } from './model/steps';
+import { DAY_MS, HOUR_MS, TOLERANCE_MS, type Step } from './model/steps';
 import { perform, type Answer } from './perform';
 import type { Outcome, Turnstile } from './turnstile';
 import { FailedWrite, LostCommit } from './unreliable-database';
@@ -40,7 +42,7 @@ interface Episode extends Stage {
   model: Model;
 }
 
-/** The life of one owner. The seed alone decides all that happens in it. */
+/** The life of one owner. The seed alone decides all that happens in it; an even one has a wrong clock. */
 export async function runEpisode(stage: Stage, seed: number): Promise<void> {
   const { clock, faults } = stage;
   const dice = new Dice(seed);
@@ -49,6 +51,7 @@ export async function runEpisode(stage: Stage, seed: number): Promise<void> {
   for (const step of FIRST_LIMITS) await runGroup(episode, [step]);
 
   const sent: Step[] = [];
+  const leftMs: number[] = [];
   while (sent.length < COMMANDS_PER_EPISODE) {
     const size = Math.min(1 + dice.below(MAX_GROUP), COMMANDS_PER_EPISODE - sent.length);
     const group = Array.from({ length: size }, () => chooseStep(dice, model, sent, seed));
@@ -60,19 +63,40 @@ export async function runEpisode(stage: Stage, seed: number): Promise<void> {
     });
     faults.dice = undefined;
 
-    // Once something is stored, a clock that goes back must not take the owner's time with it.
-    if (model.attempts.length > attemptsBefore && dice.oneIn(8)) {
-      clock.nowMs = model.nowMs - dice.pick([1, 60_000, DAY_MS]);
+    // The owner's time is known to be the model's only once something has been stored.
+    const hasStored = model.attempts.length > attemptsBefore;
+    if (hasStored && dice.oneIn(12)) {
+      clock.nowMs = model.nowMs - dice.pick([1, 60_000, TOLERANCE_MS, model.nowMs]);
+    } else if (hasStored && seed % 2 === 0 && dice.oneIn(6)) {
+      const toMs = chooseClockStep(dice, model, leftMs);
+      leftMs.push(model.nowMs);
+      await setClock(episode, toMs);
     } else {
-      clock.nowMs = model.nowMs = chooseTime(dice, model);
+      await setClock(episode, chooseTime(dice, model));
       if (dice.oneIn(30)) await audit(episode);
     }
   }
 
   clock.nowMs = model.nowMs;
   await audit(episode);
-  clock.nowMs = model.nowMs += 2 * DAY_MS;
+  await setClock(episode, model.nowMs + 2 * DAY_MS);
   await audit(episode);
+  await auditDates(episode.world, model);
+}
+
+/** Once time has gone back, Hubu is shown each step apart from the commands, whose commits can fail. */
+async function setClock(episode: Episode, toMs: number): Promise<void> {
+  const { hubu, clock, model, world, coverage } = episode;
+  const { ownerId } = world;
+  if (toMs < model.nowMs) {
+    model.rewind(toMs);
+    coverage.set('clock rewound', (coverage.get('clock rewound') ?? 0) + 1);
+  } else if (model.hasRewound) {
+    await hubu.writer.run({ ownerId }, EMPTY_COMMAND);
+    model.leap((await readOwner(hubu.database.reader, ownerId)).changedAt.getTime(), toMs);
+  }
+  clock.nowMs = model.nowMs = toMs;
+  if (model.hasRewound) await hubu.writer.run({ ownerId }, EMPTY_COMMAND);
 }
 
 async function audit({ hubu, world, model }: Episode): Promise<void> {

@@ -4,7 +4,7 @@ import { simulate } from './simulate';
 it.each(engines)(
   'the rules agree with the model on %s, whatever the order',
   async (engine) => {
-    const coverage = await simulate(await createTestDatabase(engine), [1, 2, 3, 4, 5]);
+    const coverage = await simulate(await createTestDatabase(engine), [1, 2, 3, 4, 5, 12]);
 
     // A run that never reached the hard cases would prove little. The numbers are milliseconds
     // from the attempt's deadline.
@@ -20,6 +20,7 @@ it.each(engines)(
         'claim ok at -1',
         'claim spend_auth_token_expired at 0',
         'claim spending_frozen',
+        'clock rewound',
         'close-month closed',
         'correct ok',
         'correct-call claim_not_found',

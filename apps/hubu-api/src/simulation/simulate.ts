@@ -1,6 +1,7 @@
 import { systemSources } from '../books/ids';
 import { createWriter } from '../books/writer';
 import { openHubu } from '../open-hubu';
+import { followClock } from '../spend/follow-clock';
 import { lapseWhatIsDue } from '../spend/lapse';
 import { runEpisode, type Coverage, type Stage } from './episode';
 import { APPROVAL_MS, HOLD_MS, LEASE_MS } from './model/steps';
@@ -25,7 +26,9 @@ export async function simulate(databaseUrl: string, seeds: Iterable<number>): Pr
   const sources = { ...systemSources, nowMs: () => clock.nowMs };
   const opened = await openHubu({ ...NO_WEBHOOKS, ...LIFETIMES, databaseUrl }, sources);
   const database = unreliable(opened.database, () => faults.dice);
-  const turnstile = new Turnstile(createWriter({ ...opened, database, catchUp: lapseWhatIsDue }));
+  const turnstile = new Turnstile(
+    createWriter({ ...opened, database, catchUp: lapseWhatIsDue, followClock }),
+  );
   const stage = { hubu: { ...opened, writer: turnstile }, turnstile, clock, faults, coverage };
   try {
     for (const seed of seeds) {

@@ -20,7 +20,7 @@ export async function startOwner(hubu: Hubu): Promise<StartedOwner> {
     new Caller(await database.prisma.credential.findUniqueOrThrow({ where: { id: INSTALLATION } }));
 
   const { user_id: id } = await callHandler(handlers, await installation(), 'initOwner', {});
-  // An owner's time never falls, and a new one starts from that of the owner selected before.
+  // A new owner starts from the time of the one selected before, which a small step back leaves.
   const data = { changedAt: new Date(sources.nowMs()) };
   await database.write((prisma) => prisma.owner.update({ where: { id }, data }));
   return { handlers, caller: await installation() };

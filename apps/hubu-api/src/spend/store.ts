@@ -1,6 +1,8 @@
 import type { Reader } from '@hubu/database';
 import type { Books } from '../books/books';
+import { latestPlausible } from '../books/clock';
 import { lookup } from '../books/lookup';
+import { newestFirst, sliceClauses, type Slice } from '../books/slice';
 import { loadFunds } from '../budgets/store';
 import { tables, type Authorization, type AuthorizationState } from '../generated';
 import { approvedBalanceId, asOf, STATE_WHEN_DUE } from './states';
@@ -47,11 +49,18 @@ export function loadDue(books: Books): Promise<Authorization[]> {
   );
 }
 
-export async function readOwnersWithDue(reader: Reader, now: Date): Promise<string[]> {
+/** All that can still fall due. */
+export function loadRunning(books: Books): Promise<Authorization[]> {
+  const clauses = 'WHERE "ownerId" = ? AND "dueAt" IS NOT NULL';
+  return books.select(tables.authorization, clauses, [books.owner.id]);
+}
+
+/** Those that have something due, or are ahead of the clock. */
+export async function readOwnersOutOfStep(reader: Reader, now: Date): Promise<string[]> {
   const rows = await reader.query<{ id: string }>(
-    `SELECT "id" FROM "Owner" WHERE EXISTS
+    `SELECT "id" FROM "Owner" WHERE "changedAt" > ? OR EXISTS
        (SELECT 1 FROM "Authorization" WHERE "ownerId" = "Owner"."id" AND "dueAt" <= ?)`,
-    [now],
+    [latestPlausible(now), now],
   );
   return rows.map(({ id }) => id);
 }
@@ -103,15 +112,15 @@ export interface StateFilter {
 export async function readInStates(
   reader: Reader,
   { ownerId, agentId, states, now }: StateFilter,
-  beforeSequence: bigint,
-  take: number,
+  slice: Slice,
 ): Promise<Authorization[]> {
+  const [clauses, parameters] = sliceClauses('sequence', slice);
   const range = (state: string, due?: '<=' | '>'): Promise<Authorization[]> =>
     reader.select(
       tables.authorization,
-      `WHERE "${agentId ? 'agentId' : 'ownerId'}" = ? AND "state" = ? AND "sequence" < ?
-       ${due ? `AND "dueAt" ${due} ?` : ''} ORDER BY "sequence" DESC LIMIT ?`,
-      [agentId ?? ownerId, state, beforeSequence, ...(due ? [now] : []), take],
+      `WHERE "${agentId ? 'agentId' : 'ownerId'}" = ? AND "state" = ?
+       ${due ? `AND "dueAt" ${due} ?` : ''} ${clauses}`,
+      [agentId ?? ownerId, state, ...(due ? [now] : []), ...parameters],
     );
   const ranges = await Promise.all([
     ...states.map((state) => range(state, state in STATE_WHEN_DUE ? '>' : undefined)),
@@ -121,8 +130,8 @@ export async function readInStates(
   ]);
   return ranges
     .flat()
-    .sort((left, right) => Number(right.sequence - left.sequence))
-    .slice(0, take)
+    .sort(slice.byTime ? newestFirst : (left, right) => Number(right.sequence - left.sequence))
+    .slice(0, slice.take)
     .map((row) => asOf(row, now));
 }
 

@@ -8,8 +8,8 @@ import {
 import { compilePolicy } from '@hubu/policy';
 import type { Caller } from '../access/caller';
 import { readAgent } from '../agents/store';
-import { lastBefore } from '../books/bisect';
 import { Documents } from '../books/documents';
+import { Timeline } from '../books/timeline';
 import type { Hubu } from '../hubu';
 import { readOwner } from '../owners/store';
 import { readDraft } from '../policies/draft';
@@ -44,8 +44,11 @@ export async function replayPolicy(
   const filters = { draft: draft.payloadHash, since: input.since, agent: only?.id };
   const binding = { owner: owner.id, kind: 'policy-replay', filters };
   const last = Number(owner.sequence);
-  const firstSequence = (): Promise<number> =>
-    lastBefore(reader, 'Transition', { ownerId: owner.id, last }, Date.parse(input.since));
+  const sinceMs = Date.parse(input.since);
+  const firstSequence = async (): Promise<number> => {
+    const timeline = await Timeline.open(reader, 'Transition', owner);
+    return (await timeline.between(sinceMs, Infinity))[0]?.after ?? last;
+  };
   const position: Position | HubuRefusal = input.cursor
     ? cursors.read<Position>(binding, input.cursor)
     : { first: await firstSequence(), next: last, last };
@@ -64,6 +67,7 @@ export async function replayPolicy(
     const requests = await readPastRequests(reader, whose, position.first, position.next, SLICE);
     await documents.load(requests.flatMap((each) => [each.scopeDocumentId, each.rulingDocumentId]));
     for (const request of requests) {
+      if (Number(request.createdAt) < sinceMs) continue;
       if (exempt.has(request.agentId)) skipped++;
       else differences.add(request);
     }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { LedgerTotal, LedgerTransaction } from '@hubu/contracts/hubu';
+import type { HubuOutput, LedgerTotal, LedgerTransaction } from '@hubu/contracts/hubu';
 import type { Cli } from '../frame/cli';
 import type { AccountFilterOptions, PageOptions } from '../frame/options';
 import { typedExact } from '../input/typed-cost';
@@ -71,9 +71,27 @@ export async function summarizeLedger(
     days: options.days,
   });
   if (cli.globals.json) return cli.out.json(summary);
-  if (summary.totals.length === 0) return cli.out.line('Nothing has been spent.');
+  if (summary.totals.length === 0) cli.out.line('No real money has been spent.');
+  else showRealSpend(cli, summary, await loadAgentNames(hubu, summary.by_agent));
+  if (summary.unbilled.length === 0) return;
 
-  const nameOf = await loadAgentNames(hubu, summary.by_agent);
+  cli.out.line();
+  cli.out.table(
+    summary.unbilled,
+    {
+      'NOT BILLED': (row) => row.class,
+      AMOUNT: (row) => money(cli, row.amount),
+      PURCHASES: (row) => row.chain_count,
+    },
+    '',
+  );
+}
+
+function showRealSpend(
+  cli: Cli,
+  summary: HubuOutput<'summarizeLedger'>,
+  nameOf: Awaited<ReturnType<typeof loadAgentNames>>,
+): void {
   const totals = {
     SPENT: (row: LedgerTotal) => money(cli, row.amount),
     PURCHASES: (row: LedgerTotal) => row.chain_count,

@@ -159,6 +159,8 @@ export const summarizeLedgerInput = z.strictObject({
 const total = z.object({ amount: exact.extend({ display: z.string() }), chain_count: count });
 export type LedgerTotal = z.output<typeof total>;
 
+export const UNBILLED_CLASSES = ['sandbox', 'mock'] as const;
+
 export const ledgerSummary = z.object({
   ...historyVersion,
   filters: z.object({ agent_id: link, account_id: link }),
@@ -180,6 +182,9 @@ export const ledgerSummary = z.object({
     through: z.string(),
     buckets: z.array(total.extend({ date: z.string() })),
   }),
+  unbilled: z
+    .array(total.extend({ class: z.enum(UNBILLED_CLASSES) }))
+    .describe('Spend that is on no bill. It uses up budgets, and is in none of the other totals.'),
   unpriced_chain_count: count,
 });
 

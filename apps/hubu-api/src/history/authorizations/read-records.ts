@@ -9,12 +9,14 @@ import {
 import type { Caller } from '../../access/caller';
 import { notFound } from '../../books/refusals';
 import { readById } from '../../books/rows-by-id';
+import { Timeline } from '../../books/timeline';
 import { tables, type Authorization } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
-import { readPage } from '../../paging';
+import { readOwner } from '../../owners/store';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readAuthorization, readInStates, readLatestRevision } from '../../spend/store';
 import { readAdjustments } from '../ledger/store';
+import { readPageByTime } from '../page-by-time';
 import { readSelection } from '../selection';
 import { isUndenied, recordView } from './views';
 
@@ -31,12 +33,12 @@ export function listAuthorizations(
     const { status, agent_id, account_id } = input;
     // `unknown` matches none: no authorization is stored without its outcome.
     const states = UNDENIED_STATES.filter((state) => !status || state === status);
-    const page = await readPage<Authorization>(hubu.cursors, input, {
+    const page = await readPageByTime<Authorization>(hubu.cursors, input, {
       owner: caller.ownerId,
       kind: 'authorization-records',
       filters: { selected: selection.agentId, agent_id, account_id, status },
-      positionOf: ({ sequence }) => sequence,
-      fetch: (before, take) => readInStates(reader, { ...selection, states, now }, before, take),
+      timeline: await Timeline.open(reader, 'Transition', await readOwner(reader, caller.ownerId)),
+      fetch: (slice) => readInStates(reader, { ...selection, states, now }, slice),
     });
     if (page instanceof Refusal) return page;
     return {

@@ -56,7 +56,7 @@ export async function countFacts(
   const inRange = from ? untilEnd.since(await journal.tallyBefore(from)) : untilEnd;
 
   const distinct = countFirstSteps(inRange, outcomes);
-  if (from) await addCarriedOver(reader, journal, { ...filter, from }, distinct);
+  await addCarriedOver(reader, journal, filter, distinct);
   const requested = requestedView(distinct.attempts);
   const stages = countStages(inRange, outcomes);
   return {
@@ -98,11 +98,11 @@ function countFirstSteps(tally: JournalTally, wanted: number): Distinct {
   return distinct;
 }
 
-/** Adds those that match within the range although their first matching step came before it. */
+/** Adds those that match within the range although their first matching step is outside it. */
 async function addCarriedOver(
   reader: Reader,
   journal: Journal,
-  filter: StepFilter & { from: Date },
+  filter: StepFilter,
   distinct: Distinct,
 ): Promise<void> {
   const attempts = new Set<string>();

@@ -9,6 +9,8 @@ import type { CursorBinding, Cursors } from '@hubu/cursor';
 import type { Caller } from '../../access/caller';
 import { outcomeBits } from '../../books/outcomes';
 import { refuse } from '../../books/refusals';
+import { Timeline } from '../../books/timeline';
+import type { Owner } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readOwner } from '../../owners/store';
 import { MAX_POSITION } from '../../paging';
@@ -61,13 +63,15 @@ export function inquire<Answer>(
     const place = readPlace(cursors, binding, query);
     if (place instanceof Refusal) return place;
 
-    const journal = await Journal.open(snapshot.reader, stream, BigInt(place.watermark));
+    const owner = await readOwner(snapshot.reader, selection.ownerId);
+    const timeline = await Timeline.open(snapshot.reader, 'Transition', owner);
+    const journal = await Journal.open(snapshot.reader, stream, BigInt(place.watermark), timeline);
     const watermark = `${journal.watermark}`;
     const token = cursors.issue(binding('snapshot'), { watermark });
     const pinned = { snapshot, journal, filter };
     return answer({
       ...pinned,
-      report: await reportOn(pinned, selection, query, token),
+      report: await reportOn(pinned, owner, selection, query, token),
       position: BigInt(place.position ?? MAX_POSITION),
       cursorAt: (position) =>
         cursors.issue(binding('cursor'), { watermark, position: `${position}` }),
@@ -107,12 +111,13 @@ function readPlace(
 
 async function reportOn(
   { snapshot, journal, filter }: Pick<Inquiry, 'snapshot' | 'journal' | 'filter'>,
-  { ownerId, agentId, accountId }: Selection,
+  owner: Owner,
+  { agentId, accountId }: Selection,
   query: GovernanceQuery,
   token: string,
 ): Promise<GovernanceReport> {
   const { reader, now } = snapshot;
-  const [owner, whole] = await Promise.all([readOwner(reader, ownerId), journal.tally()]);
+  const whole = await journal.tally();
   const scope = { agent_id: agentId, account_id: accountId };
   const captured_evidence_as_of = journal.recordedAt?.toISOString() ?? null;
   return {

@@ -9,13 +9,13 @@ import type { Caller } from '../../access/caller';
 import type { Documents } from '../../books/documents';
 import { notFound } from '../../books/refusals';
 import { readById } from '../../books/rows-by-id';
+import { Timeline } from '../../books/timeline';
 import { readBudget } from '../../budgets/store';
-import { readRange } from '../../finance/range';
 import { tables, type Posting } from '../../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
 import { readOwner } from '../../owners/store';
-import { readPage } from '../../paging';
 import { streamOf, type Stream } from '../../rollups/stream';
+import { readPageByTime } from '../page-by-time';
 import { readSelection } from '../selection';
 import { readCoverage } from './coverage';
 import { readAdjustments, readPostings } from './store';
@@ -43,21 +43,14 @@ export function listLedger<Row>(
     const stream: Stream = budget ? { column: 'budgetId', id: budget.id } : streamOf(selection);
 
     const { from, before: until } = input;
-    const range =
-      from || until
-        ? await readRange(reader, await readOwner(reader, caller.ownerId), input, now)
-        : undefined;
-
-    const page = await readPage<Posting>(hubu.cursors, input, {
+    const page = await readPageByTime<Posting>(hubu.cursors, input, {
       owner: ownerId,
       kind: 'ledger',
       filters: { stream: stream.id, agent: input.agent_id, account: input.account_id, from, until },
-      positionOf: ({ position }) => position,
-      async fetch(before, take) {
-        const end = range && before > range.through ? BigInt(range.through + 1) : before;
-        const postings = await readPostings(reader, stream, 'all', end, take);
-        return postings.filter(({ position }) => position > (range?.after ?? 0));
-      },
+      timeline: await Timeline.open(reader, 'Posting', await readOwner(reader, ownerId)),
+      from,
+      before: until,
+      fetch: (slice) => readPostings(reader, stream, 'all', slice),
     });
     if (page instanceof Refusal) return page;
     return {
@@ -76,20 +69,18 @@ export function listWalletLedger(
 ): Promise<HubuOutput<'listWalletLedger'> | HubuRefusal> {
   return readSnapshot(hubu, async ({ reader }) => {
     const stream = streamOf(caller);
-    const page = await readPage<Posting>(hubu.cursors, input, {
+    const owner = await readOwner(reader, caller.ownerId);
+    const page = await readPageByTime<Posting>(hubu.cursors, input, {
       owner: caller.ownerId,
       kind: 'wallet-ledger',
       filters: { stream: stream.id },
-      positionOf: ({ position }) => position,
-      fetch: (before, take) => readPostings(reader, stream, 'wallet_payments', before, take),
+      timeline: await Timeline.open(reader, 'Posting', owner),
+      fetch: (slice) => readPostings(reader, stream, 'wallet_payments', slice),
     });
     if (page instanceof Refusal) return page;
 
     const authorizationIds = page.rows.map((row) => row.authorizationId);
-    const [owner, authorizations] = await Promise.all([
-      readOwner(reader, caller.ownerId),
-      readById(reader, tables.authorization, authorizationIds),
-    ]);
+    const authorizations = await readById(reader, tables.authorization, authorizationIds);
     return {
       transactions: page.rows.map((row) =>
         walletView(owner, row, authorizations(row.authorizationId)),

@@ -1,4 +1,5 @@
 import type { Reader } from '@hubu/database';
+import { sliceClauses, type Slice } from '../../books/slice';
 import { byPosition } from '../../claims/adjust';
 import { tables, type Posting } from '../../generated';
 import type { Stream } from '../../rollups/stream';
@@ -7,16 +8,15 @@ export function readPostings(
   reader: Reader,
   stream: Stream,
   only: 'all' | 'wallet_payments',
-  beforePosition: bigint,
-  take: number,
+  slice: Slice,
 ): Promise<Posting[]> {
   // Written out, because only then does it match the partial index.
   const kind = only === 'all' ? '' : `AND "kind" = 'wallet_payment'`;
-  return reader.select(
-    tables.posting,
-    `WHERE "${stream.column}" = ? ${kind} AND "position" < ? ORDER BY "position" DESC LIMIT ?`,
-    [stream.id, beforePosition, take],
-  );
+  const [clauses, parameters] = sliceClauses('position', slice);
+  return reader.select(tables.posting, `WHERE "${stream.column}" = ? ${kind} ${clauses}`, [
+    stream.id,
+    ...parameters,
+  ]);
 }
 
 /** The adjustments to these postings, oldest first. */

@@ -1,6 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import {
   HISTORY_SCHEMA,
+  UNBILLED_CLASSES,
   type HubuInput,
   type HubuOutput,
   type HubuRefusal,
@@ -22,7 +23,8 @@ import { readCatalog } from '../../scopes/store';
 import { readSelection } from '../selection';
 
 const BASIS =
-  'Exact cost, never converted between currencies. A correction chain counts once, at its ' +
+  'Exact cost of real spend, never converted between currencies. Sandbox and mock spend is on ' +
+  'no bill, and is only under unbilled. A correction chain counts once, at its ' +
   'latest total, on the UTC day of its first posting. Only the daily totals are limited by days.';
 
 export function summarizeLedger(
@@ -44,6 +46,7 @@ export function summarizeLedger(
     );
     const merchants = catalog.map(({ scope }) => scope.billing_merchant);
     const from = utcDate(now.getTime() - (input.days - 1) * DAY_MS);
+    const through = utcDate(now.getTime());
     const totalsBy = totalsIn(tally);
     return {
       schema_version: HISTORY_SCHEMA,
@@ -65,11 +68,18 @@ export function summarizeLedger(
       daily: {
         days: input.days,
         from,
-        through: utcDate(now.getTime()),
+        through,
         buckets: totalsBy('day')
-          .flatMap(([date, total]) => (date && date >= from ? [{ date, ...total }] : []))
+          .flatMap(([date, total]) =>
+            date && date >= from && date <= through ? [{ date, ...total }] : [],
+          )
           .sort((left, right) => left.date.localeCompare(right.date)),
       },
+      unbilled: UNBILLED_CLASSES.flatMap((name) =>
+        totalsBy('unbilled').flatMap(([each, total]) =>
+          each === name ? [{ class: name, ...total }] : [],
+        ),
+      ),
       // A posting cannot be stored without its exact cost.
       unpriced_chain_count: 0,
     };

@@ -9,9 +9,9 @@ import {
 import { ATTO_SCALE, postingDelta, toExact, UNIT_SCALE } from '@hubu/money';
 import type { Documents } from '../../books/documents';
 import type { Correction } from '../../claims/adjust';
-import { classOf } from '../../finance/classify';
 import type { Authorization, Owner, Posting } from '../../generated';
 import { costOf } from '../../ledger/post';
+import { classOf } from '../../ledger/spend-class';
 import { tokensOf } from '../../ledger/tokens';
 import { referenceTo, trustedParties } from '../redaction';
 

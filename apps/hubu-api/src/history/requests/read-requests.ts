@@ -1,17 +1,17 @@
 import { Refusal } from '@hubu/contracts';
 import type { HubuInput, HubuOutput, HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../../access/caller';
-import { lastBefore } from '../../books/bisect';
 import { notFound } from '../../books/refusals';
+import { Timeline } from '../../books/timeline';
 import { tables, type Authorization } from '../../generated';
-import { readSnapshot, type Hubu, type Snapshot } from '../../hubu';
+import { readSnapshot, type Hubu } from '../../hubu';
 import { readOwner } from '../../owners/store';
-import { readPage } from '../../paging';
 import { approvalViews } from '../../spend/read-approvals';
 import { UNDENIED_STATES } from '../../spend/states';
 import { readAuthorization, readInStates } from '../../spend/store';
 import { documentIdsOf } from '../../spend/terms';
 import { readAdjustments } from '../ledger/store';
+import { readPageByTime } from '../page-by-time';
 import { readSelection } from '../selection';
 import { readDoubtedAt } from './store';
 import { timelineOf } from './timeline';
@@ -29,19 +29,16 @@ export function listRequests(
     if (selection instanceof Refusal) return selection;
 
     const { status, agent_id, from, before: until } = input;
-    const after = from ? await sequenceBefore(snapshot, caller, from) : 0n;
-    const end = until ? (await sequenceBefore(snapshot, caller, until)) + 1n : undefined;
     const states = status ? [status] : [...UNDENIED_STATES, 'denied' as const];
-    const page = await readPage<Authorization>(hubu.cursors, input, {
+    const page = await readPageByTime<Authorization>(hubu.cursors, input, {
       owner: caller.ownerId,
       kind: 'requests',
       filters: { agent_id, status, from, until },
-      positionOf: ({ sequence }) => sequence,
-      async fetch(before, take) {
-        const filter = { ...selection, states, now };
-        const rows = await readInStates(reader, filter, end && end < before ? end : before, take);
-        return rows.filter(({ sequence }) => sequence > after);
-      },
+      // A request takes the number of its first step in the journal.
+      timeline: await Timeline.open(reader, 'Transition', await readOwner(reader, caller.ownerId)),
+      from,
+      before: until,
+      fetch: (slice) => readInStates(reader, { ...selection, states, now }, slice),
     });
     if (page instanceof Refusal) return page;
     await documents.load(page.rows.flatMap(documentIdsOf));
@@ -50,14 +47,6 @@ export function listRequests(
       next_cursor: page.next_cursor,
     };
   });
-}
-
-/** A request takes the number of its first step in the journal. */
-async function sequenceBefore(snapshot: Snapshot, caller: Caller, time: string): Promise<bigint> {
-  const { id: ownerId, sequence: last } = await readOwner(snapshot.reader, caller.ownerId);
-  return BigInt(
-    await lastBefore(snapshot.reader, 'Transition', { ownerId, last }, Date.parse(time)),
-  );
 }
 
 export function getTimeline(

@@ -10,6 +10,7 @@ import { DEFAULT_CURRENCY, toExact } from '@hubu/money';
 import type { Caller } from '../../access/caller';
 import { present } from '../../books/present';
 import { readById } from '../../books/rows-by-id';
+import { sliceBelow } from '../../books/slice';
 import { limitOf, remainingUnits, type Funds } from '../../budgets/funds';
 import { readBudgets, readPresentFunds } from '../../budgets/store';
 import { windowStatus } from '../../budgets/window';
@@ -108,7 +109,7 @@ async function readEvents(
   agents: readonly WatchedAgent[],
 ): Promise<WatchEvent[]> {
   const filter = { ownerId, agentId, states: [...UNDENIED_STATES, 'denied'] as const, now };
-  const rows = await readInStates(reader, filter, MAX_POSITION, RECENT_EVENTS);
+  const rows = await readInStates(reader, filter, sliceBelow(MAX_POSITION, RECENT_EVENTS));
   const postingIds = rows.map((row) => row.postingId);
   const postings = await readById(reader, tables.posting, postingIds);
   await documents.load(rows.flatMap(documentIdsOf));

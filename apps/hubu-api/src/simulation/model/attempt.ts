@@ -9,6 +9,10 @@ export interface Attempt {
   state: 'pending' | 'denied' | 'approved' | 'held' | 'claimed' | 'settled' | 'released';
   /** When a pending request, an approval of calls, a hold or a lease runs out. */
   endsMs: number;
+  /** When that lifetime began. */
+  sinceMs: number;
+  /** It ran out, and stays so although time has gone back since. */
+  hasLapsed?: boolean;
   /** The periods that it was taken from. */
   periods: string[];
   wasAsked?: boolean;
@@ -52,12 +56,16 @@ export function isOpen({ state }: Attempt): boolean {
 }
 
 /** A lifetime does not include its last millisecond. */
-export function isIn(attempt: Attempt, state: Attempt['state'], nowMs: number): boolean {
-  return attempt.state === state && nowMs < attempt.endsMs;
+export function hasRunOut({ hasLapsed, endsMs }: Attempt, nowMs: number): boolean {
+  return hasLapsed || nowMs >= endsMs;
 }
 
-export function isInDoubt({ state, reported, endsMs }: Attempt, nowMs: number): boolean {
-  return state === 'claimed' && (reported || nowMs >= endsMs);
+export function isIn(attempt: Attempt, state: Attempt['state'], nowMs: number): boolean {
+  return attempt.state === state && !hasRunOut(attempt, nowMs);
+}
+
+export function isInDoubt(attempt: Attempt, nowMs: number): boolean {
+  return attempt.state === 'claimed' && (attempt.reported || hasRunOut(attempt, nowMs));
 }
 
 export function decisionOf(attempt: Attempt, nowMs: number): string {

@@ -58,7 +58,12 @@ export function approveCalls(model: Model, request: Attempt, terms: ApprovalTerm
   for (const other of attemptsLike(model, request)) {
     if (model.isIn(other, 'approved')) other.endsMs = model.nowMs;
   }
-  Object.assign(request, { state: 'approved', terms, endsMs: model.nowMs + terms.forMs });
+  Object.assign(request, {
+    state: 'approved',
+    terms,
+    sinceMs: model.nowMs,
+    endsMs: model.nowMs + terms.forMs,
+  });
 }
 
 function causeOf(

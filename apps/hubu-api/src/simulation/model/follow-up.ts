@@ -86,7 +86,8 @@ function claim(model: Model, attempt: Attempt): string {
 
 function finalize(model: Model, attempt: Attempt, receipt: Receipt | null, late: boolean): string {
   if (attempt.state !== 'claimed') return repeat(attempt, receipt, `claim_${attempt.state}`);
-  if (!late && !model.isIn(attempt, 'claimed')) return 'claim_expired';
+  // A lease that only a wrong clock ended is good again.
+  if (!late && model.nowMs >= attempt.endsMs) return 'claim_expired';
   if (roundUp(receipt?.nanos ?? 0n) > attempt.units) return 'cost_exceeds_authorization';
   model.end(attempt, receipt);
   return 'ok';

@@ -10,11 +10,17 @@ export interface Limit {
   every?: Allowance['every'];
   startMs: number;
   endMs: number;
+  madeMs: number;
   revoked?: boolean;
   /** The amount at each revision. */
   versions: bigint[];
   topUps: Map<string, { period?: string; units: bigint }>;
   members: Set<string>;
+  /** By period: what steps of the clock took off it, and what it had used at a rewind to it. */
+  carried: Map<string, bigint>;
+  rewound: Map<string, bigint>;
+  /** The periods in which its amount was changed, and those that a rewind came to. */
+  touched: Set<string>;
 }
 
 export interface Room {
@@ -53,6 +59,45 @@ export class Limits {
     return 'ok';
   }
 
+  /** The clock has just gone back. */
+  rewind(): void {
+    const { nowMs } = this.clock;
+    const live = this.all.filter(({ revoked }) => !revoked);
+    const starts = live.map((limit) => {
+      if (limit.startMs <= nowMs || limit.startMs > limit.madeMs) return limit.startMs;
+      const before = live.filter(
+        ({ agent, startMs }) => agent && agent === limit.agent && startMs < limit.startMs,
+      );
+      return Math.max(nowMs, ...before.map(({ endMs }) => endMs));
+    });
+    for (const [index, limit] of live.entries()) {
+      limit.startMs = starts[index] as number;
+      const period = periodOf(limit, nowMs);
+      const known = this.periodsUsed(limit).filter((each) => minuteOf(each) >= minuteOf(period));
+      if (!limit.every || known.length === 0) continue;
+      const later = known.filter((each) => each !== period).map((each) => this.used(each));
+      this.carry(
+        limit,
+        period,
+        later.reduce((sum, units) => sum + units, 0n),
+      );
+      limit.rewound.set(period, this.used(period));
+      limit.touched.add(period);
+    }
+  }
+
+  /** The clock is about to leap ahead, soon after it went back. */
+  carryForward(fromMs: number, toMs: number): void {
+    for (const limit of this.all.filter(({ revoked }) => !revoked)) {
+      const [left, reached] = [periodOf(limit, fromMs), periodOf(limit, toMs)];
+      const before = limit.rewound.get(left);
+      if (before === undefined || left === reached || !this.periodsUsed(limit).includes(reached))
+        continue;
+      this.carry(limit, reached, (limit.carried.get(reached) ?? 0n) + this.used(left) - before);
+      limit.rewound.delete(left);
+    }
+  }
+
   /** Why the agent cannot hold this amount now, if it cannot. */
   obstacle(agent: string, units: bigint): string | undefined {
     if (this.isFrozen(agent)) return 'frozen';
@@ -87,12 +132,26 @@ export class Limits {
   }
 
   left(limit: Limit): bigint {
-    const { nowMs } = this.clock;
-    const period = periodOf(limit, nowMs);
-    const { consumed, frozen } = usageOf(this.attempts, period, nowMs);
-    let left = amountOf(limit) - consumed - frozen;
-    for (const topUp of limit.topUps.values()) if (topUp.period === period) left += topUp.units;
-    return left;
+    const period = periodOf(limit, this.clock.nowMs);
+    const allowed = grantedIn(limit, period) - (limit.carried.get(period) ?? 0n);
+    return (allowed > 0n ? allowed : 0n) - this.used(period);
+  }
+
+  private used(period: string): bigint {
+    const { consumed, frozen } = usageOf(this.attempts, period, this.clock.nowMs);
+    return consumed + frozen;
+  }
+
+  private periodsUsed({ number, touched }: Limit): string[] {
+    const held = this.attempts.flatMap(({ periods }) => periods);
+    return [...new Set([...touched, ...held.filter((each) => each.startsWith(`${number}/`))])];
+  }
+
+  private carry(limit: Limit, period: string, units: bigint): void {
+    const { consumed } = usageOf(this.attempts, period, this.clock.nowMs);
+    const unspent = grantedIn(limit, period) - consumed;
+    const carried = units < unspent ? units : unspent;
+    if (carried > (limit.carried.get(period) ?? 0n)) limit.carried.set(period, carried);
   }
 
   private over(agent: string, atMs: number): Limit[] {
@@ -134,7 +193,14 @@ export class Limits {
     { units, every }: Allowance,
     own: Pick<Limit, 'agent' | 'name' | 'parent' | 'startMs' | 'endMs'>,
   ): string {
-    const blank = { topUps: new Map(), members: new Set<string>() };
+    const blank = {
+      topUps: new Map(),
+      members: new Set<string>(),
+      carried: new Map(),
+      rewound: new Map(),
+      touched: new Set<string>(),
+      madeMs: this.clock.nowMs,
+    };
     this.all.push({ ...own, ...blank, number: this.all.length, every, versions: [units] });
     return 'ok';
   }
@@ -152,6 +218,7 @@ export class Limits {
     const ended = this.refuseEnded(limit);
     if (ended) return ended;
     limit.topUps.set(key, { period: limit.every && periodOf(limit, this.clock.nowMs), units });
+    limit.touched.add(periodOf(limit, this.clock.nowMs));
     if (!limit.every) limit.versions.push(amountOf(limit) + units);
     return 'ok';
   }
@@ -161,7 +228,10 @@ export class Limits {
     const ended = this.refuseEnded(limit);
     if (ended) return ended;
     if (revision !== limit.versions.length) return 'budget_revision_conflict';
-    if (this.left(limit) - amountOf(limit) + units < 0n) return 'budget_limit_below_committed';
+    const period = periodOf(limit, this.clock.nowMs);
+    const granted = grantedIn(limit, period) - amountOf(limit) + units;
+    if (granted < this.used(period)) return 'budget_limit_below_committed';
+    limit.touched.add(period);
     limit.versions.push(units);
     return 'ok';
   }
@@ -176,6 +246,16 @@ export function amountOf({ versions }: Limit): bigint {
   return versions.at(-1) ?? 0n;
 }
 
+function grantedIn(limit: Limit, period: string): bigint {
+  let granted = amountOf(limit);
+  for (const topUp of limit.topUps.values()) if (topUp.period === period) granted += topUp.units;
+  return granted;
+}
+
+function minuteOf(period: string): number {
+  return Number(period.split('/')[1]);
+}
+
 function revoke(limit: Limit): string {
   if (limit.name) return 'invalid_request';
   if (limit.revoked) return 'budget_revoked';
@@ -184,8 +264,8 @@ function revoke(limit: Limit): string {
 }
 
 /** Named by the limit's number and the minute that it starts. */
-function periodOf({ number, every, startMs }: Limit, atMs: number): string {
-  const at = new Date(Math.max(atMs, startMs));
+function periodOf({ number, every, startMs, endMs }: Limit, atMs: number): string {
+  const at = new Date(Math.max(Math.min(atMs, endMs - 1), startMs));
   const starts = {
     hour: Number(at) - (Number(at) % HOUR_MS),
     day: Number(at) - (Number(at) % DAY_MS),

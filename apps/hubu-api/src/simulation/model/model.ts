@@ -1,7 +1,7 @@
-import { isIn, usageOf, type Attempt, type Usage } from './attempt';
+import { hasRunOut, isIn, isOpen, usageOf, type Attempt, type Usage } from './attempt';
 import { Limits } from './limits';
 import { Months } from './months';
-import { DAY_MS, LEASE_MS, type Receipt } from './steps';
+import { DAY_MS, LEASE_MS, TOLERANCE_MS, type Receipt } from './steps';
 
 /**
  * One owner's money, worked out the slow and obvious way. Nothing in this folder shares code with
@@ -12,7 +12,33 @@ export class Model {
   readonly limits = new Limits(this, this.attempts);
   readonly months = new Months(this);
 
+  /** Where the last rewind came to. */
+  private rewoundMs: number | undefined;
+
   constructor(public nowMs: number) {}
+
+  get hasRewound(): boolean {
+    return this.rewoundMs !== undefined;
+  }
+
+  /** Everything that was due has been seen to, and the clock is now well behind. */
+  rewind(toMs: number): void {
+    for (const attempt of this.attempts.filter(isOpen)) {
+      if (hasRunOut(attempt, this.nowMs)) attempt.hasLapsed = true;
+      else if (attempt.sinceMs > toMs && !attempt.reported) attempt.endsMs -= this.nowMs - toMs;
+    }
+    this.nowMs = this.rewoundMs = toMs;
+    this.limits.rewind();
+  }
+
+  /** `changedMs` is when the owner last did anything. Nothing more has been seen to since. */
+  leap(changedMs: number, toMs: number): void {
+    const sinceRewindMs = changedMs - (this.rewoundMs ?? -Infinity);
+    if (toMs - changedMs > Math.max(TOLERANCE_MS, sinceRewindMs)) {
+      this.limits.carryForward(changedMs, toMs);
+    }
+    this.nowMs = toMs;
+  }
 
   /** What each period that was ever held from has consumed and frozen. */
   usage(): Map<string, Usage> {
@@ -26,7 +52,14 @@ export class Model {
 
   /** It stays denied unless something else is made of it. */
   add({ agent, units }: Pick<Attempt, 'agent' | 'units'>, own: Partial<Attempt>): Attempt {
-    const blank = { endsMs: 0, periods: [], frozen: 0n, bill: 0n, corrections: new Map() };
+    const blank = {
+      sinceMs: this.nowMs,
+      endsMs: 0,
+      periods: [],
+      frozen: 0n,
+      bill: 0n,
+      corrections: new Map(),
+    };
     const attempt: Attempt = { agent, units, state: 'denied', ...blank, ...own };
     this.attempts.push(attempt);
     return attempt;
@@ -35,12 +68,18 @@ export class Model {
   hold(attempt: Attempt, forMs: number): void {
     const periods = this.limits.periodsOver(attempt.agent);
     const endsMs = this.nowMs + forMs;
-    Object.assign(attempt, { state: 'held', periods, endsMs, frozen: attempt.units });
+    Object.assign(attempt, {
+      state: 'held',
+      periods,
+      sinceMs: this.nowMs,
+      endsMs,
+      frozen: attempt.units,
+    });
   }
 
   claim(attempt: Attempt, claimedBy: Attempt['claimedBy']): void {
     const endsMs = this.nowMs + (claimedBy === 'executor' ? DAY_MS : LEASE_MS);
-    Object.assign(attempt, { state: 'claimed', claimedBy, endsMs });
+    Object.assign(attempt, { state: 'claimed', claimedBy, sinceMs: this.nowMs, endsMs });
   }
 
   /** Ends a hold at a cost, or at none. */

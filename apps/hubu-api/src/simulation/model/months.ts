@@ -2,16 +2,18 @@ import type { MonthStep } from './steps';
 
 export const monthOf = (atMs: number): string => new Date(atMs).toISOString().slice(0, 7);
 
-/** What is posted while its month is closed belongs to the next. */
+/** What is posted while its month is closed belongs to the next open one. */
 export class Months {
+  readonly postings: { atMs: number; month: string; nanos: bigint }[] = [];
   private readonly closed = new Set<string>();
-  private readonly postings: { month: string; nanos: bigint }[] = [];
 
   constructor(private readonly clock: { nowMs: number }) {}
 
   post(nanos: bigint): void {
-    const month = monthOf(this.clock.nowMs);
-    this.postings.push({ month: this.closed.has(month) ? this.next() : month, nanos });
+    const atMs = this.clock.nowMs;
+    let month = monthOf(atMs);
+    while (this.closed.has(month)) month = after(month);
+    this.postings.push({ atMs, month, nanos });
   }
 
   /** Closing gives the month's total. */
@@ -25,15 +27,16 @@ export class Months {
 
   private reopen(month: string): string {
     if (!this.closed.has(month)) return 'ok';
-    if (month !== monthOf(this.clock.nowMs)) return 'month_closed';
+    if (month < monthOf(this.clock.nowMs) || this.closed.has(after(month))) return 'month_closed';
     this.closed.delete(month);
-    const next = this.next();
-    for (const posting of this.postings) if (posting.month === next) posting.month = month;
+    for (const posting of this.postings) {
+      if (posting.month === after(month) && monthOf(posting.atMs) <= month) posting.month = month;
+    }
     return 'ok';
   }
+}
 
-  private next(): string {
-    const now = new Date(this.clock.nowMs);
-    return monthOf(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1));
-  }
+function after(month: string): string {
+  const first = new Date(month);
+  return monthOf(Date.UTC(first.getUTCFullYear(), first.getUTCMonth() + 1));
 }

@@ -78,5 +78,7 @@ export const NEW_MODEL = 'new';
 export const HOLD_MS = 300_000;
 export const APPROVAL_MS = 600_000;
 export const LEASE_MS = 900_000;
+/** A clock that is no further behind is waited for. */
+export const TOLERANCE_MS = 900_000;
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
