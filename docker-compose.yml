@@ -13,6 +13,11 @@ x-locked-down: &locked-down
   logging: &bounded-logs
     driver: local
 
+x-outbound-proxy: &outbound-proxy
+  HTTPS_PROXY: ${https_proxy:-${HTTPS_PROXY:-}}
+  HTTP_PROXY: ${http_proxy:-${HTTP_PROXY:-}}
+  NO_PROXY: ${no_proxy:-${NO_PROXY:-}}
+
 x-service: &service
   <<: *locked-down
   restart: unless-stopped
@@ -24,6 +29,7 @@ x-cli: &cli
   <<: *locked-down
   build: { context: ., target: cli, args: { APP: hubu-cli } }
   environment:
+    <<: *outbound-proxy
     HUBU_URL: http://hubu-api:8787
     GONGBU_URL: http://gongbu-api:8788
     ENGRAM_URL: http://engram-api:8790
@@ -65,8 +71,10 @@ services:
     build: { context: ., target: service, args: { APP: hubu-api, PORT: 8787 } }
     ports: ['127.0.0.1:8787:8787']
     environment:
+      <<: *outbound-proxy
       HUBU_BIND_ADDR: 0.0.0.0:8787
       HUBU_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
+      HUBU_WEBHOOK_ALLOW_HOSTS: ${HUBU_WEBHOOK_ALLOW_HOSTS:-}
       HUBU_DATABASE_URL_FILE: /secrets/database-url
       HUBU_AUTH_TOKEN_FILE: /secrets/auth-token
       HUBU_APPROVAL_TOKEN_FILE: /secrets/approval-token
@@ -84,6 +92,7 @@ services:
       { context: ., target: service, args: { APP: gongbu-api, PORT: 8788, HEALTH_PATH: /livez } }
     ports: ['127.0.0.1:8788:8788']
     environment:
+      <<: *outbound-proxy
       GONGBU_BIND_ADDR: 0.0.0.0:8788
       GONGBU_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
       GONGBU_PUBLIC_URL: ${HUBU_DOMAIN:+https://}${HUBU_DOMAIN:-http://127.0.0.1:8788}${HUBU_DOMAIN:+:8443}
@@ -102,6 +111,7 @@ services:
     build: { context: ., target: service, args: { APP: engram-api, PORT: 8790 } }
     ports: ['127.0.0.1:8790:8790']
     environment:
+      <<: *outbound-proxy
       ENGRAM_BIND_ADDR: 0.0.0.0:8790
       ENGRAM_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
       ENGRAM_PUBLIC_URL: http://127.0.0.1:8790
@@ -118,6 +128,7 @@ services:
     build: { context: ., target: service, args: { APP: unified-mcp, PORT: 8789 } }
     ports: ['127.0.0.1:8789:8789']
     environment:
+      <<: *outbound-proxy
       UNIFIED_MCP_BIND_ADDR: 0.0.0.0:8789
       UNIFIED_MCP_METRICS_TOKEN: ${HUBU_METRICS_TOKEN:-}
       UNIFIED_MCP_PUBLIC_URL: *hub-url

@@ -60,6 +60,10 @@ export async function createApp(footing: Footing<Config, PrismaClient>): Promise
       endSessions: (hashes) => endpoint.endSessions(hashes),
     }),
     authenticate: ({ access }, request) => authenticate({ reader, operatorToken }, access, request),
+    async identify({ access }, request) {
+      const token = await authenticate({ reader, operatorToken }, access, request);
+      return token instanceof Refusal ? token : (token?.hash ?? access);
+    },
   });
 
   gaugeFromDatabase(

@@ -6,7 +6,7 @@ import { issueHubBearer, issueToken, revokeTokens } from './access/tokens';
 import { readStartHere } from './documents/start-here';
 import type { Engram } from './engram';
 import type { Token } from './generated';
-import { countWaiting } from './indexing/store-vectors';
+import { countRefused, countWaiting } from './indexing/store-vectors';
 
 export interface RouteParts {
   publicUrl(): string;
@@ -28,6 +28,7 @@ export function routeHandlers(
       embedder_fault: embedder.fault ?? null,
       vector_index: index.vectorIndex,
       chunks_waiting: await countWaiting(database.reader, embedder.id),
+      chunks_refused: await countRefused(database.reader),
     }),
     issueHubBearer: async () => ({ token: await issueHubBearer(write) }),
     checkIssuer: () => ({ accepted: true }),

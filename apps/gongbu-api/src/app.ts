@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { Refusal } from '@hubu/contracts';
+import { Refusal } from '@hubu/contracts';
 import {
   gongbuOpenApi,
   gongbuRoutes,
@@ -40,6 +40,10 @@ export function createRouter(gongbu: Gongbu, meter: Meter): Router {
       ...setupHandlers(gongbu),
     },
     authenticate: ({ access }, request) => authenticate(gongbu.credentials, access, request),
+    async identify({ access }, request) {
+      const caller = await authenticate(gongbu.credentials, access, request);
+      return caller instanceof Refusal ? caller : `${access} ${caller.accounts}`;
+    },
   });
   mountArtifactRoutes(router, gongbu);
   mountOpenApi(router, gongbuOpenApi);

@@ -1,3 +1,4 @@
+import { logFailedConnections } from '@hubu/outbound';
 import { serveHttp } from '@hubu/service';
 import { bringsWork, createRouter, renderRefusal } from './app';
 import { assemble } from './assemble';
@@ -16,6 +17,7 @@ serveHttp({
   bringsWork,
   renderRefusal,
   async createApp({ config, database, logger, publicUrl }) {
+    logFailedConnections(logger);
     const gongbu = await assemble(config, database, logger, publicUrl);
     const meter = openMeter(gongbu);
     const stopPruning = keepPruning(meter);

@@ -61,7 +61,12 @@ export function createApi(
     ...credentialHandlers(hubu, access),
     ...discoveryHandlers(hubu, config.sourceCommit),
   };
-  return { routes: hubuRoutes, handlers, authenticate: access.authenticate };
+  return {
+    routes: hubuRoutes,
+    handlers,
+    authenticate: access.authenticate,
+    identify: (_, request) => access.identify(request),
+  };
 }
 
 export function createApp(hubu: Hubu, config: Config): Router {

@@ -1,10 +1,10 @@
-import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import {
   claimRequest,
   eventually,
   receiptFor,
+  stallUpload,
   startHubu,
   type TestAgent,
   type TestHubu,
@@ -83,19 +83,13 @@ it('refuses the excess of a flood without a trace, lets a settlement by, and rec
   expect((await agent.authorize()).decision).toBe('allow');
 });
 
-it('refuses large bodies while too many are arriving, and goes on taking small ones', async () => {
-  const { port } = new URL(hubu.service.url);
-  const head =
-    'POST /spend/authorize HTTP/1.1\r\nhost: localhost\r\ncontent-length: 1048576\r\n\r\n';
-  const stall = () => {
-    const socket = connect(Number(port), '127.0.0.1');
-    socket.write(head);
-    return socket;
-  };
-  const stalled = Array.from({ length: 256 }, stall);
+it("refuses a caller's large bodies beyond its share, and takes small ones and another's", async () => {
+  const size = { statedBytes: 1024 * 1024, sentBytes: 1024 * 1024 - 1 };
+  const stall = () => stallUpload(`${hubu.service.url}/spend/authorize`, agent.token, size);
+  const stalled = Array.from({ length: 128 }, stall);
   const large = { ...agent.spendRequest(), padding: 'x'.repeat(100_000) };
-  const codeOfLarge = async () =>
-    (await send(clients[0], '/spend/authorize', agent.token, large)).body.error_code;
+  const codeOfLarge = async ({ token } = agent) =>
+    (await send(clients[0], '/spend/authorize', token, large)).body.error_code;
 
   await eventually(async () => {
     // One that arrives while the large body has its room is refused, and leaves that room free.
@@ -103,6 +97,7 @@ it('refuses large bodies while too many are arriving, and goes on taking small o
     expect(await codeOfLarge()).toBe('overloaded');
   });
   expect((await agent.authorize()).decision).toBe('allow');
-  for (const socket of stalled) socket.destroy();
-  await eventually(async () => expect(await codeOfLarge()).not.toBe('overloaded'));
+  expect(await codeOfLarge(await (await hubu.newOwner()).newAgent())).toBe('invalid_request');
+  for (const upload of stalled) upload.abandon();
+  await eventually(async () => expect(await codeOfLarge()).toBe('invalid_request'));
 });

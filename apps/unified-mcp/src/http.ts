@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { HttpRefusal } from '@hubu/client';
-import type { Refusal } from '@hubu/contracts';
+import { Refusal } from '@hubu/contracts';
 import { hubRoutes, hubStatus, type HubAccess, type HubCode } from '@hubu/contracts/hub';
 import { mountRoutes, type Handler, type RenderRefusal } from '@hubu/service';
 import type { Router } from 'express';
@@ -30,6 +30,10 @@ export function mountHubRoutes(
     routes: hubRoutes,
     handlers: handlers as never,
     authenticate: ({ access }, request) => admit(access, request),
+    async identify({ access }, request) {
+      const caller = await admit(access, request);
+      return caller instanceof Refusal ? caller : (caller?.token?.id ?? caller?.memberId ?? access);
+    },
   });
 }
 

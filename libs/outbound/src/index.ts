@@ -1,3 +1,4 @@
-export * from './address-guard';
+export { allowedHostsSetting, type AllowedHosts } from './address-guard';
 export * from './dispatcher';
-export * from './guarded-agent';
+export { describeFailure, logFailedConnections, BlockedError } from './failures';
+export { objectionTo, type Guard, type Reach, type Resolve } from './route';

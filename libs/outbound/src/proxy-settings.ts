@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import ipaddr from 'ipaddr.js';
 import { bareHost, isInRange, rangeOf } from './address-guard';
+import { ProxyError } from './failures';
 
 export interface Proxy {
   /** The variable that named it, which errors give in place of its value. */
@@ -13,11 +14,6 @@ export interface Target {
   protocol: string;
   host: string;
   port: number;
-}
-
-/** Nothing was sent to the target. The message never holds the proxy's user or password. */
-export class ProxyError extends Error {
-  override readonly name = 'ProxyError';
 }
 
 /** The proxy that the variables name for a target, read as curl reads them. */

@@ -1,6 +1,7 @@
 import { isIPv6, type Socket } from 'node:net';
-import { Client } from 'undici';
-import { ProxyError, type Proxy } from './proxy-settings';
+import { buildConnector, Client } from 'undici';
+import { describeFailure, ProxyError } from './failures';
+import type { Proxy } from './proxy-settings';
 
 const STATUS_ADVICE: Record<number, string> = {
   403: 'have it allow this host, or list the host in NO_PROXY',
@@ -18,21 +19,23 @@ export async function openTunnel(
   timeoutMs: number,
 ): Promise<Socket> {
   const path = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const client = new Client(origin, { connectTimeout: timeoutMs, headersTimeout: timeoutMs });
+  const connect = buildConnector({ timeout: timeoutMs });
+  const client = new Client(origin, {
+    headersTimeout: timeoutMs,
+    // undici would check the certificate of an https proxy against the Host header.
+    connect: (to, done) => connect({ ...to, servername: undefined }, done),
+  });
   const headers = { host: path, 'proxy-authorization': authorization };
-  // Without it, the certificate of an https proxy would be checked against the Host header.
-  const servername = new URL(origin).hostname;
   try {
-    const options = { origin, path, headers, servername };
-    const { statusCode, socket } = await client.connect(options);
+    const { statusCode, socket } = await client.connect({ path, headers });
     if (statusCode >= 200 && statusCode < 300) return socket as Socket;
     socket.on('error', () => undefined).destroy();
     const advice = STATUS_ADVICE[statusCode] ?? 'see whether it can reach this host';
     throw new ProxyError(`the proxy in ${variable} answered ${statusCode} for ${path}; ${advice}`);
   } catch (error) {
     if (error instanceof ProxyError) throw error;
-    const { code = 'no answer' } = error as NodeJS.ErrnoException;
-    throw new ProxyError(`the proxy in ${variable} opened no connection to ${path}: ${code}`);
+    const cause = describeFailure(error);
+    throw new ProxyError(`the proxy in ${variable} opened no connection to ${path}: ${cause}`);
   } finally {
     void client.destroy();
   }

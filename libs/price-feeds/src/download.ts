@@ -1,5 +1,6 @@
+import { createDispatcher } from '@hubu/outbound';
 import { isLoopback } from '@hubu/service';
-import { EnvHttpProxyAgent, fetch, type Response } from 'undici';
+import { fetch, type Response } from 'undici';
 import { FeedError, readPrices, type DatedPrices } from './read-prices';
 
 /** Of the public feeds, this one alone has service tiers, regions, fees and both cache lifetimes. */
@@ -15,9 +16,9 @@ export function flawOfFeedUrl({ protocol, host, username, password }: URL): stri
   return isSafe ? undefined : 'must be https, or prices could be changed on the way';
 }
 
-/** The data is dated by its `Last-Modified`, or else now. It goes through any `HTTPS_PROXY`. */
+/** The data is dated by its `Last-Modified`, or else now. */
 export async function downloadPrices(url: URL, stopping?: AbortSignal): Promise<DatedPrices> {
-  const dispatcher = new EnvHttpProxyAgent();
+  const dispatcher = createDispatcher();
   const signal = AbortSignal.any([
     AbortSignal.timeout(TIMEOUT_MS),
     ...(stopping ? [stopping] : []),

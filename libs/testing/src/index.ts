@@ -1,4 +1,6 @@
 export * from './browser/find-chromium';
+export * from './certificate';
+export * from './connect-proxy';
 export * from './databases';
 export * from './engram/start-engram';
 export * from './eventually';
@@ -35,4 +37,5 @@ export * from './stack/oauth-client';
 export * from './stack/run-cli';
 export * from './stack/secrets';
 export * from './stack/start-stack';
+export * from './stalled-upload';
 export * from './whole-number';

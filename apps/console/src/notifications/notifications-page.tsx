@@ -67,7 +67,9 @@ export default function NotificationsPage(): ReactNode {
   );
 }
 
-function standing({ last_error, last_delivered_at }: Webhook): ReactNode {
+function standing(webhook: Webhook): ReactNode {
+  const { last_error, last_delivered_at, disabled_at, paused_until } = webhook;
+  const state = (disabled_at && 'Stopped') ?? (paused_until && 'Paused') ?? 'Failing';
   if (!last_error) {
     return last_delivered_at ? (
       <Status color="teal">Working</Status>
@@ -77,7 +79,7 @@ function standing({ last_error, last_delivered_at }: Webhook): ReactNode {
   }
   return (
     <>
-      <Status color="red">Failing</Status>
+      <Status color="red">{state}</Status>
       <Aside>{sentence(harmless(last_error))}</Aside>
     </>
   );

@@ -28,8 +28,8 @@ export class EmbedderFault {
   constructor(
     /** Holds nothing that the endpoint said, which might repeat a key or another's text. */
     readonly reason: string,
-    /** The endpoint works, but may object to these texts. */
-    readonly refusedInput = false,
+    /** The endpoint asked for patience, so the fault says nothing of the texts. */
+    readonly isBusy = false,
   ) {}
 }
 

@@ -78,7 +78,31 @@ describe.each(engines)('an embeddings endpoint (a stand-in) on %s', (engine) => 
     await eventually(() => finds('doctor', 'the physician is in'));
     expect(await engram.operator.readStatus()).toMatchObject({
       chunks_waiting: 0,
+      chunks_refused: 1,
       embedder_fault: null,
     });
+    expect((await search('poison')).results[0].content).toBe('poison');
   });
+
+  it('embeds a refused text once the model takes it', async () => {
+    standIn.refuses = undefined;
+    await eventually(async () =>
+      expect(await engram.operator.readStatus()).toMatchObject({ chunks_refused: 0 }),
+    );
+  });
+
+  it.each(['llama.cpp', 'TEI', 'Ollama', 'OpenAI'] as const)(
+    'finds the end of a passage that is too long for %s, and what was written beside it',
+    async (server) => {
+      standIn.limit = { length: 500, of: server };
+      const long = `${server} ${'and so on, '.repeat(130)}said the physician`;
+      await write(`# First\n${long}\n# Second\nthe hound of ${server}`);
+      await eventually(async () => {
+        const [doctor, dog] = [await search('doctor'), await search('dog')];
+        expect(JSON.stringify(doctor.results)).toContain(long);
+        expect(JSON.stringify(dog.results)).toContain(`the hound of ${server}`);
+        expect(doctor.notice).toBeUndefined();
+      });
+    },
+  );
 });

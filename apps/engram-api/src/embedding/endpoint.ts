@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
+import { createDispatcher, describeFailure } from '@hubu/outbound';
 import type { Logger } from '@hubu/service';
-import { Agent, request } from 'undici';
+import { request } from 'undici';
 import { z } from 'zod';
 import { EmbedderFault, type Embedder, type Embedding, type Urgency } from './embedder';
 import { quantize } from './vectors';
@@ -18,7 +19,9 @@ const BACKGROUND_TIMEOUT_MS = 120_000;
 /** After a timeout, callers do not wait for the endpoint for this long, unless it answers sooner. */
 const REST_MS = 10_000;
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
-const INPUT_REFUSALS = [400, 413, 422];
+const BUSY_STATUSES = [429, 503];
+/** A fault that keeps coming back is logged once in this time. */
+const LOG_PAUSE_MS = 60_000;
 
 const answer = z.object({
   data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()).min(1) })),
@@ -31,8 +34,9 @@ export class EndpointEmbedder implements Embedder {
   id: string | undefined;
   fault: string | undefined;
   private readonly url: URL;
-  private readonly dispatcher = new Agent({ maxResponseSize: MAX_ANSWER_BYTES });
+  private readonly dispatcher = createDispatcher({ maxResponseSize: MAX_ANSWER_BYTES });
   private restingUntil = 0;
+  private logged = { fault: '', at: 0 };
 
   constructor(private readonly options: EndpointOptions) {
     this.name = options.model;
@@ -46,13 +50,20 @@ export class EndpointEmbedder implements Embedder {
     }
     const result = await this.call(texts, urgency);
     const fault = result instanceof EmbedderFault ? result.reason : undefined;
-    if (fault && fault !== this.fault) this.options.logger.warn({ fault }, 'the embedder failed');
+    if (fault && fault !== this.fault) this.log(fault);
     this.fault = fault;
     return result;
   }
 
   matcher(): (passage: string, similarity: number) => boolean {
     return (_, similarity) => similarity >= this.options.minSimilarity;
+  }
+
+  private log(fault: string): void {
+    const at = performance.now();
+    if (fault === this.logged.fault && at < this.logged.at + LOG_PAUSE_MS) return;
+    this.logged = { fault, at };
+    this.options.logger.warn({ fault }, 'the embedder failed');
   }
 
   private async call(
@@ -74,10 +85,12 @@ export class EndpointEmbedder implements Embedder {
       });
       if (statusCode === 200) return this.read(await body.json(), input.length);
       await body.dump();
-      return new EmbedderFault(`it answered ${statusCode}`, INPUT_REFUSALS.includes(statusCode));
+      return new EmbedderFault(`it answered ${statusCode}`, BUSY_STATUSES.includes(statusCode));
     } catch (error) {
       if (error instanceof SyntaxError) return new EmbedderFault('its answer was not JSON');
-      if (!timeout.aborted) return new EmbedderFault('it could not be reached');
+      if (!timeout.aborted) {
+        return new EmbedderFault(`it could not be reached: ${describeFailure(error)}`);
+      }
       this.restingUntil = Date.now() + REST_MS;
       return new EmbedderFault('it took too long');
     }

@@ -13,6 +13,14 @@ export function quantize(values: ArrayLike<number> & Iterable<number>): Int8Arra
   return vector;
 }
 
+/** The direction halfway between two vectors of one size. */
+export function midway(first: Int8Array, second: Int8Array): Int8Array {
+  const [firstLength, secondLength] = [Math.hypot(...first) || 1, Math.hypot(...second) || 1];
+  return quantize(
+    Float64Array.from(first, (value, at) => value / firstLength + (second[at] ?? 0) / secondLength),
+  );
+}
+
 export function toBytes(vector: Int8Array): Uint8Array<ArrayBuffer> {
   return Buffer.from(vector.buffer as ArrayBuffer, vector.byteOffset, vector.length);
 }

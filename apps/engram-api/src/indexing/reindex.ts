@@ -1,80 +1,64 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { repeat } from '@hubu/service';
-import {
-  embeddedText,
-  EmbedderFault,
-  type Embedder,
-  type Embedding,
-  type Urgency,
-} from '../embedding/embedder';
+import { embedPatiently, untilAnswering } from '../embedding/embed-patiently';
+import { embeddedText } from '../embedding/embedder';
 import type { Engram } from '../engram';
-import { tables } from '../generated';
-import { readWaiting, storeVectors } from './store-vectors';
+import { tables, type Chunk } from '../generated';
+import { readRefused, readWaiting, storeVectors } from './store-vectors';
 
 const PAUSE_MS = 500;
-const MAX_BACKOFF_MS = 30_000;
-const PROBE = 'ready';
-/** A text that the model refuses is tried at these shares of its length. */
-const SHORTENINGS = [1, 1 / 2, 1 / 4, 1 / 8];
 
-/** Embeds, in the background, every chunk whose vector is missing or is another embedder's. */
+/** The wait before refused chunks are tried again. It doubles each time, until another is refused. */
+const FIRST_RETRY_MS = 5000;
+const MAX_RETRY_MS = 3_600_000;
+
+/**
+ * Embeds, in the background, every chunk whose vector is missing or is another embedder's. One that
+ * the model refuses is set aside, and tried again when no other waits.
+ */
 export function startReindexing(engram: Engram): () => Promise<void> {
-  let failures = 0;
-  return repeat({ name: 'embedding', pauseMs: PAUSE_MS, logger: engram.logger }, async (signal) => {
-    failures = (await catchUp(engram, signal)) ? 0 : failures + 1;
-    if (failures === 0) return;
-    const backoffMs = Math.min(MAX_BACKOFF_MS, 100 * 2 ** failures);
-    await sleep(backoffMs, undefined, { signal }).catch(() => undefined);
+  const { database, embedder, logger } = engram;
+  const retry = { afterId: -1n, at: 0, waitMs: FIRST_RETRY_MS };
+
+  async function nextRefused(): Promise<Chunk[]> {
+    if (performance.now() < retry.at) return [];
+    const chunks = await readRefused(database.reader, retry.afterId);
+    retry.afterId = chunks.at(-1)?.id ?? -1n;
+    if (chunks.length === 0) retryAfter(Math.min(2 * retry.waitMs, MAX_RETRY_MS));
+    return chunks;
+  }
+
+  function retryAfter(waitMs: number): void {
+    retry.waitMs = waitMs;
+    retry.at = performance.now() + waitMs;
+  }
+
+  return repeat({ name: 'embedding', pauseMs: PAUSE_MS, logger }, async (signal) => {
+    if (!embedder.id || embedder.fault) await untilAnswering(embedder, signal);
+    while (!signal.aborted) {
+      const waiting = await readWaiting(database.reader, embedder.id ?? '');
+      const chunks = waiting.length > 0 ? waiting : await nextRefused();
+      if (chunks.length === 0) return;
+      const refused = await embedChunks(engram, chunks, signal);
+      if (refused.length > 0 && chunks === waiting) {
+        const documentIds = [...new Set(refused.map(({ documentId }) => documentId))];
+        logger.warn({ documentIds }, 'the embedder refused a passage');
+        retryAfter(FIRST_RETRY_MS);
+      }
+      await nextTurn();
+    }
   });
 }
 
-/** False when the embedder fails. */
-async function catchUp(engram: Engram, signal: AbortSignal): Promise<boolean> {
-  const { database, embedder } = engram;
-  const urgency = { waiting: false, signal } as const;
-  if ((!embedder.id || embedder.fault) && !(await answers(embedder, urgency))) return false;
+/** Gives those that the model refused. */
+async function embedChunks(engram: Engram, chunks: Chunk[], signal: AbortSignal): Promise<Chunk[]> {
+  const keys = [...new Set(chunks.map(({ documentId }) => documentId))].map((key) => [key]);
+  const documents = await engram.database.reader.find(tables.document, ['id'], keys);
+  const titles = new Map(documents.map((document) => [document.id, document.title]));
+  const texts = chunks.map((chunk) => embeddedText(titles.get(chunk.documentId) ?? '', chunk));
 
-  while (!signal.aborted) {
-    const { id = '' } = embedder;
-    const chunks = await readWaiting(database.reader, id);
-    if (chunks.length === 0) break;
-    const keys = [...new Set(chunks.map(({ documentId }) => documentId))].map((key) => [key]);
-    const documents = await database.reader.find(tables.document, ['id'], keys);
-    const titles = new Map(documents.map((document) => [document.id, document.title]));
-    const texts = chunks.map((chunk) => embeddedText(titles.get(chunk.documentId) ?? '', chunk));
-
-    const embeddings = await embedAll(embedder, texts, urgency);
-    if (embeddings instanceof EmbedderFault) return false;
-    await storeVectors(engram, chunks, embeddings, id);
-    await nextTurn();
-  }
-  return true;
-}
-
-async function answers(embedder: Embedder, urgency: Urgency): Promise<boolean> {
-  return !((await embedder.embed([PROBE], urgency)) instanceof EmbedderFault);
-}
-
-/** One text that the model refuses must not hold up the rest, so it is given no vector. */
-async function embedAll(
-  embedder: Embedder,
-  texts: readonly string[],
-  urgency: Urgency,
-): Promise<(Embedding | undefined)[] | EmbedderFault> {
-  const together = await embedder.embed(texts, urgency);
-  if (!(together instanceof EmbedderFault) || !together.refusedInput) return together;
-
-  const embeddings: (Embedding | undefined)[] = [];
-  for (const text of texts) {
-    let alone: Embedding[] | EmbedderFault = together;
-    for (const share of SHORTENINGS) {
-      if (!(alone instanceof EmbedderFault) || !alone.refusedInput) break;
-      const start = text.slice(0, Math.ceil(text.length * share)).toWellFormed();
-      alone = await embedder.embed([start], urgency);
-    }
-    if (!(alone instanceof EmbedderFault)) embeddings.push(alone[0]);
-    else if (alone.refusedInput && (await answers(embedder, urgency))) embeddings.push(undefined);
-    else return alone;
-  }
-  return embeddings;
+  const embeddings = await embedPatiently(engram.embedder, texts, signal);
+  if (signal.aborted) return [];
+  await storeVectors(engram, chunks, embeddings);
+  return chunks.filter((_, position) => !embeddings[position]);
 }

@@ -6,6 +6,9 @@ import { tables, type Chunk } from '../generated';
 import { inList } from '../in-list';
 import { vectorColumns } from './store-chunks';
 
+/** In place of an embedder, on a chunk that the model would not take. */
+const REFUSED = 'refused';
+
 export async function countWaiting(reader: Reader, embedderId = ' '): Promise<number> {
   const sides = await waiting((other) =>
     reader.query<{ count: bigint }>(`SELECT count(*) AS "count" FROM "Chunk" WHERE ${other}`, [
@@ -40,17 +43,29 @@ export async function readWaiting(reader: Reader, embedderId: string): Promise<C
   return found.slice(0, EMBEDDING_BATCH);
 }
 
-/** Asks for each side of the present embedder. Unlike `<>` or `OR`, a range always uses the index. */
-async function waiting<Row>(ask: (condition: string) => Promise<Row[]>): Promise<Row[]> {
-  return (await Promise.all(['"embedder" < ?', '"embedder" > ?'].map(ask))).flat();
+export async function countRefused(reader: Reader): Promise<number> {
+  const sql = 'SELECT count(*) AS "count" FROM "Chunk" WHERE "embedder" = ?';
+  const [row] = await reader.query<{ count: bigint }>(sql, [REFUSED]);
+  return Number(row?.count);
 }
 
-/** A chunk that was given no embedding is marked as this embedder's, so that it waits no more. */
+export function readRefused(reader: Reader, afterId: bigint): Promise<Chunk[]> {
+  // `+ 0` keeps the planner from reading all chunks in the order of their ids instead.
+  const clauses = `WHERE "embedder" = ? AND "id" + 0 > ? ORDER BY "id" + 0 LIMIT ${EMBEDDING_BATCH}`;
+  return reader.select(tables.chunk, clauses, [REFUSED, afterId]);
+}
+
+/** Asks for each side of the present embedder. Unlike `<>` or `OR`, a range always uses the index. */
+async function waiting<Row>(ask: (condition: string) => Promise<Row[]>): Promise<Row[]> {
+  const sides = ['<', '>'].map((side) => `"embedder" ${side} ? AND "embedder" <> '${REFUSED}'`);
+  return (await Promise.all(sides.map(ask))).flat();
+}
+
+/** A chunk that was given no embedding is marked as refused, so that none waits behind it. */
 export function storeVectors(
   { index, write }: Engram,
   chunks: readonly Chunk[],
   embeddings: readonly (Embedding | undefined)[],
-  embedderId: string,
 ): Promise<void> {
   return write(async ({ transaction }) => {
     const sketches = [];
@@ -60,7 +75,7 @@ export function storeVectors(
       // An id is never used again, so a chunk that was replaced meanwhile is simply not there.
       const changed = await transaction.execute(
         'UPDATE "Chunk" SET "embedder" = ?, "vector" = ? WHERE "id" = ?',
-        [embedder || embedderId, vector, id],
+        [embedder || REFUSED, vector, id],
       );
       if (changed && embedding) {
         sketches.push({ id, groupId, collectionId, sketch: sketchOf(embedding.vector) });

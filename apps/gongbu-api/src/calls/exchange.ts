@@ -1,11 +1,12 @@
-import { Agent, request, type Dispatcher } from 'undici';
+import { createDispatcher } from '@hubu/outbound';
+import { request, type Dispatcher } from 'undici';
 import type { z } from 'zod';
 import { faultForSubmit, ProviderFault } from './faults';
 import { parseAroundImages } from './inline-images';
 import { spool, TooLargeError } from './spool';
 
 /** Follows no redirect and resends nothing. The call's deadline is the only time limit. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const dispatcher = createDispatcher({ headersTimeout: 0, bodyTimeout: 0 });
 
 export interface Answer {
   ok: boolean;

@@ -55,6 +55,7 @@ export async function meterCall(meter: Meter, call: Call): Promise<ModelRefusal 
     const hold = { claimId, heldUnits: BigInt(admitted.held_units), limits };
     held = { accountId, hold };
     inFlight.begin(accountId);
+    meter.knownKeys.note(call.agentKey, accountId);
     visit.nameAuthorization(admitted.authorization_id);
     lowerCall(call, limits);
     // Only a known key may start a download. A tier's price will correct this call if it comes.

@@ -4,6 +4,7 @@ import type { Config } from '../config';
 import type { PriceBook } from '../prices/price-book';
 import type { ProvisionalCalls } from '../prices/provisional-calls';
 import type { InFlight } from './admission/in-flight';
+import type { KnownKeys } from './admission/known-keys';
 import type { StoredFiles } from './admission/stored-files';
 import type { StoredObjects } from './admission/stored-objects';
 import type { KeptBodies } from './upstream/kept-bodies';
@@ -24,5 +25,6 @@ export interface Meter {
   storedObjects: StoredObjects;
   storedFiles: StoredFiles;
   inFlight: InFlight;
+  knownKeys: KnownKeys;
   keptBodies: KeptBodies;
 }

@@ -4,6 +4,7 @@ import { tables } from '../generated';
 import type { Gongbu } from '../gongbu';
 import { ProvisionalCalls } from '../prices/provisional-calls';
 import { InFlight } from './admission/in-flight';
+import { KnownKeys } from './admission/known-keys';
 import { StoredFiles } from './admission/stored-files';
 import { StoredObjects } from './admission/stored-objects';
 import type { Meter } from './meter';
@@ -41,6 +42,7 @@ export function openMeter(gongbu: Gongbu): Meter {
     storedObjects: new StoredObjects(database, storedFiles),
     storedFiles,
     inFlight: new InFlight(),
+    knownKeys: new KnownKeys(),
     keptBodies: new KeptBodies(),
   };
 }

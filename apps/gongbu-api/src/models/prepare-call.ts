@@ -21,7 +21,7 @@ export async function prepareCall(
   { endpoint, agentKey }: { endpoint: BodyEndpoint; agentKey: string },
 ): Promise<Call | ModelRefusal> {
   const [body, added] = await Promise.all([
-    readCallBody(visit.request),
+    readCallBody(meter, visit.request, agentKey),
     meter.upstreams.find(visit.provider),
   ]);
   if (body instanceof Refusal) return body;

@@ -3,20 +3,34 @@ import type { IncomingMessage } from 'node:http';
 import { isSentObject, Refusal } from '@hubu/contracts';
 import { parseJson } from '@hubu/json';
 import { readBodyBytes } from '@hubu/service';
+import { identify } from './admission/ask-hubu';
 import type { Json } from './apis/api';
+import type { Meter } from './meter';
 import { refuse, type ModelRefusal } from './refusals';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const MAX_DEPTH = 256;
 
-export async function readCallBody(request: IncomingMessage): Promise<Json | ModelRefusal> {
-  const bytes = await readBodyBytes(request, MAX_BODY_BYTES);
+export async function readCallBody(
+  meter: Meter,
+  request: IncomingMessage,
+  agentKey: string,
+): Promise<Json | ModelRefusal> {
+  const bytes = await readBodyBytes(request, MAX_BODY_BYTES, () => accountOf(meter, agentKey));
   if (bytes instanceof Refusal) return bytes;
   // Read leniently, the prompt would be paid for with some of its characters replaced.
   if (!isUtf8(bytes)) {
     return refuse('invalid_request', 'body: is not UTF-8; encode it so, and do not compress it');
   }
   return parseBody(bytes.toString());
+}
+
+async function accountOf(meter: Meter, agentKey: string): Promise<string | ModelRefusal> {
+  const known = meter.knownKeys.accountOf(agentKey);
+  if (known) return known;
+  const accountId = await identify(meter, agentKey);
+  if (!(accountId instanceof Refusal)) meter.knownKeys.note(agentKey, accountId);
+  return accountId;
 }
 
 /** The exact parser is slow on a long prompt, so it runs only if a number needs it. */

@@ -71,7 +71,9 @@ async function serve(meter: Meter, visit: Visit): Promise<ModelRefusal | undefin
   }
 
   const call = await prepareCall(meter, visit, { endpoint, agentKey });
-  if (call instanceof Refusal) return (await refuseStranger(meter, agentKey)) ?? call;
+  if (call instanceof Refusal) {
+    return call === NO_KEY ? call : ((await refuseStranger(meter, agentKey)) ?? call);
+  }
   if (call.demand.references.size > 0) {
     const accountId = await identify(meter, agentKey);
     const refusal =

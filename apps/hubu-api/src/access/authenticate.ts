@@ -27,6 +27,8 @@ export interface Access {
     request: IncomingMessage,
     sent: unknown,
   ): Promise<Caller | HubuRefusal>;
+  /** The bearer's id, whatever it may do. */
+  identify(request: IncomingMessage): Promise<string | HubuRefusal>;
   /** The agent whose key this is, for an executor that acts on its behalf. */
   agentWithKey(key: string): Promise<Caller | undefined>;
   /** The same caller, having also shown the capability. */
@@ -63,8 +65,19 @@ export function createAccess(reader: Reader, secrets: InstallationSecrets): Acce
     return valid ? new Caller(caller.credential, held) : fault('invalid');
   };
 
+  async function bearerOf(request: IncomingMessage): Promise<Credential | undefined> {
+    const token = bearerToken(request);
+    if (!token) return undefined;
+    const hash = hashToken(token);
+    const credential = await findByHash(hash === installation.auth ? INSTALLATION : hash);
+    return credential && !credential.revokedAt && !isCapability(credential.kind)
+      ? credential
+      : undefined;
+  }
+
   return {
     withCapability,
+    identify: async (request) => (await bearerOf(request))?.id ?? UNAUTHORIZED,
     async agentWithKey(key) {
       const credential = await findByHash(hashToken(key));
       return credential?.kind === 'agent' && !credential.revokedAt
@@ -75,11 +88,8 @@ export function createAccess(reader: Reader, secrets: InstallationSecrets): Acce
       // A public route's handler takes no caller.
       if (access === 'public') return undefined as never;
 
-      const token = bearerToken(request);
-      if (!token) return UNAUTHORIZED;
-      const hash = hashToken(token);
-      const credential = await findByHash(hash === installation.auth ? INSTALLATION : hash);
-      if (!credential || credential.revokedAt || isCapability(credential.kind)) return UNAUTHORIZED;
+      const credential = await bearerOf(request);
+      if (!credential) return UNAUTHORIZED;
 
       const requirement = requirementFor(access, sent);
       const caller = requirement.capability

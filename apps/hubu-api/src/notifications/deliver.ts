@@ -2,9 +2,10 @@ import { repeat, type Logger } from '@hubu/service';
 import { findAgent } from '../agents/store';
 import type { Notification, Webhook } from '../generated';
 import type { Hubu } from '../hubu';
+import type { Failure } from './failure';
 import { messageOf } from './message';
 import type { Notice } from './notify';
-import { findLiveWebhook, finishAttempt, readWebhooksWithDue, takeDue } from './store';
+import { dropNotice, findLiveWebhook, finishAttempt, readWebhooksWithDue, takeDue } from './store';
 
 const PAUSE_MS = 500;
 
@@ -49,15 +50,18 @@ async function deliverDue(
 async function attempt(hubu: Hubu, logger: Logger, notification: Notification): Promise<void> {
   const { id, webhookId, createdAt, attempts } = notification;
   const webhook = await findLiveWebhook(hubu.database.reader, webhookId);
-  const error = webhook
-    ? await sendNotice(hubu, webhook, { id, createdAt }, JSON.parse(notification.notice))
-    : null;
+  if (!webhook || webhook.disabledAt) return dropNotice(hubu.database, id);
+  const notice: Notice = JSON.parse(notification.notice);
+  const failure = await sendNotice(hubu, webhook, { id, createdAt }, notice);
 
-  const waitSeconds = error ? RETRY_SECONDS[attempts] : undefined;
-  if (error) logger.warn({ webhookId, error, willRetry: Boolean(waitSeconds) }, 'webhook failed');
+  const waitSeconds = failure && !failure.isGone ? RETRY_SECONDS[attempts] : undefined;
+  if (failure) {
+    const entry = { webhookId, error: failure.error, willRetry: Boolean(waitSeconds) };
+    logger.warn(entry, 'webhook failed');
+  }
   const now = new Date(hubu.sources.nowMs());
   const retryAt = waitSeconds ? new Date(now.getTime() + waitSeconds * 1000) : undefined;
-  await finishAttempt(hubu.database, { id, webhookId, error, now, retryAt });
+  await finishAttempt(hubu.database, { id, webhookId, failure, now, retryAt });
 }
 
 export async function sendNotice(
@@ -65,7 +69,7 @@ export async function sendNotice(
   webhook: Webhook,
   { id, createdAt }: Pick<Notification, 'id' | 'createdAt'>,
   notice: Notice,
-): Promise<string | null> {
+): Promise<Failure | undefined> {
   const agentId = notice.data.agent_id;
   const agent = agentId ? await findAgent(database.reader, agentId) : undefined;
   const agentName = agent?.displayName ?? null;

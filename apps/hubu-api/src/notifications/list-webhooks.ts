@@ -8,7 +8,7 @@ import { countWaiting, readWebhooks } from './store';
 import { webhookView } from './webhooks';
 
 export async function listWebhooks(
-  { database: { prisma }, cursors }: Hubu,
+  { database: { prisma }, cursors, sources }: Hubu,
   { ownerId }: Caller,
   input: HubuInput<'listWebhooks'>,
 ): Promise<HubuOutput<'listWebhooks'> | HubuRefusal> {
@@ -20,7 +20,7 @@ export async function listWebhooks(
   });
   if (page instanceof Refusal) return page;
   const webhooks = page.rows.map(async (webhook) => ({
-    ...webhookView(webhook),
+    ...webhookView(webhook, new Date(sources.nowMs())),
     waiting: await countWaiting(prisma, webhook.id),
   }));
   return { webhooks: await Promise.all(webhooks), next_cursor: page.next_cursor };

@@ -18,12 +18,14 @@ const received: { path?: string; headers: Record<string, string>; body: string; 
   [];
 const hanging: ServerResponse[] = [];
 let isDown = false;
+let refusal: [status: number, headers?: Record<string, string>] | undefined;
 const receiver = createServer(async (request, response) => {
   if (request.url === '/hangs') return void hanging.push(response);
   const headers = request.headers as Record<string, string>;
-  received.push({ path: request.url, headers, body: await text(request), ok: !isDown });
-  response.writeHead(isDown ? 500 : 204).end();
+  received.push({ path: request.url, headers, body: await text(request), ok: !isDown && !refusal });
+  response.writeHead(refusal?.[0] ?? (isDown ? 500 : 204), refusal?.[1]).end();
 });
+afterEach(() => (refusal = undefined));
 beforeAll(() => once(receiver.listen(0, '127.0.0.1'), 'listening'));
 afterAll(() => {
   receiver.close().closeAllConnections();
@@ -105,6 +107,63 @@ describe.each(engines)('notifications on %s', (engine) => {
     expect(hubu.service.output + JSON.stringify(await owner.call('listWebhooks'))).not.toContain(
       'secret-',
     );
+  });
+
+  it('stops at a 410 and shows that, until a test is accepted', async () => {
+    const { owner, added, attempts, delivered } = await subscribe();
+    const [agent, named] = [await owner.newAgent(), { webhook_id: added.webhook_id }];
+    refusal = [410];
+    await agent.authorize({ amount: '6' });
+    expect(await delivered()).toEqual([]);
+    refusal = undefined;
+    await agent.authorize({ amount: '7' });
+    expect(await delivered()).toEqual([]);
+    expect(attempts()).toHaveLength(1);
+
+    refusal = [500];
+    expect((await owner.call('testWebhook', named)).last_error).toBe('answered 500');
+    expect((await owner.call('listWebhooks')).webhooks).toMatchObject([
+      { disabled_at: expect.any(String), last_error: expect.stringContaining('410') },
+    ]);
+    refusal = undefined;
+    expect(await owner.call('testWebhook', named)).toMatchObject({ disabled_at: null });
+    await agent.authorize({ amount: '8' });
+    expect(await delivered()).toMatchObject([
+      { type: 'webhook.test' },
+      { type: 'approval.waiting' },
+    ]);
+  });
+
+  it('keeps back every notice for as long as Retry-After asks, and loses none', async () => {
+    const [resting, other] = [await subscribe(), await subscribe()];
+    const agent = await resting.owner.newAgent();
+    const listed = async () => (await resting.owner.call('listWebhooks')).webhooks[0];
+    refusal = [503, { 'retry-after': '3600' }];
+    await agent.authorize({ amount: '6' });
+    await eventually(async () => expect((await listed()).last_error).toBe('answered 503'));
+    refusal = undefined;
+
+    await agent.authorize({ amount: '7' });
+    await (await other.owner.newAgent()).authorize({ amount: '6' });
+    await other.delivered();
+    expect(resting.attempts()).toHaveLength(1);
+    const { waiting, paused_until } = await listed();
+    expect(waiting).toBe(2);
+    expect(Date.parse(paused_until) - Date.now()).toBeGreaterThan(3_000_000);
+
+    await resting.owner.call('testWebhook', { webhook_id: resting.added.webhook_id });
+    expect(await resting.delivered()).toHaveLength(3);
+  });
+
+  it('goes on by itself when the pause is over', async () => {
+    const { owner, delivered } = await subscribe();
+    refusal = [429, { 'retry-after': '1' }];
+    await (await owner.newAgent()).authorize({ amount: '6' });
+    await eventually(async () =>
+      expect((await owner.call('listWebhooks')).webhooks[0]?.last_error).toBe('answered 429'),
+    );
+    refusal = undefined;
+    expect(await delivered()).toMatchObject([{ type: 'approval.waiting' }]);
   });
 
   it("delivers while another owner's webhook keeps its answer back", async () => {

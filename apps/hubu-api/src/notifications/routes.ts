@@ -1,7 +1,6 @@
 import { invalidField, Refusal } from '@hubu/contracts';
 import type { HandlersFor, Hubu } from '../hubu';
 import { listWebhooks } from './list-webhooks';
-import { NOT_ALLOWED } from './sender';
 import { testWebhook } from './test-webhook';
 import { addWebhook, removeWebhook } from './webhooks';
 
@@ -11,7 +10,8 @@ export function webhookHandlers(
   const { writer, sender } = hubu;
   return {
     async addWebhook(input, caller) {
-      if (await sender.isBlocked(input.url)) return invalidField('url', NOT_ALLOWED);
+      const objection = await sender.objectionTo(input.url);
+      if (objection) return invalidField('url', objection);
       const { secret, sealed } = sender.newSecrets(caller.ownerId, input.url);
       const added = await writer.run(caller, addWebhook(caller, input, sealed));
       return added instanceof Refusal ? added : { ...added, secret };

@@ -1,14 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import { createAgent, permittedAddresses, type AllowedHosts } from '@hubu/outbound';
+import {
+  BlockedError,
+  createDispatcher,
+  describeFailure,
+  objectionTo,
+  type AllowedHosts,
+  type Guard,
+} from '@hubu/outbound';
 import type { Vault } from '@hubu/service';
 import { Webhook as Signer } from 'standardwebhooks';
 import { request, type Agent } from 'undici';
 import type { Webhook } from '../generated';
+import { failureOf, type Failure } from './failure';
 
 const TIMEOUT_MS = 10_000;
-
-export const NOT_ALLOWED =
-  'is at a private, loopback or link-local address that is not in HUBU_WEBHOOK_ALLOW_HOSTS';
 
 /** A Slack address is itself a secret, so it is sealed with the signing key. */
 interface Secrets {
@@ -16,30 +21,21 @@ interface Secrets {
   secret: string;
 }
 
-class Blocked extends Error {}
-
 /** The only way out of this service. */
 export class Sender {
+  private readonly guard: Guard;
   private readonly agent: Agent;
 
   constructor(
     private readonly vault: Vault,
-    private readonly allowed: AllowedHosts,
+    allowed: AllowedHosts,
   ) {
-    this.agent = createAgent(
-      async (host) => {
-        const addresses = await permittedAddresses(host, allowed);
-        if (addresses.length === 0) throw new Blocked();
-        return addresses;
-      },
-      (error) => error as Error,
-    );
+    this.guard = { allowed, setting: 'HUBU_WEBHOOK_ALLOW_HOSTS' };
+    this.agent = createDispatcher({ guard: this.guard });
   }
 
-  /** A name that does not resolve just now is judged when it does. */
-  async isBlocked(url: string): Promise<boolean> {
-    const found = await permittedAddresses(new URL(url).hostname, this.allowed).catch(() => null);
-    return found?.length === 0;
+  async objectionTo(url: string): Promise<string | undefined> {
+    return (await objectionTo(url, { guard: this.guard }))?.message;
   }
 
   newSecrets(ownerId: string, url: string): { secret: string; sealed: string } {
@@ -47,13 +43,13 @@ export class Sender {
     return { secret, sealed: this.vault.seal(JSON.stringify({ url, secret }), ownerId) };
   }
 
-  /** Gives null once it is delivered, or else what went wrong. It follows no redirect. */
-  async send(webhook: Webhook, id: string, message: object): Promise<string | null> {
+  /** Gives nothing once it is delivered. It follows no redirect. */
+  async send(webhook: Webhook, id: string, message: object): Promise<Failure | undefined> {
     let secrets: Secrets;
     try {
       secrets = JSON.parse(this.vault.open(webhook.sealed, webhook.ownerId));
     } catch {
-      return 'was sealed with another HUBU_VAULT_KEY; remove it and add it again';
+      return { error: 'was sealed with another HUBU_VAULT_KEY; remove it and add it again' };
     }
     const body = JSON.stringify(message);
     const sentAt = new Date();
@@ -71,11 +67,10 @@ export class Sender {
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
       await reply.body.dump();
-      return reply.statusCode < 300 ? null : `answered ${reply.statusCode}`;
+      return failureOf(reply.statusCode, reply.headers['retry-after']?.toString(), new Date());
     } catch (error) {
-      const { code, name } = error as NodeJS.ErrnoException;
-      if (error instanceof Blocked) return NOT_ALLOWED;
-      return `did not answer (${typeof code === 'string' ? code : name})`;
+      if (error instanceof BlockedError) return { error: error.message };
+      return { error: `did not answer (${describeFailure(error)})` };
     }
   }
 

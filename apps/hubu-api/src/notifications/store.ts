@@ -1,12 +1,16 @@
 import type { Driver, Reader } from '@hubu/database';
 import { lookup } from '../books/lookup';
 import { tables, type Notification, type PrismaClient, type Webhook } from '../generated';
+import type { Failure } from './failure';
 
 export const webhookById = lookup(tables.webhook, 'id');
 
 const AT_ONCE = 32;
 /** Longer than an attempt, so only a process that died leaves a notice for another to take. */
 const LEASE_MS = 20_000;
+
+const DELETE_NOTICE = 'DELETE FROM "Notification" WHERE "id" = ?';
+const NOT_PAUSED = '("pausedUntil" IS NULL OR "pausedUntil" <= ?)';
 
 export async function findLiveWebhook(reader: Reader, id: string): Promise<Webhook | undefined> {
   return (await reader.find(tables.webhook, ['id'], [[id]])).find(({ removedAt }) => !removedAt);
@@ -31,9 +35,9 @@ export function countWaiting(prisma: PrismaClient, webhookId: string): Promise<n
 
 export async function readWebhooksWithDue(reader: Reader, now: Date): Promise<string[]> {
   const rows = await reader.query<{ id: string }>(
-    `SELECT "id" FROM "Webhook" WHERE EXISTS
+    `SELECT "id" FROM "Webhook" WHERE ${NOT_PAUSED} AND EXISTS
        (SELECT 1 FROM "Notification" WHERE "webhookId" = "Webhook"."id" AND "dueAt" <= ?)`,
-    [now],
+    [now, now],
   );
   return rows.map(({ id }) => id);
 }
@@ -43,8 +47,11 @@ export async function takeDue(
   webhookId: string,
   now: Date,
 ): Promise<Notification[]> {
-  const clauses = `WHERE "webhookId" = ? AND "dueAt" <= ? ORDER BY "dueAt" LIMIT ${AT_ONCE}`;
-  const due = await database.reader.select(tables.notification, clauses, [webhookId, now]);
+  const clauses = `WHERE "webhookId" = ? AND "dueAt" <= ?
+    AND EXISTS (SELECT 1 FROM "Webhook" WHERE "Webhook"."id" = ? AND ${NOT_PAUSED})
+    ORDER BY "dueAt" LIMIT ${AT_ONCE}`;
+  const parameters = [webhookId, now, webhookId, now];
+  const due = await database.reader.select(tables.notification, clauses, parameters);
   if (due.length === 0) return due;
 
   return database.transact(async (transaction) => {
@@ -63,7 +70,7 @@ export async function takeDue(
 export interface Attempt {
   id: string;
   webhookId: string;
-  error: string | null;
+  failure: Failure | undefined;
   now: Date;
   /** Without it the notice is done with. */
   retryAt?: Date;
@@ -71,21 +78,38 @@ export interface Attempt {
 
 export function finishAttempt(
   database: Driver,
-  { id, webhookId, error, now, retryAt }: Attempt,
-): Promise<unknown> {
-  return database.transact((transaction) =>
-    Promise.all([
-      retryAt
-        ? transaction.execute(
-            'UPDATE "Notification" SET "attempts" = "attempts" + 1, "dueAt" = ? WHERE "id" = ?',
-            [retryAt, id],
-          )
-        : transaction.execute('DELETE FROM "Notification" WHERE "id" = ?', [id]),
-      transaction.execute(
-        `UPDATE "Webhook" SET "lastError" = ?, "lastDeliveredAt" = COALESCE(?, "lastDeliveredAt")
-         WHERE "id" = ?`,
-        [error, error ? null : now, webhookId],
-      ),
-    ]),
+  { id, webhookId, failure, now, retryAt }: Attempt,
+): Promise<void> {
+  return database.transact(async (transaction) => {
+    await (retryAt
+      ? transaction.execute(
+          'UPDATE "Notification" SET "attempts" = "attempts" + 1, "dueAt" = ? WHERE "id" = ?',
+          [retryAt, id],
+        )
+      : transaction.execute(DELETE_NOTICE, [id]));
+    await transaction.execute(
+      `UPDATE "Webhook" SET "lastError" = ?, "lastDeliveredAt" = COALESCE(?, "lastDeliveredAt"),
+       "disabledAt" = COALESCE("disabledAt", ?) WHERE "id" = ?`,
+      [failure?.error ?? null, failure ? null : now, failure?.isGone ? now : null, webhookId],
+    );
+    if (!failure?.pauseSeconds) return;
+    const until = new Date(now.getTime() + failure.pauseSeconds * 1000);
+    await transaction.execute(
+      `UPDATE "Webhook" SET "pausedUntil" = ? WHERE "id" = ? AND ${NOT_PAUSED}`,
+      [until, webhookId, until],
+    );
+  });
+}
+
+export async function dropNotice(database: Driver, id: string): Promise<void> {
+  await database.transact((transaction) => transaction.execute(DELETE_NOTICE, [id]));
+}
+
+export async function resumeWebhook(database: Driver, id: string): Promise<void> {
+  await database.transact((transaction) =>
+    transaction.execute(
+      'UPDATE "Webhook" SET "disabledAt" = NULL, "pausedUntil" = NULL WHERE "id" = ?',
+      [id],
+    ),
   );
 }

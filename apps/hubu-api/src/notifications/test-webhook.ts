@@ -3,10 +3,10 @@ import type { Caller } from '../access/caller';
 import { notFound } from '../books/refusals';
 import type { Hubu } from '../hubu';
 import { sendNotice } from './deliver';
-import { findLiveWebhook, finishAttempt } from './store';
+import { findLiveWebhook, finishAttempt, resumeWebhook } from './store';
 import { webhookView } from './webhooks';
 
-/** Sends one notice now, and never again if that fails. */
+/** Sends one notice now, and never again if that fails. If it is accepted, any stop or pause ends. */
 export async function testWebhook(
   hubu: Hubu,
   caller: Caller,
@@ -18,8 +18,9 @@ export async function testWebhook(
 
   const [id, now] = [sources.uuid(), new Date(sources.nowMs())];
   const notice = { type: 'webhook.test', data: {} } as const;
-  const error = await sendNotice(hubu, webhook, { id, createdAt: now }, notice);
-  await finishAttempt(database, { id, webhookId, error, now });
-  const lastDeliveredAt = error ? webhook.lastDeliveredAt : now;
-  return webhookView({ ...webhook, lastError: error, lastDeliveredAt });
+  const failure = await sendNotice(hubu, webhook, { id, createdAt: now }, notice);
+  await finishAttempt(database, { id, webhookId, failure, now });
+  if (!failure) await resumeWebhook(database, webhookId);
+  const tested = (await findLiveWebhook(database.reader, webhookId)) ?? webhook;
+  return { ...webhookView(tested, now), last_error: failure?.error ?? null };
 }

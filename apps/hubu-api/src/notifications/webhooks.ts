@@ -4,6 +4,7 @@ import { command, type Command } from '../books/command';
 import { joinIds, splitIds } from '../books/id-lists';
 import { notFound, refuse } from '../books/refusals';
 import { tables, type Webhook } from '../generated';
+import { GONE } from './failure';
 import { webhookById } from './store';
 
 const MAX_WEBHOOKS = 16;
@@ -33,9 +34,11 @@ export function addWebhook(caller: Caller, input: AddWebhookInput, sealed: strin
         removedAt: null,
         lastDeliveredAt: null,
         lastError: null,
+        disabledAt: null,
+        pausedUntil: null,
       });
       books.update(tables.owner, books.owner, { webhookIds: joinIds([...others, webhook.id]) });
-      return webhookView(webhook);
+      return webhookView(webhook, books.now);
     },
   });
 }
@@ -52,18 +55,21 @@ export function removeWebhook(id: string): Command<View> {
         sealed: '',
         removedAt: webhook.removedAt ?? books.now,
       });
-      return webhookView(webhook);
+      return webhookView(webhook, books.now);
     },
   });
 }
 
-export function webhookView(webhook: Webhook): View {
+export function webhookView(webhook: Webhook, now: Date): View {
+  const { disabledAt, pausedUntil } = webhook;
   return {
     webhook_id: webhook.id,
     host: webhook.host,
     format: webhook.format,
     created_at: webhook.createdAt.toISOString(),
     last_delivered_at: webhook.lastDeliveredAt?.toISOString() ?? null,
-    last_error: webhook.lastError,
+    last_error: disabledAt ? GONE : webhook.lastError,
+    disabled_at: disabledAt?.toISOString() ?? null,
+    paused_until: pausedUntil && pausedUntil > now ? pausedUntil.toISOString() : null,
   };
 }

@@ -30,6 +30,12 @@ export function memoryChecks(cli: Cli): Record<string, Check> {
           'Check ENGRAM_EMBEDDINGS_URL, _MODEL and _API_KEY, and that the server runs.',
         );
       }
+      if (status.chunks_refused > 0) {
+        return warning(
+          `The embedder refuses ${status.chunks_refused} passages, so only keywords find them.`,
+          "Engram keeps trying. Its log names the documents, and the embedder's log has the cause.",
+        );
+      }
       if (vector_index === 'scan') {
         return warning(
           'Its PostgreSQL has no pgvector, so each search scans every vector.',

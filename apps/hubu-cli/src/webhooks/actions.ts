@@ -44,6 +44,7 @@ export async function listWebhooks(cli: Cli): Promise<void> {
         FORMAT: (row) => row.format,
         WAITING: (row) => row.waiting,
         'LAST DELIVERED': (row) => time(row.last_delivered_at),
+        'PAUSED UNTIL': (row) => time(row.paused_until),
         'LAST ERROR': (row) => row.last_error,
       },
       'No webhooks. Add one with: hubu webhook add URL',

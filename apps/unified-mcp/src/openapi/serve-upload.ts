@@ -24,7 +24,9 @@ export function serveUpload(
 
     // Dispatch refuses anyone else, and records that.
     const isAdmin = !refuseBelow('admin', caller, IMPORT_TOOL);
-    const spec = isAdmin ? await readBodyBytes(request, MAX_DOCUMENT_BYTES) : '';
+    const spec = isAdmin
+      ? await readBodyBytes(request, MAX_DOCUMENT_BYTES, () => caller.memberId)
+      : '';
     if (spec instanceof Refusal) return spec;
     const reply = await dispatch(caller, IMPORT_TOOL, { ...sent, spec });
     return { is_error: reply?.isError, result: reply?.structuredContent };

@@ -1,20 +1,21 @@
-import type { LookupAddress } from 'node:dns';
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import {
-  createAgent,
-  permittedAddresses,
-  systemResolver,
+  BlockedError,
+  createDispatcher,
+  describeFailure,
+  knock,
+  objectionTo,
   type AllowedHosts,
+  type Reach,
   type Resolve,
 } from '@hubu/outbound';
+import pTimeout from 'p-timeout';
 import { fetch, type Agent, type Dispatcher } from 'undici';
 import { asFault, MAX_MESSAGE_BYTES, tooLarge, UpstreamFault, type Fetch } from './upstream';
 
 /** What differs for requests to one origin. No redirect carries it to another. */
 export interface Destination {
   origin: string;
-  /** The installation chose this address itself, so the guard does not apply. */
+  /** One of the installation's own services, so neither the guard nor a proxy applies. */
   trusted: boolean;
   headers(): Record<string, string>;
 }
@@ -24,15 +25,15 @@ export interface Destination {
  * so neither a redirect nor a name that resolves differently the second time gets past the guard.
  */
 export class Network {
+  private readonly reach: Reach;
   private readonly guarded: Agent;
   private readonly trusted: Agent;
 
-  constructor(
-    private readonly allowed: AllowedHosts,
-    private readonly resolve: Resolve = systemResolver,
-  ) {
-    this.guarded = createAgent((host) => this.addressesOf(host), neverConnected);
-    this.trusted = createAgent(resolve, neverConnected);
+  constructor(allowed: AllowedHosts, resolve?: Resolve) {
+    const options = { headersTimeout: 0, bodyTimeout: 0, explain: neverConnected, resolve };
+    this.reach = { guard: { allowed, setting: 'UNIFIED_MCP_ALLOW_HOSTS' }, resolve };
+    this.guarded = createDispatcher({ ...options, ...this.reach });
+    this.trusted = createDispatcher({ ...options, isOwnService: true });
   }
 
   /** Rejects with an `UpstreamFault`. It has no timeout: give it a signal. */
@@ -44,23 +45,14 @@ export class Network {
 
   /** The guard's objection to a URL as it resolves now, if it has one. Nothing is connected to. */
   async objectionTo(url: string): Promise<UpstreamFault | undefined> {
-    const found = await this.addressesOf(new URL(url).hostname).catch((error: unknown) => error);
-    return found instanceof UpstreamFault ? found : undefined;
+    const objection = await objectionTo(url, this.reach);
+    return objection && neverConnected(objection);
   }
 
   /** Opens a socket to a URL's host and closes it, sending nothing. Rejects with an `UpstreamFault`. */
   async knock(url: string, signal: AbortSignal): Promise<void> {
-    const { hostname: host, port, protocol } = new URL(url);
     try {
-      const addresses = await this.addressesOf(host);
-      const socket = connect({
-        host,
-        port: Number(port || (protocol === 'https:' ? 443 : 80)),
-        autoSelectFamily: true,
-        lookup: (_, __, done) => done(null, addresses),
-        signal,
-      });
-      await once(socket, 'connect').finally(() => socket.destroy());
+      await pTimeout(knock(url, this.reach), { milliseconds: Infinity, signal });
     } catch (error) {
       throw neverConnected(error);
     }
@@ -68,16 +60,6 @@ export class Network {
 
   async close(): Promise<void> {
     await Promise.all([this.guarded.destroy(), this.trusted.destroy()]);
-  }
-
-  private async addressesOf(host: string): Promise<LookupAddress[]> {
-    const permitted = await permittedAddresses(host, this.allowed, this.resolve);
-    if (permitted.length > 0) return permitted;
-    throw new UpstreamFault(
-      'blocked',
-      `is at ${host}, a private, loopback or link-local address that the operator has not listed in UNIFIED_MCP_ALLOW_HOSTS`,
-      'not_run',
-    );
   }
 
   private async send(url: string | URL, init?: RequestInit, to?: Destination): Promise<Response> {
@@ -106,9 +88,9 @@ export class Network {
 }
 
 function neverConnected(error: unknown): UpstreamFault {
-  if (error instanceof UpstreamFault) return error;
-  const { code = 'no connection' } = error as NodeJS.ErrnoException;
-  return new UpstreamFault('unreachable', `could not be reached (${code})`, 'not_run');
+  if (error instanceof BlockedError) return new UpstreamFault('blocked', error.message, 'not_run');
+  const message = `could not be reached (${describeFailure(error)})`;
+  return new UpstreamFault('unreachable', message, 'not_run');
 }
 
 /** A whole body, counted after decompression. Rejects with an `UpstreamFault`. */

@@ -44,6 +44,7 @@ export const engramRoutes = {
       embedder_fault: z.string().nullable(),
       vector_index: z.enum(['sqlite-vec', 'pgvector', 'scan']),
       chunks_waiting: count,
+      chunks_refused: count,
     }),
   },
   issueHubBearer: {

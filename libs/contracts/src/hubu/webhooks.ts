@@ -26,6 +26,8 @@ export const webhook = z
     created_at: time,
     last_delivered_at: time.nullable(),
     last_error: z.string().nullable().describe('Of the last attempt, if that failed.'),
+    disabled_at: time.nullable().describe('When it answered 410. An accepted test enables it.'),
+    paused_until: time.nullable().describe('The end of a rest that it asked for.'),
   })
   .meta({ title: 'Webhook' });
 export type Webhook = z.output<typeof webhook>;

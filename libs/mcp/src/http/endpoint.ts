@@ -115,7 +115,9 @@ export class McpEndpoint<Caller> {
       return new Refusal('method_not_allowed', 'use POST, GET or DELETE');
     }
     const { relaysArguments } = this.options.tools;
-    const posted = method === 'POST' ? await readMessages(request, relaysArguments) : undefined;
+    const credential = this.options.credentialOf(caller);
+    const posted =
+      method === 'POST' ? await readMessages(request, credential, relaysArguments) : undefined;
     if (posted instanceof Refusal) return posted;
     const requests = posted?.requestIds.length;
     const limited = requests ? await this.options.admit?.(caller, requests) : undefined;

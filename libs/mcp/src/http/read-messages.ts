@@ -25,11 +25,13 @@ export function acceptsStream(request: IncomingMessage): boolean {
 
 export async function readMessages(
   request: IncomingMessage,
+  credential: string,
   relaysArguments = false,
 ): Promise<Posted | Refusal> {
   const body = await readJsonBody(
     request,
     MAX_BODY_BYTES,
+    () => credential,
     relaysArguments ? isArgument : undefined,
   );
   if (body instanceof Refusal) {

@@ -4,6 +4,7 @@ import { connect, Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Refusal } from '@hubu/contracts';
 import { Router } from 'express';
+import fc from 'fast-check';
 import { createLogger } from '../logger';
 import { readBodyBytes } from './body';
 import { leaveRoom, takeRoom } from './body-room';
@@ -21,7 +22,7 @@ beforeAll(async () => {
   const router = Router()
     .get('/slow', () => undefined)
     .post('/read', async (request, response, next) => {
-      const bytes = await readBodyBytes(request, 2 * MIB);
+      const bytes = await readBodyBytes(request, 2 * MIB, () => 'reader');
       if (bytes instanceof Refusal) next(bytes);
       else response.end(`read ${bytes.length}`);
     });
@@ -51,7 +52,7 @@ async function answerTo(text: string) {
 async function untilRoomIs(state: 'empty' | 'in use') {
   const deadline = Date.now() + 10_000;
   for (;;) {
-    const found = takeRoom(other, 256 * MIB) ? 'empty' : 'in use';
+    const found = takeRoom(other, 'other', 128 * MIB) ? 'empty' : 'in use';
     leaveRoom(other);
     if (found === state || Date.now() > deadline) return expect(found).toBe(state);
     await nextTurn();
@@ -79,6 +80,31 @@ test('a body of no stated length is read whole, or refused for its size or for l
   const more = `${MIB.toString(16)}\r\n${LARGE}\r\n`;
   expect(await answerTo(`${CHUNKED}${more}${more}0\r\n\r\n`)).toContain('payload_too_large');
   await untilRoomIs('empty');
-  takeRoom(other, 256 * MIB);
+  takeRoom(other, 'reader', 128 * MIB);
   expect(await answerTo(whole)).toContain('overloaded');
+});
+
+test('the room is never overfilled, and a sender always leaves as much as it holds', () => {
+  const step = fc.record({ body: fc.nat(11), mib: fc.nat(64) });
+  fc.assert(
+    fc.property(fc.array(step, { minLength: 20, maxLength: 60 }), (steps) => {
+      const bodies = Array.from({ length: 12 }, (_, index) => ({
+        request: new IncomingMessage(other.socket),
+        sender: `sender ${index % 4}`,
+        mib: 0,
+      }));
+      const sum = (some: typeof bodies) => some.reduce((total, { mib }) => total + mib, 0);
+      for (const { body: index, mib } of steps) {
+        const body = Object.assign(bodies[index], { mib });
+        const fits =
+          sum(bodies.filter(({ sender }) => sender === body.sender)) <= 256 - sum(bodies);
+        expect(takeRoom(body.request, body.sender, mib * MIB)).toBe(fits);
+        if (!fits) body.mib = 0;
+      }
+      for (const { request } of bodies) leaveRoom(request);
+      expect(takeRoom(other, 'other', 128 * MIB)).toBe(true);
+      leaveRoom(other);
+    }),
+    { seed: 1 },
+  );
 });

@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import { Refusal, type EdgeCode } from '@hubu/contracts';
 import { JsonError, parseUntrustedJson, type MayHoldNul } from '@hubu/json';
 import getRawBody from 'raw-body';
-import { leaveRoom, takeRoom } from './body-room';
+import { leaveRoom, SMALL_BODY_BYTES, takeRoom } from './body-room';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 
@@ -15,52 +15,60 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 const NO_ROOM = refuse('overloaded', 'too many large requests are under way; resend this shortly');
 const ENDED_EARLY = refuse('invalid_request', 'the body ended early; send it again');
 
-export async function readBodyBytes(
+/**
+ * Checks the request's credential, and names whose share of the room its body takes. It is called
+ * only for a large body, and before any more than a small one is read.
+ */
+export type Identify<Code extends string> = () =>
+  Promise<string | Refusal<Code>> | string | Refusal<Code>;
+
+/** Without `identify`, only a small body is read. */
+export async function readBodyBytes<Code extends string = never>(
   request: IncomingMessage,
   limitBytes: number,
-): Promise<Buffer | Refusal<EdgeCode>> {
-  const length = request.headers['content-length'];
-  const reading =
-    length === undefined
-      ? readUnstated(request, limitBytes)
-      : readStated(request, Number(length), limitBytes);
-  const bytes = await reading.catch(() => ENDED_EARLY);
+  identify?: Identify<Code>,
+): Promise<Buffer | Refusal<EdgeCode | Code>> {
+  const mostBytes = identify ? limitBytes : Math.min(limitBytes, SMALL_BODY_BYTES);
+  const length = Number(request.headers['content-length']);
+  const bytes =
+    length <= Math.min(mostBytes, SMALL_BODY_BYTES)
+      ? await getRawBody(request, { length }).catch(() => ENDED_EARLY)
+      : await readInPieces(request, length || 0, mostBytes, identify);
   if (bytes instanceof Refusal) await discard(request);
   return bytes;
 }
 
-async function readStated(
+async function readInPieces<Code extends string>(
   request: IncomingMessage,
-  length: number,
+  statedBytes: number,
   limitBytes: number,
-): Promise<Buffer | Refusal<EdgeCode>> {
-  return makeRoom(request, length, limitBytes) ?? getRawBody(request, { length });
-}
-
-async function readUnstated(
-  request: IncomingMessage,
-  limitBytes: number,
-): Promise<Buffer | Refusal<EdgeCode>> {
+  identify: Identify<Code> | undefined,
+): Promise<Buffer | Refusal<EdgeCode | Code>> {
+  const pieces: AsyncIterator<Buffer> = request.iterator({ destroyOnReturn: false });
   const chunks: Buffer[] = [];
   let length = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    length += chunk.length;
-    const refusal = makeRoom(request, length, limitBytes);
-    if (refusal) return refusal;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
+  let sender: string | Refusal<Code> | undefined;
+  try {
+    for (;;) {
+      const leastBytes = Math.max(statedBytes, length);
+      if (leastBytes > limitBytes) {
+        return refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`);
+      }
+      if (leastBytes > SMALL_BODY_BYTES) sender ??= await identify?.();
+      if (sender instanceof Refusal) return sender;
+      if (sender !== undefined && length > SMALL_BODY_BYTES && !takeRoom(request, sender, length)) {
+        return NO_ROOM;
+      }
 
-function makeRoom(
-  request: IncomingMessage,
-  length: number,
-  limitBytes: number,
-): Refusal<EdgeCode> | undefined {
-  if (length > limitBytes) {
-    return refuse('payload_too_large', `the body is over ${limitBytes} bytes; send less`);
+      const piece = await pieces.next().catch(() => undefined);
+      if (!piece) return ENDED_EARLY;
+      if (piece.done) return Buffer.concat(chunks);
+      chunks.push(piece.value);
+      length += piece.value.length;
+    }
+  } finally {
+    await pieces.return?.();
   }
-  return takeRoom(request, length) ? undefined : NO_ROOM;
 }
 
 async function discard(request: IncomingMessage): Promise<void> {
@@ -73,9 +81,10 @@ async function discard(request: IncomingMessage): Promise<void> {
 export async function readJsonBody(
   request: IncomingMessage,
   limitBytes = MAX_BODY_BYTES,
+  identify?: Identify<string>,
   mayHoldNul?: MayHoldNul,
 ): Promise<unknown> {
-  const bytes = await readBodyBytes(request, limitBytes);
+  const bytes = await readBodyBytes(request, limitBytes, identify);
   if (bytes instanceof Refusal) return bytes;
 
   if (!/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? '')) {

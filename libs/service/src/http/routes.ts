@@ -8,7 +8,7 @@ import {
   type RouteTable,
 } from '@hubu/contracts';
 import type { Request, Router } from 'express';
-import { readJsonBody, readQuery } from './body';
+import { readJsonBody, readQuery, type Identify } from './body';
 import { sendJson } from './reply';
 
 export type Handler<Route extends RouteContract, Caller> = (
@@ -32,6 +32,8 @@ export interface Api<Routes extends RouteTable, Caller> {
     request: IncomingMessage,
     sent: unknown,
   ): Promise<Caller | Refusal> | Caller | Refusal;
+  /** Runs before a large body is read: see `Identify`. A public route takes only a small one. */
+  identify(route: Routes[keyof Routes], request: IncomingMessage): ReturnType<Identify<string>>;
   maxBodyBytes?: number;
 }
 
@@ -47,9 +49,13 @@ export function mountRoutes<Routes extends RouteTable, Caller>(
     const hasParameters = route.path.includes(':');
 
     const answer = async (request: Request, response: ServerResponse): Promise<unknown> => {
+      const identify: Identify<string> | undefined =
+        route.access === 'public'
+          ? undefined
+          : () => api.identify(route as Routes[keyof Routes], request);
       const sent = isRead
         ? readQuery(request, invalidCode)
-        : await readJsonBody(request, route.maxBodyBytes ?? api.maxBodyBytes);
+        : await readJsonBody(request, route.maxBodyBytes ?? api.maxBodyBytes, identify);
       const caller = await api.authenticate(route as Routes[keyof Routes], request, sent);
       if (caller instanceof Refusal) return caller;
       if (sent instanceof Refusal) return sent;

@@ -6,6 +6,7 @@ import type { Request, Response, Router } from 'express';
 import { StartError, type BindAddress } from '../config';
 import type { Logger } from '../logger';
 import type { Metrics } from '../metrics';
+import { Arrivals } from './arrivals';
 import { leaveRoom, leaveRoomOf } from './body-room';
 import { isLoopback, refuseForeignCaller } from './loopback-guard';
 import { refusalForError, sendJson, type RenderRefusal } from './reply';
@@ -44,7 +45,7 @@ export interface HttpServer {
 const MAX_HEADER_BYTES = 64 * 1024;
 /** Longer than clients and proxies keep an idle connection, so they never reuse a closed one. */
 const KEEP_ALIVE_MS = 75_000;
-const RECEIVE_TIMEOUT_MS = 60_000;
+const HEADERS_TIMEOUT_MS = 60_000;
 const CLOSE_GRACE_MS = 5000;
 /** The status recorded for a request that got no answer, as proxies do. */
 const CLIENT_LEFT = 499;
@@ -60,15 +61,19 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
   const host = isIPv6(bind.host) ? `[${bind.host}]` : bind.host;
   const guarded = isLoopback(host);
   const turnstile = new Turnstile();
+  const arrivals = new Arrivals();
 
   const server = createServer(
     {
       maxHeaderSize: MAX_HEADER_BYTES,
       keepAliveTimeout: KEEP_ALIVE_MS,
-      requestTimeout: RECEIVE_TIMEOUT_MS,
+      headersTimeout: HEADERS_TIMEOUT_MS,
+      // A limit on the whole would cut off a slow upload, so `Arrivals` bounds the rate instead.
+      requestTimeout: 0,
     },
     (request, response) => {
       assignRequestId(request, response);
+      arrivals.watch(response);
       recordWhenAnswered(request, response, options);
       response.on('close', () => leaveRoom(request));
       const fail = (reason: unknown): void => answerFailure(request, response, reason, options);
@@ -87,10 +92,12 @@ export async function listen(options: ServerOptions): Promise<HttpServer> {
     sockets.add(socket);
     socket.once('close', () => {
       sockets.delete(socket);
+      arrivals.forget(socket);
       leaveRoomOf(socket);
     });
     turnstile.noteConnection();
   });
+  server.once('close', () => arrivals.stop());
   server.maxConnections = MAX_CONNECTIONS;
   Object.assign(server, { httpAllowHalfOpen: options.allowHalfOpen ?? false });
 

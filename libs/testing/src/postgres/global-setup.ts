@@ -18,6 +18,11 @@ export interface TestRun {
 }
 
 export default async function globalSetup(): Promise<void> {
+  // Code that runs inside a test would otherwise go through this machine's proxy.
+  for (const name of Object.keys(process.env)) {
+    if (/^(https?|no)_proxy$/i.test(name)) Reflect.deleteProperty(process.env, name);
+  }
+
   const hasBrowser = findChromium() !== undefined;
   if (!hasBrowser && process.env['CI']) throw new Error(NO_CHROMIUM);
 

@@ -6,6 +6,14 @@ import { json } from 'node:stream/consumers';
 /** Each is one direction, so words of one line are "synonyms" that share no letters. */
 const CONCEPTS = [/\b(car|automobile)\b/i, /\b(dog|hound)\b/i, /\b(doctor|physician)\b/i];
 
+/** What each server answers to a text that is longer than its model takes. */
+const TOO_LONG_ANSWERS = {
+  'llama.cpp': [500, { error: { code: 500, message: 'input is too large', type: 'server_error' } }],
+  Ollama: [400, { error: { message: 'the input length exceeds the context length' } }],
+  TEI: [413, { code: 413, message: 'Input validation error', type: 'Validation' }],
+  OpenAI: [400, { error: { message: 'Please reduce your prompt', type: 'invalid_request_error' } }],
+} as const;
+
 export interface EmbeddingsStandIn {
   /** The base, ending in `/v1`. */
   url: string;
@@ -14,6 +22,8 @@ export interface EmbeddingsStandIn {
   fault: 'error' | 'hang' | 'garbage' | undefined;
   /** A request with a text that holds this is refused with a 400. */
   refuses?: string;
+  /** A request with a text of more characters is refused as that server would. */
+  limit?: { length: number; of: keyof typeof TOO_LONG_ANSWERS };
   close(): Promise<void>;
 }
 
@@ -21,7 +31,7 @@ export interface EmbeddingsStandIn {
 export async function startEmbeddingsStandIn(dimensions: number): Promise<EmbeddingsStandIn> {
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { input } = (await json(request)) as { input: string[] };
-    const { key, fault, refuses } = standIn;
+    const { key, fault, refuses, limit } = standIn;
     const answer = (status: number, body: object): void => {
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     };
@@ -30,6 +40,10 @@ export async function startEmbeddingsStandIn(dimensions: number): Promise<Embedd
     if (request.headers.authorization !== `Bearer ${key}`) return answer(401, {});
     if (fault) return answer(fault === 'error' ? 500 : 200, { error: { message: `bad ${key}` } });
     if (refuses && input.some((text) => text.includes(refuses))) return answer(400, {});
+    if (limit && input.some((text) => text.length > limit.length)) {
+      const [status, body] = TOO_LONG_ANSWERS[limit.of];
+      return answer(status, body);
+    }
 
     const data = input.map((text, index) => {
       const embedding = new Array<number>(standIn.dimensions).fill(0);

@@ -12,9 +12,13 @@ export interface StubAuthority {
   tokenLifeSeconds: number;
 }
 
-export async function startStubAuthority({ registers = true } = {}): Promise<StubAuthority> {
+export async function startStubAuthority({
+  registers = true,
+  publicOrigin = '',
+} = {}): Promise<StubAuthority> {
   const upstream = await startStubUpstream();
-  const { origin, url } = upstream;
+  const origin = publicOrigin || upstream.origin;
+  const url = upstream.url.replace(upstream.origin, origin);
   const authority: StubAuthority = {
     upstream,
     clients: new Map(),

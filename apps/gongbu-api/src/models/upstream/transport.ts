@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Agent, type Dispatcher } from 'undici';
+import { createDispatcher } from '@hubu/outbound';
+import type { Agent, Dispatcher } from 'undici';
 import type { Call } from '../call';
 import { headersToSend } from './headers';
 
@@ -29,12 +30,12 @@ export interface FreeRequest {
 /** The connections to model providers. It follows no redirect and resends nothing. */
 export class Transport {
   private readonly billed: Agent;
-  private readonly downloads = new Agent();
-  private readonly free = new Agent({ maxResponseSize: MAX_FREE_ANSWER_BYTES });
+  private readonly downloads = createDispatcher();
+  private readonly free = createDispatcher({ maxResponseSize: MAX_FREE_ANSWER_BYTES });
 
   /** A call may last any time, as long as the provider is never silent for `silenceMs`. */
   constructor(silenceMs: number) {
-    this.billed = new Agent({ headersTimeout: silenceMs, bodyTimeout: silenceMs });
+    this.billed = createDispatcher({ headersTimeout: silenceMs, bodyTimeout: silenceMs });
   }
 
   /** Sends the one request that can be billed, and lets go of its body. */
