@@ -82,6 +82,7 @@ services:
       HUBU_VAULT_KEY_FILE: /secrets/vault-key
     volumes:
       - hubu-secrets:/secrets:ro
+      - hubu-marks:/data
 
   gongbu-api:
     <<: *service
@@ -142,6 +143,7 @@ services:
       UNIFIED_MCP_VAULT_KEY_FILE: /secrets/vault-key
     volumes:
       - unified-mcp-secrets:/secrets:ro
+      - unified-mcp-marks:/data
 
   # Runs `hubu init` at each start, and any other command with `docker compose run --rm cli …`.
   cli:
@@ -174,8 +176,10 @@ volumes:
   engram-secrets:
   gongbu-artifacts:
   gongbu-secrets:
+  hubu-marks:
   hubu-secrets:
   postgres-data:
   postgres-secrets:
   tls-data:
+  unified-mcp-marks:
   unified-mcp-secrets:

@@ -1,4 +1,4 @@
-import { createDesk, Executor } from '@hubu/executor';
+import { createDesk, Executor, type Witness } from '@hubu/executor';
 import { createVault, ensureSecretFile, type Logger } from '@hubu/service';
 import { createCredentials } from './access/credentials';
 import { createDownloadLinks } from './artifacts/download-links';
@@ -15,13 +15,14 @@ export async function assemble(
   database: Gongbu['database'],
   logger: Logger,
   publicUrl: () => string,
+  witness: Witness,
 ): Promise<Gongbu> {
   const vaultKey = config.GONGBU_VAULT_KEY ?? ensureSecretFile(config.GONGBU_VAULT_KEY_FILE);
   const operatorToken =
     config.GONGBU_OPERATOR_TOKEN ?? ensureSecretFile(config.GONGBU_OPERATOR_TOKEN_FILE);
   const vault = createVault(vaultKey);
   const credentials = createCredentials(database, vault, operatorToken);
-  const desk = createDesk(config.GONGBU_HUBU_ENDPOINT, credentials.hubuToken);
+  const desk = createDesk(config.GONGBU_HUBU_ENDPOINT, credentials.hubuToken, witness);
 
   const parts = {
     config,

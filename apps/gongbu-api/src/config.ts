@@ -3,6 +3,7 @@ import {
   bindAddressSetting,
   httpUrlSetting,
   logLevelSetting,
+  markFolderSetting,
   metricsTokenSetting,
   millisecondsSetting,
   secretFileSetting,
@@ -50,6 +51,7 @@ export const settings = z.object({
     .optional()
     .describe("The operator's bearer. Without it, the file below is used."),
   GONGBU_OPERATOR_TOKEN_FILE: secretFileSetting('gongbu.operator-token'),
+  GONGBU_MARK_DIR: markFolderSetting('gongbu.marks'),
   GONGBU_VAULT_KEY: vaultKeySetting.describe(
     'Encrypts stored keys and signs download links; after changing it, run `hubu init` and add the keys again. Without it, the file below is used.',
   ),

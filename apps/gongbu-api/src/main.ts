@@ -1,9 +1,11 @@
 import { logFailedConnections } from '@hubu/outbound';
+import { watchForRestores } from '@hubu/executor';
 import { serveHttp } from '@hubu/service';
 import { bringsWork, createRouter, renderRefusal } from './app';
 import { assemble } from './assemble';
 import { settings } from './config';
-import { schema } from './generated';
+import { markRestored } from './executions/mark-restored';
+import { schema, tables } from './generated';
 import { drainMeter, keepPruning, openMeter } from './models/open-meter';
 import { keepCorrecting } from './prices/correct-calls';
 
@@ -18,7 +20,16 @@ serveHttp({
   renderRefusal,
   async createApp({ config, database, logger, publicUrl }) {
     logFailedConnections(logger);
-    const gongbu = await assemble(config, database, logger, publicUrl);
+    const watch = await watchForRestores({
+      service: 'gongbu-api',
+      database,
+      kind: { tables },
+      markFolder: config.GONGBU_MARK_DIR,
+      logger,
+      markRestored,
+    });
+    const gongbu = await assemble(config, watch.database, logger, publicUrl, watch.witness);
+    const stopWatching = watch.start(gongbu.desk);
     const meter = openMeter(gongbu);
     const stopPruning = keepPruning(meter);
     const stopCorrecting = keepCorrecting(gongbu);
@@ -26,7 +37,7 @@ serveHttp({
       router: createRouter(gongbu, meter),
       drain: () =>
         Promise.all([gongbu.executor.stop(), drainMeter(meter), stopPruning(), stopCorrecting()]),
-      close: () => gongbu.prices.stop(),
+      close: () => gongbu.prices.stop().then(stopWatching),
     };
   },
 });

@@ -1,21 +1,20 @@
 import { join } from 'node:path';
-import { doubtUnfinished } from '@hubu/executor';
 import { runMaintenance } from '@hubu/service';
 import { copyArtifacts } from './artifacts/copy-artifacts';
 import { openArtifactFiles } from './artifacts/files';
 import { openArtifactStore } from './artifacts/open-store';
 import { settings } from './config';
+import { markRestored } from './executions/mark-restored';
 import { schema, tables } from './generated';
+import { forgetSealed } from './providers/forget-sealed';
 
 runMaintenance({
   settings,
   kind: { schema, tables: Object.values(tables) },
   databases: (config) => ({ main: config.GONGBU_DATABASE_URL }),
-  markRestored: (database) =>
-    database.transact(async (transaction) => {
-      await doubtUnfinished(transaction, tables.attempt);
-      await doubtUnfinished(transaction, tables.modelCall);
-    }),
+  history: { tables },
+  markRestored,
+  forgetSealed,
   async copyFiles({ reader }, { config, folder, direction }) {
     const live = await openArtifactStore(config);
     const saved = await openArtifactFiles(join(folder, 'artifacts'));

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { hubuOpenApi, hubuRoutes, type HubuRouteName, type HubuRoutes } from '@hubu/contracts/hubu';
-import { mountOpenApi, mountRoutes, sendJson, type Api } from '@hubu/service';
+import { mountOpenApi, mountRoutes, sendJson, type Api, type History } from '@hubu/service';
 import { Router } from 'express';
 import { createAccess } from './access/authenticate';
 import type { Caller } from './access/caller';
@@ -21,6 +21,7 @@ import { ownerHandlers } from './owners/routes';
 import { policyHandlers } from './policies/routes';
 import { provisionalPriceHandlers } from './provisional-prices/routes';
 import { recoveryHandlers } from './recovery/routes';
+import { withWitnesses } from './recovery/witnesses';
 import { scopeHandlers } from './scopes/routes';
 import { spendHandlers } from './spend/routes';
 import { targetHandlers } from './targets/routes';
@@ -69,9 +70,11 @@ export function createApi(
   };
 }
 
-export function createApp(hubu: Hubu, config: Config): Router {
+export function createApp(hubu: Hubu, config: Config, history: History): Router {
   const router = Router();
-  mountRoutes(router, createApi(hubu, config));
+  const api = createApi(hubu, config);
+  const handlers = withWitnesses(api.handlers, history, hubu.database.reader);
+  mountRoutes(router, { ...api, handlers });
   router.get('/readyz', async (_, response) => {
     await hubu.database.reader.query('SELECT 1');
     sendJson(response, 200, { status: 'ready' });

@@ -6,6 +6,7 @@ import { loadConfig, settings } from './config';
 import { schema } from './generated';
 import { startJobs } from './jobs';
 import { assembleHubu } from './open-hubu';
+import { watchLedger } from './recovery/watch-ledger';
 import { measureOpenAuthorizations } from './spend/metrics';
 
 skipOptimizingWasm();
@@ -21,12 +22,13 @@ serveHttp({
   renderRefusal: renderHubuRefusal,
   async createApp({ config: given, database, logger }) {
     const config = loadConfig(given);
-    const hubu = await assembleHubu(database, config, systemSources);
+    const history = await watchLedger(database, given.HUBU_MARK_DIR, logger);
+    const hubu = await assembleHubu(database, config, systemSources, history);
     measureOpenAuthorizations(database.reader, logger);
     return {
-      router: createApp(hubu, config),
+      router: createApp(hubu, config, history),
       drain: startJobs(hubu, logger),
-      close: () => hubu.writer.drain(),
+      close: () => hubu.writer.drain().then(() => history.stop()),
     };
   },
 });

@@ -2,10 +2,15 @@ import { runMaintenance } from '@hubu/service';
 import { settings } from './config';
 import { schema, tables } from './generated';
 import { markRestored } from './recovery/mark-restored';
+import { forgetSealed, hideSecrets } from './recovery/secrets';
+import { ledgerHistory } from './recovery/watch-ledger';
 
 runMaintenance({
   settings,
   kind: { schema, tables: Object.values(tables) },
   databases: (config) => ({ main: config.HUBU_DATABASE_URL ?? config.HUBU_DB_PATH }),
+  history: ledgerHistory,
   markRestored,
+  hideSecrets,
+  forgetSealed,
 });

@@ -1,6 +1,6 @@
 import { createCursors } from '@hubu/cursor';
 import { openDatabase } from '@hubu/database';
-import { createVault } from '@hubu/service';
+import { createVault, type History } from '@hubu/service';
 import { createDocumentCache } from './books/documents';
 import type { Sources } from './books/ids';
 import { createWriter } from './books/writer';
@@ -25,14 +25,16 @@ export async function assembleHubu(
   database: Hubu['database'],
   config: HubuConfig,
   sources: Sources,
+  history?: History,
 ): Promise<Hubu> {
   const documentCache = createDocumentCache();
+  const counted = history ? { ...database, transact: history.transact.bind(history) } : database;
   return {
     database,
     documentCache,
     sources,
     writer: createWriter({
-      database,
+      database: counted,
       documentCache,
       sources,
       catchUp: lapseWhatIsDue,

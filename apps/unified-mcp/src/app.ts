@@ -1,3 +1,4 @@
+import { watchForRestores } from '@hubu/executor';
 import { Router } from 'express';
 import { assembleTools } from './assemble-tools';
 import { auditRoutes } from './audit/audit-routes';
@@ -12,6 +13,7 @@ import { sessionHandlers } from './console/sessions';
 import { setPassword } from './console/set-password';
 import { callTool } from './dispatch/routes';
 import { confirmationHandlers } from './gates/routes';
+import { tables } from './generated';
 import { mountHubRoutes } from './http';
 import { invitationHandlers } from './invitations/routes';
 import { Roster } from './members/roster';
@@ -24,6 +26,7 @@ import { serveUpload } from './openapi/serve-upload';
 import { StoreConnection } from './operations/store-connection';
 import { createParts, type Surroundings } from './parts';
 import { toolPriceHandlers } from './priced-tools/routes';
+import { markRestored } from './recovery/mark-restored';
 import { setupHandlers } from './setup/routes';
 import { startArchiving } from './spending/archive';
 import { startSweeping } from './sweep';
@@ -39,9 +42,17 @@ export interface App {
   close(): Promise<void>;
 }
 
-export async function createApp(surroundings: Surroundings): Promise<App> {
-  const operationStore = new StoreConnection(surroundings);
-  const parts = createParts(surroundings, () => operationStore.probe());
+export async function createApp(given: Surroundings): Promise<App> {
+  const watch = await watchForRestores({
+    ...given,
+    service: 'unified-mcp',
+    kind: { tables },
+    markFolder: given.config.UNIFIED_MCP_MARK_DIR,
+    markRestored,
+  });
+  const surroundings = { ...given, database: watch.database };
+  const operationStore = new StoreConnection(surroundings, watch.follow);
+  const parts = createParts(surroundings, () => operationStore.probe(), watch.witness);
   const { database, authenticator, availability } = parts;
 
   const roster = new Roster(parts, () => mcp.endRevokedSessions());
@@ -78,6 +89,9 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
   serveOauth(router, createProvider(parts, grants), parts);
   serveCallback(router, connections);
   servePages(router);
+  // Before any call, which needs it to be believed about the ledger's mark.
+  await parts.executorCredential.reload().catch(() => undefined);
+  const stopWatching = watch.start(parts.desk);
   await availability.probe();
   spending.worker.start();
   const stopSweeping = startSweeping(parts, grants);
@@ -101,6 +115,7 @@ export async function createApp(surroundings: Surroundings): Promise<App> {
       await connections.stop();
       await parts.audit.flush();
       await operationStore.close();
+      await stopWatching();
     },
   };
 }

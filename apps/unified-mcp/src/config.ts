@@ -3,6 +3,7 @@ import {
   bindAddressSetting,
   httpUrlSetting,
   logLevelSetting,
+  markFolderSetting,
   metricsTokenSetting,
   millisecondsSetting,
   secretFileSetting,
@@ -36,6 +37,7 @@ export const settings = z.object({
     .optional()
     .describe('The bearer of the set-up routes. Without it, the file below is used.'),
   UNIFIED_MCP_OPERATOR_TOKEN_FILE: secretFileSetting('unified-mcp.operator-token'),
+  UNIFIED_MCP_MARK_DIR: markFolderSetting('unified-mcp.marks'),
   UNIFIED_MCP_VAULT_KEY: vaultKeySetting.describe(
     'Encrypts the stored credentials. Without it, the file below is used.',
   ),

@@ -1,7 +1,9 @@
 import { runMaintenance } from '@hubu/service';
 import { settings } from './config';
 import { schema, tables } from './generated';
+import { forgetSealed } from './recovery/forget-sealed';
 import { markRestored } from './recovery/mark-restored';
+import { openUrls, sealUrls } from './recovery/secret-urls';
 
 runMaintenance({
   settings,
@@ -10,5 +12,9 @@ runMaintenance({
     main,
     operations: apart === main ? undefined : apart,
   }),
+  history: { tables },
   markRestored,
+  hideSecrets: sealUrls,
+  showSecrets: openUrls,
+  forgetSealed,
 });

@@ -1,4 +1,5 @@
 import { MCP_PATH } from '@hubu/contracts/hub';
+import { createDesk, type Desk, type Witness } from '@hubu/executor';
 import { createVault, ensureSecretFile, type Logger, type Vault } from '@hubu/service';
 import { createAuthenticator, type Authenticator } from './access/authenticate';
 import { createCallers, type Callers } from './access/callers';
@@ -32,6 +33,7 @@ export interface Parts extends Surroundings {
   gongbuBearer: StoredBearer;
   /** Claims and settles the calls of priced tools. */
   executorCredential: StoredBearer;
+  desk: Desk;
   backends: Backends;
   availability: Availability;
   hubChanges: HubChanges;
@@ -41,7 +43,11 @@ export interface Parts extends Surroundings {
   mcpUrl(): string;
 }
 
-export function createParts(surroundings: Surroundings, probeStore: Probes['store']): Parts {
+export function createParts(
+  surroundings: Surroundings,
+  probeStore: Probes['store'],
+  witness: Witness,
+): Parts {
   const { config, logger, database, publicUrl } = surroundings;
   const endpoints = {
     hubu: config.UNIFIED_MCP_HUBU_ENDPOINT,
@@ -60,6 +66,8 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
     database,
     vault,
   );
+  const executorCredential = new StoredBearer('hubu-executor', undefined, database, vault);
+  const witnessToken = (): string | undefined => executorCredential.current;
 
   const probes: Probes = {
     hubu: () => probeHubu(endpoints.hubu),
@@ -82,8 +90,9 @@ export function createParts(surroundings: Surroundings, probeStore: Probes['stor
     callers,
     authenticator: createAuthenticator(callers, operatorToken),
     gongbuBearer,
-    executorCredential: new StoredBearer('hubu-executor', undefined, database, vault),
-    backends: createBackends(endpoints, gongbuBearer),
+    executorCredential,
+    desk: createDesk(endpoints.hubu, () => executorCredential.read(), witness),
+    backends: createBackends(endpoints, gongbuBearer, { witness, witnessToken }),
     availability,
     hubChanges,
     toggles: createToggles(database, hubChanges),

@@ -57,6 +57,7 @@ function createMethods(
     const headers = {
       'content-type': body && (options.upload ? 'application/octet-stream' : 'application/json'),
       ...client.headers,
+      ...client.currentHeaders?.(),
       ...options.headers,
     };
     const target = `${method} ${origin}${prefix}${route.path}`;
@@ -66,6 +67,7 @@ function createMethods(
       allocate: options.allocate,
     });
     if (reply instanceof UnknownOutcome) return reply;
+    client.onHeaders?.(reply.headers);
     return reply.status < 300 ? decode(reply, target) : decodeFailure(reply, target);
   }
 

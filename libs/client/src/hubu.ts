@@ -1,6 +1,8 @@
 import {
   CAPABILITY_HEADERS,
   hubuRoutes,
+  MARK_HEADER,
+  WITNESS_HEADER,
   type HubuErrorCode,
   type HubuRoutes,
 } from '@hubu/contracts/hubu';
@@ -12,11 +14,16 @@ export interface HubuClientOptions extends ClientOptions {
   token?: string;
   approvalToken?: string;
   reconciliationToken?: string;
+  /** For Hubu's own services, which keep the ledger's mark and show it with each call. */
+  witness?: { readonly text: string; hear(text: string): void };
+  /** The service's executor credential, where the bearer is another. */
+  witnessToken?(): string | undefined;
 }
 
 export type HubuClient = Client<HubuRoutes, HubuErrorCode>;
 
 export function createHubuClient(options: HubuClientOptions): HubuClient {
+  const { witness, witnessToken } = options;
   return createClient<HubuRoutes, HubuErrorCode>(hubuRoutes, {
     baseUrl: options.baseUrl,
     timeoutMs: options.timeoutMs,
@@ -25,6 +32,11 @@ export function createHubuClient(options: HubuClientOptions): HubuClient {
       [CAPABILITY_HEADERS.approval]: options.approvalToken,
       [CAPABILITY_HEADERS.reconciliation]: options.reconciliationToken,
       ...options.headers,
+    },
+    currentHeaders: () =>
+      witness && { [MARK_HEADER]: witness.text, [WITNESS_HEADER]: witnessToken?.() },
+    onHeaders({ [MARK_HEADER]: mark }) {
+      if (typeof mark === 'string') witness?.hear(mark);
     },
   });
 }

@@ -24,6 +24,10 @@ export interface ClientOptions {
   headers?: Headers;
   /** For a whole call, from connecting to the last byte. 10 seconds unless given. */
   timeoutMs?: number;
+  /** Gives headers that change from call to call. */
+  currentHeaders?(): Headers | undefined;
+  /** Sees the headers of every reply. */
+  onHeaders?(headers: Reply['headers']): void;
 }
 
 export interface CallOptions {

@@ -45,6 +45,11 @@ export async function refuseMissingFile(url: string): Promise<void> {
   if (!isPostgresUrl(url)) (await import('./sqlite/copy-file')).existingSqlitePath(url);
 }
 
+/** Rewrites a closed SQLite file, so that nothing deleted from it can still be read there. */
+export async function compactSqliteFile(path: string): Promise<void> {
+  (await import('./sqlite/copy-file')).vacuum(path);
+}
+
 /** For a closed SQLite file that no service will open, such as a backup. */
 export function removeLockFile(path: string): void {
   rmSync(`${path}.lock`, { force: true });

@@ -1,6 +1,7 @@
 import { createHubuClient, UnknownOutcome, type Outcome } from '@hubu/client';
 import { Refusal, REQUEST_ID_HEADER } from '@hubu/contracts';
 import type { HubuOutput, HubuRequest } from '@hubu/contracts/hubu';
+import type { Witness } from './witness';
 
 type DeskRoute =
   'resolveAuthorization' | 'claim' | 'getClaim' | 'executorBatch' | 'getOwnCredential';
@@ -30,8 +31,9 @@ export class CredentialRejectedError extends HubuUnavailableError {}
 export function createDesk(
   baseUrl: string | undefined,
   credential: () => Promise<string | undefined>,
+  witness: Witness,
 ): Desk {
-  const hubu = baseUrl === undefined ? undefined : createHubuClient({ baseUrl });
+  const hubu = baseUrl === undefined ? undefined : createHubuClient({ baseUrl, witness });
 
   return async <Name extends DeskRoute>(
     route: Name,

@@ -7,3 +7,5 @@ export type { Decision } from './reconcile';
 export { exceedsHold } from './send';
 export type { Admission } from './steps';
 export { doubtUnfinished } from './restored';
+export { watchForRestores } from './restore-watch';
+export type { Witness } from './witness';

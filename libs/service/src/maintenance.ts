@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync }
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import {
+  compactSqliteFile,
   copyDatabase,
   isPostgresUrl,
   refuseMissingFile,
@@ -12,12 +13,13 @@ import {
 } from '@hubu/database';
 import type { z } from 'zod';
 import { readConfig, StartError } from './config';
+import { beginGeneration, type HistoryKind } from './history/store';
 import { reasonNotToStart } from './run-service';
 
 /** Where `move` finds its target. An argument would show the password to every user. */
 export const MOVE_TARGET_VARIABLE = 'MOVE_TO_DATABASE_URL';
 
-const USAGE = `Name a task: backup FOLDER, restore FOLDER, mark-restored, or move (to ${MOVE_TARGET_VARIABLE}).`;
+const USAGE = `Name a task: backup FOLDER, restore FOLDER, restore-without-keys FOLDER, mark-restored, or move (to ${MOVE_TARGET_VARIABLE}).`;
 
 /** What is particular to one service's data. */
 export interface Maintained<Settings extends z.ZodObject, Client> {
@@ -25,8 +27,16 @@ export interface Maintained<Settings extends z.ZodObject, Client> {
   kind: DatabaseKind<Client>;
   /** URLs by name. One that this deployment does not use is undefined. */
   databases(config: z.output<Settings>): { main: string } & Record<string, string | undefined>;
+  /** For a service that notices a restore by itself, and must not take a marked one for another. */
+  history?: HistoryKind;
   /** Makes a database from the past safe to serve. Running it again does no harm. */
   markRestored?(database: Database<Client>): Promise<void>;
+  /** Takes out of a backup's copy, or seals, any secret that the live database has in the clear. */
+  hideSecrets?(copy: Database<Client>, config: z.output<Settings>): Promise<void>;
+  /** Opens what `hideSecrets` sealed. */
+  showSecrets?(copy: Database<Client>, config: z.output<Settings>): Promise<void>;
+  /** Drops all that a lost vault key sealed, and says what a person has to enter again. */
+  forgetSealed?(copy: Database<Client>): Promise<string[]>;
   /** Copies the files that a database names, into the backup's folder or out of it. */
   copyFiles?(
     database: Database<Client>,
@@ -49,13 +59,15 @@ async function perform<Settings extends z.ZodObject, Client>(
   service: Maintained<Settings, Client>,
   [task, folder]: string[],
 ): Promise<void> {
-  const { kind, markRestored } = service;
+  const { kind } = service;
   const config = readConfig(service.settings, process.env);
   const urls = service.databases(config);
   const moveTarget = process.env[MOVE_TARGET_VARIABLE];
 
   if (task === 'backup' && folder) return backUp(service, config, folder);
-  if (task === 'restore' && folder) return restore(service, config, folder);
+  if (task === 'restore' && folder) return restore(service, config, folder, { hasKeys: true });
+  if (task === 'restore-without-keys' && folder)
+    return restore(service, config, folder, { hasKeys: false });
   if (task === 'move' && moveTarget) {
     if (isPostgresUrl(urls.main)) throw new StartError('Its database is on PostgreSQL already.');
     return copyDatabase(urls.main, moveTarget, kind);
@@ -64,13 +76,21 @@ async function perform<Settings extends z.ZodObject, Client>(
   for (const url of Object.values(urls)) {
     if (!url) continue;
     await refuseMissingFile(url);
-    if (markRestored) await withDatabase(url, kind, markRestored);
+    await withDatabase(url, kind, (database) => mark(service, database));
   }
+}
+
+async function mark<Settings extends z.ZodObject, Client>(
+  { history, markRestored }: Maintained<Settings, Client>,
+  database: Database<Client>,
+): Promise<void> {
+  await markRestored?.(database);
+  if (history) await beginGeneration(database, history);
 }
 
 /** A backup is SQLite files, whichever engine it came from, so it can go back to either. */
 async function backUp<Settings extends z.ZodObject, Client>(
-  { kind, databases, copyFiles }: Maintained<Settings, Client>,
+  { kind, databases, hideSecrets, copyFiles }: Maintained<Settings, Client>,
   config: z.output<Settings>,
   folder: string,
 ): Promise<void> {
@@ -80,6 +100,10 @@ async function backUp<Settings extends z.ZodObject, Client>(
     if (!url) continue;
     const file = join(folder, `${name}.sqlite3`);
     await copyDatabase(url, file, kind);
+    if (hideSecrets) {
+      await withDatabase(file, kind, (copy) => hideSecrets(copy, config));
+      await compactSqliteFile(file);
+    }
     if (copyFiles) {
       await withDatabase(file, kind, (copy) =>
         copyFiles(copy, { config, folder, direction: 'backup' }),
@@ -91,10 +115,12 @@ async function backUp<Settings extends z.ZodObject, Client>(
 
 /** Marks a copy first, so that no crash can leave a restored database that is not marked. */
 async function restore<Settings extends z.ZodObject, Client>(
-  { kind, databases, markRestored, copyFiles }: Maintained<Settings, Client>,
+  service: Maintained<Settings, Client>,
   config: z.output<Settings>,
   folder: string,
+  { hasKeys }: { hasKeys: boolean },
 ): Promise<void> {
+  const { kind, databases, showSecrets, forgetSealed, copyFiles } = service;
   const parts = Object.entries(databases(config)).flatMap(([name, url]) => {
     const file = join(folder, `${name}.sqlite3`);
     if (existsSync(file) === (url !== undefined)) return url ? [{ file, url }] : [];
@@ -108,7 +134,10 @@ async function restore<Settings extends z.ZodObject, Client>(
       const staged = join(scratch, 'staged.sqlite3');
       copyFileSync(file, staged);
       await withDatabase(staged, kind, async (copy) => {
-        await markRestored?.(copy);
+        await mark(service, copy);
+        if (hasKeys) await showSecrets?.(copy, config);
+        else
+          for (const line of (await forgetSealed?.(copy)) ?? []) process.stdout.write(`${line}\n`);
         await copyFiles?.(copy, { config, folder, direction: 'restore' });
       });
       await copyDatabase(staged, url, kind);

@@ -39,3 +39,4 @@ export * from './stack/secrets';
 export * from './stack/start-stack';
 export * from './stalled-upload';
 export * from './whole-number';
+export * from './dump-database';

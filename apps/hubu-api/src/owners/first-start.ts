@@ -1,14 +1,18 @@
-import type { Driver } from '@hubu/database';
+import type { Driver, Reader } from '@hubu/database';
 import { newToken } from '@hubu/service';
 import { INSTALLATION } from '../access/authenticate';
 import type { Sources } from '../books/ids';
 import { present } from '../books/present';
 import { newCredential } from '../credentials/new-credential';
-import { tables } from '../generated';
+import { tables, type Owner } from '../generated';
 import { DEFAULT_DISPLAY_NAME, newOwner } from './new-owner';
 
 const FIRST_USERNAME = 'hubu-user';
-const CURSOR_SECRET = 'cursor_secret';
+export const CURSOR_SECRET = 'cursor_secret';
+
+export async function findFirstOwner(reader: Reader): Promise<Owner | undefined> {
+  return (await reader.find(tables.owner, ['username'], [[FIRST_USERNAME]]))[0];
+}
 
 /**
  * Gives an empty database its first owner, the installation's credential and a secret to sign
@@ -20,7 +24,7 @@ export function prepareInstallation(database: Driver, sources: Sources): Promise
     const now = new Date(sources.nowMs());
     const names = { username: FIRST_USERNAME, displayName: DEFAULT_DISPLAY_NAME, email: null };
     await transaction.insert(tables.owner, [newOwner(sources.publicId('usr'), names, now)], keep);
-    const [owner] = await transaction.find(tables.owner, ['username'], [[FIRST_USERNAME]]);
+    const owner = await findFirstOwner(transaction);
 
     const credential = newCredential({
       id: INSTALLATION,

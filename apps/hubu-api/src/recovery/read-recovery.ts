@@ -1,4 +1,4 @@
-import type { Recovery } from '@hubu/contracts/hubu';
+import type { Recovery, RestoredService } from '@hubu/contracts/hubu';
 import type { PrismaClient } from '../generated';
 import { GAP_STARTS } from './mark-restored';
 import { readRestoreFreezes, readReview } from './store';
@@ -7,11 +7,13 @@ export async function readRecovery(prisma: PrismaClient): Promise<Recovery> {
   const owners: Recovery['owners'] = [];
   for (const { ownerId, reason, frozenAt } of await readRestoreFreezes(prisma)) {
     const [owner, inDoubt, credentials] = await readReview(prisma, ownerId);
+    const [service = '', gapStart = ''] = String(reason).split(GAP_STARTS);
     owners.push({
       owner_id: ownerId,
       display_name: owner.displayName,
-      gap_starts_at: String(reason).slice(GAP_STARTS.length),
+      gap_starts_at: gapStart,
       restored_at: frozenAt.toISOString(),
+      restored_service: (service.trim() || 'hubu-api') as RestoredService,
       claims_in_doubt: inDoubt,
       credentials: credentials.map(({ id, kind, name, agentId, executorId, person }) => ({
         credential_id: id,

@@ -1,32 +1,40 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { secretsFolder } from '@hubu/stack';
+import { writePrivateJson } from '../files/private-file';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
-import { copyKeys } from './keys';
+import { keyIdOf, sealingKey, tellOfKey, type KeyOptions } from './backup-key';
+import { readSecrets, sealKeys } from './keys';
 import { maintain, servicesWithData } from './maintain';
-import { writeManifest } from './manifest';
+import { KEYS_FILE, writeManifest } from './manifest';
+import { saveSettings, withoutSecrets } from './saved-settings';
 
-export async function backup(cli: Cli, _: object, typed: string): Promise<void> {
+export async function backup(cli: Cli, options: KeyOptions, typed: string): Promise<void> {
   const folder = resolve(typed);
   const services = servicesWithData(cli.home);
   if (existsSync(folder)) throw usageError(`${folder} exists already.`, 'Name a new folder.');
   process.umask(0o077);
+  const key = await sealingKey(cli, options);
+  // At once, or a backup that fails would leave a new key that nobody is told of.
+  if (key.isNew || !cli.globals.json) tellOfKey(cli, key);
   mkdirSync(folder, { recursive: true });
 
   const facts = { created_at: new Date().toISOString(), services: services.map(({ app }) => app) };
   try {
-    copyKeys(cli.home, folder);
+    const settings = saveSettings(cli.home);
+    const keys = { secrets: readSecrets(secretsFolder(cli.home)), settings };
+    writePrivateJson(join(folder, KEYS_FILE), sealKeys(keys, key));
     // Callers first and Hubu last, so that whatever one copy refers to is in the later ones.
     for (const service of services.toReversed()) {
       await maintain(cli, service, ['backup', join(folder, service.app)]);
     }
-    await writeManifest(folder, facts);
+    await writeManifest(folder, { ...facts, ...withoutSecrets(settings) });
   } catch (error) {
     rmSync(folder, { recursive: true, force: true });
     throw error;
   }
-  cli.out.result({ folder, ...facts }, () => {
-    cli.out.line(`Backed up ${facts.services.join(', ')} to ${folder}.`);
-    cli.out.note('It holds every key of this stack, unencrypted. Guard it as you do the home.');
-  });
+  cli.out.result({ folder, ...facts, key_id: keyIdOf(key), key_file: key.file ?? null }, () =>
+    cli.out.line(`Backed up ${facts.services.join(', ')} to ${folder}.`),
+  );
 }

@@ -7,13 +7,17 @@ const run = lazy(() => import('./recovery'));
 export function declareBackups(program: Command): void {
   const prefix = (): Option =>
     new Option('--prefix <name>', "starts each PostgreSQL database's name").default('hubu');
+  const keyFile = (fallback: string): Option =>
+    new Option('--key-file <file>', `the backup key, or - to read it (default: ${fallback})`);
   program
     .command('backup <folder>')
     .description("copy the stack's databases, keys and images to a new folder, while it runs")
+    .addOption(keyFile('backup-key in the home, made the first time'))
     .action(lazy(() => import('./backup'))('backup'));
   program
     .command('restore <folder>')
     .description('restore a backup into a new home; spending stays frozen until "hubu recovery"')
+    .addOption(keyFile('where it was at the backup'))
     .option('--postgres <url>', 'restore to this PostgreSQL server instead of SQLite')
     .addOption(prefix())
     .action(lazy(() => import('./restore'))('restore'));
@@ -22,6 +26,16 @@ export function declareBackups(program: Command): void {
     .description('move a stopped stack from SQLite to a PostgreSQL server')
     .addOption(prefix())
     .action(lazy(() => import('./move'))('moveToPostgres'));
+
+  const runForCompose = lazy(() => import('./compose-keys'));
+  program
+    .command('compose-seal-keys <folder>', { hidden: true })
+    .description("print the keys of docker-compose.yml's volumes, sealed")
+    .action(runForCompose('sealComposeKeys'));
+  program
+    .command('compose-open-keys <folder>', { hidden: true })
+    .description('put sealed keys from standard input into new volumes')
+    .action(runForCompose('openComposeKeys'));
 
   const recovery = program.command('recovery').description('bring a restored stack back into use');
   recovery

@@ -24,23 +24,25 @@ export function servicesWithData(home: string): PlannedService[] {
   );
 }
 
-/** Has a service do a task on its own data, which only it knows how to read. */
+/** Has a service do a task on its own data, which only it knows how to read. Gives what it said. */
 export async function maintain(
   cli: Cli,
   service: PlannedService,
   task: string[],
   settings: NodeJS.ProcessEnv = {},
-): Promise<void> {
+): Promise<string[]> {
   const { app, folder } = service;
   const program = join(__dirname, '..', app, 'maintain.js');
   const env = { ...environmentFor(service, withSettings(cli.home, cli.env)), ...settings };
-  const { stderr } = await promisify(execFile)(process.execPath, [program, ...task], {
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, [program, ...task], {
     cwd: folder,
     env,
+    maxBuffer: Infinity,
   }).catch((error: Error & { stderr?: string }) => {
     throw new CliError(`${app} could not ${task[0]}: ${error.stderr?.trim() || error.message}`);
   });
   if (stderr) cli.out.note(`${app}: ${stderr.trim()}`);
+  return stdout.split('\n').filter(Boolean);
 }
 
 /** Keeps `hubu up` from starting until `work` is done. */

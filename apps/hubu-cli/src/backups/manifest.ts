@@ -5,24 +5,28 @@ import { pipeline } from 'node:stream/promises';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { CliError } from '../frame/cli-error';
+import { plainSettings } from './saved-settings';
 
 const NAME = 'manifest.json';
+export const KEYS_FILE = 'keys.json';
 
 const manifest = z.object({
-  format: z.literal('hubu-backup-v1'),
+  /** The first has its keys in the clear, in a folder. */
+  format: z.enum(['hubu-backup-v1', 'hubu-backup-v2']),
   created_at: z.string(),
   services: z.array(z.string()),
+  ...plainSettings.partial().shape,
   /** The SHA-256 of each file, by its path in the backup. */
   files: z.record(z.string(), z.string()),
 });
-type Manifest = z.output<typeof manifest>;
+export type Manifest = z.output<typeof manifest>;
 
 /** Written last, so a backup that has one is whole. */
 export async function writeManifest(
   folder: string,
-  facts: Pick<Manifest, 'created_at' | 'services'>,
+  facts: Omit<Manifest, 'format' | 'files'>,
 ): Promise<void> {
-  const written: Manifest = { format: 'hubu-backup-v1', ...facts, files: await digests(folder) };
+  const written: Manifest = { format: 'hubu-backup-v2', ...facts, files: await digests(folder) };
   await writeFileAtomic(join(folder, NAME), `${JSON.stringify(written, null, 2)}\n`);
 }
 

@@ -7,6 +7,7 @@ import { agentIdOf } from '../lookup/find-agent';
 import { hubuOf } from '../services/clients';
 import { time } from '../terminal/time';
 import { listTokens } from '../tokens/actions';
+import { readEnterAgain } from './enter-again';
 
 const NOT_FROZEN = 'No restore has anything frozen.';
 
@@ -34,6 +35,8 @@ export async function showRecovery(cli: Cli): Promise<void> {
   for (const owner of recovery.owners) printOwner(cli, owner);
   cli.out.text("The hub's tokens:");
   await listTokens(cli, {});
+  const enterAgain = readEnterAgain(cli.home);
+  if (enterAgain) cli.out.text(`\n${enterAgain}`);
   cli.out.text(STEPS);
 }
 
@@ -72,6 +75,7 @@ export async function finishRecovery(cli: Cli, { owner }: { owner?: string }): P
 function printOwner({ out }: Cli, owner: Recovery['owners'][number]): void {
   out.fields({
     Frozen: `${owner.display_name} (${owner.owner_id})`,
+    Restored: `the database of ${owner.restored_service}`,
     'Gap from': time(owner.gap_starts_at),
     'Gap until': time(owner.restored_at),
     'Claims in doubt': `${owner.claims_in_doubt}`,

@@ -7,6 +7,7 @@ import {
   type ByteClient,
   type Client,
   type HubuClient as PlainHubuClient,
+  type HubuClientOptions,
   type Traced,
 } from '@hubu/client';
 import type { RouteTable } from '@hubu/contracts';
@@ -30,6 +31,7 @@ const NO_CREDENTIAL = {};
 export function createBackends(
   endpoints: { hubu?: string; gongbu?: string },
   gongbuBearer: StoredBearer,
+  witnessing: Pick<HubuClientOptions, 'witness' | 'witnessToken'>,
 ): Backends {
   const noHubu = unconfigured<HubuClient>('Hubu', hubuRoutes);
   const noGongbu = unconfigured<GongbuClient>('Gongbu', { ...gongbuRoutes, ...artifactByteRoutes });
@@ -43,6 +45,7 @@ export function createBackends(
       const client =
         hubuClients.get(credential ?? NO_CREDENTIAL) ??
         createHubuClient({
+          ...witnessing,
           baseUrl: endpoints.hubu,
           token: credential?.token,
           approvalToken: credential?.approval_capability,

@@ -9,6 +9,7 @@ import {
 import type { Logger } from '@hubu/service';
 import pTimeout from 'p-timeout';
 import type { StoreFault } from '../backends/availability';
+import type { HubDatabase } from '../database';
 import { schema } from '../generated';
 import type { Surroundings } from '../parts';
 
@@ -29,7 +30,11 @@ export class StoreConnection {
   private lastComplaint?: string;
   private readonly listeners: ((database: Driver) => void)[] = [];
 
-  constructor({ config, database, logger }: Surroundings) {
+  constructor(
+    { config, database, logger }: Surroundings,
+    /** Has a database of its own watched for a restore. */
+    private readonly follow: (database: HubDatabase) => Promise<HubDatabase>,
+  ) {
     const url = config.UNIFIED_MCP_OPERATION_DATABASE_URL;
     this.source = url === undefined || url === config.UNIFIED_MCP_DATABASE_URL ? database : url;
     this.logger = logger;
@@ -69,9 +74,17 @@ export class StoreConnection {
     }
   }
 
+  private async openOwn(url: string): Promise<HubDatabase> {
+    const database = await openDatabase(url, schema);
+    return this.follow(database).catch(async (error: unknown) => {
+      await database.close();
+      throw error;
+    });
+  }
+
   private async open(): Promise<Opened> {
     const { source } = this;
-    const database = typeof source === 'string' ? await openDatabase(source, schema) : source;
+    const database = typeof source === 'string' ? await this.openOwn(source) : source;
     if (database.engine === 'sqlite') {
       // One process has the file, so every lease in it is a dead one's.
       await database.transact((transaction) =>

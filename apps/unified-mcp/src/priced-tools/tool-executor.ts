@@ -2,7 +2,6 @@ import { Refusal } from '@hubu/contracts';
 import type { Spend } from '@hubu/contracts/hubu';
 import { StorageUnavailableError } from '@hubu/database';
 import {
-  createDesk,
   CredentialRejectedError,
   Executor,
   HubuUnavailableError,
@@ -51,8 +50,8 @@ export class ToolExecutor {
     private readonly parts: Parts,
     private readonly connection: StoreConnection,
   ) {
-    const { config, executorCredential, logger } = parts;
-    this.desk = createDesk(config.UNIFIED_MCP_HUBU_ENDPOINT, () => executorCredential.read());
+    const { config, desk, logger } = parts;
+    this.desk = desk;
     connection.whenOpen((database) => {
       this.opened = new Executor({
         database,

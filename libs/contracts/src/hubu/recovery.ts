@@ -4,6 +4,9 @@ import { evidenceText } from './executor';
 import { exactInput } from './money';
 import { scopeName } from './scopes';
 
+export const RESTORED_SERVICES = ['hubu-api', 'gongbu-api', 'unified-mcp'] as const;
+export type RestoredService = (typeof RESTORED_SERVICES)[number];
+
 export const recovery = z.object({
   owners: z.array(
     z.object({
@@ -11,6 +14,7 @@ export const recovery = z.object({
       display_name: z.string(),
       gap_starts_at: time.describe('The last change that the backup holds.'),
       restored_at: time,
+      restored_service: z.enum(RESTORED_SERVICES).describe('Whose database started the freeze.'),
       claims_in_doubt: count,
       credentials: z
         .array(
@@ -53,3 +57,9 @@ export const finishRecoveryInput = z.strictObject({
 export const finishedRecovery = z.object({
   changed: z.boolean().describe('False if no restore had it frozen.'),
 });
+
+/** In a request, the ledger's position as the caller last saw it. In the reply, as it is now. */
+export const MARK_HEADER = 'x-hubu-mark';
+
+/** The executor credential of one of Hubu's own services, where the bearer is its caller's. */
+export const WITNESS_HEADER = 'x-hubu-witness';

@@ -21,6 +21,10 @@ export async function copySqliteFile(sourceUrl: string, targetUrl: string): Prom
   renameSync(partial, target);
 }
 
+export function vacuum(path: string): void {
+  new Sqlite(path).exec('VACUUM').close();
+}
+
 export function existingSqlitePath(url: string): string {
   const path = sqlitePath(url);
   if (existsSync(path)) return path;

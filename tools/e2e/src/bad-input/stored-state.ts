@@ -4,7 +4,7 @@ import type { ServiceProcess } from '@hubu/testing';
 import Sqlite from 'better-sqlite3';
 
 /** The trail records refusals too, and the rest are kept up in the background. */
-const MAY_CHANGE = ['AuditRow', 'McpSessionNote', 'LedgerRollup', 'JournalBlock'];
+const MAY_CHANGE = ['AuditRow', 'McpSessionNote', 'LedgerRollup', 'JournalBlock', 'History', 'Run'];
 
 /** Every row that these services have stored, by table. */
 export function storedState(services: readonly ServiceProcess[]): Record<string, unknown[]> {

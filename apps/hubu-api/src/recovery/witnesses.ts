@@ -1,0 +1,59 @@
+import { MARK_HEADER, WITNESS_HEADER, type HubuRouteName } from '@hubu/contracts/hubu';
+import type { RouteContract } from '@hubu/contracts';
+import type { Reader } from '@hubu/database';
+import { formatMark, hashToken, parseMark, type Handler, type History } from '@hubu/service';
+import { LRUCache } from 'lru-cache';
+import type { Caller } from '../access/caller';
+import { tables, type Credential } from '../generated';
+import type { HandlersFor } from '../hubu';
+
+type Handlers = HandlersFor<HubuRouteName>;
+type AnyHandler = Handler<RouteContract, Caller | undefined>;
+
+/** Spares the hub's calls a second read. A witness is believed for this long once revoked. */
+const WITNESS_TTL_MS = 1000;
+
+/**
+ * The same handlers, which exchange marks with Hubu's own services. A mark is heard before its
+ * request is handled, so that request can write nothing to a ledger that is behind it.
+ */
+export function withWitnesses(handlers: Handlers, history: History, reader: Reader): Handlers {
+  const witnesses = new LRUCache<string, true>({ max: 16, ttl: WITNESS_TTL_MS });
+
+  async function isWitnessToken(token: string): Promise<boolean> {
+    if (witnesses.has(token)) return true;
+    const [credential] = await reader.find(tables.credential, ['tokenHash'], [[hashToken(token)]]);
+    if (!isWitness(credential)) return false;
+    witnesses.set(token, true);
+    return true;
+  }
+
+  const exchange = async (
+    handle: AnyHandler,
+    ...call: Parameters<AnyHandler>
+  ): Promise<unknown> => {
+    const [, caller, { headers }, response] = call;
+    const token = headers[WITNESS_HEADER]?.toString();
+    if (!(token ? await isWitnessToken(token) : isWitness(caller?.credential))) {
+      return handle(...call);
+    }
+    history.hear(parseMark(headers[MARK_HEADER]?.toString()));
+    const output = await handle(...call);
+    response.setHeader(MARK_HEADER, formatMark(history.mark));
+    return output;
+  };
+
+  const entries = Object.entries(handlers as unknown as Record<string, AnyHandler>);
+  return Object.fromEntries(
+    entries.map(([name, handle]) => [
+      name,
+      (...call: Parameters<AnyHandler>) =>
+        MARK_HEADER in call[2].headers ? exchange(handle, ...call) : handle(...call),
+    ]),
+  ) as unknown as Handlers;
+}
+
+/** Its word freezes every owner, so it must be a credential that only the installation can issue. */
+function isWitness(credential: Credential | undefined): boolean {
+  return Boolean(credential?.managed && credential.allOwners && !credential.revokedAt);
+}

@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { createVault, ensureSecretFile, StartError, type Vault } from '@hubu/service';
+import type { Config } from '../config';
+import type { HubDatabase } from '../database';
+
+/*
+ * Some upstreams take their key in the URL. A backup has such a URL sealed, behind its origin.
+ */
+
+export const SEALED_URL = '/#sealed=';
+
+/** A query, or a part of the path that is long enough to be a key. */
+const MAY_HOLD_A_KEY = /\?|\/[^/]{16}/;
+
+export function sealUrls(database: HubDatabase, config: Config): Promise<void> {
+  return changeUrls(database, (url, context) => {
+    const { origin, pathname, search } = new URL(url);
+    if (!MAY_HOLD_A_KEY.test(pathname + search)) return url;
+    return origin + SEALED_URL + vaultOf(config).seal(url, context);
+  });
+}
+
+export function openUrls(database: HubDatabase, config: Config): Promise<void> {
+  return changeUrls(database, (url, context) => {
+    const [, sealed] = url.split(SEALED_URL);
+    if (!sealed) return url;
+    const vault = vaultOf(config);
+    try {
+      return vault.open(sealed, context);
+    } catch {
+      throw new StartError(
+        'This is not the vault key of the backup. Give that one, or run restore-without-keys.',
+      );
+    }
+  });
+}
+
+function changeUrls(
+  database: HubDatabase,
+  change: (url: string, context: string) => string,
+): Promise<void> {
+  return database.write(async (prisma) => {
+    for (const { id, url } of await prisma.connection.findMany({ where: { builtIn: false } })) {
+      if (url)
+        await prisma.connection.update({ where: { id }, data: { url: change(url, `url:${id}`) } });
+    }
+  });
+}
+
+/** A key that was generated here would be kept by nobody. */
+function vaultOf({ UNIFIED_MCP_VAULT_KEY: key, UNIFIED_MCP_VAULT_KEY_FILE: file }: Config): Vault {
+  if (key ?? existsSync(file)) return createVault(key ?? ensureSecretFile(file));
+  throw new StartError(`There is no vault key at ${file}. Give this command the hub's settings.`);
+}

@@ -1,0 +1,5 @@
+export * from './history';
+export * from './mark';
+export * from './mark-file';
+export { onWrite } from './on-write';
+export { readHistory, storeLedgerMark, type HistoryKind } from './store';

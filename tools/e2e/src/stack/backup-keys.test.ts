@@ -1,0 +1,280 @@
+import { createHash, randomUUID } from 'node:crypto';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join, relative } from 'node:path';
+import { PORT_COUNT } from '@hubu/stack';
+import {
+  callTool,
+  connectMcp,
+  createTestDatabase,
+  engines,
+  eventually,
+  freePort,
+  OauthMcpClient,
+  POSTGRES_URL_VARIABLE,
+  runCli,
+  runCliJson,
+  runSql,
+  scratchFolder,
+  startImageStandIn,
+  startStack,
+  startStubUpstream,
+  stubTool,
+  type AddedAgent,
+  type CliResult,
+  type ImageStandIn,
+  type Stack,
+  type StubUpstream,
+} from '@hubu/testing';
+import { buyImage } from './purchase';
+
+jest.setTimeout(240_000);
+
+const filesIn = (folder: string) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+const secretsIn = (folder: string) =>
+  filesIn(folder).map((file) => readFileSync(file, 'utf8').trim());
+
+describe.each(engines)('a backup of a stack on %s', (engine) => {
+  const backup = join(scratchFolder(), 'backup');
+  const keyFile = join(scratchFolder(), 'key.txt');
+  const [inQuery, upstreamToken, inWebhook, metricsToken] = [1, 2, 3, 4].map(() => randomUUID());
+  const homes: string[] = [];
+  const local = { HUBU_WEBHOOK_ALLOW_HOSTS: '127.0.0.1', UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' };
+  let lost: Stack;
+  let provider: ImageStandIn;
+  let upstream: StubUpstream;
+  let added: AddedAgent;
+  let first: CliResult;
+  let hubuUrl: string;
+
+  async function restore(args: string[], from = backup) {
+    const home = scratchFolder();
+    homes.push(home);
+    const server = ['--postgres', process.env[POSTGRES_URL_VARIABLE]];
+    const prefix = ['--prefix', `keys_${process.pid}_${homes.length}`];
+    const target = engine === 'postgresql' ? [...server, ...prefix] : [];
+    return { home, ...(await runCli(home, ['restore', from, ...target, ...args])) };
+  }
+
+  /** Gives the address of its MCP endpoint. */
+  async function open(home: string) {
+    const port = await freePort(PORT_COUNT);
+    const up = await runCli(home, ['up', '--detach', '--port', `${port}`]);
+    expect(up).toMatchObject({ code: 0, stdout: expect.stringContaining('/sign-in#') });
+    const status = (await runCli(home, ['recovery', 'status'])).stdout;
+    await runCliJson(home, ['recovery', 'finish', '--gap-booked', '--credentials-reviewed']);
+    return { mcp_url: `http://127.0.0.1:${port + 2}/agent/mcp`, status };
+  }
+
+  async function expectToWork(access: { mcp_url: string; mcp_token: string }) {
+    const agent = await connectMcp(access);
+    await eventually(async () =>
+      expect(JSON.stringify(await callTool(agent, 'engram_search', { query: 'valkey' }))).toContain(
+        'Cache',
+      ),
+    );
+    const prompt = randomUUID();
+    await buyImage(agent, prompt, 'gemini');
+    await eventually(() => expect(provider.bill(prompt)).toHaveLength(1));
+    await callTool(agent, 'crm__find');
+    expect(upstream.calls().at(-1).headers.authorization).toBe(`Bearer ${upstreamToken}`);
+    await agent.close();
+  }
+
+  beforeAll(async () => {
+    const [hubu, gongbu, engram, hub] = await Promise.all(
+      [1, 2, 3, 4].map(() => createTestDatabase(engine)),
+    );
+    hubuUrl = hubu;
+    const storage = {
+      HUBU_DATABASE_URL: hubu,
+      GONGBU_DATABASE_URL: gongbu,
+      ENGRAM_DATABASE_URL: engram,
+      UNIFIED_MCP_DATABASE_URL: hub,
+    };
+    const env = { ...storage, ...local };
+    [lost, provider, upstream] = await Promise.all([
+      startStack({ engram: true, env: { hubu: env, gongbu: env, engram: env, hub: env } }),
+      startImageStandIn('gemini'),
+      startStubUpstream({
+        tools: [stubTool('find')],
+        // It is found only with the key in its URL.
+        intercept(request) {
+          request.url = request.url === `/mcp?key=${inQuery}` ? '/mcp' : '/elsewhere';
+          return false;
+        },
+      }),
+    ]);
+    writeFileSync(join(lost.home, 'leases.yaml'), '# Our own leases\n{}\n');
+    const settings = { ...env, HUBU_METRICS_TOKEN: metricsToken, HUBU_LEASE_CONFIG: 'leases.yaml' };
+    const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
+    writeFileSync(join(lost.home, 'settings.env'), lines.join(''));
+
+    added = await lost.addAgent('painter');
+    await lost.cliJson(['provider', 'add', 'gemini', '--base-url', provider.baseUrl], {
+      input: provider.key,
+    });
+    await lost.cliJson(['webhook', 'add', `${upstream.origin}/hooks/${inWebhook}`]);
+    await lost.cliJson([
+      'connection',
+      'add',
+      'crm',
+      `${upstream.url}?key=${inQuery}`,
+      '--auth',
+      'token',
+    ]);
+    await lost.cliJson(['connection', 'save-token', 'crm', '--agent', 'painter'], {
+      input: upstreamToken,
+    });
+    await new OauthMcpClient(lost.mcpUrl, 'http://127.0.0.1/back').begin();
+    const agent = await connectMcp(added);
+    await callTool(agent, 'engram_write', { group: 'shared', title: 'Cache', content: 'Valkey.' });
+    await agent.close();
+    await expectToWork(added);
+    await eventually(async () =>
+      expect(await lost.cliJson(['ledger', 'verify'])).toMatchObject({ postings: 1 }),
+    );
+
+    first = await lost.cli(['backup', backup]);
+    await lost.stop();
+  });
+
+  afterEach(() => Promise.all(homes.slice(-1).map((home) => runCli(home, ['down']))));
+  afterAll(() => Promise.all([lost.stop(), provider.close(), upstream.close()]));
+
+  test('tells of its new key once, and holds no secret in the clear', async () => {
+    const homeKey = join(lost.home, 'backup-key');
+    const key = readFileSync(homeKey, 'utf8').trim();
+    expect(first).toMatchObject({ code: 0, stderr: expect.stringContaining(`Copy ${homeKey}`) });
+    expect(first.stdout + first.stderr).not.toContain(key);
+    const second = await lost.cli(['backup', join(scratchFolder(), 'next'), '--json']);
+    expect(second).toMatchObject({ code: 0, stderr: '' });
+    expect(first.stderr).toContain(JSON.parse(second.stdout).key_id);
+
+    const stored = await runSql(hubuUrl, 'SELECT "value" FROM "Setting"');
+    const secrets = [
+      ...secretsIn(join(lost.home, 'secrets')),
+      ...stored.map(({ value }) => String(value)),
+      ...[key, inQuery, upstreamToken, inWebhook, metricsToken, provider.key, hubuUrl],
+      ...[added.api_key, added.mcp_token, lost.profile.hub_credential],
+    ];
+    for (const file of filesIn(backup)) {
+      const bytes = readFileSync(file);
+      expect([file, secrets.filter((secret) => bytes.includes(secret))]).toEqual([file, []]);
+    }
+
+    // The machine is lost, and the key was kept by an editor on Windows.
+    writeFileSync(keyFile, `\uFEFF${key} \r\n`);
+    rmSync(homeKey);
+  });
+
+  test('is refused with a wrong key, or with what is no key, and nothing changes', async () => {
+    const wrong = join(scratchFolder(), 'wrong');
+    for (const [text, complaint] of [
+      [randomUUID(), 'is sealed under the key'],
+      ['hunter2', 'does not hold a backup key'],
+    ]) {
+      writeFileSync(wrong, text);
+      const { home, code, stderr } = await restore(['--key-file', wrong]);
+      expect(code).not.toBe(0);
+      expect(stderr).toContain(complaint);
+      expect(readdirSync(home)).toEqual([]);
+    }
+  });
+
+  test("is whole with its key, and has the settings but not the old stack's storage", async () => {
+    const { home } = await restore(['--key-file', keyFile]);
+    const settings = readFileSync(join(home, 'settings.env'), 'utf8');
+    expect(settings).toContain(metricsToken);
+    expect(settings).not.toContain('DATABASE_URL');
+    const [, leases] = /HUBU_LEASE_CONFIG=(.*)/.exec(settings);
+    expect([leases.startsWith(home), readFileSync(leases, 'utf8')]).toEqual([
+      true,
+      '# Our own leases\n{}\n',
+    ]);
+    expect(secretsIn(home)).toContain(readFileSync(keyFile, 'utf8').trim());
+
+    const { mcp_url } = await open(home);
+    await expectToWork({ ...added, mcp_url });
+    expect((await runCli(home, ['connection', 'list', '--json'])).stdout).not.toContain('sealed');
+  });
+
+  test('works without its key, once what it names has been entered again', async () => {
+    const { home, code, stdout, stderr } = await restore([]);
+    expect([code, stderr]).toEqual([0, expect.stringContaining('was not found')]);
+    const named = stdout.match(/^- .*/gm);
+    expect(named).toEqual(
+      [
+        'The setting HUBU_METRICS_TOKEN',
+        'hubu webhook add',
+        'hubu provider add gemini',
+        `hubu token create --agent ${added.agent_id}`,
+        'hubu connection edit crm URL',
+        `hubu connection save-token crm --agent ${added.agent_id}`,
+      ].map((words) => expect.stringContaining(words)),
+    );
+
+    const { mcp_url, status } = await open(home);
+    for (const line of named) expect(status).toContain(line);
+    const cli = (line: string, input?: string) => runCliJson(home, line.split(' '), { input });
+    expect(await cli('ledger verify')).toMatchObject({ status: 'intact', postings: 1 });
+    expect(await cli('webhook list')).toMatchObject({ webhooks: [] });
+    await cli('provider add gemini', provider.key);
+    await cli(`connection edit crm ${upstream.url}?key=${inQuery}`);
+    await cli(`connection save-token crm --agent ${added.agent_id}`, upstreamToken);
+    const { mcp_token } = await cli(`token create --agent ${added.agent_id}`);
+    await expectToWork({ mcp_url, mcp_token: String(mcp_token) });
+  });
+
+  if (engine !== 'sqlite') return;
+  test('of the first format, with its keys in a folder, is restored with them', async () => {
+    const old = join(scratchFolder(), 'old');
+    cpSync(backup, old, { recursive: true });
+    cpSync(join(lost.home, 'secrets'), join(old, 'secrets'), { recursive: true });
+    for (const name of ['keys.json', 'manifest.json']) rmSync(join(old, name));
+    const digests = filesIn(old).map((file) => [
+      relative(old, file),
+      createHash('sha256').update(readFileSync(file)).digest('hex'),
+    ]);
+    const { created_at, services } = JSON.parse(
+      readFileSync(join(backup, 'manifest.json'), 'utf8'),
+    );
+    const files = Object.fromEntries(digests);
+    const manifest = { format: 'hubu-backup-v1', created_at, services, files };
+    writeFileSync(join(old, 'manifest.json'), JSON.stringify(manifest));
+
+    const { home, stderr } = await restore([], old);
+    expect(stderr).toBe('');
+    expect(secretsIn(join(home, 'secrets'))).toEqual(secretsIn(join(lost.home, 'secrets')));
+  });
+
+  test("has its like for Compose's volumes", async () => {
+    const [home, newHome, volumes] = [scratchFolder(), scratchFolder(), scratchFolder()];
+    const secrets = join(lost.home, 'secrets');
+    const { stdout: input, stderr } = await runCli(home, ['compose-seal-keys', secrets]);
+    expect(stderr).toContain('made just now');
+    expect(secretsIn(secrets).filter((secret) => input.includes(secret))).toEqual([]);
+
+    const open = (HUBU_BACKUP_KEY: string, folder = volumes) =>
+      runCli(newHome, ['compose-open-keys', folder], { input, env: { HUBU_BACKUP_KEY } });
+    const key = readFileSync(join(home, 'backup-key'), 'utf8');
+    expect((await open(randomUUID())).stderr).toContain('is sealed under the key');
+    expect(readdirSync(volumes)).toEqual([]);
+    expect(await open(key)).toMatchObject({ code: 0 });
+    expect(secretsIn(volumes)).toEqual(secretsIn(secrets));
+    expect(existsSync(join(newHome, 'backup-key'))).toBe(true);
+
+    renameSync(join(volumes, 'hubu-api', 'auth-token'), join(volumes, 'hubu-api', 'vault-key'));
+    expect((await open(key)).stderr).toContain('keys of another stack');
+  });
+});
