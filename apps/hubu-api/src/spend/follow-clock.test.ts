@@ -230,4 +230,30 @@ describe.each(engines)('a wrong clock on %s', (engine) => {
     const rows = await database.prisma.notification.findMany({ orderBy: { id: 'asc' } });
     expect(rows.map(({ dueAt }) => dueAt.toISOString())).toEqual([TOMORROW, LATER_TODAY]);
   });
+
+  it("ends a webhook's pause that was to last until next year", async () => {
+    const { database } = clocked.hubu;
+    const webhook = {
+      id: ownerId,
+      ownerId,
+      sequence: 1n,
+      host: 'hooks.test',
+      sealed: '',
+      createdBy: '',
+    };
+    const times = { createdAt: new Date(NEXT_YEAR), pausedUntil: new Date(NEXT_YEAR) };
+    const unset = {
+      consoleUrl: null,
+      removedAt: null,
+      lastDeliveredAt: null,
+      lastError: null,
+      disabledAt: null,
+    };
+    await database.transact((transaction) =>
+      transaction.insert(tables.webhook, [{ ...webhook, ...times, ...unset, format: 'standard' }]),
+    );
+    await putRight();
+    const { pausedUntil } = await database.prisma.webhook.findUnique({ where: { id: ownerId } });
+    expect(pausedUntil.toISOString()).toBe(LATER_TODAY);
+  });
 });
