@@ -20,7 +20,7 @@ export function routeHandlers(
   const { database, embedder, index, write } = engram;
   return {
     async ready() {
-      await database.reader.query('SELECT 1');
+      await database.ping();
       return { status: 'ready', product_version: PRODUCT_VERSION };
     },
     readStatus: async () => ({

@@ -76,7 +76,7 @@ export function createApp(hubu: Hubu, config: Config, history: History): Router 
   const handlers = withWitnesses(api.handlers, history, hubu.database.reader);
   mountRoutes(router, { ...api, handlers });
   router.get('/readyz', async (_, response) => {
-    await hubu.database.reader.query('SELECT 1');
+    await hubu.database.ping();
     sendJson(response, 200, { status: 'ready' });
   });
   mountOpenApi(router, hubuOpenApi);

@@ -67,7 +67,7 @@ export async function createApp(given: Surroundings): Promise<App> {
   const grants = new Grants(parts, roster);
   const openSession = sessionOpener(parts);
   const handlers = auditRoutes(parts.audit, {
-    ready: () => database.reader.query('SELECT 1').then(() => ({ status: 'ready' })),
+    ready: () => database.ping().then(() => ({ status: 'ready' })),
     ...setupHandlers(parts, memory, roster),
     whoAmI: whoAmI(parts),
     ...tokenHandlers(parts, (hubId) => roster.settle(hubId)),

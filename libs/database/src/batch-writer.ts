@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Driver, Transaction } from './database';
-import { OverloadedError, StorageUnavailableError } from './faults';
+import { isStorageFault, OverloadedError, StorageUnavailableError } from './faults';
 
 export interface BatchWriterOptions<Command, Result> {
   database: Driver;
@@ -29,6 +29,7 @@ export interface BatchWriter<Command, Result> {
 interface Waiting<Command, Result> {
   command: Command;
   alone: boolean;
+  submittedAt: number;
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
@@ -38,6 +39,7 @@ const SHARE_FOR_NEW_WORK = 0.75;
 const MAX_BATCH_SIZE = 1024;
 const AMPLE_BATCH_SIZE = 256;
 const MAX_GATHERING_TURNS = 6;
+const OVERDUE_MS = 10_000;
 
 let waitingInProcess = 0;
 
@@ -81,18 +83,39 @@ export function createBatchWriter<Command, Result>({
 
   async function commit(batch: Waiting<Command, Result>[]): Promise<void> {
     const commands = batch.map(({ command }) => command);
+    let results: Result[];
     try {
-      const results = await database.transact((transaction) => apply(transaction, commands));
-      batch.forEach(({ resolve }, index) => resolve(results[index] as Result));
+      results = await database.transact((transaction) => apply(transaction, commands));
+    } catch (error) {
+      return recover(batch, error);
+    }
+    batch.forEach(({ resolve }, index) => resolve(results[index] as Result));
+    try {
       committed?.();
     } catch (error) {
-      if (batch.length === 1 || error instanceof StorageUnavailableError) {
-        for (const { reject } of batch) reject(error);
-      } else {
-        // It rolled back. One bad command must not fail its neighbours.
-        for (const waiting of batch) await commit([waiting]);
-      }
+      // The commands are durable and answered, so nothing may fail them or run them again.
+      process.emitWarning(error as Error);
     }
+  }
+
+  function recover(batch: Waiting<Command, Result>[], error: unknown): void {
+    if (batch.length === 1 || error instanceof StorageUnavailableError) {
+      for (const { reject } of batch) reject(error);
+    } else {
+      // It rolled back. One bad command must not fail its neighbours.
+      queue.unshift(...batch.map((waiting) => ({ ...waiting, alone: true })));
+      waitingInProcess += batch.length;
+    }
+    if (isStorageFault(error)) refuseOverdue(error);
+  }
+
+  /** While the database fails slowly, a wait would otherwise grow with every command ahead. */
+  function refuseOverdue(cause: unknown): void {
+    const oldest = performance.now() - OVERDUE_MS;
+    const firstInTime = queue.findIndex(({ submittedAt }) => submittedAt > oldest);
+    const overdue = queue.splice(0, firstInTime === -1 ? queue.length : firstInTime);
+    waitingInProcess -= overdue.length;
+    for (const { reject } of overdue) reject(new StorageUnavailableError(cause));
   }
 
   return {
@@ -101,7 +124,7 @@ export function createBatchWriter<Command, Result>({
         return Promise.reject(new OverloadedError());
       }
       return new Promise((resolve, reject) => {
-        queue.push({ command, alone, resolve, reject });
+        queue.push({ command, alone, submittedAt: performance.now(), resolve, reject });
         waitingInProcess++;
         running ??= run();
       });

@@ -4,6 +4,7 @@ import { quote, type Table } from './table';
 
 /** Small, because one row may hold a whole document. */
 const SLICE_ROWS = 200;
+const LONG = { long: true };
 
 export interface CopyPlan {
   tables: readonly Table<unknown>[];
@@ -17,7 +18,7 @@ export interface CopyPlan {
 export async function copyRows(source: Driver, target: Driver, plan: CopyPlan): Promise<void> {
   const sqlite = source.engine === 'sqlite' ? source : target;
   const tables = await parentsFirst(sqlite.reader, plan.tables);
-  await source.snapshot((reader) =>
+  const copyFrom = (reader: Reader): Promise<void> =>
     target.transact(async (transaction) => {
       for (const { name } of plan.seeded ?? []) {
         await transaction.execute(`DELETE FROM ${quote(name)}`);
@@ -27,8 +28,8 @@ export async function copyRows(source: Driver, target: Driver, plan: CopyPlan): 
         for await (const rows of slicesOf(reader, table)) await transaction.insert(table, rows);
       }
       await plan.finish?.(transaction);
-    }),
-  );
+    }, LONG);
+  await source.snapshot(copyFrom, LONG);
 }
 
 /** Every row of a table, in key order, a few at a time. */

@@ -1,12 +1,21 @@
-import { createTestDatabase, engines } from '@hubu/testing';
+import {
+  createTestDatabase,
+  engines,
+  findPgBouncer,
+  startPgBouncer,
+  type PgBouncer,
+} from '@hubu/testing';
 import fc from 'fast-check';
 import {
   coalesceReads,
   createBatchWriter,
   createGroupCommit,
   DatabaseRefusedError,
+  isStorageFault,
   openDatabase,
   OverloadedError,
+  StorageUnavailableError,
+  waitingWrites,
   type Database,
 } from '.';
 import { schema, tables, type PrismaClient } from './generated';
@@ -28,17 +37,25 @@ const sample = fc.record(
   { noNullPrototype: true },
 );
 
-describe.each(engines)('on %s', (engine) => {
-  let url: string;
+const setUps = engines.flatMap((engine) => [
+  { engine, way: 'directly' },
+  ...(engine === 'postgresql' && findPgBouncer() ? [{ engine, way: 'through PgBouncer' }] : []),
+]);
+
+describe.each(setUps)('on $engine, $way', ({ engine, way }) => {
+  let pooler: PgBouncer | undefined;
   let database: Database<PrismaClient>;
   const count = (prefix: string) =>
     database.prisma.counter.count({ where: { id: { startsWith: prefix } } });
 
   beforeAll(async () => {
-    url = await createTestDatabase(engine);
-    database = await openDatabase(url, schema);
+    if (way !== 'directly') pooler = await startPgBouncer();
+    database = await openDatabase(await createTestDatabase(engine, pooler?.url), schema);
   });
-  afterAll(() => database.close());
+  afterAll(async () => {
+    await database.close();
+    await pooler?.stop();
+  });
 
   test('statements and Prisma Client read back exactly what was written', async () => {
     await fc.assert(
@@ -121,6 +138,53 @@ describe.each(engines)('on %s', (engine) => {
     expect(await count('group-')).toBe(3);
   });
 
+  test('a fault after the commit neither fails its commands nor runs them again', async () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation();
+    const applied: string[] = [];
+    const writer = createBatchWriter<string, string>({
+      database,
+      apply: async (_, commands) => (applied.push(...commands), [...commands]),
+      committed() {
+        throw new Error('counting failed');
+      },
+    });
+    expect(await Promise.all([writer.submit('a'), writer.submit('b')])).toEqual(['a', 'b']);
+    expect(await writer.submit('c')).toBe('c');
+    await writer.drain();
+    expect(applied).toEqual(['a', 'b', 'c']);
+    expect(warn).toHaveBeenCalledWith(new Error('counting failed'));
+    warn.mockRestore();
+  });
+
+  test('work that outlives its rolled-back transaction writes nothing', async () => {
+    let stray: () => Promise<void>;
+    const failing = database.transact(async (transaction) => {
+      stray = () => transaction.insert(tables.counter, [{ id: 'stray', value: 1 }]);
+      throw new Error('undo');
+    });
+    await expect(failing).rejects.toThrow('undo');
+    await expect(stray()).rejects.toThrow('the transaction has ended');
+    expect(await count('stray')).toBe(0);
+  });
+
+  test('commands do not each wait out a database that fails slowly', async () => {
+    const now = jest.spyOn(performance, 'now').mockReturnValue(0);
+    let tries = 0;
+    const writer = createBatchWriter({
+      database,
+      async apply() {
+        now.mockReturnValue(++tries * 6000);
+        throw new StorageUnavailableError(new Error('no answer'));
+      },
+    });
+    const results = await Promise.allSettled(
+      Array.from({ length: 50 }, () => writer.submit('x', { alone: true })),
+    );
+    now.mockRestore();
+    expect(results.filter(({ reason }) => isStorageFault(reason))).toHaveLength(50);
+    expect([tries, waitingWrites()]).toEqual([2, 0]);
+  });
+
   test('batches keep their order, and a full queue still has room for finalizing', async () => {
     const batches: string[] = [];
     const writer = createBatchWriter<string, string>({
@@ -141,7 +205,7 @@ describe.each(engines)('on %s', (engine) => {
   });
 
   test('later migrations apply once, and an older version refuses the result', async () => {
-    const fresh = await createTestDatabase(engine);
+    const fresh = await createTestDatabase(engine, pooler?.url);
     const sql = `INSERT INTO "Counter" VALUES ('migrated', 1)`;
     const newer = {
       ...schema,
@@ -157,9 +221,17 @@ describe.each(engines)('on %s', (engine) => {
   });
 
   test('commits are synced to disk', async () => {
-    const sql = engine === 'sqlite' ? 'PRAGMA synchronous' : 'SHOW synchronous_commit';
-    const [setting] = await database.transact((transaction) => transaction.query<object>(sql));
-    expect(Object.values(setting ?? {})).toEqual([engine === 'sqlite' ? 2n : 'on']);
+    const wanted =
+      engine === 'sqlite'
+        ? { 'PRAGMA synchronous': 2n, 'PRAGMA fullfsync': 1n, 'PRAGMA checkpoint_fullfsync': 1n }
+        : { 'SHOW synchronous_commit': 'on' };
+    for (const [sql, value] of Object.entries(wanted)) {
+      const settings = [
+        ...(await database.transact((transaction) => transaction.query<object>(sql))),
+        ...(await database.write((prisma) => prisma.$queryRawUnsafe<object[]>(sql))),
+      ];
+      expect(settings.flatMap(Object.values)).toEqual([value, value]);
+    }
   });
 });
 

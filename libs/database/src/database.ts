@@ -44,15 +44,28 @@ export interface InsertOptions {
   skipExisting?: boolean;
 }
 
+export interface TransactionOptions {
+  /** Lifts the time limits, for work that grows with the data, such as a backup or an index build. */
+  long?: boolean;
+}
+
 /** The part of a database that differs by engine. */
 export interface Driver {
   readonly engine: Engine;
   /** Sees committed rows only. */
   readonly reader: Reader;
   /** Reads that all see the same committed state. */
-  snapshot<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result>;
+  snapshot<Result>(
+    work: (reader: Reader) => Promise<Result>,
+    options?: TransactionOptions,
+  ): Promise<Result>;
   /** Resolves only once the commit is durable. `work` must not call the network. */
-  transact<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  transact<Result>(
+    work: (transaction: Transaction) => Promise<Result>,
+    options?: TransactionOptions,
+  ): Promise<Result>;
+  /** For readiness: rejects, within seconds, if calls cannot use the database just now. */
+  ping(): Promise<void>;
   close(): Promise<void>;
 }
 

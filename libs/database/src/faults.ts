@@ -42,7 +42,9 @@ export function isStorageDamage(error: unknown): boolean {
 
 function anyCause(error: unknown, test: (error: object) => boolean): boolean {
   if (typeof error !== 'object' || error === null) return false;
-  return test(error) || anyCause((error as Error).cause, test);
+  // Prisma keeps the driver's error in a place of its own.
+  const { cause, meta } = error as Error & { meta?: { driverAdapterError?: unknown } };
+  return test(error) || anyCause(cause ?? meta?.driverAdapterError, test);
 }
 
 function hasCode(error: object, patterns: readonly RegExp[]): boolean {

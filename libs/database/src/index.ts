@@ -4,6 +4,7 @@ export * from './faults';
 export * from './group-commit';
 export * from './open-database';
 export * from './read-coalescer';
+export * from './sync-to-disk';
 export * from './table';
 export * from './copy-database';
 export { slicesOf } from './copy-rows';

@@ -109,15 +109,18 @@ function nearestSql(
 
 async function enablePgvector(database: Driver, logger: Logger): Promise<boolean> {
   try {
-    await database.transact(async (transaction) => {
-      await transaction.execute("SELECT pg_advisory_xact_lock(hashtext('pgvector'))");
-      await transaction.execute('CREATE EXTENSION IF NOT EXISTS vector');
-      await transaction.execute(`CREATE INDEX IF NOT EXISTS "ChunkSketch_nearest"
+    await database.transact(
+      async (transaction) => {
+        await transaction.execute("SELECT pg_advisory_xact_lock(hashtext('pgvector'))");
+        await transaction.execute('CREATE EXTENSION IF NOT EXISTS vector');
+        await transaction.execute(`CREATE INDEX IF NOT EXISTS "ChunkSketch_nearest"
         ON "ChunkSketch" USING hnsw ("sketch" bit_hamming_ops)`);
-      // The first call loads the extension, and the second fails if it is older than 0.8.
-      await transaction.query("SELECT hamming_distance(B'1', B'1')");
-      await transaction.query("SELECT current_setting('hnsw.iterative_scan')");
-    });
+        // The first call loads the extension, and the second fails if it is older than 0.8.
+        await transaction.query("SELECT hamming_distance(B'1', B'1')");
+        await transaction.query("SELECT current_setting('hnsw.iterative_scan')");
+      },
+      { long: true },
+    );
     return true;
   } catch (err) {
     if (isStorageFault(err)) throw err;

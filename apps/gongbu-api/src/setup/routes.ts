@@ -28,6 +28,7 @@ export function setupHandlers(
   return {
     live: () => ({ schema_version: 1, status: 'live' }),
     async ready() {
+      await gongbu.database.ping();
       const reason = await whyNotReady(gongbu);
       return reason ? new Refusal('not_ready', reason) : { schema_version: 1, status: 'ready' };
     },

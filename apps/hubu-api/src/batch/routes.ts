@@ -1,6 +1,6 @@
 import { Refusal, validate } from '@hubu/contracts';
 import { batchCommand, type BatchCommand, type BatchResult } from '@hubu/contracts/hubu';
-import { OverloadedError, StorageUnavailableError } from '@hubu/database';
+import { isStorageFault, OverloadedError } from '@hubu/database';
 import { LRUCache } from 'lru-cache';
 import type { Access } from '../access/authenticate';
 import type { Caller } from '../access/caller';
@@ -65,7 +65,7 @@ function passingFault(error: unknown): Refusal {
   if (error instanceof OverloadedError) {
     return new Refusal('overloaded', 'too much is waiting; send the command again shortly');
   }
-  if (error instanceof StorageUnavailableError) {
+  if (isStorageFault(error)) {
     return new Refusal('storage_unavailable', 'the outcome is unknown; send the command again');
   }
   throw error;

@@ -9,7 +9,7 @@ export async function databaseFor(
   serverUrl: string,
   prefix: string,
 ): Promise<string> {
-  if (!isPostgresUrl(serverUrl) || !URL.canParse(serverUrl)) {
+  if (!isPostgresUrl(serverUrl)) {
     throw usageError(
       'That is not a PostgreSQL URL.',
       'Write it as postgresql://USER:PASSWORD@HOST:5432/postgres.',
@@ -21,7 +21,7 @@ export async function databaseFor(
   const name = `${prefix}_${service.app.replace('-', '_')}`;
   return ensurePostgresDatabase(serverUrl, name).catch((error: unknown) => {
     if (!(error instanceof DatabaseRefusedError)) throw error;
-    throw new CliError(error.message, 'Check the URL, or have its owner create that database.');
+    throw new CliError(error.message);
   });
 }
 

@@ -1,18 +1,25 @@
 import pg from 'pg';
 import { DatabaseRefusedError } from '../faults';
+import { Pools } from './pools';
+import { Server } from './server';
+import { SESSIONS } from './sessions';
+import { urlOfDatabase } from './url';
 
 /** Creates a database on the server of `serverUrl`, unless it is there, and gives its URL. */
 export async function ensurePostgresDatabase(serverUrl: string, name: string): Promise<string> {
-  const client = new pg.Client({ connectionString: serverUrl, connectionTimeoutMillis: 5000 });
+  const pools = new Pools(new Server(serverUrl));
   try {
-    await client.connect();
-    const found = await client.query('SELECT 1 FROM pg_database WHERE datname = $1', [name]);
-    if (found.rowCount === 0) await client.query(`CREATE DATABASE ${pg.escapeIdentifier(name)}`);
+    await pools.apart(SESSIONS.maintenance, async (pool) => {
+      const text = 'SELECT 1 FROM pg_database WHERE datname = $1';
+      if ((await pool.query({ text, values: [name] })).rowCount) return;
+      const create = `CREATE DATABASE ${pg.escapeIdentifier(name)}`;
+      await pool.use((connection) => connection.maintain(create));
+    });
   } catch (error) {
-    const { message, code } = error as NodeJS.ErrnoException;
-    throw new DatabaseRefusedError(`Cannot create the database ${name} (${message || code}).`);
-  } finally {
-    await client.end();
+    const { message } = ((error as Error).cause ?? error) as Error;
+    throw new DatabaseRefusedError(
+      `Cannot create the database ${name} (${message}). Check the URL, or have its owner create it.`,
+    );
   }
-  return Object.assign(new URL(serverUrl), { pathname: name }).href;
+  return urlOfDatabase(serverUrl, name);
 }

@@ -1,17 +1,24 @@
-import type pg from 'pg';
 import type { Migration } from '../database';
 import { CREATE_MIGRATIONS_TABLE, pendingMigrations, SELECT_APPLIED } from '../migrations';
+import type { Queryable } from './connection';
+import { enterSchema, type Placement } from './enter-schema';
+
+/** Prisma starts with this, which a role that owns only its schema may not run. */
+const CREATE_PUBLIC = 'CREATE SCHEMA IF NOT EXISTS "public";';
 
 /** Runs inside a transaction. Replicas that start together take turns at the lock. */
 export async function migratePostgres(
-  connection: pg.PoolClient,
+  connection: Queryable,
   migrations: readonly Migration[],
-): Promise<void> {
-  await connection.query("SELECT pg_advisory_xact_lock(hashtext('_migrations'))");
-  await connection.query(CREATE_MIGRATIONS_TABLE);
-  const applied = await connection.query<{ name: string }>(SELECT_APPLIED);
+  schema: string | undefined,
+): Promise<Placement> {
+  await connection.query({ text: "SELECT pg_advisory_xact_lock(hashtext('_migrations'))" });
+  const placement = await enterSchema(connection, schema, migrations);
+  await connection.query({ text: CREATE_MIGRATIONS_TABLE });
+  const applied = await connection.query({ text: SELECT_APPLIED });
   for (const { name, sql } of pendingMigrations(migrations, applied.rows)) {
-    await connection.query(sql.postgresql);
-    await connection.query('INSERT INTO "_migrations" VALUES ($1)', [name]);
+    await connection.query({ text: sql.postgresql.replace(CREATE_PUBLIC, '') });
+    await connection.query({ text: 'INSERT INTO "_migrations" VALUES ($1)', values: [name] });
   }
+  return placement;
 }

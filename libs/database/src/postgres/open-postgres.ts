@@ -1,114 +1,71 @@
-import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import type { Database, Schema } from '../database';
-import { StorageUnavailableError } from '../faults';
+import { DatabaseRefusedError, isStorageFault, StorageUnavailableError } from '../faults';
+import { fenced } from '../fenced';
 import { prismaWrite } from '../prisma-write';
+import type { Connection } from './connection';
 import { migratePostgres } from './migrate';
+import { Pools } from './pools';
+import { BEGIN_WRITE, prismaAdapter } from './prisma-adapter';
+import { Server } from './server';
+import { SESSIONS } from './sessions';
 import { PostgresStatements } from './statements';
 
-const SESSION = [
-  'synchronous_commit=on',
-  // A replica that hangs while it holds a lock must not stop the others for long.
-  'idle_in_transaction_session_timeout=30s',
-];
-
-/**
- * Prepared statements go by an index. A plan made while a table was still small would otherwise
- * scan it for as long as the connection lasts.
- */
-const INDEXED_PLANS = [
-  'enable_seqscan=off',
-  'enable_hashjoin=off',
-  'enable_mergejoin=off',
-  'enable_material=off',
-  'plan_cache_mode=force_generic_plan',
-  // A generic plan overrates a range, and would compile, or start workers, to find a few rows.
-  'jit=off',
-  'max_parallel_workers_per_gather=0',
-];
+const BEGIN_SNAPSHOT = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY';
+const INSUFFICIENT_PRIVILEGE = '42501';
 
 export async function openPostgres<Client>(
   url: string,
-  schema: Schema<Client>,
+  { migrations, createClient }: Schema<Client>,
 ): Promise<Database<Client>> {
-  const prismaPool = createPool(url, SESSION, { max: 4 });
-  try {
-    await inTransaction(prismaPool, 'BEGIN', (connection) =>
-      migratePostgres(connection, schema.migrations),
-    );
-  } catch (error) {
-    await prismaPool.end();
-    throw error;
-  }
-
-  const settings = [...SESSION, ...INDEXED_PLANS];
-  const writes = createPool(url, [...settings, 'lock_timeout=10s'], { max: 4, pipeline: true });
-  // Reads have a pool of their own, so that slow ones cannot starve the writer.
-  const reads = createPool(url, settings, { max: 8, pipeline: true });
-  const prisma = await schema.createClient('postgresql', new PrismaPg(prismaPool));
+  const server = new Server(url);
+  const { schema, settings } = await new Pools(server)
+    .apart(SESSIONS.maintenance, (pool) =>
+      pool.transaction(BEGIN_WRITE, (connection) =>
+        migratePostgres(connection, migrations, server.parameters.schema),
+      ),
+    )
+    .catch(explainFailedMigration);
+  const pools = new Pools(server, settings);
+  const prisma = await createClient('postgresql', prismaAdapter(pools.prisma, schema));
 
   return {
     engine: 'postgresql',
-    reader: new PostgresStatements(reads),
+    reader: new PostgresStatements(pools.reads),
     prisma,
-    snapshot: (work) =>
-      inTransaction(reads, 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', (connection) =>
-        work(new PostgresStatements(connection)),
-      ),
-    transact: (work) =>
-      inTransaction(writes, 'BEGIN ISOLATION LEVEL READ COMMITTED', (connection) =>
-        work(new PostgresStatements(connection)),
-      ),
+    snapshot(work, { long } = {}) {
+      const run = (connection: Connection): ReturnType<typeof work> =>
+        work(new PostgresStatements(connection));
+      return long
+        ? pools.apart(SESSIONS.longReads, (pool) => pool.transaction(BEGIN_SNAPSHOT, run))
+        : pools.reads.transaction(BEGIN_SNAPSHOT, run);
+    },
+    transact(work, { long } = {}) {
+      const run = (connection: Connection): ReturnType<typeof work> =>
+        fenced(new PostgresStatements(connection), work);
+      return long
+        ? pools.apart(SESSIONS.longWrites, (pool) => pool.transaction(BEGIN_WRITE, run))
+        : pools.writes.transaction(BEGIN_WRITE, run);
+    },
     write: (work) => prismaWrite(prisma, work),
+    ping: () => pools.ping(),
     async reclaim() {
-      await prismaPool.query('VACUUM (INDEX_CLEANUP ON)');
+      await pools.apart(SESSIONS.maintenance, (pool) =>
+        pool.use((connection) => connection.maintain('VACUUM (INDEX_CLEANUP ON)')),
+      );
     },
     async close() {
       await prisma.$disconnect();
-      await Promise.all([prismaPool.end(), writes.end(), reads.end()]);
+      await pools.close();
     },
   };
 }
 
-function createPool(
-  url: string,
-  settings: readonly string[],
-  config: pg.PoolConfig & { pipeline?: boolean },
-): pg.Pool {
-  const pool = new pg.Pool({
-    connectionString: url,
-    connectionTimeoutMillis: 5000,
-    keepAlive: true,
-    options: settings.map((setting) => `-c ${setting}`).join(' '),
-    ...config,
-  });
-  // A lost connection fails its next statement, which reports it. Unheard, it ends the process.
-  const ignore = (): void => undefined;
-  return pool.on('error', ignore).on('connect', (connection) => connection.on('error', ignore));
-}
-
-async function inTransaction<Result>(
-  pool: pg.Pool,
-  begin: string,
-  work: (connection: pg.PoolClient) => Promise<Result>,
-): Promise<Result> {
-  const connection = await pool.connect().catch(unavailable);
-  let broken = false;
-  try {
-    await connection.query(begin).catch(unavailable);
-    const result = await work(connection);
-    const { command } = await connection.query('COMMIT').catch(unavailable);
-    // PostgreSQL answers the COMMIT of a failed transaction with success, and this tag.
-    if (command !== 'COMMIT') throw new Error('a statement failed unnoticed, so nothing was kept');
-    return result;
-  } catch (error) {
-    await connection.query('ROLLBACK').catch(() => (broken = true));
-    throw error;
-  } finally {
-    connection.release(broken);
-  }
-}
-
-function unavailable(cause: unknown): never {
-  throw new StorageUnavailableError(cause);
+function explainFailedMigration(error: unknown): never {
+  if (!(error instanceof pg.DatabaseError)) throw error;
+  if (isStorageFault(error)) throw new StorageUnavailableError(error);
+  if (error.code !== INSUFFICIENT_PRIVILEGE) throw error;
+  throw new DatabaseRefusedError(
+    `The role may not set up its tables (${error.message}). Make it the owner of its database or schema.`,
+  );
 }

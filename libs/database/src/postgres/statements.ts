@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { InsertOptions, Transaction, Value } from '../database';
-import { StorageUnavailableError } from '../faults';
 import {
   columnList,
   columnsNamed,
@@ -12,6 +11,7 @@ import {
   type ColumnType,
   type Table,
 } from '../table';
+import type { Queryable } from './connection';
 
 const SQL_TYPES: Record<ColumnType, string> = {
   String: 'text',
@@ -40,7 +40,7 @@ const prepared = new LRUCache<string, { name: string; text: string }>({ max: 100
 
 /** Sends whole lists as arrays, so that each statement is prepared once for any batch size. */
 export class PostgresStatements implements Transaction {
-  constructor(private readonly connection: pg.Pool | pg.PoolClient) {}
+  constructor(private readonly connection: Queryable) {}
 
   async find<Row>(
     table: Table<Row>,
@@ -121,7 +121,7 @@ export class PostgresStatements implements Transaction {
     return (await this.send(sql, () => sql, { values: parameters.map(encode) })).rowCount ?? 0;
   }
 
-  private async send(
+  private send(
     key: string,
     sql: () => string,
     config: Partial<pg.QueryArrayConfig>,
@@ -133,12 +133,7 @@ export class PostgresStatements implements Transaction {
       statement = { name: hash('sha256', text, 'base64url'), text };
       prepared.set(key, statement);
     }
-    try {
-      return await this.connection.query({ ...statement, ...config });
-    } catch (error) {
-      // Anything but the server's own answer means that the connection failed.
-      throw error instanceof pg.DatabaseError ? error : new StorageUnavailableError(error);
-    }
+    return this.connection.query({ ...statement, ...config });
   }
 }
 

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { DatabaseRefusedError } from '../faults';
+import { syncToDisk } from '../sync-to-disk';
 import { sqlitePath } from './open-sqlite';
 
 const ALL_PAGES = 2 ** 31 - 1;
@@ -18,7 +19,9 @@ export async function copySqliteFile(sourceUrl: string, targetUrl: string): Prom
   const connection = new Sqlite(source, { readonly: true });
   // In one step, since a copy made in several starts again at each of the service's commits.
   await connection.backup(partial, { progress: () => ALL_PAGES }).finally(() => connection.close());
+  syncToDisk(partial);
   renameSync(partial, target);
+  syncToDisk(dirname(target));
 }
 
 export function vacuum(path: string): void {

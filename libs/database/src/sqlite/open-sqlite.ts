@@ -6,11 +6,13 @@ import Sqlite from 'better-sqlite3';
 import PQueue from 'p-queue';
 import type { Database, PrismaClientBase, Schema, Transaction } from '../database';
 import { DatabaseRefusedError, isStorageFault, StorageUnavailableError } from '../faults';
+import { fenced } from '../fenced';
 import { prismaWrite } from '../prisma-write';
 import { migrateSqlite } from './migrate';
 import { SqliteStatements } from './statements';
 
-const DURABLE = 'PRAGMA synchronous = FULL';
+/** On macOS a plain fsync leaves the data in the drive's cache. Elsewhere the last two do nothing. */
+const DURABLE = ['synchronous = FULL', 'fullfsync = ON', 'checkpoint_fullfsync = ON'];
 /** Hot pages are rewritten by every commit, so rarer checkpoints copy far fewer of them. */
 const CHECKPOINT_PAGES = 4000;
 /** Each commit empties a reader's cache, so a large one would only take up memory. */
@@ -31,8 +33,8 @@ export async function openSqlite<Client>(
   const lock = lockFile(path);
   const writing = connect(path, extensions);
   try {
+    for (const pragma of DURABLE) writing.pragma(pragma);
     writing.pragma('journal_mode = WAL');
-    writing.exec(DURABLE);
     writing.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     migrateSqlite(writing, schema.migrations);
   } catch (error) {
@@ -56,21 +58,29 @@ export async function openSqlite<Client>(
   const prisma = await createClient(true);
   let prismaWriter: (Client & PrismaClientBase) | undefined;
 
+  const reader = new SqliteStatements(reading);
+
   return {
     engine: 'sqlite',
-    reader: new SqliteStatements(reading),
+    reader,
     prisma,
     snapshot: (work) => snapshots.add(() => snapshot(work), { throwOnTimeout: true }),
-    transact: (work) => writes.add(() => transact(work), { throwOnTimeout: true }),
+    transact: (work) =>
+      writes.add(() => transact((statements) => fenced(statements, work)), {
+        throwOnTimeout: true,
+      }),
     write: (work) =>
       writes.add(
         async () => {
           prismaWriter ??= await createClient(false);
-          await prismaWriter.$executeRawUnsafe(DURABLE);
+          for (const pragma of DURABLE) await prismaWriter.$executeRawUnsafe(`PRAGMA ${pragma}`);
           return prismaWrite(prismaWriter, work);
         },
         { throwOnTimeout: true },
       ),
+    async ping() {
+      await reader.query('SELECT 1');
+    },
     // No snapshot may be open, or the log could not be emptied.
     async reclaim() {
       await snapshots.add(() => writes.add(() => writing.pragma('wal_checkpoint(TRUNCATE)')));

@@ -3,6 +3,7 @@ import { findChromium } from '../browser/find-chromium';
 import { POSTGRES_URL_VARIABLE } from '../databases';
 import { findWeed } from '../s3/start-s3';
 import { SCRATCH_VARIABLE, scratchFolder } from '../scratch';
+import { findPgBouncer } from './start-pgbouncer';
 import { startPostgres } from './start-postgres';
 
 const NO_POSTGRES =
@@ -12,6 +13,8 @@ const NO_POSTGRES =
 const NO_CHROMIUM = 'Chromium is not on the PATH, so the browser tests cannot run. Install it.';
 
 const NO_S3 = "SeaweedFS's weed is not on the PATH. Install seaweedfs from conda-forge.";
+
+const NO_PGBOUNCER = 'PgBouncer was not found. Install pgbouncer.';
 
 export interface TestRun {
   endTestRun?(): Promise<void>;
@@ -29,6 +32,9 @@ export default async function globalSetup(): Promise<void> {
   const hasS3 = findWeed() !== undefined;
   if (!hasS3 && process.env['CI']) throw new Error(NO_S3);
 
+  const hasPgBouncer = findPgBouncer() !== undefined;
+  if (!hasPgBouncer && process.env['CI']) throw new Error(NO_PGBOUNCER);
+
   const server = process.env[POSTGRES_URL_VARIABLE] ? undefined : await startPostgres();
   if (server) process.env[POSTGRES_URL_VARIABLE] = server.url;
   const missing = !process.env[POSTGRES_URL_VARIABLE];
@@ -40,6 +46,7 @@ export default async function globalSetup(): Promise<void> {
     await server?.stop();
     rmSync(scratch, { recursive: true, force: true });
     if (missing) console.warn(`\nOnly SQLite was tested. ${NO_POSTGRES}`);
+    if (!hasPgBouncer) console.warn(`\nA CONNECTION POOLER WAS NOT TESTED. ${NO_PGBOUNCER}`);
     if (!hasS3) console.warn(`\nARTIFACTS IN S3 WERE NOT TESTED. ${NO_S3}`);
     if (!hasBrowser) console.warn(`\nTHE CONSOLE WAS NOT TESTED IN A BROWSER. ${NO_CHROMIUM}`);
   };

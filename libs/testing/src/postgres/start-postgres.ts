@@ -1,12 +1,13 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { eventually } from '../eventually';
 import { freePort } from '../free-port';
 import { findPostgres } from './find-postgres';
+import type { PrivateCa } from './private-ca';
+import { giveFile, serverFolder, serverUser } from './server-user';
 
 export interface PostgresServer {
   url: string;
@@ -15,23 +16,37 @@ export interface PostgresServer {
   stop(): Promise<void>;
 }
 
-const NOBODY = 65_534;
+export interface PostgresOptions {
+  durable?: boolean;
+  /** Offers TLS with this issuer's server certificate, and trusts its client certificates. */
+  ca?: PrivateCa;
+  /** Lines of pg_hba.conf that come before the one that trusts everyone. */
+  rules?: string[];
+}
 
 /**
  * Starts a private PostgreSQL, or gives undefined if none can be had. Without `durable` it never
  * syncs to disk, which is no good for a benchmark.
  */
-export async function startPostgres({ durable = false } = {}): Promise<PostgresServer | undefined> {
+export async function startPostgres({
+  durable = false,
+  ca,
+  rules = [],
+}: PostgresOptions = {}): Promise<PostgresServer | undefined> {
   const programs = findPostgres();
   if (!programs) return undefined;
 
-  const data = mkdtempSync(join(tmpdir(), 'hubu-postgres-'));
-  // PostgreSQL refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
-  if (user) chownSync(data, NOBODY, NOBODY);
-  const options = { ...user, cwd: data, stdio: 'ignore' } as const;
+  const data = serverFolder('hubu-postgres-');
+  const options = { ...serverUser, cwd: data, stdio: 'ignore' } as const;
   const setUp = ['-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
   execFileSync(join(programs, 'initdb'), ['-D', data, ...setUp], options);
+  writeFileSync(join(data, 'pg_hba.conf'), [...rules, 'host all all all trust'].join('\n'));
+  if (ca) {
+    giveFile(data, 'server.crt', readFileSync(ca.server.cert));
+    giveFile(data, 'server.key', readFileSync(ca.server.key));
+    giveFile(data, 'root.crt', readFileSync(ca.root));
+    appendFileSync(join(data, 'postgresql.conf'), "ssl = on\nssl_ca_file = 'root.crt'\n");
+  }
 
   const port = await freePort();
   const url = `postgresql://postgres@127.0.0.1:${port}/postgres`;

@@ -8,7 +8,9 @@ const KEPT_IN_FOLDER = `"accountId" = ? AND "provider" = ? AND ("endsAt" IS NULL
 
 export function deleteStoredObjects(database: Driver, createdBefore: Date): Promise<number> {
   const sql = 'DELETE FROM "StoredObject" WHERE "createdAt" < ?';
-  return database.transact((transaction) => transaction.execute(sql, [createdBefore]));
+  return database.transact((transaction) => transaction.execute(sql, [createdBefore]), {
+    long: true,
+  });
 }
 
 export function selectKeptFiles(
@@ -33,5 +35,7 @@ export async function totalKeptFiles(
 
 export function deleteStoredFiles(database: Driver, endedBefore: Date): Promise<number> {
   const sql = 'DELETE FROM "StoredFile" WHERE "endsAt" < ?';
-  return database.transact((transaction) => transaction.execute(sql, [endedBefore]));
+  return database.transact((transaction) => transaction.execute(sql, [endedBefore]), {
+    long: true,
+  });
 }
