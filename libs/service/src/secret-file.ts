@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { linkSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { syncToDisk } from '@hubu/database';
 import { StartError } from './config';
 import { newToken } from './tokens';
 
@@ -32,4 +33,5 @@ function generate(path: string): void {
   } finally {
     rmSync(draft);
   }
+  syncToDisk(dirname(path));
 }

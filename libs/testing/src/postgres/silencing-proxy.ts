@@ -13,7 +13,7 @@ export interface SilencingProxy {
   silence(): void;
   /** Silences new connections too, until `heal`. */
   partition(): void;
-  /** Silences the next connection on which a client sends matching text. Resolves when it has. */
+  /** Silences the next connection that sends matching text without TLS. Resolves when it has. */
   silenceAt(text: RegExp, delivered: Delivered): Promise<void>;
   /** Lets new connections through again. */
   heal(): void;

@@ -6,11 +6,14 @@ import {
   callTool,
   connectMcp,
   eventually,
+  findPgBouncer,
   startImageStandIn,
+  startPgBouncer,
   startPostgres,
   TestCaller,
   type AddedAgent,
   type ImageStandIn,
+  type PgBouncer,
   type PostgresServer,
 } from '@hubu/testing';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -22,6 +25,7 @@ import { startReplicas, type Replicas } from './start-replicas';
 jest.setTimeout(180_000);
 
 let postgres: PostgresServer;
+let pooler: PgBouncer | undefined;
 let replicas: Replicas;
 let provider: ImageStandIn;
 let hubu: TestCaller;
@@ -79,8 +83,9 @@ function expectStates(client: Client, started: Asked[], states: RegExp) {
 beforeAll(async () => {
   postgres = await startPostgres();
   if (!postgres) throw new Error('Replicas need PostgreSQL. Install it, or micromamba.');
+  if (findPgBouncer()) pooler = await startPgBouncer({ serverUrl: postgres.url });
   [replicas, provider] = await Promise.all([
-    startReplicas(postgres.url),
+    startReplicas(postgres.url, pooler?.url),
     startImageStandIn('gemini'),
   ]);
   const { profile, cliJson } = replicas.first;
@@ -95,6 +100,7 @@ beforeAll(async () => {
 afterAll(async () => {
   await Promise.all(clients.map((client) => client.close()));
   await Promise.all([replicas?.stop(), provider?.close()]);
+  await pooler?.stop();
   await postgres?.stop();
 });
 

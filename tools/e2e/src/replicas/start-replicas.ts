@@ -21,8 +21,14 @@ export interface Replicas {
 
 const ADOPT_AFTER_MS = '3000';
 
-/** Two of every service on one PostgreSQL, each pair behind a round-robin proxy. */
-export async function startReplicas(postgresUrl: string): Promise<Replicas> {
+/**
+ * Two of every service on one PostgreSQL, each pair behind a round-robin proxy. The second
+ * of each reaches the database through the pooler, if there is one.
+ */
+export async function startReplicas(
+  postgresUrl: string,
+  poolerUrl = postgresUrl,
+): Promise<Replicas> {
   const proxies = await forEachService(startRoundRobin);
   const urls = await forEachService((name) => proxies[name].url);
   const settings = await sharedSettings(postgresUrl, urls);
@@ -36,8 +42,15 @@ export async function startReplicas(postgresUrl: string): Promise<Replicas> {
   });
   const plan = planStack({ home: first.home, port: 0, without: [] });
   const second = await forEachService(async (name) => {
-    const { app, settings: secrets } = plan.find((each) => each.name === name) as (typeof plan)[0];
-    const replica = await startService(app, { ...secrets, ...settings[name] });
+    const {
+      app,
+      prefix,
+      settings: secrets,
+    } = plan.find((each) => each.name === name) as (typeof plan)[0];
+    const variable = `${prefix}_DATABASE_URL`;
+    const { pathname } = new URL(settings[name][variable] ?? '');
+    const database = { [variable]: new URL(pathname, poolerUrl).href };
+    const replica = await startService(app, { ...secrets, ...settings[name], ...database });
     proxies[name].targets.push(replica.url);
     return replica;
   });
