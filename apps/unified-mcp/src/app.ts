@@ -107,11 +107,9 @@ export async function createApp(given: Surroundings): Promise<App> {
     },
     async close() {
       availability.stop();
-      await stopSweeping();
-      await stopMinting();
-      await stopFollowingUp();
-      await stopArchiving();
-      await parts.hubChanges.stop();
+      // Together, or each could wait out a silent database in its turn.
+      const jobs = [stopSweeping(), stopMinting(), stopFollowingUp(), stopArchiving()];
+      await Promise.all([...jobs, parts.hubChanges.stop()]);
       await connections.stop();
       await parts.audit.flush();
       await operationStore.close();

@@ -131,7 +131,10 @@ export class Executor {
     const allEnded = Promise.all(this.running.values());
     await pTimeout(allEnded, { milliseconds: STOP_GRACE_MS, message: false });
     await this.stopSweeping();
-    await this.steps.journal.renew(new Date(0));
+    // Failing here would end the process, while another executor may still be with a provider.
+    await this.steps.journal.renew(new Date(0)).catch((err: unknown) => {
+      this.steps.logger.warn({ err }, 'unfinished work will be adopted once its lease runs out');
+    });
     await this.steps.journal.drain();
   }
 
