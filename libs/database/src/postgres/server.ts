@@ -14,6 +14,8 @@ const KEEPALIVE_SECONDS = 30;
 /** After a wait in vain, those next in line are told at once instead of each waiting as long. */
 const FAIL_FAST_MS = 1000;
 
+/** The driver gives this failure no code. */
+const NO_TLS_ON_OFFER = 'The server does not support SSL connections';
 const UNTRUSTED_CERTIFICATE = /CERT|^UNABLE_TO_(GET|VERIFY)/;
 
 export interface Login {
@@ -134,9 +136,10 @@ function isUnreachable(error: unknown): boolean {
   return error instanceof LoginTimeoutError || syscall === 'connect' || syscall === 'getaddrinfo';
 }
 
-/** Any of the tries may hold the reason that matters. */
+/** Any try may hold the reason that matters, except one that only found TLS not on offer. */
 function summaryOf(failures: readonly NodeJS.ErrnoException[]): Error {
-  const reasons = failures.map(({ message, code = '' }) =>
+  const telling = failures.filter(({ message }) => message !== NO_TLS_ON_OFFER);
+  const reasons = (telling.length > 0 ? telling : failures).map(({ message, code = '' }) =>
     UNTRUSTED_CERTIFICATE.test(code)
       ? `${message}; sslrootcert must name the issuer, and the URL a host in the certificate`
       : message || code,
