@@ -22,6 +22,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
+import { APPROVED_TOOLS } from './clients/approved-tools';
 
 let stack: Stack;
 let agent: AddedAgent;
@@ -79,8 +80,8 @@ test.each([
     'gemini-cli',
     'project/.gemini/settings.json',
     'mcpServers',
-    'project/.gemini/settings.json',
-    '"trust": true',
+    '.gemini/policies/hubu-',
+    'mcpName = "hubu"',
   ],
   [
     'opencode',
@@ -112,7 +113,8 @@ test.each([
     const servers = (isToml ? parseToml : parseJsonc)(machine.read(file).trim())[key];
     expect(servers.other).toEqual({ command: 'x' });
     expect(machine.read(file)).toMatch(/mine[^]*keep/);
-    expect(machine.read(rulesFile)).toContain(rule);
+    const rules = Object.entries(machine.contents()).find(([path]) => path.startsWith(rulesFile));
+    expect(rules?.[1]).toContain(rule);
 
     const { args = [], environment, env = environment } = servers.hubu;
     const [command, ...rest] = [servers.hubu.command, args].flat();
@@ -198,7 +200,10 @@ test("Cursor's own settings get every key that its schema requires", async () =>
   expect(JSON.parse(machine.read('.cursor/cli-config.json'))).toMatchObject({
     version: 1,
     editor: { vimMode: false },
-    permissions: { allow: ['Mcp(hubu:*)'], deny: expect.arrayContaining(['Shell(hubu)']) },
+    permissions: {
+      allow: APPROVED_TOOLS.map((tool) => `Mcp(hubu:${tool})`).reverse(),
+      deny: expect.arrayContaining(['Shell(hubu)']),
+    },
   });
   await machine.hubu('disconnect cursor --scope user');
   expect(machine.contents()).toEqual({ project: 'folder' });

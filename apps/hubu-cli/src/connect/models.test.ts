@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { GoogleGenAI } from '@google/genai';
 import { SANDBOX_MODEL } from '@hubu/contracts/gongbu';
-import { scratchFolder, startStack, type Stack } from '@hubu/testing';
+import { connectMcp, scratchFolder, startStack, type Stack } from '@hubu/testing';
+import { APPROVED_TOOLS } from './clients/approved-tools';
 
 let stack: Stack;
 beforeAll(async () => {
@@ -24,6 +25,13 @@ function homeWith(files: Record<string, string>) {
     hubu: (line: string) => stack.cli(line.split(' '), { cwd: home, env: { HOME: home } }),
   };
 }
+
+test('each approved tool exists, and none is destructive or gated', async () => {
+  const client = await connectMcp(await stack.addAgent('lister'));
+  const { tools } = await client.listTools().finally(() => client.close());
+  const harmless = tools.filter(({ annotations }) => annotations?.destructiveHint === false);
+  expect(harmless.map(({ name }) => name)).toEqual(expect.arrayContaining(APPROVED_TOOLS));
+});
 
 test("Gemini CLI's own key and sign-in give way, and come back", async () => {
   const files = {

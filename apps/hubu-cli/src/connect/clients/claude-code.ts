@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { ConfigEdit } from '../config-edit';
+import { APPROVED_TOOLS } from './approved-tools';
 import {
   gitIgnore,
   homeName,
@@ -20,7 +21,8 @@ export const claudeCode: Client = {
   server: jsonServerUnder('mcpServers'),
   permits(place) {
     const file = settingsFile(place);
-    const allowed = permissionRules(file, 'allow', [`mcp__${SERVER_NAME}`]);
+    const rules = APPROVED_TOOLS.map((tool) => `mcp__${SERVER_NAME}__${tool}`);
+    const allowed = permissionRules(file, 'allow', rules);
     if (place.scope === 'user') return allowed;
     const path = ['enabledMcpjsonServers'];
     return [...allowed, { format: 'json', file, path, value: SERVER_NAME, isItem: true }];

@@ -27,8 +27,8 @@ export interface Client {
   configFile(place: Place): string;
   server(file: string, bridge: BridgeLaunch): ConfigEdit;
   /**
-   * What else it needs to call Hubu's tools unasked, since a run with no person at it would refuse
-   * each one. The agent's policy and budget decide instead.
+   * What it needs, beyond its server entry and its guards, to call the approved tools unasked. A
+   * run with no person at it would otherwise refuse each purchase.
    */
   permits?(place: Place): ConfigEdit[];
   /**

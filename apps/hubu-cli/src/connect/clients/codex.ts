@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { APPROVED_TOOLS } from './approved-tools';
 import { SERVER_NAME, type Client, type Place } from './client';
 
 const RULES = `# Written by "hubu connect" and removed by "hubu disconnect".
@@ -20,8 +21,11 @@ export const codex: Client = {
     format: 'toml',
     file,
     path: ['mcp_servers', SERVER_NAME],
-    // Without this, `codex exec` cancels each purchase.
-    value: { ...bridge, default_tools_approval_mode: 'approve' },
+    value: {
+      ...bridge,
+      // Without these, `codex exec` cancels each purchase.
+      tools: Object.fromEntries(APPROVED_TOOLS.map((tool) => [tool, { approval_mode: 'approve' }])),
+    },
   }),
   guards: (place) => [
     { format: 'text', file: join(codexFolder(place), 'rules', 'hubu.rules'), value: RULES },

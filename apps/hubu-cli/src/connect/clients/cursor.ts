@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { ConfigEdit } from '../config-edit';
+import { APPROVED_TOOLS } from './approved-tools';
 import { jsonServerUnder, permissionRules, SERVER_NAME, type Client, type Place } from './client';
 
 export const cursor: Client = {
@@ -7,7 +8,10 @@ export const cursor: Client = {
   defaultScope: 'project',
   configFile: ({ folder }) => join(folder, '.cursor', 'mcp.json'),
   server: jsonServerUnder('mcpServers'),
-  permits: (place) => permissionRules(cliFile(place), 'allow', [`Mcp(${SERVER_NAME}:*)`]),
+  permits(place) {
+    const rules = APPROVED_TOOLS.map((tool) => `Mcp(${SERVER_NAME}:${tool})`);
+    return permissionRules(cliFile(place), 'allow', rules);
+  },
   guards(place) {
     const { scope, hubuHome } = place;
     const file = cliFile(place);

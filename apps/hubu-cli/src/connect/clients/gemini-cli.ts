@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { ConfigEdit } from '../config-edit';
+import { APPROVED_TOOLS } from './approved-tools';
 import { gitIgnore, homeName, SERVER_NAME, type Client, type Place } from './client';
 
 export const geminiCli: Client = {
@@ -13,7 +14,7 @@ export const geminiCli: Client = {
     format: 'json',
     file,
     path: ['mcpServers', SERVER_NAME],
-    value: { ...bridge, trust: true },
+    value: bridge,
   }),
   guards(place) {
     // It reads no policy from a project, so each connection has a file among the user's own.
@@ -76,6 +77,14 @@ function policy(place: Place): string {
       toolName: '*',
       argsPattern: `"(?:command|file_path|dir_path)":"[^\\x00]*(?:${home}|\\$HUBU_HOME|/hubu confirm|hubu-cli/main\\.js)`,
       ...denied,
+    },
+    {
+      mcpName: SERVER_NAME,
+      toolName: APPROVED_TOOLS,
+      decision: 'allow',
+      // Above its built-in rules and below the user's own. Plan mode still buys nothing.
+      priority: 0,
+      modes: ['default', 'autoEdit'],
     },
   ];
   return `# Written by "hubu connect" and removed by "hubu disconnect".\n${stringify({ rule }).trim()}\n`;

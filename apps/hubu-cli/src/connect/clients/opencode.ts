@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigEdit } from '../config-edit';
+import { APPROVED_TOOLS } from './approved-tools';
 import { homeName, SERVER_NAME, type Client, type Place } from './client';
 
 /** Its providers are the Vercel AI SDK's, whose base URLs end with the API's version. */
@@ -27,7 +28,7 @@ export const opencode: Client = {
     value: { type: 'local', command: [command, ...args], environment: env },
   }),
   permits: (place) => [
-    permission(place, [`${SERVER_NAME}_*`], 'allow'),
+    ...APPROVED_TOOLS.map((tool) => permission(place, [`${SERVER_NAME}_${tool}`], 'allow')),
     // It would add this itself, and the file would then outlast a disconnect.
     setting(place, ['$schema'], 'https://opencode.ai/config.json'),
   ],
