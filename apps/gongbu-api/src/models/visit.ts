@@ -2,6 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:
 import { AUTHORIZATION_HEADER } from '@hubu/contracts/gongbu';
 import { formatEvent } from '@hubu/model-answers';
 import { bearerToken, requestIdOf, sendJson } from '@hubu/service';
+import { needsPlainRefusal, RETRY_AT_ONCE, type Amend } from './client-quirks';
 import { dialectOf, DIALECTS, type Dialect } from './dialects';
 import type { ModelRoute } from './model-route';
 import { modelStatus, refuse, type ModelRefusal } from './refusals';
@@ -16,6 +17,8 @@ export class Visit {
   readonly dialect: Dialect;
   readonly arrivedAt = Date.now();
   readonly query: URLSearchParams;
+  /** Set only if this client must be told something inside its stream. */
+  amend: Amend | undefined;
 
   constructor(
     readonly request: IncomingMessage,
@@ -76,11 +79,8 @@ export class Visit {
       return;
     }
     if (status !== 503) response.setHeader('x-should-retry', 'false');
-    // opencode retries any error with "500" or the like in its text, as in an amount or an id,
-    // and shows nothing meanwhile. With this it is through its retries at once, not in a minute.
-    if (status === 402) response.setHeader('retry-after-ms', '0');
-    // Codex resends after every status but 400, whose body it prints as it is.
-    if ((status === 402 || status === 424) && 'x-codex-window-id' in this.request.headers) {
+    if (status === 402) response.setHeader(...RETRY_AT_ONCE);
+    if (needsPlainRefusal(this.request.headers, status)) {
       return this.reply(400, { 'content-type': 'text/plain; charset=utf-8' }, told.message);
     }
     sendJson(response, status, body);

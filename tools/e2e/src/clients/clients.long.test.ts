@@ -1,7 +1,14 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder } from '@hubu/testing';
-import { REAL_CLIENTS, type RealClient } from './real-clients';
+import { callTool, connectMcp, scratchFolder, startStubUpstream, stubTool } from '@hubu/testing';
+import {
+  claudeCode,
+  codex,
+  geminiCli,
+  opencode,
+  REAL_CLIENTS,
+  type RealClient,
+} from './real-clients';
 import type { Script, Turn } from './scripted-provider';
 import { RUN_TIMEOUT_MS, startWorkplace, type Workplace } from './start-workplace';
 
@@ -20,6 +27,12 @@ beforeAll(async () => {
 afterAll(() => workplace?.stop());
 
 const billed = () => workplace.provider.total;
+
+/** opencode asks about nothing until its user tells it to. */
+function asking(client: RealClient): RealClient {
+  if (client.name !== 'opencode') return client;
+  return { ...client, files: { '.config/opencode/opencode.json': '{"permission": "ask"}' } };
+}
 
 function* saying(...turns: Turn[]): Script {
   for (const turn of turns) yield turn;
@@ -41,6 +54,14 @@ function* buying(client: RealClient, results: string[]): Script {
   yield { text: ANSWER };
 }
 
+function* calling(client: RealClient, calls: Record<string, object>, results: string[]): Script {
+  if (client.load) yield { call: client.load(Object.keys(calls)) };
+  for (const [tool, input] of Object.entries(calls)) {
+    results.push(yield { call: client.callHubu(tool, input) });
+  }
+  yield { text: ANSWER };
+}
+
 describe.each(REAL_CLIENTS)('$name', (client) => {
   test('answers its first prompt on a budget of 1.00', async () => {
     const { agentId, prompt } = await workplace.connect(client, '1.00');
@@ -49,13 +70,52 @@ describe.each(REAL_CLIENTS)('$name', (client) => {
     expect(await workplace.ledgerTotal(agentId)).toBe(billed());
   });
 
-  test("buys an image through Hubu's tools", async () => {
-    const { agentId, prompt } = await workplace.connect(client, '5.00');
+  test("buys an image through Hubu's tools, unasked", async () => {
+    const { agentId, prompt } = await workplace.connect(asking(client), '5.00');
     const results: string[] = [];
     workplace.provider.play(buying(client, results));
     expect(await prompt('Draw a lighthouse.')).toEqual(answered);
     expect(results.join()).toMatch(/outcome[\\": ]+succeeded/);
     expect(await workplace.ledgerTotal(agentId)).toBe(billed() + SANDBOX_IMAGE_PRICE);
+  });
+
+  test('asks before a mounted tool, even one named like a purchase', async () => {
+    const annotations = { destructiveHint: true };
+    const upstream = await startStubUpstream({
+      tools: [stubTool('hubu_submit_spend', { annotations })],
+    });
+    await workplace.stack.cliJson(['connection', 'add', 'hubu-submit', upstream.url]);
+    try {
+      const { tokenFile, prompt } = await workplace.connect(asking(client), '5.00');
+      const tool = 'hubu-submit__hubu_submit_spend';
+      const results: string[] = [];
+      workplace.provider.play(calling(client, { [tool]: {} }, results));
+      const { output } = await prompt('Wipe it.');
+      expect(output + results.join()).toMatch(client.unapproved);
+      expect(upstream.calls()).toEqual([]);
+
+      // Only the client stood in the way.
+      const mcp_token = readFileSync(tokenFile, 'utf8').trim();
+      const direct = await connectMcp({ mcp_url: workplace.stack.mcpUrl, mcp_token });
+      await callTool(direct, tool).finally(() => direct.close());
+      expect(upstream.calls()).toHaveLength(1);
+    } finally {
+      await workplace.stack.cliJson(['connection', 'remove', 'hubu-submit']);
+      await upstream.close();
+    }
+  });
+
+  test("asks before a gated tool, with a token that trusts the client's approval", async () => {
+    const { tokenFile, prompt } = await workplace.connect(asking(client), '5.00');
+    const create = ['token', 'create', '--role', 'owner', '--trust-client-approval'];
+    writeFileSync(tokenFile, String((await workplace.stack.cliJson(create))['mcp_token']));
+    const { budget_id } = await workplace.stack.addAgent(`beside-${client.name}`, '1.00');
+    const results: string[] = [];
+    const calls = { hubu_list_budgets: {}, hubu_revoke_budget: { budget_id } };
+    workplace.provider.play(calling(client, calls, results));
+    const { output } = await prompt('Revoke it.');
+    expect(results[0]).toContain(budget_id);
+    expect(output + results.join()).toMatch(client.unapproved);
   });
 
   test.each(['status', 'stream'] as const)('survives an overload in the %s', async (overload) => {
@@ -74,15 +134,11 @@ describe.each(REAL_CLIENTS)('$name', (client) => {
     workplace.provider.play(
       (function* () {
         for (let step = 0; ; step++) {
-          yield { call: client.callShell(`echo ${step}`), thinkingTokens: 3_000 };
+          yield { call: client.callShell(`echo ${step}`), thinkingTokens: 3_000, heedsCap: true };
         }
       })(),
     );
-    let { code, output } = await prompt('Go on for ever.');
-    // Codex gives up on an answer that the lowered cap has cut, so its user must ask again.
-    while (client.name === 'codex' && output.includes('reason: max_output_tokens')) {
-      ({ code, output } = await prompt('Go on.'));
-    }
+    const { code, output } = await prompt('Go on for ever.');
     expect(output).toMatch(/Hubu refused this call: .*budget.*http:\/\//);
     // Codex says this of a refusal that it has retried in vain.
     expect(output).not.toContain('unexpected status');
@@ -116,7 +172,7 @@ describe.each(REAL_CLIENTS)('$name', (client) => {
   });
 });
 
-test.each(REAL_CLIENTS.filter(({ name }) => name === 'claude-code' || name === 'gemini-cli'))(
+test.each([claudeCode, geminiCli])(
   "$name buys with --scope user too, though the shell and the project have a provider's key",
   async (client) => {
     const { agentId, project, prompt } = await workplace.connect(client, '5.00', ['--scope=user']);
@@ -127,3 +183,37 @@ test.each(REAL_CLIENTS.filter(({ name }) => name === 'claude-code' || name === '
     expect(await workplace.ledgerTotal(agentId)).toBe(billed() + SANDBOX_IMAGE_PRICE);
   },
 );
+
+describe.each([
+  { client: codex, model: 'its own model', options: [], code: 1 },
+  { client: geminiCli, model: 'its own model', options: [], code: 0 },
+  { client: opencode, model: 'Claude', options: [], code: 1 },
+  { client: opencode, model: 'GPT', options: ['--model=openai/gpt-6.3-astra'], code: 1 },
+  {
+    client: opencode,
+    model: 'Gemini',
+    options: ['--model=google/gemini-3.1-pro-preview'],
+    code: 0,
+  },
+])('$client.name with $model', ({ client, options, code }) => {
+  test('names the budget when a lowered cap cuts its answer, and pays for that once', async () => {
+    const command = (words: string) => [...client.command(words), ...options];
+    const { agentId, prompt } = await workplace.connect({ ...client, command }, '0.35');
+    workplace.provider.play(saying({ thinkingTokens: 60_000 }, { text: ANSWER }));
+    const run = await prompt('Think hard.');
+    expect(run).toEqual({
+      code,
+      output: expect.stringContaining("Hubu cut this answer short to fit the agent's budget"),
+    });
+    expect(workplace.provider.bill.at(-1)?.answer.isCutShort).toBe(true);
+    expect(await workplace.ledgerTotal(agentId)).toBe(billed());
+  });
+});
+
+test('claude-code goes on by itself when a lowered cap cuts its answer', async () => {
+  const { agentId, prompt } = await workplace.connect(claudeCode, '1.00');
+  workplace.provider.play(saying({ thinkingTokens: 60_000 }, { text: ANSWER }));
+  expect(await prompt('Think hard.')).toEqual(answered);
+  expect(workplace.provider.bill.map(({ answer }) => answer.isCutShort)).toEqual([true, false]);
+  expect(await workplace.ledgerTotal(agentId)).toBe(billed());
+});

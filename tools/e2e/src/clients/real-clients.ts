@@ -13,6 +13,8 @@ export interface RealClient {
   load?(tools: string[]): ToolCall;
   callHubu(tool: string, input: object): ToolCall;
   callShell(command: string): ToolCall;
+  /** What it says of a tool that it would have asked about, had a person been there. */
+  unapproved: RegExp;
 }
 
 const switches = (names: string[]): Record<string, string> =>
@@ -38,6 +40,7 @@ export const claudeCode: RealClient = {
   }),
   callHubu: (tool, input) => ({ name: `mcp__hubu__${tool}`, input }),
   callShell: (command) => ({ name: 'Bash', input: { command } }),
+  unapproved: /haven't granted/,
 };
 
 /** Codex's model calls every tool from JavaScript. */
@@ -46,7 +49,7 @@ const script = (tool: string, input: object): ToolCall => ({
   input: `text(await tools.${tool}(${JSON.stringify(input)}));`,
 });
 
-const codex: RealClient = {
+export const codex: RealClient = {
   name: 'codex',
   command: (prompt) => ['node', installedFile('@openai/codex/bin/codex.js'), 'exec', prompt],
   env: {},
@@ -54,11 +57,12 @@ const codex: RealClient = {
     '.codex/config.toml':
       'check_for_update_on_startup = false\n[analytics]\nenabled = false\n[feedback]\nenabled = false\n',
   },
-  callHubu: (tool, input) => script(`mcp__hubu__${tool}`, input),
+  callHubu: (tool, input) => script(`mcp__hubu__${tool.replaceAll('-', '_')}`, input),
   callShell: (cmd) => script('exec_command', { cmd, login: false }),
+  unapproved: /cancelled: interactive approval is unavailable/,
 };
 
-const geminiCli: RealClient = {
+export const geminiCli: RealClient = {
   name: 'gemini-cli',
   command: (prompt) => [
     ...['node', installedFile('@google/gemini-cli/bundle/gemini.js')],
@@ -75,9 +79,11 @@ const geminiCli: RealClient = {
   },
   callHubu: (tool, input) => ({ name: `mcp_hubu_${tool}`, input }),
   callShell: (command) => ({ name: 'run_shell_command', input: { command } }),
+  // It hides such tools from the model.
+  unapproved: /Tool "mcp_hubu_\S+" not found/,
 };
 
-const opencode: RealClient = {
+export const opencode: RealClient = {
   name: 'opencode',
   command: (prompt) => [
     installedFile(`opencode-linux-${process.arch}/bin/opencode`),
@@ -92,6 +98,7 @@ const opencode: RealClient = {
   files: {},
   callHubu: (tool, input) => ({ name: `hubu_${tool}`, input }),
   callShell: (command) => ({ name: 'bash', input: { command, description: 'Run it' } }),
+  unapproved: /auto-rejecting/,
 };
 
 export const REAL_CLIENTS = [claudeCode, codex, geminiCli, opencode];

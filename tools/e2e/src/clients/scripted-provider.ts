@@ -12,6 +12,8 @@ export interface Turn {
   text?: string;
   call?: ToolCall;
   thinkingTokens?: number;
+  /** It thinks less where the cap would otherwise cut its answer. */
+  heedsCap?: boolean;
   /** The provider fails instead, and bills nothing. */
   overload?: Overload;
 }
@@ -115,7 +117,7 @@ function sideTurn(body: Body): Turn | undefined {
     return { text: '{"complexity_reasoning":"Plain.","complexity_score":10}', thinkingTokens: 100 };
   }
   if (searchTool(body)) return { text: 'The pages agree. '.repeat(100) };
-  if (/You are a title generator/.test(JSON.stringify(body['system']))) return { text: 'A title' };
+  if (/You are a title generator/.test(JSON.stringify(body))) return { text: 'A title' };
   if (/create a detailed summary/.test(lastItems(body))) {
     return {
       text: `<summary>${'The work goes on. '.repeat(600)}</summary>`,
@@ -144,7 +146,7 @@ function answerTo(request: Body, model: string, turn: Turn, prompt: Prompt): Ans
   const { max_tokens, max_output_tokens, generationConfig } = request;
   const cap = max_tokens ?? max_output_tokens ?? generationConfig?.maxOutputTokens ?? Infinity;
   const wanted = tokensIn(text) + (call ? tokensIn(call) : 0);
-  const reasoning = Math.min(thinkingTokens, cap);
+  const reasoning = Math.min(thinkingTokens, turn.heedsCap ? cap - wanted : cap);
   const output = Math.min(wanted, cap - reasoning);
   const isCutShort = output < wanted;
 

@@ -23,6 +23,7 @@ export interface Workplace {
 interface Connected {
   agentId: string;
   project: string;
+  tokenFile: string;
   prompt(words: string, env?: Record<string, string>): Promise<Run>;
 }
 
@@ -33,7 +34,7 @@ interface Run {
 
 export async function startWorkplace(): Promise<Workplace> {
   const provider = await startScriptedProvider();
-  const stack = await startStack();
+  const stack = await startStack({ env: { hub: { UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' } } });
   const hubu = new TestCaller(stack.hubu.url, stack.profile.hubu_auth_token);
   for (const [name, path] of Object.entries({ anthropic: '', gemini: '', openai: '/v1' })) {
     const add = ['provider', 'add', name, '--base-url', provider.origin + path];
@@ -54,10 +55,11 @@ export async function startWorkplace(): Promise<Workplace> {
       }
       execFileSync('git', ['init', '--quiet', project], { stdio: 'ignore' });
       const connect = ['connect', client.name, '--agent', agent_id, '--models', ...options];
-      await stack.cliJson(connect, { cwd: project, env: { HOME } });
+      const { token_file } = await stack.cliJson(connect, { cwd: project, env: { HOME } });
       return {
         agentId: agent_id,
         project,
+        tokenFile: String(token_file),
         prompt: (words, env) =>
           run(client.command(words), project, {
             HOME,

@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { formatEvent } from '@hubu/model-answers';
 import { createParser } from 'eventsource-parser';
 import { readJson, type Reader, type Reading } from '../apis/api';
+import type { Amend } from '../client-quirks';
 
 /** Reads a provider's events as they come. Only whole ones go on, so a cut never splits one. */
 export class EventStream {
@@ -18,6 +19,7 @@ export class EventStream {
     private readonly read: Reader,
     reading: Reading,
     private readonly redact: (text: string) => string,
+    amend?: Amend,
   ) {
     this.parser = createParser({
       onEvent: (event) => {
@@ -25,7 +27,8 @@ export class EventStream {
         this.stray = '';
         const message = event.data.startsWith('{') ? readJson(event.data) : undefined;
         if (message ? read(message) : this.isEnding && event.data !== '[DONE]') return;
-        this.passed += reading.hasFailed ? redact(formatEvent(event)) : formatEvent(event);
+        const text = (message && amend?.(message)) ?? formatEvent(event);
+        this.passed += reading.hasFailed ? redact(text) : text;
       },
       onError: ({ line = '' }) => (this.stray += `${line}\n`),
       // These keep a quiet connection open.

@@ -82,7 +82,8 @@ export class Relay implements Dispatcher.DispatchHandler {
 
     clearTimeout(this.timer);
     const { visit, upstream } = this.call;
-    this.stream = new EventStream(this.read, this.reading, (text) => withoutKey(text, upstream));
+    const redact = (text: string): string => withoutKey(text, upstream);
+    this.stream = new EventStream(this.read, this.reading, redact, visit.amend);
     if (controller && stopsWhenClosed(this.call)) this.hangUpAfterClient(controller);
     if (visit.isOver) return;
     const own = { 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
