@@ -48,7 +48,7 @@ describe.each([
     expect(told.passed.match(/Hubu cut this answer short/g)).toHaveLength(1);
     expect(told.passed).toContain('So far');
     expect(other.passed).toBe(other.sent);
-    expect(told.reading).toMatchObject({ usage: other.reading.usage!, hasFailed: false });
+    expect(told.reading).toMatchObject({ usage: other.reading.usage, hasFailed: false });
   });
 
   test('is told nothing of an answer that fits', () => {

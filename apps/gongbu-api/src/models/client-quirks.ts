@@ -58,7 +58,8 @@ function rewordReason(message: Json): string | undefined {
 /** opencode takes a cut answer for a whole one, unless an error follows. */
 function failResponse(message: Json): string | undefined {
   if (!isCutResponse(message)) return undefined;
-  const error = { type: 'billing_error', code: 'billing_error', message: CUT_SHORT };
+  // It retries a code that it does not know, and of the others only this one has its message shown.
+  const error = { type: 'billing_error', code: 'invalid_prompt', message: CUT_SHORT };
   const sequence_number = Number(message['sequence_number'] ?? 0) + 1;
   return eventOf(message) + eventOf({ type: 'error', sequence_number, error });
 }

@@ -188,7 +188,7 @@ describe.each([
   { client: codex, model: 'its own model', options: [], code: 1 },
   { client: geminiCli, model: 'its own model', options: [], code: 0 },
   { client: opencode, model: 'Claude', options: [], code: 1 },
-  { client: opencode, model: 'GPT', options: ['--model=openai/gpt-6.3-astra'], code: 1 },
+  { client: opencode, model: 'GPT', options: ['--model=openai/gpt-5.4'], code: 1 },
   {
     client: opencode,
     model: 'Gemini',

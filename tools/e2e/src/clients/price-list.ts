@@ -8,6 +8,7 @@ const PRICES: Record<string, [input: number, output: number, read: number, write
   'claude-opus-5-6': [4, 20, 0.2, 5],
   'claude-sonnet-4-6': [3, 15, 0.3, 3.75],
   'claude-haiku-5-5': [0.1, 0.5, 0.01, 0.125],
+  'gpt-5.4': [2.5, 15, 0.25, 2.5],
   'gpt-6.3-astra': [8, 40, 0.4, 10],
   'gemini-3-flash-preview': [0.5, 3, 0.05, 0.5],
   'gemini-3.1-pro-preview': [2, 12, 0.2, 2],
