@@ -32,6 +32,7 @@ import { startArchiving } from './spending/archive';
 import { startSweeping } from './sweep';
 import { listTools } from './toggles/routes';
 import { tokenHandlers } from './tokens/routes';
+import { toolReviewHandlers } from './tool-review/routes';
 import { serveMcp } from './transport/serve-mcp';
 
 export interface App {
@@ -56,11 +57,9 @@ export async function createApp(given: Surroundings): Promise<App> {
   const { database, authenticator, availability } = parts;
 
   const roster = new Roster(parts, () => mcp.endRevokedSessions());
-  const { connections, memory, catalog, dispatch, parked, spending, executor } = assembleTools(
-    parts,
-    operationStore,
-    roster,
-  );
+  const { connections, memory, catalog, dispatch, parked, spending, executor, review } =
+    assembleTools(parts, operationStore, roster);
+  await review.noteEarlierRestrictions();
 
   const router = Router();
   const mcp = serveMcp(router, { ...parts, catalog, dispatch });
@@ -71,9 +70,10 @@ export async function createApp(given: Surroundings): Promise<App> {
     ...setupHandlers(parts, memory, roster),
     whoAmI: whoAmI(parts),
     ...tokenHandlers(parts, (hubId) => roster.settle(hubId)),
-    listTools: listTools(parts, catalog),
+    listTools: listTools(parts, catalog, review),
     callTool: callTool(dispatch, authenticator),
-    ...toolPriceHandlers(parts, catalog),
+    ...toolPriceHandlers(parts, catalog, review),
+    ...toolReviewHandlers(review),
     ...confirmationHandlers({ ...parts, parked, catalog, dispatch, operations: spending.store }),
     ...sessionHandlers(parts, openSession),
     signInWithPassword: signInWithPassword(database, openSession),

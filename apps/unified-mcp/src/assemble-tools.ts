@@ -26,6 +26,7 @@ import { ToolExecutor } from './priced-tools/tool-executor';
 import { withPrices } from './priced-tools/with-prices';
 import { createSpending } from './spending';
 import { toggleTools } from './toggles/tools';
+import { ToolReview } from './tool-review/tool-review';
 
 /** Every tool of the hub, the one path by which they are called, and what they run on. */
 export interface Tools {
@@ -36,6 +37,7 @@ export interface Tools {
   parked: ParkedCalls;
   spending: ReturnType<typeof createSpending>;
   executor: ToolExecutor;
+  review: ToolReview;
 }
 
 export function assembleTools(
@@ -44,13 +46,17 @@ export function assembleTools(
   roster: Roster,
 ): Tools {
   const { config, database, availability, publicUrl } = parts;
-  const connections = createConnections(parts, openApiUpstream(database), (...call) =>
-    dispatch(...call),
+  const review = new ToolReview(parts);
+  const connections = createConnections(
+    parts,
+    openApiUpstream(database),
+    review.waitingIn,
+    (...call) => dispatch(...call),
   );
   const memory = createMemory(parts, connections, roster);
   const unpriced = memory.mountedTools;
   const catalog: Catalog = new Catalog(
-    withPrices(unpriced, parts.pricesOf, () => paying),
+    withPrices(unpriced, () => paying),
     parts.toggles,
   );
   const parked = new ParkedCalls(database);
@@ -75,14 +81,14 @@ export function assembleTools(
     ...connectionListTools(connections),
     ...routerTools(connections),
     ...connections.tools(),
-    importApiTool(connections, parts.hubChanges),
+    importApiTool(connections, parts),
     ...invitationTools(parts, roster),
     ...memberTools(database.prisma, roster),
     ...groupTools(database.prisma, roster),
     ...agentTools(database.prisma, roster),
-    ...toggleTools(parts, catalog),
+    ...toggleTools(parts, catalog, review),
     auditTool(parts),
   ]);
 
-  return { connections, memory, catalog, dispatch, parked, spending, executor };
+  return { connections, memory, catalog, dispatch, parked, spending, executor, review };
 }

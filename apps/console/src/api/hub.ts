@@ -21,6 +21,8 @@ const ROUTES = {
   listToolPrices: ['GET', '/api/tool-prices'],
   setToolPrice: ['POST', '/api/tool-prices'],
   removeToolPrice: ['POST', '/api/tool-prices/remove'],
+  listWaitingTools: ['GET', '/api/waiting-tools'],
+  allowTools: ['POST', '/api/waiting-tools/allow'],
   getHealth: ['GET', '/api/health'],
   callHubu: ['POST', '/api/hubu/:operation'],
   createToken: ['POST', '/api/tokens'],

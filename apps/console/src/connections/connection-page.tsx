@@ -13,7 +13,7 @@ import { Page, Panel } from '../display/page';
 import { Missing, Queried } from '../display/queried';
 import { AgentAccess, MyCredential, RemoveMyCredential } from './credentials';
 import { EditConnection, RemoveConnection } from './mounting';
-import { ConnectionSwitch, SIGN_INS, Standing, TRANSPORTS } from './standing';
+import { ConnectionSwitch, SIGN_INS, Standing, TRANSPORTS, Waiting } from './standing';
 import { isBuiltIn, mayHoldCredential, takesCredential, useConnections } from './use-connections';
 
 export default function ConnectionPage(): ReactNode {
@@ -45,6 +45,7 @@ function Details(row: ConnectionRow): ReactNode {
   return (
     <>
       <ForYou {...row} />
+      <Waiting {...row} />
       <Panel title="For the hub" actions={<ConnectionSwitch {...row} />}>
         <Facts
           facts={factsFrom({

@@ -9,7 +9,7 @@ import { DataTable } from '../display/table';
 import { MyCredential } from './credentials';
 import { ImportApi } from './import-api';
 import { AddConnection, AddFromCatalogue } from './mounting';
-import { ConnectionSwitch, SIGN_INS, Standing } from './standing';
+import { ConnectionSwitch, SIGN_INS, Standing, ToolCount } from './standing';
 import { takesCredential, useConnections } from './use-connections';
 
 export default function ConnectionsPage(): ReactNode {
@@ -54,7 +54,7 @@ function OnThisHub({ rows }: { rows: ConnectionRow[] }): ReactNode {
             ),
           },
           { label: 'For you', cell: Standing },
-          { label: 'Tools', cell: (row) => row.tool_count?.toLocaleString('en-US') },
+          { label: 'Tools', cell: ToolCount },
           { label: 'For the hub', cell: ConnectionSwitch },
           {
             label: 'Actions',

@@ -28,14 +28,17 @@ interface SignInProps {
 }
 
 export function SignInFields({ initial = 'none', isImport }: SignInProps): ReactNode {
-  const [kind, setKind] = useState<string>(initial);
+  const [kind, setKind] = useState<string>(isImport ? '' : initial);
   return (
     <>
       <NativeSelect
         name="auth_type"
         label="Credential"
         description="What each member gives to use it."
-        data={Object.entries(SIGN_INS).map(([value, label]) => ({ value, label }))}
+        data={Object.entries({
+          ...(isImport && { '': 'As before, or none for a new API' }),
+          ...SIGN_INS,
+        }).map(([value, label]) => ({ value, label }))}
         value={kind}
         onChange={(event) => setKind(event.currentTarget.value)}
       />

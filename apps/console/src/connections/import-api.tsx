@@ -4,10 +4,11 @@ import { parseJson } from '@hubu/json';
 import { Checkbox, Text, TextInput } from '@mantine/core';
 import { useRef, type ReactNode } from 'react';
 import { exchange } from '../api/hub';
-import { callTool, resultOf } from '../api/tools';
+import { resultOf } from '../api/tools';
 import { Facts, factsFrom } from '../display/facts';
 import { counted } from '../display/format';
 import { ActionDialog } from '../forms/action-dialog';
+import { callAgreed, useAgreement } from './agreement';
 import { ListingField, NamespaceField, SignInFields } from './fields';
 import classes from './file-field.module.css';
 import { Mounted } from './mounting';
@@ -18,13 +19,14 @@ const UPLOAD_PATH: Upload['path'] = '/api/imports';
 /** The hub may be busy with other imports first. */
 const UPLOAD_TIMEOUT_MS = 5 * 60_000;
 
-async function importApi(fields: Record<string, string>, file?: File): Promise<ImportResult> {
-  const { spec_url, compact, replace } = fields;
+async function importApi(given: Record<string, string>, file?: File): Promise<ImportResult> {
+  const fields = given['replace'] ? given : { auth_type: 'none', ...given };
+  const { spec_url, compact, replace } = given;
   if (Boolean(file) === Boolean(spec_url)) {
     throw new Error('choose a file or give its address, but not both');
   }
   if (!file) {
-    return callTool('synapse__import_api', {
+    return callAgreed('synapse__import_api', {
       ...fields,
       compact: compact && compact === 'true',
       replace: replace === 'true',
@@ -37,12 +39,15 @@ async function importApi(fields: Record<string, string>, file?: File): Promise<I
 
 export function ImportApi(): ReactNode {
   const picker = useRef<HTMLInputElement>(null);
+  const { asking, field } = useAgreement();
   return (
     <ActionDialog
       label="Import an API"
       submit="Import"
       button={{ variant: 'default' }}
-      run={(fields) => importApi(fields as Record<string, string>, picker.current?.files?.[0])}
+      run={(fields) =>
+        asking(importApi(fields as Record<string, string>, picker.current?.files?.[0]))
+      }
       done={Imported}
     >
       <NamespaceField />
@@ -63,7 +68,13 @@ export function ImportApi(): ReactNode {
       <TextInput name="display_name" label="Display name" />
       <SignInFields isImport />
       <ListingField />
-      <Checkbox name="replace" value="true" label="Replace the API that is already there" />
+      <Checkbox
+        name="replace"
+        value="true"
+        label="Replace the API that is already there"
+        description="What you leave empty stays as it is."
+      />
+      {field}
     </ActionDialog>
   );
 }

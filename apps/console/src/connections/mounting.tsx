@@ -7,8 +7,9 @@ import { callTool } from '../api/tools';
 import { Copyable } from '../display/copyable';
 import { counted } from '../display/format';
 import { ActionDialog, IN_ROW } from '../forms/action-dialog';
+import { callAgreed, useAgreement } from './agreement';
 import { ListingField, NamespaceField, OauthAppFields, SignInFields } from './fields';
-import { Standing, TRANSPORTS } from './standing';
+import { Standing, TRANSPORTS, Waiting } from './standing';
 
 type Fields = Partial<Record<string, string>>;
 
@@ -26,7 +27,7 @@ function edit(before: ConnectionRow, { compact, ...fields }: Fields): Promise<Co
   const changes = Object.entries(fields).filter(
     ([name, value]) => value !== before[name as keyof ConnectionRow],
   );
-  return callTool('synapse__edit_connection', {
+  return callAgreed('synapse__edit_connection', {
     namespace: before.namespace,
     compact: compact === 'true',
     ...Object.fromEntries(changes),
@@ -41,6 +42,7 @@ export function Mounted(row: ConnectionRow): ReactNode {
         {row.tool_count !== undefined && `, with ${counted(row.tool_count, 'tool')}`}.
       </Text>
       <Standing {...row} />
+      <Waiting {...row} />
       {row.redirect_uri && (
         <Copyable label="Redirect URI, for an OAuth app made by hand" text={row.redirect_uri} />
       )}
@@ -77,13 +79,14 @@ export function AddFromCatalogue({ namespace, display_name }: ConnectionRow): Re
 }
 
 export function EditConnection(row: ConnectionRow): ReactNode {
+  const { asking, field } = useAgreement();
   return (
     <ActionDialog
       label="Edit"
       title={`Edit ${row.namespace}`}
       submit="Save"
       button={{ variant: 'default' }}
-      run={(fields) => edit(row, fields)}
+      run={(fields) => asking(edit(row, fields))}
       done={Mounted}
     >
       <TextInput name="display_name" label="Display name" defaultValue={row.display_name} />
@@ -106,18 +109,21 @@ export function EditConnection(row: ConnectionRow): ReactNode {
           )}
           <SignInFields initial={row.auth_type} />
           <Text size="sm">
-            Another host, or another kind of credential, deletes what every member has saved.
+            Another address, or another kind of credential, deletes what every member has saved. You
+            are asked first.
           </Text>
         </>
       )}
+      {field}
     </ActionDialog>
   );
 }
 
 export function RemoveConnection({ namespace }: ConnectionRow): ReactNode {
   const navigate = useNavigate();
-  async function remove(): Promise<void> {
-    await callTool('synapse__remove_connection', { namespace });
+  const { asking, field } = useAgreement();
+  async function remove(fields: Fields): Promise<void> {
+    await asking(callAgreed('synapse__remove_connection', { ...fields, namespace }));
     await navigate('/connections');
   }
   return (
@@ -131,6 +137,7 @@ export function RemoveConnection({ namespace }: ConnectionRow): ReactNode {
       <Text>
         Its tools go, with every credential saved for it. To keep those, switch it off instead.
       </Text>
+      {field}
     </ActionDialog>
   );
 }

@@ -1,9 +1,11 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
 import { harmless } from '@hubu/json';
+import { Alert } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { callTool } from '../api/tools';
 import { Aside } from '../display/aside';
-import { sentence } from '../display/format';
+import { counted, sentence } from '../display/format';
+import { To } from '../display/link';
 import { Status } from '../display/values';
 import { Toggle } from '../forms/toggle';
 
@@ -36,6 +38,29 @@ export function Standing({ auth_status, problem }: ConnectionRow): ReactNode {
       <Status color={color}>{label}</Status>
       {problem && <Aside>{sentence(harmless(problem))}</Aside>}
     </div>
+  );
+}
+
+export function ToolCount({ namespace, tool_count, waiting_count }: ConnectionRow): ReactNode {
+  return (
+    <>
+      {tool_count?.toLocaleString('en-US')}
+      {waiting_count && (
+        <Aside>
+          <To path={`/tools?from=${namespace}`}>{waiting_count} to review</To>
+        </Aside>
+      )}
+    </>
+  );
+}
+
+export function Waiting({ namespace, waiting_count }: ConnectionRow): ReactNode {
+  if (!waiting_count) return null;
+  return (
+    <Alert color="orange" title={`${counted(waiting_count, 'tool')} waiting for an admin`}>
+      <div>The hub cannot tell them from tools that have a price or are switched off.</div>
+      <To path={`/tools?from=${namespace}`}>Review them</To>
+    </Alert>
   );
 }
 

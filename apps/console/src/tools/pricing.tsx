@@ -17,7 +17,7 @@ export function Price({ price }: ToolRow): ReactNode {
   );
 }
 
-export function Pricing({ name: tool, price }: ToolRow): ReactNode {
+export function Pricing({ name: tool, price }: Pick<ToolRow, 'name' | 'price'>): ReactNode {
   return (
     <>
       {price && (

@@ -12,6 +12,7 @@ import { useFilters } from '../forms/use-filters';
 import { useSearch } from '../forms/use-search';
 import { Price, Pricing } from './pricing';
 import { namespaceOf, useTools, type ToolRow } from './use-tools';
+import { WaitingTools } from './waiting-tools';
 
 /** A compact connection's own three tools. Prices go on the tools behind them. */
 const FORWARDER = /^[^_]+__(search_tools|describe_tool|call_tool)$/;
@@ -41,6 +42,7 @@ export default function ToolsPage(): ReactNode {
       title="Tools"
       description="A tool that is off is hidden from everyone. One with a price is paid from the caller's budget."
     >
+      <WaitingTools from={from} />
       <Sheet>
         <Group gap="sm" maw={720}>
           <TextInput label="Name" flex="2 1 220px" {...search.field} />

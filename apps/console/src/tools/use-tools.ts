@@ -13,7 +13,7 @@ export interface ToolRow {
   price?: ToolPriceView;
 }
 
-export function namespaceOf({ name }: ToolRow): string | undefined {
+export function namespaceOf({ name }: Pick<ToolRow, 'name'>): string | undefined {
   return /^(.+?)__/.exec(name)?.[1];
 }
 

@@ -6,6 +6,8 @@ import { agentFilter } from '../lookup/find-agent';
 import { hubuOf } from '../services/clients';
 import { callHubTool } from '../services/hub-tools';
 import { findSecret } from '../services/settings';
+import { toned } from '../terminal/cell';
+import { callAsking, type AgreeOptions } from './agree';
 import { printConnection, statusCell } from './print-connection';
 import { typedSettings, type SettingOptions } from './typed-settings';
 
@@ -29,7 +31,8 @@ async function printRows(cli: Cli, tool: string): Promise<void> {
     {
       NAMESPACE: (row) => row.namespace,
       STATUS: statusCell,
-      TOOLS: (row) => row.tool_count,
+      TOOLS: ({ tool_count, waiting_count }) =>
+        waiting_count ? toned('warn', `${tool_count}, and ${waiting_count} to review`) : tool_count,
       TRANSPORT: (row) => row.transport,
       AUTH: (row) => row.auth_type,
       NAME: (row) => row.display_name,
@@ -64,7 +67,8 @@ async function configure(
   target: string[],
 ): Promise<void> {
   const args = { namespace, ...(await typedSettings(cli, options, target)) };
-  show(cli, await callHubTool(cli, tool, args, findSecret(cli, 'hub_operator_token')));
+  const operator_token = findSecret(cli, 'hub_operator_token');
+  show(cli, await callAsking(cli, options, { tool, arguments: args, operator_token }));
 }
 
 export async function enableConnection(cli: Cli, _: object, namespace: string): Promise<void> {
@@ -75,8 +79,15 @@ export async function disableConnection(cli: Cli, _: object, namespace: string):
   show(cli, await callHubTool(cli, 'synapse__toggle_connection', { namespace, enabled: false }));
 }
 
-export async function removeConnection(cli: Cli, _: object, namespace: string): Promise<void> {
-  const removed = await callHubTool(cli, 'synapse__remove_connection', { namespace });
+export async function removeConnection(
+  cli: Cli,
+  options: AgreeOptions,
+  namespace: string,
+): Promise<void> {
+  const removed = await callAsking(cli, options, {
+    tool: 'synapse__remove_connection',
+    arguments: { namespace },
+  });
   cli.out.result(removed, () => cli.out.line(`Removed ${namespace}, with its credentials.`));
 }
 

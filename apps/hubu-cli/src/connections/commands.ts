@@ -4,6 +4,8 @@ import { agentOption } from '../frame/options';
 
 const run = lazy(() => import('./actions'));
 
+const YES = ['-y, --yes', 'do not ask before deleting credentials'] as const;
+
 export function declareConnection(program: Command): void {
   const connection = program
     .command('connection')
@@ -26,23 +28,27 @@ export function declareConnection(program: Command): void {
     run('addConnection'),
   );
   withSettings(
-    forOne('edit', 'change the settings given; a new origin drops all credentials'),
+    forOne('edit', 'change the settings given; a new address deletes all credentials').option(
+      ...YES,
+    ),
   ).action(run('editConnection'));
   forOne('import', 'mount an HTTP API from its OpenAPI document')
     .argument('<document>', 'JSON or YAML: a file, a URL, or - for standard input')
-    .requiredOption('--auth <type>', 'none, token or oauth')
+    .option('--auth <type>', 'none, token or oauth; required for a first import')
     .option('--base-url <url>', "where calls go (default: the document's first server)")
     .option('--token-header <name>', "the header for a token (default: the document's scheme)")
+    .option('--no-token-header', "go back to the document's scheme")
     .option('--name <name>', "the name to show (default: the document's title)")
     .option('--compact', 'list three tools in place of all (default: above 100 tools)')
     .option('--no-compact', 'list every tool')
-    .option('--replace', 'update an earlier import, and keep its credentials')
+    .option('--replace', 'update an earlier import; what you do not give stays')
+    .option(...YES)
     .action(lazy(() => import('./import-api'))('importApi'));
   forOne('enable', 'switch it on for the whole hub').action(run('enableConnection'));
   forOne('disable', 'switch it off, and keep its credentials').action(run('disableConnection'));
-  forOne('remove', "unmount it, and delete every member's credential for it").action(
-    run('removeConnection'),
-  );
+  forOne('remove', "unmount it, and delete every member's credential for it")
+    .option(...YES)
+    .action(run('removeConnection'));
   forOne('tools', 'list its tools').action(run('listTools'));
   forOne('verify', 'try your credential now; fails unless it is ready').action(
     run('verifyConnection'),

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
-import { callTool, connectMcp, startStack, type Stack } from '@hubu/testing';
+import { callTool, connectMcp, freePort, startStack, type Stack } from '@hubu/testing';
 
 const MEMORY = require.resolve('@modelcontextprotocol/server-memory/dist/index.js');
 
 let stack: Stack;
 
 beforeAll(async () => {
-  stack = await startStack({ without: ['gongbu'] });
+  stack = await startStack({
+    without: ['gongbu'],
+    env: { hub: { UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' } },
+  });
 });
 afterAll(() => stack.stop());
 
@@ -39,9 +42,50 @@ it('mounts a command, gives an agent its own token and a limit, and unmounts it'
   expect((await stack.cli(['connection', 'catalogue'])).stdout).toMatch(
     /notes +needs_credential +9 +stdio[^]*github +not mounted/,
   );
-  expect((await stack.cli(['connection', 'remove', 'notes'])).stdout).toContain('Removed notes');
+  expect(await stack.cli(['connection', 'remove', 'notes'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/deletes 1 saved credential[^]*--yes/),
+  });
+  expect(await callTool(agent, 'notes__read_graph')).toEqual({ entities: [], relations: [] });
+  expect((await stack.cli(['connection', 'remove', 'notes', '--yes'])).stdout).toContain(
+    'Removed notes',
+  );
   await expect(callTool(agent, 'notes__read_graph')).rejects.toThrow('Unknown tool');
   await agent.close();
+});
+
+it('replaces an import, keeping what is not given, and has its renamed tools reviewed', async () => {
+  const origin = `http://127.0.0.1:${await freePort()}`;
+  const importing = (names: string[], ...options: string[]) => {
+    const paths = names.map((operationId, index) => [`/p${index}`, { get: { operationId } }]);
+    const input = JSON.stringify({ openapi: '3.1.0', paths: Object.fromEntries(paths) });
+    return stack.cli(['connection', 'import', 'shop', '-', ...options], { input });
+  };
+  await importing(['query'], '--auth', 'token', '--base-url', `${origin}/a`, '--token-header', 'K');
+  await stack.cli(['connection', 'save-token', 'shop'], { input: 'key' });
+  await stack.cliJson(['tool', 'price', 'shop__query', '0.01']);
+
+  expect(await importing(['search', 'one', 'two'], '--replace')).toMatchObject({
+    stdout: expect.stringMatching(/Status +ready[^]*\/a\n.*header K/),
+    stderr: expect.stringContaining('hubu tool review shop'),
+  });
+  expect((await stack.cli(['doctor'])).stdout).toContain('3 more wait for an admin');
+  expect((await stack.cli(['tool', 'review'])).stdout).toMatch(
+    /shop__search +GET \/a\/p0 +shop__query/,
+  );
+  expect(await stack.cliJson(['tool', 'allow', 'shop'])).toEqual({
+    allowed: ['shop__one', 'shop__two'],
+  });
+  expect((await stack.cli(['tool', 'allow', 'shop'])).stderr).toContain('name it in full');
+  await stack.cliJson(['tool', 'allow', 'shop__search']);
+  expect(await stack.cliJson(['tool', 'review'])).toEqual({ tools: [] });
+
+  const moving = ['--replace', '--base-url', `${origin}/b`, '--no-token-header'];
+  expect((await importing(['query'], ...moving)).code).toBe(2);
+  expect(await importing(['query'], ...moving, '--yes')).toMatchObject({
+    stdout: expect.stringMatching(/needs_credential[^]*header Authorization/),
+    stderr: expect.stringContaining('deletes 1 saved credential'),
+  });
 });
 
 it('runs nothing for a URL without its scheme, or without the operator token', async () => {

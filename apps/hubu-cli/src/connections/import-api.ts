@@ -9,17 +9,18 @@ import { readInput } from '../files/read-file';
 import type { Cli } from '../frame/cli';
 import { orStop } from '../services/call-failure';
 import { clientOptions } from '../services/clients';
-import { callHubTool, resultOf } from '../services/hub-tools';
+import { resultOf } from '../services/hub-tools';
+import { callAsking, withAgreement, type AgreeOptions } from './agree';
 import { printConnection } from './print-connection';
 import { typedAuth } from './typed-settings';
 
 /** The hub may be busy with other imports first. */
 const TIMEOUT_MS = 5 * 60_000;
 
-interface ImportOptions {
+interface ImportOptions extends AgreeOptions {
   auth?: string;
   baseUrl?: string;
-  tokenHeader?: string;
+  tokenHeader?: string | false;
   name?: string;
   compact?: boolean;
   replace?: boolean;
@@ -48,8 +49,11 @@ export async function importApi(
     replace,
   };
   const imported = /^https?:\/\//i.test(source)
-    ? await callHubTool<ImportResult>(cli, IMPORT_TOOL, { ...args, spec_url: source })
-    : await upload(cli, args, await readInput(source, MAX_DOCUMENT_BYTES));
+    ? await callAsking<ImportResult>(cli, options, {
+        tool: IMPORT_TOOL,
+        arguments: { ...args, spec_url: source },
+      })
+    : await upload(cli, options, args, await readInput(source, MAX_DOCUMENT_BYTES));
 
   const { out } = cli;
   out.result(imported, () => {
@@ -65,11 +69,15 @@ export async function importApi(
   });
 }
 
-async function upload(
+function upload(
   cli: Cli,
+  options: AgreeOptions,
   args: Record<string, unknown>,
   document: Buffer,
 ): Promise<ImportResult> {
   const hub = createClient(uploadRoutes, clientOptions(cli, 'hub', 'hub_credential'));
-  return resultOf(await orStop(hub.importApi(args, { upload: document, timeoutMs: TIMEOUT_MS })));
+  const sending = { upload: document, timeoutMs: TIMEOUT_MS };
+  return withAgreement(cli, options, async (agreed_to) =>
+    resultOf<ImportResult>(await orStop(hub.importApi({ ...args, agreed_to }, sending))),
+  );
 }

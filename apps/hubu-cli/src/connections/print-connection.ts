@@ -21,6 +21,12 @@ export function printConnection({ out }: Cli, row: ConnectionRow): void {
   });
   for (const { tool, reason } of row.skipped_tools ?? [])
     out.warn(`${tool} is left out: ${reason}`);
+  if (row.waiting_count) {
+    out.warn(
+      `${row.waiting_count} of its tools cannot be told from priced or switched-off ones, and wait for an admin. ` +
+        `See: hubu tool review ${row.namespace}`,
+    );
+  }
   const step = nextStep(row);
   if (step) out.note(step);
 }

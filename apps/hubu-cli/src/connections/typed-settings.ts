@@ -2,8 +2,9 @@ import { resolve } from 'node:path';
 import type { Cli } from '../frame/cli';
 import { usageError } from '../frame/cli-error';
 import { readSecret } from '../input/read-secret';
+import type { AgreeOptions } from './agree';
 
-export interface SettingOptions {
+export interface SettingOptions extends AgreeOptions {
   auth?: string;
   name?: string;
   compact?: boolean;

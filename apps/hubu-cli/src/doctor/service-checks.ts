@@ -122,5 +122,7 @@ async function checkTools(cli: Cli): Promise<Verdict> {
       return problem(`unified-mcp's credential for priced tools is ${executor}.`, RUN_INIT);
     }
   }
-  return ok(`${count}.`);
+  const { waiting_count: waiting } = await hubOf(cli).listTools({});
+  if (waiting === 0) return ok(`${count}.`);
+  return warning(`${count}, and ${waiting} more wait for an admin.`, 'Run "hubu tool review".');
 }

@@ -23,9 +23,8 @@ export async function callHubTool<Result>(
   cli: Cli,
   tool: string,
   args: Record<string, unknown> = {},
-  operator_token?: string,
 ): Promise<Result> {
-  return resultOf(await hubOf(cli).callTool({ tool, arguments: args, operator_token }));
+  return resultOf(await hubOf(cli).callTool({ tool, arguments: args }));
 }
 
 export function resultOf<Result>({ is_error, result }: ToolAnswer): Result {

@@ -18,6 +18,8 @@ export async function listTools(cli: Cli, { disabled }: { disabled?: boolean }):
       'No tool is switched off.',
     ),
   );
+  if (all.waiting_count > 0)
+    cli.out.note(`${all.waiting_count} more wait for an admin: hubu tool review`);
 }
 
 export function enableTool(cli: Cli, _: object, tool: string): Promise<void> {
@@ -30,5 +32,8 @@ export function disableTool(cli: Cli, _: object, tool: string): Promise<void> {
 
 async function toggle(cli: Cli, tool: string, enabled: boolean): Promise<void> {
   const done = await administer(cli, 'synapse_toggle_tool', { tool, enabled });
-  cli.out.result(done, () => cli.out.line(`${done.tool} is ${enabled ? 'on' : 'off'}.`));
+  cli.out.result(done, () => {
+    cli.out.line(`${done.tool} is ${enabled ? 'on' : 'off'}.`);
+    if (done.waiting) cli.out.warn('It cannot be called until you decide on it: hubu tool review');
+  });
 }

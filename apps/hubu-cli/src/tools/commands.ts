@@ -18,6 +18,16 @@ export function declareTool(program: Command): void {
     .action(run('disableTool'));
   tool.command('enable <tool>').description('switch a tool back on').action(run('enableTool'));
   declareToolPrice(tool);
+  const review = lazy(() => import('./review'));
+  tool
+    .command('review [namespace]')
+    .description('list the tools that wait, as they may be priced or switched-off ones renamed')
+    .action(review('reviewTools'));
+  tool
+    .command('allow')
+    .description('let waiting tools run as they are')
+    .argument('<name...>', 'a tool, or a namespace for all of its tools that look like no other')
+    .action(review('allowTools'));
 }
 
 function declareToolPrice(tool: Command): void {

@@ -19,6 +19,8 @@ export interface Caller {
   readonly isOperator?: boolean;
   /** For one call, in which a person has shown the hub's operator token. */
   readonly operatesHub?: boolean;
+  /** For one call: what a person was told that it would do, and agreed to. */
+  readonly agreedTo?: string;
   readonly agent?: {
     readonly agentId: string;
     readonly accountId: string;

@@ -39,7 +39,8 @@ function changeAtHubu({ operation }: Sent): string | undefined {
   return isChange ? `hubu.${name}` : undefined;
 }
 
-function subjectOf({ token_id, id, status, tool, amount }: Sent): string | undefined {
+function subjectOf({ token_id, id, status, tool, amount, allowed }: Sent): string | undefined {
+  if (Array.isArray(allowed)) return allowed.join(' ');
   if (typeof tool === 'string') return `${tool} ${amount ?? 'free'}`;
   if (typeof token_id === 'string') return token_id;
   return typeof id === 'string' && typeof status === 'string' ? `${id} ${status}` : undefined;

@@ -32,8 +32,8 @@ export function connectionAdminTools(
       ...ADMINISTERS,
       name: 'synapse__edit_connection',
       description:
-        'Change the given settings of a mounted connection. A new origin, command or auth_type ' +
-        "drops every member's stored credential for it.",
+        'Change the given settings of a mounted connection. A new url, command or auth_type ' +
+        "deletes every member's stored credential for it, and then waits for a person to confirm.",
       arguments: withSettings,
       run: onMount(async ({ connection }, { namespace, ...settings }, { caller }) => {
         const edited = await admin.edit(caller, connection, settings);
@@ -56,12 +56,13 @@ export function connectionAdminTools(
       ...ADMINISTERS,
       name: 'synapse__remove_connection',
       description:
-        "Unmount a connection, end its sessions and delete every member's credential for it. To " +
-        'keep those, switch it off with synapse__toggle_connection instead.',
+        "Unmount a connection, end its sessions and delete every member's credential for it, " +
+        'which waits for a person to confirm if there are any. To keep those, switch it off with ' +
+        'synapse__toggle_connection instead.',
       arguments: z.strictObject({ namespace }),
       run: onMount(
-        async ({ connection }, { namespace }) =>
-          (await admin.remove(connection)) ?? { namespace, removed: true },
+        async ({ connection }, { namespace }, { caller }) =>
+          (await admin.remove(caller, connection)) ?? { namespace, removed: true },
       ),
     }),
   ];

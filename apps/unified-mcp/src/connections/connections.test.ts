@@ -31,6 +31,11 @@ describe.each(engines)('on %s', (engine) => {
     callTool(client, `synapse__${tool}`, { namespace, ...args });
   const refused = (client: Client, tool: string, args = {}) =>
     failureOf(client, `synapse__${tool}`, { namespace, ...args });
+  async function agreeing(tool: string, args = {}) {
+    const call = { tool: `synapse__${tool}`, arguments: { namespace, ...args } };
+    const { is_error, result } = await unwrap(hub.person.callTool(call));
+    if (is_error) await hub.person.callTool({ ...call, agreed_to: result.error });
+  }
   const add = (settings = {}) =>
     act(admin, 'add_connection', { url: upstream.url, auth_type: 'none', ...settings });
   const echo = (client: Client) => callTool(client, `${namespace}__echo`);
@@ -53,7 +58,7 @@ describe.each(engines)('on %s', (engine) => {
     namespace = `up-${++count}`;
   });
   afterEach(async () => {
-    await admin.callTool({ name: 'synapse__remove_connection', arguments: { namespace } });
+    await agreeing('remove_connection');
     await upstream.close();
   });
   afterAll(() => office.stop());
@@ -194,14 +199,14 @@ describe.each(engines)('on %s', (engine) => {
     ).not.toContain(USERS);
   });
 
-  it('drops credentials for a new origin, and only then', async () => {
+  it('drops credentials for a new address, and only then', async () => {
     await add({ auth_type: 'token' });
     await act(user, 'save_credential', { token: USERS });
     await act(admin, 'edit_connection', { display_name: 'Renamed', url: upstream.url });
     expect(await rowFor(user)).toMatchObject({ display_name: 'Renamed', ready: true });
 
     const other = await startStubUpstream();
-    await act(admin, 'edit_connection', { url: other.url });
+    await agreeing('edit_connection', { url: other.url });
     await expect(echo(user)).rejects.toThrow('needs_credential');
     expect(JSON.stringify(other.received)).not.toContain(USERS);
     await other.close();
@@ -287,6 +292,7 @@ describe.each(engines)('on %s', (engine) => {
       'tool_not_found',
     );
     expect(upstream.calls().map(({ params }) => params.name)).toEqual(['look', 'look', 'look']);
+    await callTool(admin, 'synapse_toggle_tool', { tool: `${namespace}__echo`, enabled: true });
   });
 
   it('lets admins browse, search and call', async () => {

@@ -15,7 +15,7 @@ import { Authorizations } from './credentials/authorizations';
 import { Credentials } from './credentials/credentials';
 import { Holdings } from './credentials/holdings';
 import { createMountedTools } from './mounted-tools';
-import { Mounts } from './mounts/mounts';
+import { Mounts, type WaitingIn } from './mounts/mounts';
 import { noSuchConnection } from './mounts/refusals';
 import { mcpAdapters } from './sessions/adapters';
 import { createCallUpstream } from './sessions/call-upstream';
@@ -30,6 +30,7 @@ const SWEEP_MS = 10_000;
 export function createConnections(
   parts: Parts,
   openapi: OpenUpstream,
+  waitingIn: WaitingIn,
   dispatch: Dispatch,
 ): Connections {
   const { config, database, hubChanges, logger } = parts;
@@ -37,13 +38,13 @@ export function createConnections(
   const network = new Network(config.UNIFIED_MCP_ALLOW_HOSTS);
   const oauth = new OAuth(network.fetch);
   const credentials = new Credentials(parts.vault);
-  const mounts = new Mounts(database, hubChanges, parts.pricesOf);
+  const mounts = new Mounts(parts, waitingIn);
   const tokens = new AccessTokens(database, credentials, oauth);
   const adapters = { ...mcpAdapters(credentials, logger), openapi };
   const sessions = new Sessions({ adapters, network, mounts, tokens, idleMs });
   const listings = new Listings({ ...parts, mounts, sessions });
-  const status = new Status({ mounts, sessions, listings, toggles: parts.toggles });
-  const browser = new Browser(parts.toggles, dispatch);
+  const status = new Status({ mounts, sessions, listings });
+  const browser = new Browser(dispatch);
   const authorizations = new Authorizations({ ...parts, credentials, oauth });
   const callUpstream = createCallUpstream(sessions, config.UNIFIED_MCP_UPSTREAM_TIMEOUT_MS);
 

@@ -37,14 +37,14 @@ export function createMountedTools({
     return tools;
   }
 
-  function toolOf(mount: Mount, { name, listing }: UpstreamTool): Tool {
+  function toolOf(mount: Mount, { name, listing, price }: UpstreamTool): Tool {
     return {
       listing,
       needs: [],
       probeFirst: false,
       role: isReadOnly(listing) ? 'reader' : 'user',
       gate: undefined,
-      upstream: { namespace: mount.connection.namespace, tool: name },
+      upstream: { namespace: mount.connection.namespace, tool: name, price },
       // The upstream judges the arguments. Refusing here comes before any money is held.
       parse: (sent) => obstacleTo(mount, listing.name) ?? sent,
       run: (sent, context) => callUpstream(mount, name, sent as Record<string, unknown>, context),

@@ -4,6 +4,7 @@ import type { Caller } from '../access/caller';
 import {
   forwardedArguments,
   searchArguments,
+  shownTools,
   summaryOf,
   toolArgument,
 } from '../connections/browsing/browser';
@@ -16,7 +17,7 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
     const rows = await status.overview(caller);
     const ready = new Set(rows.filter((row) => row.ready).map((row) => row.namespace));
     const all = await mounts.of(caller);
-    const tools = await browser.toolsOf(all, caller);
+    const tools = all.map(shownTools);
     return {
       namespaces: all.map(({ connection: { namespace } }, index) => ({
         namespace,
@@ -41,8 +42,8 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
           return tool ? invalid('namespace: is required with tool') : listNamespaces(caller);
         const mount = await mounts.find(caller, namespace);
         if (!mount) return noSuchConnection(namespace);
-        if (tool) return browser.describe(mount, caller, tool);
-        const [tools = []] = await browser.toolsOf([mount], caller);
+        if (tool) return browser.describe(mount, tool);
+        const tools = shownTools(mount);
         return { namespace, tool_count: tools.length, tools: tools.map(summaryOf) };
       },
     }),
@@ -55,7 +56,7 @@ export function routerTools({ mounts, browser, status, onMount }: Connections): 
         'Find a tool by what it does, across every connection, best match first. Then read its ' +
         'schema with router_list_tools.',
       arguments: z.strictObject(searchArguments),
-      run: async (args, { caller }) => browser.search(await mounts.of(caller), caller, args),
+      run: async (args, { caller }) => browser.search(await mounts.of(caller), args),
     }),
     defineTool({
       name: 'router_call_tool',

@@ -2,7 +2,7 @@ import { Refusal } from '@hubu/contracts';
 import { hasRole } from '@hubu/contracts/hub';
 import { firstObstacle, type Conditions } from '@hubu/routing';
 import type { Caller } from '../access/caller';
-import { isToggleable, type Toggles } from '../hub/toggles';
+import { isToggleable, switchedOff, type Toggles } from '../hub/toggles';
 import type { Tool } from './tool';
 
 /** The tools that a hub's connections bring. Neither method waits on an upstream. */
@@ -47,10 +47,7 @@ export class Catalog {
       this.toggles.disabledIn(caller),
     ]);
     if (!tool || tool instanceof Refusal || !disabled.has(tool.listing.name)) return tool;
-    const refusal = new Refusal(
-      'tool_disabled',
-      `an admin has switched ${tool.listing.name} off on this hub`,
-    );
+    const refusal = switchedOff(tool.listing.name);
     // Dispatch needs the listing, to refuse in a form that passes the client's schema check.
     return tool.listing.outputSchema ? { ...tool, parse: () => refusal } : refusal;
   }

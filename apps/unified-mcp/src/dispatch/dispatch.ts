@@ -9,6 +9,7 @@ import { refusedWith, type AuditTrail, type OpenEntry } from '../audit/trail';
 import type { Availability } from '../backends/availability';
 import type { Backends } from '../backends/clients';
 import type { StoredBearer } from '../backends/stored-bearer';
+import { NeedsAgreement } from './agreement';
 import type { Catalog } from './catalog';
 import { failureOf } from './failure';
 import type { Gate } from './gate';
@@ -121,7 +122,13 @@ async function admitAndRun(
   if (args instanceof Refusal) return args;
 
   const run = (): Promise<Outcome> | Outcome => tool.run(args, context);
-  return tool.gate ? gate({ tool, sent, context, run }) : run();
+  if (tool.gate) return gate({ tool, sent, context, run });
+
+  const outcome = await run();
+  if (!(outcome instanceof NeedsAgreement) || !context.caller.token) return outcome;
+  const consequence = outcome.message;
+  const agreed = { ...context, caller: { ...context.caller, agreedTo: consequence } };
+  return gate({ tool, sent, context, consequence, run: () => tool.run(args, agreed) });
 }
 
 function unavailable(tool: Tool, { part, reason }: Obstacle, availability: Availability): Refusal {

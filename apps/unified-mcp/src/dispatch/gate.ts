@@ -6,6 +6,8 @@ export interface GatedCall {
   /** The arguments as they were sent. */
   sent: Record<string, unknown>;
   context: CallContext;
+  /** What this call would do, if its tool needs a person only for some calls. */
+  consequence?: string;
   /** Runs the call now, as its caller. */
   run(): Promise<Outcome> | Outcome;
 }

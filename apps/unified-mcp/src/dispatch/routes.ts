@@ -10,10 +10,10 @@ export function callTool(
   dispatch: Dispatch,
   authenticator: Authenticator,
 ): Handler<typeof hubRoutes.callTool, Caller> {
-  return async ({ tool, arguments: sent, operator_token }, caller) => {
+  return async ({ tool, arguments: sent, operator_token, agreed_to: agreedTo }, caller) => {
     const operatesHub =
       operator_token !== undefined && authenticator.isOperatorToken(operator_token);
-    const reply = await dispatch({ ...caller, operatesHub }, tool, sent);
+    const reply = await dispatch({ ...caller, operatesHub, agreedTo }, tool, sent);
     if (!reply) return new Refusal('tool_not_found', `there is no tool ${tool.slice(0, 100)}`);
     return {
       is_error: reply.isError ?? false,

@@ -14,6 +14,7 @@ import type { z } from 'zod';
 import type { Caller } from '../access/caller';
 import type { AuditNote } from '../audit/trail';
 import type { GongbuClient, HubuClient } from '../backends/clients';
+import type { ToolPrice } from '../generated';
 import { TOOL_CLASSES, type ToolClass } from './tool-classes';
 
 /** `meta`, `signal`, `progress` and `elicit` come from the channel. */
@@ -71,7 +72,11 @@ export interface Tool {
    * Set for an upstream's tool. Its `run` gives `Relayed` if the upstream answered, a `Refusal` if
    * the call certainly did not run there, and otherwise an `UnknownOutcome`.
    */
-  readonly upstream?: { readonly namespace: string; readonly tool: string };
+  readonly upstream?: {
+    readonly namespace: string;
+    readonly tool: string;
+    readonly price?: ToolPrice;
+  };
   /** Gives what `run` takes, or a `Refusal`. */
   parse(sent: Record<string, unknown>): unknown;
   run(args: unknown, context: CallContext): Promise<Outcome> | Outcome;

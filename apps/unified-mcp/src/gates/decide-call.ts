@@ -1,6 +1,6 @@
 import { UnknownOutcome } from '@hubu/client';
 import { Refusal, type InputOf, type Sent } from '@hubu/contracts';
-import type { hubRoutes, ToolFailure } from '@hubu/contracts/hub';
+import { AGREEMENT_REQUIRED, type hubRoutes, type ToolFailure } from '@hubu/contracts/hub';
 import { parseJson, stringifyJson } from '@hubu/json';
 import type { Caller } from '../access/caller';
 import { orUnavailable } from '../backends/or-unavailable';
@@ -16,6 +16,8 @@ const ANSWER_WITHIN_TICKS = 30;
 
 /** Refusals of the confirmer, not of the call: another admin, or a repair, gets past them. */
 const CONFIRMER_FAULT = /^(credential_missing|unauthorized|forbidden|\w+_capability_\w+)$/;
+
+const WAITING_AGAIN = { state: 'pending', decidedBy: null, answerDueAt: null } as const;
 
 const CLOSED = new Refusal(
   'confirmation_closed',
@@ -69,14 +71,20 @@ async function asOperator(
 
 async function runConfirmed(
   { dispatch, parked }: Gates,
-  { id, tool, arguments: sent }: ParkedCall,
+  { id, tool, arguments: sent, consequence }: ParkedCall,
   confirmer: Caller,
 ): Promise<Refusal | undefined> {
-  const reply = await dispatch(confirmer, tool, parseJson(sent) as Sent);
+  const agreedTo = consequence ?? undefined;
+  const reply = await dispatch({ ...confirmer, agreedTo }, tool, parseJson(sent) as Sent);
   const failure = reply?.isError ? (reply.structuredContent as ToolFailure) : undefined;
 
+  if (failure?.error_code === AGREEMENT_REQUIRED) {
+    await parked.finish(id, { ...WAITING_AGAIN, consequence: failure.error });
+    const message = `things have changed since it was asked, so it still waits for a decision. ${failure.error}`;
+    return new Refusal('confirmed_call_not_run', message);
+  }
   if (!reply || (failure && wasNotTried(failure))) {
-    await parked.finish(id, { state: 'pending', decidedBy: null, answerDueAt: null });
+    await parked.finish(id, WAITING_AGAIN);
     const cause = failure?.error ?? `the hub has no tool ${tool}`;
     return new Refusal('confirmed_call_not_run', `${cause}. It still waits for a decision`);
   }

@@ -45,7 +45,7 @@ export async function describeCall(
     id: call.id,
     kind: 'call',
     status: stateOf(call),
-    ...wordingOf(call.tool),
+    ...wordingOf(call.tool, call.consequence),
     why: [`Only ${needsOperator ? "the installation's operator" : 'an admin'} may do this.`],
     asked_by: agentId
       ? await lookups.agentName(agentId)

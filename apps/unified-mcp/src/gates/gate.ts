@@ -16,16 +16,16 @@ export const OPERATOR_REQUIRED = new Refusal(
 /** A person runs a gated call, a trusted client asks its person, and any other token waits. */
 export function createGate(parked: ParkedCalls, publicUrl: () => string): Gate {
   return async (call) => {
-    const { tool, sent } = call;
+    const { tool, sent, consequence } = call;
     const { caller } = call.context;
     const { token } = caller;
     if (!token) {
       if (tool.gate === 'operator' && !caller.isOperator) return OPERATOR_REQUIRED;
       return refuseBelow('admin', caller, tool.listing.name) ?? call.run();
     }
-    if (tool.gate === 'admin' && isTrusted(caller)) return runOnClientApproval(call);
+    if (tool.gate !== 'operator' && isTrusted(caller)) return runOnClientApproval(call);
 
-    const waiting = await parked.park({ ...caller, token }, tool.listing.name, sent);
+    const waiting = await parked.park({ ...caller, token }, tool.listing.name, sent, consequence);
     return waiting instanceof Refusal ? waiting : parkedStatus(waiting, publicUrl());
   };
 }
@@ -35,11 +35,12 @@ function isTrusted({ token, agent, role }: Caller): boolean {
   return Boolean(token?.trustClientApproval) && !agent && hasRole(role, 'admin');
 }
 
-async function runOnClientApproval({ tool, sent, context, run }: GatedCall): Promise<Outcome> {
+async function runOnClientApproval(call: GatedCall): Promise<Outcome> {
+  const { tool, sent, context, consequence, run } = call;
   if (!context.elicit) return run();
 
   const { name } = tool.listing;
-  const { title, effect } = wordingOf(name);
+  const { title, effect } = wordingOf(name, consequence);
   const shown = stringifyJson(sent, 2).split('\n').map(harmless).join('\n');
   const { action } = await context.elicit({
     message: `${title}? ${effect}\n\nAccept to run ${name} with the model's arguments:\n${shown}`,

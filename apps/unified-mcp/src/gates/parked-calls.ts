@@ -14,7 +14,7 @@ const include = { token: { include: { member: true } } } as const;
 
 export type ParkedCall = Prisma.ParkedCallGetPayload<{ include: typeof include }>;
 type Change = Pick<ParkedCall, 'state'> &
-  Partial<Pick<ParkedCall, 'decidedBy' | 'result' | 'answerDueAt'>>;
+  Partial<Pick<ParkedCall, 'decidedBy' | 'result' | 'answerDueAt' | 'consequence'>>;
 
 /** Time moves a call on without any write, so that no replica has to be alive for it. */
 export function stateOf(call: ParkedCall): ParkedCall['state'] | 'expired' {
@@ -29,7 +29,12 @@ export class ParkedCalls {
   constructor(private readonly database: HubDatabase) {}
 
   /** A repeat of a call that still waits gives that one, so that a person is asked only once. */
-  park({ hubId, token }: TokenCaller, tool: string, sent: object): Promise<ParkedCall | Refusal> {
+  park(
+    { hubId, token }: TokenCaller,
+    tool: string,
+    sent: object,
+    consequence?: string,
+  ): Promise<ParkedCall | Refusal> {
     const digest = hashToken(canonicalJson([tool, sent]));
     return this.database.write(async (prisma) => {
       // Changes nothing, but locks the token's row: its calls take turns on every replica.
@@ -53,6 +58,7 @@ export class ParkedCalls {
         tool,
         arguments: stringifyJson(sent),
         digest,
+        consequence,
         state: 'pending',
         createdAt: now,
         updatedAt: now,

@@ -46,12 +46,13 @@ const REPORTS: Record<ReturnType<typeof stateOf>, Report> = {
 
 interface ParkedStatus extends Status {
   expires_at?: string;
+  consequence?: string;
   hubu_result?: unknown;
 }
 
 /** What the token that made the call is told. It names a link, and never a way to confirm. */
 export function parkedStatus(call: ParkedCall, publicUrl: string): ParkedStatus {
-  const { id, updatedAt, expiresAt, result } = call;
+  const { id, updatedAt, expiresAt, consequence, result } = call;
   const state = stateOf(call);
   return {
     ...statusOf({ id, updatedAt, ...REPORTS[state] }),
@@ -59,6 +60,7 @@ export function parkedStatus(call: ParkedCall, publicUrl: string): ParkedStatus 
     ...(state === 'pending' && {
       confirm_url: confirmUrl(publicUrl, id),
       expires_at: expiresAt.toISOString(),
+      consequence: consequence ?? undefined,
     }),
     ...(result && { hubu_result: parseJson(result) }),
   };

@@ -61,8 +61,19 @@ const WORDINGS: Record<string, Wording | undefined> = {
   },
 };
 
-export function wordingOf(tool: string): Wording {
+/** The tools that need a person only for some calls, and say themselves what each would do. */
+const TITLES: Record<string, string | undefined> = {
+  synapse__edit_connection: 'Change a connection',
+  synapse__import_api: 'Replace an imported API',
+  synapse__remove_connection: 'Remove a connection',
+  synapse_toggle_tool: 'Switch a tool back on',
+};
+
+export function wordingOf(tool: string, consequence?: string | null): Wording {
   return (
-    WORDINGS[tool] ?? { title: `Run ${tool}`, effect: 'The tool runs once, with your access.' }
+    WORDINGS[tool] ?? {
+      title: TITLES[tool] ?? `Run ${tool}`,
+      effect: consequence ?? 'The tool runs once, with your access.',
+    }
   );
 }

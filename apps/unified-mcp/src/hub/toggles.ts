@@ -1,7 +1,9 @@
+import { Refusal } from '@hubu/contracts';
 import { BASELINE_MEMORY_TOOLS, ENGRAM_NAMESPACE } from '@hubu/contracts/engram';
 import { ownerOf } from '@hubu/routing';
 import type { Caller } from '../access/caller';
 import type { HubDatabase } from '../database';
+import type { PrismaClient } from '../generated';
 import type { HubChanges } from './hub-changes';
 
 /** Without these two, nothing could be switched on again. */
@@ -17,8 +19,17 @@ export function toggledName(name: string): string {
   return [...SECOND_NAMES].find(([, second]) => second === name)?.[0] ?? name;
 }
 
+/** The name that a toggled tool has in its connection. */
+export function mountedName(name: string): string {
+  return SECOND_NAMES.get(name) ?? name;
+}
+
 export function isToggleable(name: string): boolean {
   return !ownerOf(name) && !ALWAYS_ON.includes(name);
+}
+
+export function switchedOff(name: string): Refusal {
+  return new Refusal('tool_disabled', `an admin has switched ${name} off on this hub`);
 }
 
 export interface Toggles {
@@ -27,9 +38,11 @@ export interface Toggles {
 }
 
 export function createToggles({ prisma }: HubDatabase, hubChanges: HubChanges): Toggles {
-  const read = hubChanges.cached(async (hubId) => {
-    const rows = await prisma.toolToggle.findMany({ where: { hubId, enabled: false } });
-    return new Set(rows.flatMap(({ tool }) => [tool, SECOND_NAMES.get(tool) ?? tool]));
-  });
+  const read = hubChanges.cached((hubId) => readDisabled(prisma, hubId));
   return { disabledIn: ({ hubId }) => read(hubId) };
+}
+
+export async function readDisabled(prisma: PrismaClient, hubId: string): Promise<Set<string>> {
+  const rows = await prisma.toolToggle.findMany({ where: { hubId, enabled: false } });
+  return new Set(rows.flatMap(({ tool }) => [tool, mountedName(tool)]));
 }

@@ -63,6 +63,8 @@ export interface Operation {
 export interface ImportSettings {
   namespace: string;
   baseUrl?: string;
+  /** Where the import that this one replaces sends its calls: its URL, and operations' own paths. */
+  earlier?: { baseUrl: string; basePaths: string[] };
   /** Where the document came from, which its relative server URLs start from. */
   documentUrl?: string;
   /** Whether calls carry a credential, which then is no argument of any tool. */

@@ -16,13 +16,14 @@ import {
 } from '../connections/administration/connection-settings';
 import { invalid, refusalOfFault } from '../connections/mounts/refusals';
 import { defineTool, type Tool } from '../dispatch/tool';
-import type { HubChanges } from '../hub/hub-changes';
+import type { Connection, PrismaClient } from '../generated';
+import type { Parts } from '../parts';
 import { within } from '../upstreams/deadlines';
 import { readBody, type Network } from '../upstreams/network';
 import { asFault } from '../upstreams/upstream';
-import type { ImportedDocument } from './api';
+import type { ImportedDocument, ImportSettings } from './api';
 import { importApart } from './import-apart';
-import { storeImport } from './store-import';
+import { readOperations, storeImport, type ImportChoices } from './store-import';
 
 const FETCH_TIMEOUT_MS = 20_000;
 const MAX_WAITING = 4;
@@ -40,23 +41,32 @@ const importArguments = z
       .meta({ type: 'string', description: 'The document, as JSON or YAML text.' })
       .optional(),
     spec_url: upstreamUrl.describe('Where to fetch the document, instead of spec.').optional(),
-    auth_type: authType,
+    auth_type: authType.describe('Required, unless it replaces an earlier import.').optional(),
     base_url: upstreamUrl
       .refine((url) => !/[?#]/.test(url), 'must have no query or fragment')
       .describe("Where calls go. By default the document's first server.")
       .optional(),
     token_header: tokenHeader
-      .describe("A header for the token, in place of the document's security scheme.")
+      .or(z.literal(false))
+      .describe(
+        "A header for the token, in place of the document's security scheme. False for none.",
+      )
       .optional(),
     display_name: connectionSettings.shape.display_name,
     compact: connectionSettings.shape.compact,
-    replace: z.boolean().describe('Update the API that this namespace already holds.').optional(),
+    replace: z
+      .boolean()
+      .describe('Update the API that this namespace holds. Settings that are not given stay.')
+      .optional(),
   })
   .check(rule((sent) => exactlyOne(sent, 'spec', 'spec_url')));
 
 type ImportArguments = z.output<typeof importArguments>;
 
-export function importApiTool({ network, welcome }: Connections, hubChanges: HubChanges): Tool {
+export function importApiTool(
+  { network, welcome }: Connections,
+  { database: { prisma }, hubChanges }: Parts,
+): Tool {
   // Each may take a gigabyte.
   const queue = new PQueue({ concurrency: 1 });
   return defineTool({
@@ -67,22 +77,30 @@ export function importApiTool({ network, welcome }: Connections, hubChanges: Hub
     description:
       'Mount an HTTP API from its OpenAPI 3.0 or 3.1 document, with one tool for each operation. ' +
       "Give spec or spec_url. Each member's own token is sent where the document's security " +
-      'scheme says. Above 100 tools it is mounted compact, unless compact is false.',
+      'scheme says. Above 100 tools it is mounted compact, unless compact is false. Replacing ' +
+      'with a new base_url or auth_type deletes saved credentials, and then waits for a person.',
     arguments: importArguments,
     async run(args, { caller, audit, signal }): Promise<ImportResult | Refusal> {
-      if (args.token_header && args.auth_type !== 'token') {
-        return invalid('auth_type: must be token, for a header to carry one');
-      }
+      const where = {
+        hubId: caller.hubId,
+        namespace: args.namespace,
+        transport: 'openapi',
+      } as const;
+      const choices = choicesOf(args, (await prisma.connection.findFirst({ where })) ?? undefined);
+      if (choices instanceof Refusal) return choices;
+      const settings = await settingsOf(prisma, choices, args.base_url);
       if (queue.size >= MAX_WAITING) {
         return new Refusal('overloaded', 'too many imports are under way; nothing was done');
       }
-      const imported = await queue.add(() => read(args, network, signal), { throwOnTimeout: true });
+      const imported = await queue.add(() => read(args, settings, network, signal), {
+        throwOnTimeout: true,
+      });
       if (imported instanceof Refusal) return imported;
       const objection = await network.objectionTo(imported.baseUrl);
-      if (objection) return refusalOfFault({ ...args, authType: args.auth_type }, objection);
+      if (objection) return refusalOfFault(choices, objection);
 
-      const refusal = await hubChanges.write(caller.hubId, (prisma) =>
-        storeImport(prisma, caller.hubId, args, imported),
+      const refusal = await hubChanges.write(caller.hubId, (transaction) =>
+        storeImport(transaction, caller, choices, imported),
       );
       if (refusal) return refusal;
       audit.about(args.namespace);
@@ -91,8 +109,8 @@ export function importApiTool({ network, welcome }: Connections, hubChanges: Hub
       return {
         ...row,
         base_url: imported.baseUrl,
-        credential_sent_as: args.token_header
-          ? [`header ${args.token_header}`]
+        credential_sent_as: choices.tokenCarrier
+          ? [`header ${choices.tokenCarrier}`]
           : imported.credentialUses.slice(0, MAX_LISTED),
         skipped_count: imported.skipped.length,
         skipped: imported.skipped.slice(0, MAX_LISTED),
@@ -102,21 +120,45 @@ export function importApiTool({ network, welcome }: Connections, hubChanges: Hub
   });
 }
 
+/** What is not given stays as the earlier import has it. */
+function choicesOf(args: ImportArguments, before: Connection | undefined): ImportChoices | Refusal {
+  const { namespace, display_name: displayName, compact, token_header: header } = args;
+  if (before && !args.replace) {
+    return new Refusal(
+      'connection_exists',
+      `namespace: '${namespace}' is already imported; set replace to update it, or pick another`,
+    );
+  }
+  const authType = args.auth_type ?? before?.authType;
+  if (!authType) return invalid('auth_type: is required for a first import');
+  if (header && authType !== 'token') {
+    return invalid('auth_type: must be token, for a header to carry one');
+  }
+  const tokenCarrier = (authType === 'token' && (header ?? before?.tokenCarrier)) || null;
+  return { namespace, authType, tokenCarrier, displayName, compact, before };
+}
+
+async function settingsOf(
+  prisma: PrismaClient,
+  { namespace, authType, before }: ImportChoices,
+  baseUrl: string | undefined,
+): Promise<ImportSettings> {
+  const settings = { namespace, baseUrl, credentialed: authType !== 'none' };
+  if (!before?.url) return settings;
+  const operations = [...((await readOperations(prisma, before))?.values() ?? [])];
+  const basePaths = [...new Set(operations.flatMap(({ basePath }) => basePath ?? []))];
+  return { ...settings, earlier: { baseUrl: before.url, basePaths } };
+}
+
 async function read(
-  args: ImportArguments,
+  { spec = '', spec_url: url }: ImportArguments,
+  settings: ImportSettings,
   network: Network,
   signal: AbortSignal,
 ): Promise<ImportedDocument | Refusal> {
-  const { namespace, spec = '', spec_url: url, base_url: baseUrl } = args;
   const source = url ? await download(url, network) : { document: spec, url };
   if (source instanceof Refusal) return source;
-  const settings = {
-    namespace,
-    baseUrl,
-    documentUrl: source.url,
-    credentialed: args.auth_type !== 'none',
-  };
-  return importApart(source.document, settings, signal);
+  return importApart(source.document, { ...settings, documentUrl: source.url }, signal);
 }
 
 function download(

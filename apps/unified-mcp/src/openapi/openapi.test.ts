@@ -457,8 +457,10 @@ describe.each(engines)('on %s', (engine) => {
     await expect(reply('get_me')).rejects.toThrow('Unknown tool');
     expect((await request('get_new')).headers.authorization).toBe(`Bearer ${SECRET}`);
 
-    const moved = await importApi('echo', { ...newer, base_url: elsewhere.url });
-    expect([moved.auth_status, elsewhere.heard]).toEqual(['needs_credential', []]);
+    const { confirm_url } = await importApi('echo', { ...newer, base_url: elsewhere.url });
+    const id = confirm_url.split('/').at(-1);
+    const { call } = await hub.person.decideConfirmation({ id, decision: 'confirm' });
+    expect([call.result.auth_status, elsewhere.heard]).toEqual(['needs_credential', []]);
   });
 });
 

@@ -28,7 +28,8 @@ export function serveUpload(
       ? await readBodyBytes(request, MAX_DOCUMENT_BYTES, () => caller.memberId)
       : '';
     if (spec instanceof Refusal) return spec;
-    const reply = await dispatch(caller, IMPORT_TOOL, { ...sent, spec });
+    const { agreed_to: agreedTo, ...args } = sent;
+    const reply = await dispatch({ ...caller, agreedTo }, IMPORT_TOOL, { ...args, spec });
     return { is_error: reply?.isError, result: reply?.structuredContent };
   }
 

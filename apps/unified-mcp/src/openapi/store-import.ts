@@ -1,52 +1,48 @@
 import { Refusal } from '@hubu/contracts';
 import { v7 as uuid } from 'uuid';
-import { originOf } from '../connections/administration/connection-admin';
+import type { Caller } from '../access/caller';
+import { causeToDrop } from '../connections/administration/destination';
 import { dropCredentials, insertConnection } from '../connections/administration/store';
+import { changedMeanwhile } from '../connections/mounts/refusals';
 import type { Connection, PrismaClient } from '../generated';
-import type { ImportedDocument } from './api';
+import type { ImportedDocument, Operation } from './api';
 
 /** Some clients stop at 128 tools in all. */
 const MAX_LISTED_TOOLS = 100;
 
-export interface ImportChoices {
-  namespace: string;
-  auth_type: Connection['authType'];
-  token_header?: string;
-  display_name?: string;
-  compact?: boolean;
-  replace?: boolean;
+export interface ImportChoices extends Pick<Connection, 'namespace' | 'authType' | 'tokenCarrier'> {
+  displayName: string | undefined;
+  compact: boolean | undefined;
+  /** The import that this one replaces, as it was when the choices were made. */
+  before: Connection | undefined;
 }
 
 /** Mounts the API, or replaces an earlier import of it. Run it inside `hubChanges.write`. */
 export async function storeImport(
   prisma: PrismaClient,
-  hubId: string,
-  choices: ImportChoices,
+  caller: Caller,
+  { namespace, before, displayName, compact, ...signIn }: ImportChoices,
   { title, baseUrl: url, toolCount, tools, operations }: ImportedDocument,
 ): Promise<Refusal | undefined> {
-  const { namespace, auth_type: authType } = choices;
-  const where = { hubId, namespace, transport: 'openapi' } as const;
-  const before = await prisma.connection.findFirst({ where });
-  if (before && !choices.replace) {
-    return new Refusal(
-      'connection_exists',
-      `namespace: '${namespace}' is already imported; set replace to update it, or pick another`,
-    );
-  }
-  const settings = {
-    url,
-    authType,
-    tokenCarrier: choices.token_header ?? null,
-    displayName: choices.display_name ?? before?.displayName ?? title,
-    compact: choices.compact ?? (before?.compact || toolCount > MAX_LISTED_TOOLS),
-  };
-  const connection = before ?? (await insertConnection(prisma, hubId, { ...where, ...settings }));
+  const settings = { ...signIn, url, displayName, compact };
+  const connection =
+    before ??
+    (await insertConnection(prisma, caller.hubId, {
+      ...settings,
+      namespace,
+      transport: 'openapi',
+      displayName: displayName ?? title,
+      compact: compact ?? toolCount > MAX_LISTED_TOOLS,
+    }));
   if (connection instanceof Refusal) return connection;
 
-  const { id: connectionId } = connection;
-  const isOtherParty =
-    originOf(settings) !== originOf(connection) || authType !== connection.authType;
-  if (isOtherParty) await dropCredentials(prisma, connectionId);
+  const { id: connectionId, revision } = connection;
+  if (!(await prisma.connection.count({ where: { id: connectionId, revision } })))
+    return changedMeanwhile(namespace);
+  const cause = causeToDrop(connection, settings);
+  const question = cause && (await dropCredentials(prisma, caller, connection, cause));
+  if (question) return question;
+
   await prisma.toolList.deleteMany({ where: { connectionId } });
   await prisma.importedApi.deleteMany({ where: { connectionId } });
   const toolListId = uuid();
@@ -58,8 +54,25 @@ export async function storeImport(
       ...settings,
       toolListId,
       revision: { increment: 1 },
-      ...(isOtherParty && { sealedOAuthClient: null, needsOAuthClient: false }),
+      ...(cause && { sealedOAuthClient: null, needsOAuthClient: false }),
     },
   });
   return undefined;
+}
+
+/** As JSON. Gives nothing once the connection has changed, when a name may mean another request. */
+export async function storedOperations(
+  prisma: PrismaClient,
+  { id: connectionId, revision }: Pick<Connection, 'id' | 'revision'>,
+): Promise<string | undefined> {
+  const where = { connectionId, connection: { revision } };
+  return (await prisma.importedApi.findFirst({ where }))?.operations;
+}
+
+export async function readOperations(
+  prisma: PrismaClient,
+  connection: Connection,
+): Promise<Map<string, Operation> | undefined> {
+  const stored = await storedOperations(prisma, connection);
+  return stored === undefined ? undefined : new Map(JSON.parse(stored));
 }

@@ -16,6 +16,7 @@ import { buildRequest } from './call/build-request';
 import { placeSecrets, type PlacedSecret } from './call/credential';
 import { readReply } from './call/read-reply';
 import { send } from './call/send';
+import { storedOperations } from './store-import';
 
 const MAX_CACHED_BYTES = 32 * 1024 * 1024;
 
@@ -27,24 +28,20 @@ type Operations = ReadonlyMap<string, Operation>;
 /** An imported API as an upstream. It has no session, and its tools come from the import. */
 export function openApiUpstream({ prisma }: HubDatabase): OpenUpstream {
   // Every member's link to one connection shares its operations.
-  const cache = new LRUCache<string, Operations, string>({
+  const cache = new LRUCache<string, Operations, UpstreamLink['connection']>({
     maxSize: MAX_CACHED_BYTES,
     ignoreFetchAbort: true,
-    async fetchMethod(_, __, { context: connectionId, options }) {
-      const { operations } = await prisma.importedApi.findUniqueOrThrow({
-        where: { connectionId },
-        select: { operations: true },
-      });
+    async fetchMethod(_, __, { context: connection, options }) {
+      const operations = await storedOperations(prisma, connection);
+      if (!operations) throw new UpstreamFault('unreachable', 'was changed meanwhile', 'not_run');
       options.size = operations.length;
       return new Map(JSON.parse(operations));
     },
   });
 
   return async (link): Promise<Upstream> => {
-    const { id: connectionId, revision } = link.connection;
-    const operations = await cache.forceFetch(`${connectionId} ${revision}`, {
-      context: connectionId,
-    });
+    const { id, revision } = link.connection;
+    const operations = await cache.forceFetch(`${id} ${revision}`, { context: link.connection });
     return openApi(link, operations);
   };
 }

@@ -10,10 +10,15 @@ import type { Catalog } from '../dispatch/catalog';
 import type { ToolPrice } from '../generated';
 import { toggledName } from '../hub/toggles';
 import type { Parts } from '../parts';
+import type { ToolReview } from '../tool-review/tool-review';
 
 type Routes = Pick<typeof hubRoutes, 'listToolPrices' | 'setToolPrice' | 'removeToolPrice'>;
 
-export function toolPriceHandlers(parts: Parts, catalog: Catalog): Handlers<Routes, Caller> {
+export function toolPriceHandlers(
+  parts: Parts,
+  catalog: Catalog,
+  review: ToolReview,
+): Handlers<Routes, Caller> {
   const { backends, hubChanges, pricesOf } = parts;
 
   /** A mistyped name must not pass, or the tool that was meant would stay free. */
@@ -49,18 +54,22 @@ export function toolPriceHandlers(parts: Parts, catalog: Catalog): Handlers<Rout
       const terms = { units: requestedUnits(input), freeErrors: input.free_errors };
       const row = { hubId, tool, ...terms, changedAt: new Date() };
       const where = { hubId_tool: { hubId, tool } };
-      await hubChanges.write(hubId, (prisma) =>
-        prisma.toolPrice.upsert({ where, create: row, update: row }),
-      );
+      await hubChanges.write(hubId, async (prisma) => {
+        await review.beforeRestricting(prisma, hubId, tool, true);
+        await prisma.toolPrice.upsert({ where, create: row, update: row });
+      });
       return viewOf(row);
     },
     removeToolPrice: ({ tool }, caller) =>
       refuseBelow('admin', caller, 'pricing a tool') ??
       hubChanges.write(caller.hubId, async (prisma) => {
-        const { count } = await prisma.toolPrice.deleteMany({
-          where: { hubId: caller.hubId, tool },
-        });
-        return count > 0 ? { tool } : new Refusal('tool_not_found', 'tool: has no price');
+        const where = { hubId: caller.hubId, tool };
+        if (!(await prisma.toolPrice.count({ where }))) {
+          return new Refusal('tool_not_found', 'tool: has no price');
+        }
+        await review.beforeFreeing(prisma, caller.hubId, tool);
+        await prisma.toolPrice.deleteMany({ where });
+        return { tool };
       }),
   };
 }

@@ -1,25 +1,17 @@
 import { Refusal } from '@hubu/contracts';
 import type { MountedTools } from '../dispatch/catalog';
 import type { Tool } from '../dispatch/tool';
-import type { PricesOf } from '../hub/prices';
 import { noticingStoreFaults } from '../spending/tools';
 import { callPriced, type Paying } from './call-priced';
 
 /** Every route to a tool finds it here, so none can reach a priced one unpaid. */
-export function withPrices(
-  unpriced: MountedTools,
-  pricesOf: PricesOf,
-  paying: () => Paying,
-): MountedTools {
+export function withPrices(unpriced: MountedTools, paying: () => Paying): MountedTools {
   return {
     list: (caller) => unpriced.list(caller),
     async find(caller, name) {
-      const [tool, prices] = await Promise.all([
-        unpriced.find(caller, name),
-        pricesOf(caller.hubId),
-      ]);
+      const tool = await unpriced.find(caller, name);
       if (!tool || tool instanceof Refusal) return tool;
-      const price = prices.get(tool.listing.name);
+      const price = tool.upstream?.price;
       if (!price) return tool;
       const priced: Tool = {
         ...tool,

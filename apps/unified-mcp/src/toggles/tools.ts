@@ -2,14 +2,20 @@ import { id, noInput, Refusal } from '@hubu/contracts';
 import type { ToolToggleView } from '@hubu/contracts/hub';
 import { z } from 'zod';
 import type { Caller } from '../access/caller';
+import { askUnlessAgreed } from '../dispatch/agreement';
 import type { Catalog } from '../dispatch/catalog';
 import type { Tool } from '../dispatch/tool';
-import type { ToolToggle } from '../generated';
-import { isToggleable, toggledName } from '../hub/toggles';
+import type { PrismaClient, ToolToggle } from '../generated';
+import { isToggleable, mountedName, toggledName } from '../hub/toggles';
 import { administrationTool } from '../members/administration-tool';
 import type { Parts } from '../parts';
+import type { ToolReview } from '../tool-review/tool-review';
 
-export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): Tool[] {
+export function toggleTools(
+  { database, hubChanges }: Parts,
+  catalog: Catalog,
+  review: ToolReview,
+): Tool[] {
   /** A toggle outlives its tool, so that a connection mounted again does not switch it on. */
   async function fullName(caller: Caller, sent: string): Promise<string | Refusal> {
     if (!isToggleable(sent)) {
@@ -24,12 +30,34 @@ export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): 
     return tool instanceof Refusal ? tool : tool.listing.name;
   }
 
+  async function toggle(
+    prisma: PrismaClient,
+    caller: Caller,
+    tool: string,
+    enabled: boolean,
+  ): Promise<ToolToggle | Refusal> {
+    const { hubId, memberId, token } = caller;
+    const where = { hubId_tool: { hubId, tool } };
+    const before = await prisma.toolToggle.findUnique({ where });
+    if (token && before && !before.enabled && !before.byToken) {
+      // Switching it off again must not make it the token's own to undo.
+      if (!enabled) return before;
+      const question = askUnlessAgreed(caller, `This switches ${tool} back on for everyone.`);
+      if (question) return question;
+    }
+    if (!enabled) await review.beforeRestricting(prisma, hubId, mountedName(tool), !token);
+    const { name: changedBy } = await prisma.member.findUniqueOrThrow({ where: { id: memberId } });
+    const row = { hubId, tool, enabled, changedBy, changedAt: new Date(), byToken: Boolean(token) };
+    return prisma.toolToggle.upsert({ where, create: row, update: row });
+  }
+
   return [
     administrationTool({
       name: 'synapse_toggle_tool',
       description:
         'Switch one tool on or off for everyone on this hub, at once. A disabled tool is not ' +
-        "listed and cannot be called by any route. Hubu's core tools cannot be switched off.",
+        "listed and cannot be called by any route. Hubu's core tools cannot be switched off. " +
+        'Switching on what a person switched off waits for a person to confirm it.',
       arguments: z.strictObject({
         tool: id.describe('The full name, such as github__delete_file.'),
         enabled: z.boolean(),
@@ -38,13 +66,12 @@ export function toggleTools({ database, hubChanges }: Parts, catalog: Catalog): 
         const tool = await fullName(caller, toggledName(sent));
         if (tool instanceof Refusal) return tool;
         audit.about(`${tool} ${enabled ? 'on' : 'off'}`);
-        const { hubId, memberId } = caller;
-        return hubChanges.write(hubId, async (prisma) => {
-          const { name } = await prisma.member.findUniqueOrThrow({ where: { id: memberId } });
-          const row = { hubId, tool, enabled, changedBy: name, changedAt: new Date() };
-          const where = { hubId_tool: { hubId, tool } };
-          return viewOf(await prisma.toolToggle.upsert({ where, create: row, update: row }));
-        });
+        const toggled = await hubChanges.write(caller.hubId, (prisma) =>
+          toggle(prisma, caller, tool, enabled),
+        );
+        if (toggled instanceof Refusal) return toggled;
+        const isWaiting = (await review.waiting(caller.hubId)).some((each) => each.tool === tool);
+        return { ...viewOf(toggled), waiting: isWaiting || undefined };
       },
     }),
     administrationTool({

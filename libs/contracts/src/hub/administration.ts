@@ -65,7 +65,8 @@ export interface AdministrationResults {
   synapse_revoke_hub_grant: GroupView;
   synapse_list_groups: { groups: GroupView[] };
   synapse_list_hub_grants: { grants: { group: string; role: Role }[] };
-  synapse_toggle_tool: ToolToggleView;
+  /** `waiting` if it is on, but cannot be called until an admin has reviewed it. */
+  synapse_toggle_tool: ToolToggleView & { waiting?: true };
   synapse_list_tool_toggles: { toggles: ToolToggleView[] };
   synapse_transfer_agent: { agent_id: string; member: MemberView; moved_tokens: number };
   synapse_remove_agent: { agent_id: string; revoked_tokens: number; revocations_pending: number };

@@ -36,6 +36,10 @@ export interface ConnectionRow {
   problem?: string;
   /** Tools that no client could take, and why. */
   skipped_tools?: { tool: string; reason: string }[];
+  /** How many more tools wait for an admin, as they may be priced or switched-off ones. */
+  waiting_count?: number;
+  /** The full names of the first of them. */
+  waiting_tools?: string[];
   /** Where a person signs in at the upstream, after a call that began that. */
   authorization_url?: string;
   /** To give the upstream when an OAuth app is made there by hand. */

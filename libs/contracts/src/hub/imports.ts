@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { queryFlag } from '../fields';
 import type { ConnectionRow } from './connections';
-import { toolRoutes } from './tools';
+import { agreedTo, toolRoutes } from './tools';
 
 export const IMPORT_TOOL = 'synapse__import_api';
 export const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
@@ -22,7 +22,12 @@ export const uploadRoutes = {
     path: '/api/imports',
     summary: `Call ${IMPORT_TOOL} with the body as its spec, for a document too large for JSON`,
     access: 'person',
-    input: z.looseObject({ compact: queryFlag.optional(), replace: queryFlag.optional() }),
+    input: z.looseObject({
+      compact: queryFlag.optional(),
+      replace: queryFlag.optional(),
+      token_header: queryFlag.or(z.string()).optional(),
+      agreed_to: agreedTo,
+    }),
     output: toolRoutes.callTool.output,
   },
 } as const;

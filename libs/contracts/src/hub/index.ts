@@ -9,6 +9,7 @@ import { setupRoutes } from './setup';
 import { signInRoutes } from './sign-in';
 import { tokenRoutes } from './tokens';
 import { toolPriceRoutes } from './tool-prices';
+import { toolReviewRoutes } from './tool-review';
 import { toolRoutes } from './tools';
 
 export * from './access';
@@ -23,7 +24,8 @@ export { email, slug, type HubView, type MemberView } from './members';
 export { setUpCredentialName, type HubuCredential } from './setup';
 export type { TokenView } from './tokens';
 export type { ToolPriceView } from './tool-prices';
-export type { ToolAnswer, ToolFailure } from './tools';
+export type { WaitingTool } from './tool-review';
+export { AGREEMENT_REQUIRED, type ToolAnswer, type ToolFailure } from './tools';
 
 export const MCP_PATH = '/agent/mcp';
 
@@ -48,6 +50,7 @@ export const hubRoutes = {
   ...tokenRoutes,
   ...toolRoutes,
   ...toolPriceRoutes,
+  ...toolReviewRoutes,
   ...confirmationRoutes,
   ...consoleRoutes,
 } as const satisfies RouteTable<HubAccess>;

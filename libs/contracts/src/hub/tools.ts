@@ -14,6 +14,15 @@ export interface ToolFailure {
   retry_guidance?: unknown;
 }
 
+/** The code of a failure whose `error` says what the call would do, for a person to agree to. */
+export const AGREEMENT_REQUIRED = 'agreement_required';
+
+export const agreedTo = z
+  .string()
+  .max(1000)
+  .optional()
+  .describe(`The error of an ${AGREEMENT_REQUIRED} answer, once the person has agreed to it.`);
+
 /** When `is_error`, `result` is a `ToolFailure`. */
 const toolAnswer = z.object({ is_error: z.boolean(), result: z.unknown() });
 export type ToolAnswer = z.output<typeof toolAnswer>;
@@ -35,6 +44,8 @@ export const toolRoutes = {
           toggleable: z.boolean(),
         }),
       ),
+      /** How many more wait for an admin's review. */
+      waiting_count: z.number(),
     }),
   },
   callTool: {
@@ -49,6 +60,7 @@ export const toolRoutes = {
       arguments: z.record(z.string(), z.unknown()).default({}),
       /** For what only the installation's operator may do, such as mounting a stdio command. */
       operator_token: z.string().optional(),
+      agreed_to: agreedTo,
     }),
     output: toolAnswer,
   },

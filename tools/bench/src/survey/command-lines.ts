@@ -136,6 +136,8 @@ export const COMMAND_LINES: Table = {
   'tool list': ALL,
   'tool disable': line`mirror-0__engram_diff`,
   'tool enable': line`mirror-0__engram_diff`,
+  'tool review': ALL,
+  'tool allow': marked(line`${a.waitingToolName}`, { after: a.unmounted }),
   'tool price': line`${a.PRICED_TOOL} ${a.amount}`,
   'audit list': agent,
   'audit export': covering('store'),

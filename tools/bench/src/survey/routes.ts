@@ -139,6 +139,8 @@ const HUB: Table<keyof typeof hubRoutes | keyof typeof uploadRoutes> = {
   listToolPrices: {},
   setToolPrice: { tool: a.PRICED_TOOL, amount: a.amount },
   removeToolPrice: marked({ tool: a.PRICED_TOOL }, { before: a.toolPriced }),
+  listWaitingTools: WHOLE_TABLE,
+  allowTools: marked({ tools: [a.waitingTool] }, { after: a.unmounted }),
   listConfirmations: [{ kind: 'spend' }, { kind: 'call' }],
   getConfirmation: { id: a.pendingApproval },
   decideConfirmation: [

@@ -125,7 +125,12 @@ export async function mount({ administer, memory }: Site, namespace: string): Pr
   return namespace;
 }
 
-export const spareConnection: Thing<string> = (sample) => mount(sample.site, fresh(sample));
+/** With no credential left, so that removing it asks nobody. */
+export const spareConnection: Thing<string> = async (sample) => {
+  const namespace = await mount(sample.site, fresh(sample));
+  await sample.site.administer('synapse__remove_credential', { namespace });
+  return namespace;
+};
 export const unmounted = made('synapse__remove_connection', { namespace: fresh });
 export const upstreamUrl: Thing<string> = ({ site }) => site.memory.mcp_url;
 export const upstreamToken: Thing<string> = ({ site }) => site.memory.mcp_token;
@@ -139,6 +144,14 @@ export const apiDocument: Thing<string> = ({ site }) =>
 export const PRICED_TOOL = 'mirror-0__engram_list';
 export const toolPriced: Thing = ({ site }) =>
   unwrap(site.hub.setToolPrice({ tool: PRICED_TOOL, amount: '0.01' }));
+/** The priced tool, as another mount of its server lists it. */
+export const waitingTool: Thing<Fields> = async (sample) => {
+  await sample.get(toolPriced);
+  const name = PRICED_TOOL.replace('mirror-0', await sample.get(spareConnection));
+  const { tools } = await unwrap(sample.site.hub.listWaitingTools({}));
+  return { tool: name, identity: tools.find(({ tool }) => tool === name)?.identity };
+};
+export const waitingToolName = field(waitingTool, 'tool');
 
 export const oauthClient: Thing<OauthMcpClient> = async ({ site }) =>
   new OauthMcpClient((await unwrap(site.hub.whoAmI({}))).hub_mcp_url, `${site.listenerUrl}/200`);

@@ -19,6 +19,7 @@ let stack: Stack;
 let scout: AddedAgent;
 let agent: Client;
 let crm: StubUpstream;
+let shop: StubUpstream;
 let wiki: StubAuthority;
 
 beforeAll(async () => {
@@ -28,13 +29,14 @@ beforeAll(async () => {
     env: { hub: { UNIFIED_MCP_ALLOW_HOSTS: '127.0.0.1' } },
   });
   crm = await startStubUpstream({ admits: (headers) => headers.authorization === 'Bearer right' });
+  shop = await startStubUpstream();
   wiki = await startStubAuthority();
   scout = await stack.addAgent('scout');
   agent = await connectMcp(scout);
 });
 afterAll(async () => {
   await agent.close();
-  await Promise.all([stack.stop(), crm.close(), wiki.upstream.close()]);
+  await Promise.all([stack.stop(), crm.close(), shop.close(), wiki.upstream.close()]);
 });
 
 const toolNames = async () => (await agent.listTools()).tools.map(({ name }) => name);
@@ -94,6 +96,7 @@ inChromium(
       await flip(page, 'crm__look');
       await expect(callTool(agent, 'crm__call_tool', { tool: 'look' })).rejects.toThrow(/disabled/);
       await inspect(page, 'tools');
+      await flip(page, 'crm__look');
       await act(page, 'Make free');
       await page.getByText('0.000125 USD', { exact: true }).waitFor({ state: 'detached' });
 
@@ -161,6 +164,65 @@ inChromium(
       });
       await see(page, /with 1 tool\./);
       expect(await toolNames()).toContainEqual(expect.stringMatching(/^zoo__list/));
+    });
+
+    test('a replaced import keeps its settings, has its new tools reviewed, and asks before deleting', async () => {
+      const page = await signedIn('/connections');
+      const dialog = page.getByRole('dialog');
+      async function importing(names: string[], fields: Record<string, string> = {}) {
+        const paths = names.map((operationId, index) => [`/p${index}`, { get: { operationId } }]);
+        const document = { openapi: '3.1.0', paths: Object.fromEntries(paths) };
+        const buffer = Buffer.from(JSON.stringify(document));
+        await submitDialog(page, 'Import an API', { Namespace: 'shop', ...fields });
+        await dialog
+          .getByLabel('OpenAPI file')
+          .setInputFiles({ name: 'a.json', mimeType: 'application/json', buffer });
+        await dialog.getByLabel('Replace the API').check();
+        await press(dialog, 'Import');
+      }
+      await importing(['query'], { 'Base URL': `${shop.origin}/staging`, Credential: 'token' });
+      await press(dialog, 'Done');
+      await stack.cli(['connection', 'save-token', 'shop'], { input: 'key' });
+      await stack.cliJson(['tool', 'price', 'shop__query', '0.01']);
+
+      await importing(['search', 'one', 'two', 'three']);
+      await dialog.getByText('Ready', { exact: true }).waitFor();
+      await dialog.getByText(`${shop.origin}/staging`).waitFor();
+      await inspect(page, 'connection-replaced');
+      await dialog.getByRole('link', { name: 'Review them' }).click();
+      const waiting = page.getByRole('region', { name: 'Waiting for you' });
+      await row(page, 'shop__search').getByText('shop__query').waitFor();
+      await inspect(page, 'tools-waiting');
+      await act(page, 'Set price', { 'For each call': '0.01' }, row(page, 'shop__search'));
+      await act(page, 'Switch off', {}, row(page, 'shop__one'));
+      await act(page, 'Allow the 2 new ones');
+      await waiting.waitFor({ state: 'detached' });
+      expect((await toolNames()).filter((name) => name.startsWith('shop'))).toEqual([
+        'shop__search',
+        'shop__two',
+        'shop__three',
+      ]);
+
+      await go(page, 'Connections');
+      await importing(['search'], { 'Base URL': `${shop.origin}/production` });
+      await see(page, 'This deletes 1 saved credential');
+      await inspect(page, 'connection-agreement');
+      await dialog.getByLabel('Delete the saved credentials').check();
+      await press(dialog, 'Import');
+      await dialog.getByText('Needs a credential').waitFor();
+      await press(dialog, 'Done');
+
+      await stack.cli(['connection', 'save-token', 'shop'], { input: 'key' });
+      await page.getByRole('link', { name: 'shop' }).click();
+      await submitDialog(page, 'Edit', { 'New address': `${shop.origin}/test` });
+      await see(page, 'because its address changes');
+      await press(dialog, 'Cancel');
+      await submitDialog(page, 'Remove');
+      await see(page, 'because it is removed');
+      await dialog.getByLabel('Delete the saved credentials').check();
+      await press(dialog, 'Remove');
+      await row(page, 'Linear').waitFor();
+      await row(page, 'shop').waitFor({ state: 'detached' });
     });
 
     test('someone is invited, holds a token, follows a group and is removed', async () => {

@@ -15,7 +15,13 @@ import {
 } from '../mounts/refusals';
 import { CATALOGUE } from './catalogue';
 import { refuseMisfit, type Settings } from './connection-settings';
-import { dropCredentials, insertConnection } from './store';
+import { causeToDrop, isSameAddress, pathOf } from './destination';
+import { dropCredentials, dropOwnPaths, insertConnection } from './store';
+
+/** A call that waits for a person is stored, and shown, as it was sent. */
+const SECRET_CANNOT_WAIT = invalid(
+  'client_secret: this change deletes credentials, so it waits for a person; make it without the secret, and give that afterwards',
+);
 
 export interface ConnectionAdminParts {
   hubChanges: HubChanges;
@@ -84,25 +90,28 @@ export class ConnectionAdmin {
     const isOtherProgram =
       (sent.command ?? command?.command) !== command?.command ||
       JSON.stringify(sent.args ?? command?.args) !== JSON.stringify(command?.args);
-    const isOtherParty = originOf(after) !== originOf(before) || isOtherProgram;
-    const dropsCredentials = isOtherParty || authType !== before.authType;
+    const isOtherParty = !isSameAddress(before.url, after.url) || isOtherProgram;
+    const cause = isOtherProgram ? 'its command changes' : causeToDrop(before, after);
     const data = {
       ...after,
       displayName,
       compact,
       revision: revision + (Object.keys(route).length > 0 ? 1 : 0),
       ...(isOtherParty && transport !== 'openapi' && { toolListId: null }),
-      ...(dropsCredentials && {
+      ...(cause && {
         sealedOAuthClient: null,
         needsOAuthClient: await this.needsClient(after, sent),
       }),
       ...this.seal(id, { ...command, ...sent }),
     };
     return this.parts.hubChanges.write(hubId, async (prisma) => {
-      const { count } = await prisma.connection.updateMany({ where: { id, revision }, data });
-      if (count === 0) return changedMeanwhile(namespace);
-      if (dropsCredentials) await dropCredentials(prisma, id);
-      return prisma.connection.findUniqueOrThrow({ where: { id } });
+      if (!(await prisma.connection.count({ where: { id, revision } })))
+        return changedMeanwhile(namespace);
+      const question = cause && (await dropCredentials(prisma, caller, before, cause));
+      if (question) return caller.token && sent.client_secret ? SECRET_CANNOT_WAIT : question;
+      if (transport === 'openapi' && pathOf(after.url) !== pathOf(before.url))
+        await dropOwnPaths(prisma, id);
+      return prisma.connection.update({ where: { id }, data });
     });
   }
 
@@ -114,12 +123,14 @@ export class ConnectionAdmin {
   }
 
   /** Its credentials, limits and tool lists go with it. */
-  async remove({ id, hubId, namespace, builtIn }: Connection): Promise<Refusal | undefined> {
+  async remove(caller: Caller, connection: Connection): Promise<Refusal | undefined> {
+    const { id, hubId, namespace, builtIn } = connection;
     if (builtIn) return builtInIsFixed(namespace);
-    await this.parts.hubChanges.write(hubId, (prisma) =>
-      prisma.connection.deleteMany({ where: { id } }),
-    );
-    return undefined;
+    return this.parts.hubChanges.write(hubId, async (prisma) => {
+      const question = await dropCredentials(prisma, caller, connection, 'it is removed');
+      if (!question) await prisma.connection.deleteMany({ where: { id } });
+      return question;
+    });
   }
 
   /** An early answer for the admin. What protects is the check as each socket opens. */
@@ -163,8 +174,4 @@ function usualTransport(url: string | null): Connection['transport'] {
 function impliedAuthType(sent: Settings): Connection['authType'] | undefined {
   if (sent.token_header ?? sent.token_env) return 'token';
   return sent.client_id ? 'oauth_discovery' : undefined;
-}
-
-export function originOf({ url }: Pick<Connection, 'url'>): string | null {
-  return url && new URL(url).origin;
 }

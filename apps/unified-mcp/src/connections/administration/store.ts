@@ -1,5 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import { v7 as uuid } from 'uuid';
+import type { Caller } from '../../access/caller';
+import { askUnlessAgreed } from '../../dispatch/agreement';
 import type { Connection, PrismaClient } from '../../generated';
 
 const MAX_CONNECTIONS_PER_HUB = 200;
@@ -52,7 +54,30 @@ export async function insertConnection(
   });
 }
 
-export async function dropCredentials(prisma: PrismaClient, connectionId: string): Promise<void> {
-  await prisma.upstreamCredential.deleteMany({ where: { connectionId } });
-  await prisma.upstreamAuthorization.deleteMany({ where: { connectionId } });
+/** Deletes none unless a person agreed to that many. Run it first in `hubChanges.write`. */
+export async function dropCredentials(
+  prisma: PrismaClient,
+  caller: Caller,
+  { id: connectionId, namespace }: Connection,
+  cause: string,
+): Promise<Refusal | undefined> {
+  const where = { connectionId };
+  const count = await prisma.upstreamCredential.count({ where });
+  const credentials = count === 1 ? '1 saved credential' : `${count} saved credentials`;
+  const consequence = `This deletes ${credentials} for '${namespace}', because ${cause}.`;
+  const question = count > 0 ? askUnlessAgreed(caller, consequence) : undefined;
+  if (question) return question;
+  await prisma.upstreamCredential.deleteMany({ where });
+  await prisma.upstreamAuthorization.deleteMany({ where });
+  return undefined;
+}
+
+/** For an imported API that moves to another path: no operation may stay behind at the old one. */
+export async function dropOwnPaths(prisma: PrismaClient, connectionId: string): Promise<void> {
+  const where = { connectionId };
+  const stored = await prisma.importedApi.findUniqueOrThrow({ where });
+  const operations = (JSON.parse(stored.operations) as [string, object][]).map(
+    ([name, operation]) => [name, { ...operation, basePath: undefined }],
+  );
+  await prisma.importedApi.updateMany({ where, data: { operations: JSON.stringify(operations) } });
 }

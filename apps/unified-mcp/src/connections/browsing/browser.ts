@@ -1,11 +1,9 @@
 import { Refusal } from '@hubu/contracts';
 import { z } from 'zod';
-import type { Caller } from '../../access/caller';
 import type { Dispatch } from '../../dispatch/dispatch';
 import { Relayed, type CallContext, type Outcome } from '../../dispatch/tool';
-import type { Toggles } from '../../hub/toggles';
-import { usableTools, type Mount } from '../mounts/mounts';
-import { noSuchTool } from '../mounts/refusals';
+import { switchedOnTools, type Mount } from '../mounts/mounts';
+import { noSuchTool, refuseWaiting } from '../mounts/refusals';
 import { namespaceOf, resolveToolName } from '../mounts/tool-names';
 import type { UpstreamTool } from '../mounts/tool-set';
 import { ToolSearch } from './tool-search';
@@ -31,27 +29,13 @@ export const forwardedArguments = z
 export class Browser {
   private readonly index = new ToolSearch();
 
-  constructor(
-    private readonly toggles: Toggles,
-    private readonly dispatch: Dispatch,
-  ) {}
-
-  /** Those that are switched on, and within the caller's limit. */
-  async toolsOf(mounts: readonly Mount[], caller: Caller): Promise<UpstreamTool[][]> {
-    const disabled = await this.toggles.disabledIn(caller);
-    return mounts.map((mount) =>
-      mount.connection.enabled
-        ? usableTools(mount).filter(({ listing }) => !disabled.has(listing.name))
-        : [],
-    );
-  }
+  constructor(private readonly dispatch: Dispatch) {}
 
   async search(
     mounts: readonly Mount[],
-    caller: Caller,
     { query, limit }: { query: string; limit: number },
   ): Promise<object> {
-    const tools = (await this.toolsOf(mounts, caller)).flat();
+    const tools = mounts.flatMap(shownTools);
     const byName = new Map(tools.map((tool) => [tool.listing.name, tool]));
     const hits = (await this.index.rank(mounts, query)).flatMap(({ name, score }) => {
       const tool = byName.get(name);
@@ -61,12 +45,12 @@ export class Browser {
     return { results, total_results: hits.length };
   }
 
-  async describe(mount: Mount, caller: Caller, tool: string): Promise<object | Refusal> {
+  describe(mount: Mount, tool: string): object | Refusal {
     const { namespace } = mount.connection;
-    const [tools = []] = await this.toolsOf([mount], caller);
     const name = resolveName(mount, tool);
-    const found = tools.find(({ listing }) => listing.name === name);
-    return found ? { namespace, tool: found.name, ...found.listing } : noSuchTool(namespace, tool);
+    const found = shownTools(mount).find(({ listing }) => listing.name === name);
+    if (found) return { namespace, tool: found.name, ...found.listing };
+    return refuseWaiting(mount, name) ?? noSuchTool(namespace, tool);
   }
 
   /** Goes through dispatch again under the tool's own name, so that no check is passed by. */
@@ -79,6 +63,11 @@ export class Browser {
     const reply = await this.dispatch(context.caller, resolveName(mount, tool), sent, context);
     return reply ? new Relayed(reply) : noSuchTool(mount.connection.namespace, tool);
   }
+}
+
+/** Those that are switched on, and within the caller's limit. */
+export function shownTools(mount: Mount): UpstreamTool[] {
+  return mount.connection.enabled ? switchedOnTools(mount) : [];
 }
 
 export function summaryOf({ name, listing }: UpstreamTool): object {

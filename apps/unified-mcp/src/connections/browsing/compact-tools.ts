@@ -15,7 +15,7 @@ export function compactTools(mount: Mount, browser: Browser): Tool[] {
       needs: [],
       description: `Find tools of ${displayName} by what they do, best match first. It has too many to list. Read one's arguments with ${names.describe}, then run it with ${names.call}.`,
       arguments: z.strictObject(searchArguments),
-      run: (args, { caller }) => browser.search([mount], caller, args),
+      run: (args) => browser.search([mount], args),
     }),
     defineTool({
       name: names.describe,
@@ -23,7 +23,7 @@ export function compactTools(mount: Mount, browser: Browser): Tool[] {
       needs: [],
       description: `Show the full description and input schema of one tool of ${displayName}, as found with ${names.search}.`,
       arguments: z.strictObject({ tool: toolArgument }),
-      run: ({ tool }, { caller }) => browser.describe(mount, caller, tool),
+      run: ({ tool }) => browser.describe(mount, tool),
     }),
     defineTool({
       name: names.call,

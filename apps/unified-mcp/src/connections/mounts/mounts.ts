@@ -2,10 +2,8 @@ import { parseJson } from '@hubu/json';
 import type { ListedTool } from '@hubu/mcp';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../../access/caller';
-import type { HubDatabase } from '../../database';
 import type { Connection, UpstreamCredential } from '../../generated';
-import type { HubChanges } from '../../hub/hub-changes';
-import type { PricesOf } from '../../hub/prices';
+import type { Parts } from '../../parts';
 import {
   showingPrices,
   toolSetOf,
@@ -31,8 +29,16 @@ export interface Mount {
   readonly toolSet: ToolSet | undefined;
   /** The only full names that this caller may call, if an admin set a limit. */
   readonly limit: ReadonlySet<string> | undefined;
+  /** The full names that the hub has switched off. */
+  readonly disabled: ReadonlySet<string>;
+  /** The tools that wait for an admin, each with the priced or switched-off ones that it resembles. */
+  readonly waiting: ReadonlyMap<string, readonly string[]> | undefined;
 }
 
+/** Gives nothing for a list that has been replaced meanwhile. */
+export type WaitingIn = (connection: Connection, listId: string) => Promise<Mount['waiting']>;
+
+type MountsParts = Pick<Parts, 'database' | 'hubChanges' | 'pricesOf' | 'toggles'>;
 type MountsByNamespace = ReadonlyMap<string, Mount>;
 
 /** Each caller's view of their hub's connections. It is read once for each revision of the hub. */
@@ -41,11 +47,13 @@ export class Mounts {
   private readonly toolSets;
 
   constructor(
-    private readonly database: HubDatabase,
-    hubChanges: HubChanges,
-    private readonly pricesOf: PricesOf,
+    private readonly parts: MountsParts,
+    private readonly waitingIn: WaitingIn,
   ) {
-    const { prisma } = database;
+    const {
+      database: { prisma },
+      hubChanges,
+    } = parts;
     this.viewsOf = hubChanges.cached(async (hubId) => ({
       connections: await prisma.connection.findMany({
         where: { hubId },
@@ -86,11 +94,14 @@ export class Mounts {
 
   private async load(identity: Identity, connections: Connection[]): Promise<MountsByNamespace> {
     if (connections.length === 0) return new Map();
-    const { prisma } = this.database;
+    const {
+      database: { prisma },
+      pricesOf,
+      toggles,
+    } = this.parts;
     const { hubId, memberId, agent: { agentId, isHandedOver } = {} } = identity;
     const holders = agentId ? [agentId, memberId] : [memberId];
-    const [prices, credentials, limits] = await Promise.all([
-      this.pricesOf(hubId),
+    const [credentials, limits] = await Promise.all([
       prisma.upstreamCredential.findMany({
         where: { holderId: { in: holders }, connection: { hubId } },
       }),
@@ -106,7 +117,10 @@ export class Mounts {
         held.find(({ holderId }) => holderId === fallbackId);
       const limit = limits.find(({ connectionId }) => connectionId === connection.id);
       const listId = credential?.toolListId ?? connection.toolListId;
-      const listed = listId ? await this.toolSets.fetch(listId) : undefined;
+      const waiting = listId ? await this.waitingIn(connection, listId) : undefined;
+      const listed = listId && waiting ? await this.toolSets.fetch(listId) : undefined;
+      // Read last, so that a tool never stops waiting before its new price or toggle applies.
+      const [prices, disabled] = await Promise.all([pricesOf(hubId), toggles.disabledIn(identity)]);
       return [
         connection.namespace,
         {
@@ -115,6 +129,8 @@ export class Mounts {
           holderId: credential?.holderId ?? fallbackId,
           credential,
           toolSet: listed && showingPrices(listed, prices),
+          waiting,
+          disabled,
           limit: limit && new Set<string>(JSON.parse(limit.tools)),
         },
       ];
@@ -123,9 +139,14 @@ export class Mounts {
   }
 }
 
-export function usableTools({ toolSet, limit }: Mount): readonly UpstreamTool[] {
+export function usableTools({ toolSet, limit, waiting }: Mount): readonly UpstreamTool[] {
   const tools = toolSet?.tools ?? [];
-  return limit ? tools.filter(({ listing }) => limit.has(listing.name)) : tools;
+  if (!limit && !waiting?.size) return tools;
+  return tools.filter(({ listing: { name } }) => (limit?.has(name) ?? true) && !waiting?.has(name));
+}
+
+export function switchedOnTools(mount: Mount): UpstreamTool[] {
+  return usableTools(mount).filter(({ listing }) => !mount.disabled.has(listing.name));
 }
 
 export function isReadOnly({ annotations = {} }: ListedTool): boolean {

@@ -1,6 +1,7 @@
 import { Refusal } from '@hubu/contracts';
 import { AdvisedRefusal, UpstreamDoubt } from '../../dispatch/failure';
 import type { Connection } from '../../generated';
+import { switchedOff } from '../../hub/toggles';
 import type { FaultKind, UpstreamFault } from '../../upstreams/upstream';
 import { lacksCredential, type Mount } from './mounts';
 
@@ -69,6 +70,7 @@ export function obstacleTo(mount: Mount, fullName: string): Refusal | undefined 
       'Ask an admin of this hub to switch it on.',
     );
   }
+  if (mount.disabled.has(fullName)) return switchedOff(fullName);
   if (limit && !limit.has(fullName)) {
     return advised(
       'tool_not_allowed',
@@ -76,10 +78,20 @@ export function obstacleTo(mount: Mount, fullName: string): Refusal | undefined 
       'Use a tool from your list, or ask an admin of this hub to widen the limit.',
     );
   }
-  if (!lacksCredential(mount)) return undefined;
+  if (!lacksCredential(mount)) return refuseWaiting(mount, fullName);
   return isUnconfigured(connection)
     ? advised('not_configured', notConnected(namespace), HOW_TO_CONFIGURE)
     : advised('needs_credential', notConnected(namespace), howToConnect(connection));
+}
+
+export function refuseWaiting({ waiting }: Mount, fullName: string): Refusal | undefined {
+  const resembled = waiting?.get(fullName);
+  if (!resembled) return undefined;
+  return advised(
+    'tool_awaits_review',
+    `${fullName} waits for an admin: the hub cannot tell it from ${resembled[0] ? `${resembled[0]}, which` : 'a tool that'} has a price or is switched off`,
+    "Ask an admin of this hub to decide on it, on the console's Tools page. No token can.",
+  );
 }
 
 function notConnected(namespace: string): string {

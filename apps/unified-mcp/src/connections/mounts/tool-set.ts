@@ -8,6 +8,7 @@ export interface UpstreamTool {
   readonly name: string;
   /** Under its full name. */
   readonly listing: ListedTool;
+  readonly price?: ToolPrice;
 }
 
 export interface CheckedTools {
@@ -33,23 +34,22 @@ export function toolSetOf(id: string, checked: CheckedTools): ToolSet {
   };
 }
 
-/** The tools, each with its price in its description. */
+/** The tools, each with its price, which its description also shows. */
 export function showingPrices(listed: ToolSet, prices: Prices): ToolSet {
   if (![...prices.keys()].some((name) => listed.byName.has(name))) return listed;
   const known = shown.get(listed);
   if (known?.prices === prices) return known.toolSet;
-  const tools = listed.tools.map((tool) => ({
-    ...tool,
-    listing: withPrice(tool.listing, prices.get(tool.listing.name)),
-  }));
+  const tools = listed.tools.map((tool) => {
+    const price = prices.get(tool.listing.name);
+    return price ? { ...tool, price, listing: withPrice(tool.listing, price) } : tool;
+  });
   const toolSet = toolSetOf(listed.id, { ...listed, tools });
   shown.set(listed, { prices, toolSet });
   return toolSet;
 }
 
 /** The price goes first, since clients cut a long description short. */
-function withPrice(listing: ListedTool, price: ToolPrice | undefined): ListedTool {
-  if (!price) return listing;
+function withPrice(listing: ListedTool, price: ToolPrice): ListedTool {
   const errors = price.freeErrors ? 'errors are free' : 'errors too';
   const notice = `Costs ${formatUnits(price.units)} USD a call from your budget (${errors}).`;
   return {

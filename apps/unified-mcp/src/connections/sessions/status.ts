@@ -1,11 +1,11 @@
 import type { ConnectionRow } from '@hubu/contracts/hub';
-import type { Toggles } from '../../hub/toggles';
 import { within } from '../../upstreams/deadlines';
 import { UpstreamFault } from '../../upstreams/upstream';
 import {
   isReadOnly,
   lacksCredential,
   ownListId,
+  switchedOnTools,
   usableTools,
   type Identity,
   type Mount,
@@ -18,11 +18,12 @@ import type { Sessions } from './sessions';
 /** How long each kind of look waits. A command may be slow to start. */
 const WAIT_MS = { glance: 2000, proof: 5000, command: 25_000 };
 
+const MAX_WAITING_NAMED = 20;
+
 export interface StatusParts {
   mounts: Mounts;
   sessions: Sessions;
   listings: Listings;
-  toggles: Toggles;
 }
 
 type Finding = Promise<UpstreamFault | undefined>;
@@ -42,7 +43,7 @@ export class Status {
     const waitMs = proofWaitMs(mount);
     const finding =
       mount.connection.transport === 'openapi'
-        ? this.ping(mount, waitMs, await this.freeReadsOf(mount))
+        ? this.ping(mount, waitMs, freeReadsOf(mount))
         : this.list(mount, waitMs);
     return this.describe(mount, await finding);
   }
@@ -73,15 +74,6 @@ export class Status {
     return this.parts.listings.refreshWithin(mount, waitMs);
   }
 
-  /** What a check may call without passing a toggle, a limit or a price, which ends read-only. */
-  private async freeReadsOf(mount: Mount): Promise<Set<string>> {
-    const disabled = await this.parts.toggles.disabledIn(mount.identity);
-    const free = usableTools(mount).filter(
-      ({ listing }) => isReadOnly(listing) && !disabled.has(listing.name),
-    );
-    return new Set(free.map(({ name }) => name));
-  }
-
   private async ping(mount: Mount, waitMs: number, freeReads?: Set<string>): Finding {
     const { sessions } = this.parts;
     const found = await within(waitMs, (signal) =>
@@ -97,6 +89,12 @@ export class Status {
   }
 }
 
+/** What a check may call without passing a toggle, a limit or a price, which ends read-only. */
+function freeReadsOf(mount: Mount): Set<string> {
+  const free = switchedOnTools(mount).filter(({ listing }) => isReadOnly(listing));
+  return new Set(free.map(({ name }) => name));
+}
+
 function proofWaitMs({ connection }: Mount): number {
   return connection.transport === 'stdio' ? WAIT_MS.command : WAIT_MS.proof;
 }
@@ -106,7 +104,7 @@ function isWorthTrying(mount: Mount): boolean {
 }
 
 function rowOf(mount: Mount, fault?: UpstreamFault): ConnectionRow {
-  const { connection, toolSet } = mount;
+  const { connection, toolSet, waiting } = mount;
   const status = statusOf(mount, fault);
   return {
     namespace: connection.namespace,
@@ -121,6 +119,10 @@ function rowOf(mount: Mount, fault?: UpstreamFault): ConnectionRow {
     auth_status: status,
     problem: fault && describeFault(connection, fault),
     skipped_tools: toolSet?.skipped.length ? toolSet.skipped : undefined,
+    ...(waiting?.size && {
+      waiting_count: waiting.size,
+      waiting_tools: [...waiting.keys()].slice(0, MAX_WAITING_NAMED),
+    }),
   };
 }
 

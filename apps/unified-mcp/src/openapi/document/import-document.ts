@@ -1,5 +1,6 @@
 import { Refusal } from '@hubu/contracts';
 import { checkTools, MAX_TOOLS } from '../../connections/mounts/check-tools';
+import { isSameAddress } from '../../connections/administration/destination';
 import type { ImportedDocument, ImportSettings, Operation } from '../api';
 import { describeOperation, type FoundOperation } from './describe-operation';
 import { shorten } from './keywords';
@@ -14,6 +15,8 @@ import { operationShape, pathShape, rootShape, type Root } from './shapes';
 const MAX_TOOLS_BYTES = 16 * 1024 * 1024;
 const MAX_MESSAGE_LENGTH = 400;
 const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/i;
+/** A segment of dots, or a character that a URL parser would drop or read as a slash. */
+const CLIMBING = /[\\\t\n\r]|\/(\.|%2e){2} *([/?#]|$)/i;
 
 /** Runs `work`, and notes a mistake in it against that operation alone. */
 type Attempt = (operation: string, work: () => void) => void;
@@ -53,7 +56,7 @@ async function convert(bytes: Uint8Array, settings: ImportSettings): Promise<Imp
   };
 
   const found = findOperations(root, references, attempt);
-  const base = baseOf(root, found, settings);
+  const { base, isDocuments } = baseOf(root, found, settings);
   const carriersFor = settings.credentialed ? readSecurity(root, references) : () => [];
   const nameOf = namerFor(found);
   const tools: unknown[] = [];
@@ -61,9 +64,9 @@ async function convert(bytes: Uint8Array, settings: ImportSettings): Promise<Imp
   let size = 0;
   for (const each of found) {
     attempt(`${each.method} ${each.path}`, () => {
-      const basePath = settings.baseUrl
-        ? undefined
-        : basePathOn(base, serverOf(each.servers, settings));
+      const basePath = isDocuments
+        ? basePathOn(base, serverOf(each.servers, settings), settings)
+        : undefined;
       const { tool, operation } = describeOperation(each, carriersFor(each.security), references);
       const name = nameOf(each);
       const json = JSON.stringify({ name, ...tool });
@@ -102,6 +105,7 @@ function findOperations(root: Root, references: References, attempt: Attempt): F
     if (path.startsWith('x-')) continue;
     attempt(path, () => {
       if (!path.startsWith('/')) throw new DocumentMistake('a path must begin with /');
+      if (CLIMBING.test(path)) throw new DocumentMistake('its path could leave the base URL');
       const item = shaped(pathShape, references.follow(value ?? {}), 'the path');
       for (const key of Object.keys(item).filter((each) => METHOD.test(each))) {
         const method = key.toUpperCase();
@@ -118,13 +122,20 @@ function findOperations(root: Root, references: References, attempt: Attempt): F
   return found;
 }
 
-function baseOf(root: Root, found: readonly FoundOperation[], settings: ImportSettings): URL {
-  if (settings.baseUrl) return new URL(settings.baseUrl);
+/** Operations keep servers of their own only where the base is the document's too. */
+function baseOf(
+  root: Root,
+  found: readonly FoundOperation[],
+  settings: ImportSettings,
+): { base: URL; isDocuments: boolean } {
+  if (settings.baseUrl) return { base: new URL(settings.baseUrl), isDocuments: false };
   const candidates = [root.servers, ...found.map(({ servers }) => servers)];
   // With no server at all, OpenAPI means the root of wherever the document is.
   const servers = candidates.find((each) => each?.length) ?? [{ url: '/' }];
   const base = serverOf(servers, settings);
-  if (base) return base;
+  const kept = settings.earlier?.baseUrl;
+  if (kept) return { base: new URL(kept), isDocuments: isSameAddress(kept, base?.href ?? null) };
+  if (base) return { base, isDocuments: true };
   throw new DocumentMistake('it names no full http or https server; give base_url');
 }
 

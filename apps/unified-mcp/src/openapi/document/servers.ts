@@ -1,3 +1,4 @@
+import { pathOf } from '../../connections/administration/destination';
 import type { ImportSettings } from '../api';
 import { DocumentMistake } from './mistake';
 import type { Servers } from './shapes';
@@ -17,10 +18,17 @@ export function serverOf(servers: Servers, { documentUrl }: ImportSettings): URL
 }
 
 /** A connection has one origin, and its members' credentials go to no other. */
-export function basePathOn(base: URL, own: URL | undefined): string | undefined {
+export function basePathOn(
+  base: URL,
+  own: URL | undefined,
+  { earlier, credentialed }: ImportSettings,
+): string | undefined {
   if (!own || own.href === base.href) return undefined;
-  if (own.origin === base.origin) return own.pathname;
+  // Nor may a newer document take saved credentials to a path that they were not given for.
+  const isWithin = `${own.pathname}/`.startsWith(`${pathOf(base.href)}/`);
+  const isNew = credentialed && earlier && !isWithin && !earlier.basePaths.includes(own.pathname);
+  if (own.origin === base.origin && !isNew) return own.pathname;
   throw new DocumentMistake(
-    `it is served by ${own.origin}; import the document again with that as base_url`,
+    `it is served by ${own.origin === base.origin ? own.href : own.origin}; import the document again with that as base_url`,
   );
 }
