@@ -67,7 +67,7 @@ export async function createApp(given: Surroundings): Promise<App> {
   const openSession = sessionOpener(parts);
   const handlers = auditRoutes(parts.audit, {
     ready: () => database.ping().then(() => ({ status: 'ready' })),
-    ...setupHandlers(parts, memory, roster),
+    ...setupHandlers(parts, memory, roster, executor),
     whoAmI: whoAmI(parts),
     ...tokenHandlers(parts, (hubId) => roster.settle(hubId)),
     listTools: listTools(parts, catalog, review),

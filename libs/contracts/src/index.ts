@@ -6,3 +6,4 @@ export * from './route';
 export * from './rules';
 export * from './validate';
 export * from './version';
+export * from './undelivered';

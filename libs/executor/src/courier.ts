@@ -2,7 +2,7 @@ import { Refusal } from '@hubu/contracts';
 import { hubuErrorStatus, type BatchCommand, type BatchResult } from '@hubu/contracts/hubu';
 import type { Logger } from '@hubu/service';
 import DataLoader from 'dataloader';
-import { HubuUnavailableError, type Desk } from './desk';
+import { CredentialRejectedError, HubuUnavailableError, type Desk } from './desk';
 
 /** Takes one command to Hubu. Whatever may pass is thrown as a `HubuUnavailableError`. */
 export type Courier = (command: BatchCommand, requestId?: string) => Promise<BatchResult>;
@@ -32,13 +32,22 @@ export function createCourier(desk: Desk, logger: Logger): Courier {
       if (answer instanceof Refusal) {
         throw new HubuUnavailableError(`Hubu refused a batch (${answer.code})`);
       }
-      return answer.results.map((result) =>
-        result.outcome === 'failed' && (STATUSES[result.error_code] ?? 0) >= 500
-          ? new HubuUnavailableError(`Hubu could not act (${result.error_code})`, true)
-          : result,
-      );
+      return answer.results.map((result) => passingFault(result) ?? result);
     },
     { cache: false, maxBatchSize: MAX_COMMANDS },
   );
   return (command, requestId) => loader.load({ command, requestId });
+}
+
+function passingFault(result: BatchResult): HubuUnavailableError | undefined {
+  if (result.outcome !== 'failed') return undefined;
+  const { error_code: code } = result;
+  if (code === 'credential_revoked') {
+    return new CredentialRejectedError(
+      'the executor credential changed while Hubu had the request',
+    );
+  }
+  return (STATUSES[code] ?? 0) >= 500
+    ? new HubuUnavailableError(`Hubu could not act (${code})`, true)
+    : undefined;
 }

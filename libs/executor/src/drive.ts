@@ -1,6 +1,7 @@
 import { isAtRest, type Attempt } from './attempt';
 import { claim } from './claim';
 import { finalize } from './finalize';
+import { NOBODY } from './journal';
 import { cameToRest } from './metrics';
 import { sendOnce } from './send';
 import type { Next, Steps, Work } from './steps';
@@ -19,6 +20,7 @@ export async function drive(steps: Steps, stored: Attempt, work?: Work): Next {
     attempt = await sendOnce(steps, attempt, work?.send);
   }
   if (attempt?.owed) attempt = await finalize(steps, attempt);
+  if (attempt?.driverId === NOBODY) return attempt;
   // A refused settlement or release leaves a report owed.
   if (attempt?.owed) attempt = await finalize(steps, attempt);
   if (attempt && isAtRest(attempt)) cameToRest.inc({ status: attempt.status });

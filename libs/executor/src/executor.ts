@@ -92,7 +92,8 @@ export class Executor {
     );
     const ended = held && !(held instanceof Refusal) ? endedAs(held.status) : undefined;
     if (!ended) return attempt;
-    const isUnchanged = ({ status }: Attempt): boolean => status === attempt.status;
+    const isUnchanged = ({ status, owed, answeredAt }: Attempt): boolean =>
+      status === attempt.status && !owed && Number(answeredAt) === Number(attempt.answeredAt);
     const changed = await journal.change(attempt.id, (now) =>
       isUnchanged(now) ? ended : undefined,
     );

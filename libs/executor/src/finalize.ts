@@ -1,10 +1,18 @@
 import type { BatchCommand, ClaimStatus, ReceiptInput } from '@hubu/contracts/hubu';
 import { failureColumns, receiptOf, type Attempt } from './attempt';
+import { NOBODY } from './journal';
 import { retry } from './retry';
 import type { Next, Steps } from './steps';
 
 /** After this, the next sweep starts again from the stored attempt. Nothing is ever dropped. */
 const FINALIZE_PATIENCE_MS = 10_000;
+
+/** A claim that Hubu does not know may be another credential's, until the right one is stored. */
+const UNKNOWN_CLAIM_PATIENCE_MS = 7 * 86_400_000;
+const SHORTEST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 600_000;
+
+const REFUSED = 'finalization_refused';
 
 /** The columns of an attempt whose hold Hubu shows as ended, if it does. */
 export function endedAs(status: ClaimStatus): Partial<Attempt> | undefined {
@@ -22,18 +30,29 @@ export async function finalize(steps: Steps, attempt: Attempt): Next {
     signal: stopping,
   });
   if (answer.outcome === 'finalized') {
-    return journal.advance(attempt, endedAs(answer.status) ?? { owed: null });
+    const isMended = attempt.failureCode === REFUSED && attempt.owed !== 'report';
+    const ended = endedAs(answer.status) ?? { owed: null };
+    return journal.advance(attempt, { ...ended, ...(isMended && failureColumns(null)) });
   }
 
   const code = answer.outcome === 'failed' ? answer.error_code : answer.outcome;
   logger.error({ requestId, id: attempt.id, owed: attempt.owed, code }, 'Hubu refused');
-  if (attempt.owed === 'report') return journal.advance(attempt, { owed: null });
   const message = `Hubu refused to ${attempt.owed} the claim (${code}). A person must reconcile it.`;
-  return journal.advance(attempt, {
+  const doubt: Partial<Attempt> = {
     status: 'reconciliation_required',
-    owed: 'report',
-    ...failureColumns({ code: 'finalization_refused', message }),
-  });
+    ...(attempt.owed !== 'report' && failureColumns({ code: REFUSED, message })),
+  };
+  const later = code === 'claim_not_found' ? putOff(attempt) : undefined;
+  const next = later ?? { owed: attempt.owed === 'report' ? null : 'report' };
+  return journal.advance(attempt, { ...doubt, ...next });
+}
+
+/** Keeps what is owed, and asks the more seldom the older it is. */
+function putOff({ answeredAt, createdAt }: Attempt): Partial<Attempt> | undefined {
+  const ageMs = Date.now() - (answeredAt ?? createdAt).getTime();
+  if (ageMs > UNKNOWN_CLAIM_PATIENCE_MS) return undefined;
+  const pauseMs = Math.min(Math.max(ageMs / 10, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+  return { driverId: NOBODY, drivenUntil: new Date(Date.now() + pauseMs) };
 }
 
 function commandFor(attempt: Attempt): BatchCommand {

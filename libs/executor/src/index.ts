@@ -1,11 +1,13 @@
 export { isAtRest, receiptOf } from './attempt';
 export type { Attempt, Failure, Outcome, Progress, Records, Send } from './attempt';
 export type { Courier } from './courier';
+export { isCredentialRejected } from './credential';
 export * from './desk';
 export * from './executor';
 export type { Decision } from './reconcile';
 export { exceedsHold } from './send';
 export type { Admission } from './steps';
+export { countUndelivered } from './undelivered';
 export { doubtUnfinished } from './restored';
 export { watchForRestores } from './restore-watch';
 export type { Witness } from './witness';

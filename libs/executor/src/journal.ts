@@ -6,6 +6,9 @@ import { applyWrites, type Write } from './writes';
 const MAX_ADOPTED_AT_ONCE = 1000;
 const PAGE_SIZE = 100;
 
+/** The driver of an attempt that is put off. Any process takes it up after its `drivenUntil`. */
+export const NOBODY = 'nobody';
+
 export type NewAttempt = Pick<
   Attempt,
   'id' | 'tokenId' | 'accountId' | 'heldUnits' | 'claimRequest'
@@ -75,14 +78,16 @@ export class Journal {
    * its driver. Gives the new row, or nothing if `change` declined.
    */
   change(id: string, change: Change, records?: Records): Promise<Attempt | undefined> {
-    const rewrite = (stored: Attempt): Attempt | undefined => {
-      const columns = change(stored);
-      if (!columns) return undefined;
-      const next = { ...stored, ...columns, drivenUntil: this.leaseEnd(), updatedAt: new Date() };
-      next.driverId = isAtRest(next) && next.owed === null ? null : this.driverId;
-      return next;
-    };
-    return this.writer.submit({ id, rewrite, records }, { finalizing: true });
+    return this.writer.submit(
+      { id, rewrite: this.rewriting(change), records },
+      { finalizing: true },
+    );
+  }
+
+  /** The same for an attempt that may have been forgotten: `change` then sees it as it was `seen`. */
+  revive(seen: Attempt, change: Change, records?: Records): Promise<Attempt | undefined> {
+    const write = { id: seen.id, ifForgotten: seen, rewrite: this.rewriting(change), records };
+    return this.writer.submit(write, { finalizing: true });
   }
 
   /** Changes an attempt only if this process still drives it and it is as it was last seen. */
@@ -97,21 +102,21 @@ export class Journal {
   /** Takes over what dead processes left, and lists the ids of all that this one must drive. */
   async adopt(): Promise<string[]> {
     // A SQLite file has one process, so any other driver named in it is dead.
-    const lapsedBy = this.database.engine === 'sqlite' ? new Date(8e15) : new Date();
-    const lapsed = '"driverId" IS NOT NULL AND "driverId" <> ? AND "drivenUntil" < ?';
+    const now = new Date();
+    const lapsedBy = this.database.engine === 'sqlite' ? new Date(8e15) : now;
+    const isLapsed = ({ driverId, drivenUntil }: Attempt): boolean =>
+      driverId !== null && drivenUntil < (driverId === NOBODY ? now : lapsedBy);
+    const lapsed = `"driverId" IS NOT NULL AND "driverId" <> ? AND "drivenUntil" < ?
+      AND ("driverId" <> '${NOBODY}' OR "drivenUntil" < ?) LIMIT ${MAX_ADOPTED_AT_ONCE}`;
     const { reader } = this.database;
     const ids = async (where: string, ...values: (string | Date)[]): Promise<string[]> => {
       const sql = `SELECT "id" FROM ${this.name} WHERE ${where}`;
       return (await reader.query<{ id: string }>(sql, values)).map(({ id }) => id);
     };
 
-    const orphans = await ids(`${lapsed} LIMIT ${MAX_ADOPTED_AT_ONCE}`, this.driverId, lapsedBy);
+    const orphans = await ids(lapsed, this.driverId, lapsedBy, now);
     await Promise.all(
-      orphans.map((id) =>
-        this.change(id, (stored) =>
-          stored.driverId !== null && stored.drivenUntil < lapsedBy ? {} : undefined,
-        ),
-      ),
+      orphans.map((id) => this.change(id, (stored) => (isLapsed(stored) ? {} : undefined))),
     );
     return ids('"driverId" = ?', this.driverId);
   }
@@ -141,6 +146,17 @@ export class Journal {
 
   drain(): Promise<void> {
     return this.writer.drain();
+  }
+
+  private rewriting(change: Change): (stored: Attempt) => Attempt | undefined {
+    return (stored) => {
+      const columns = change(stored);
+      if (!columns) return undefined;
+      const driven = { driverId: this.driverId, drivenUntil: this.leaseEnd() };
+      const next: Attempt = { ...stored, ...driven, ...columns, updatedAt: new Date() };
+      if (isAtRest(next) && next.owed === null) next.driverId = null;
+      return next;
+    };
   }
 
   private leaseEnd(): Date {

@@ -15,13 +15,12 @@ import type { Next, Steps } from './steps';
 /** What the provider said exists only in memory until it is stored, so that is tried for long. */
 const STORE_PATIENCE = { forMs: 600_000 };
 
-const INTERRUPTED: Outcome = {
-  verdict: 'unknown',
-  failure: {
-    code: 'interrupted_after_send',
-    message: 'The work was interrupted after it may have been sent. A person must reconcile it.',
-  },
+const INTERRUPTION: Failure = {
+  code: 'interrupted_after_send',
+  message: 'The work was interrupted after it may have been sent. A person must reconcile it.',
 };
+
+const INTERRUPTED: Outcome = { verdict: 'unknown', failure: INTERRUPTION };
 
 const COST_ABOVE_HOLD: Failure = {
   code: 'cost_exceeds_authorization',
@@ -37,43 +36,46 @@ export async function sendOnce(steps: Steps, attempt: Attempt, first: Send | und
   const send = first ?? (await steps.resume(attempt));
   const outcome = send ? await send(progressOf(steps, attempt)) : INTERRUPTED;
   const answeredAt = new Date();
+  const { journal } = steps;
 
-  // A process that was taken for dead may still bring the real answer, which beats any doubt.
-  const isWanted = ({ status, owed, driverId }: Attempt): boolean =>
-    outcome.verdict === 'unknown'
-      ? status === 'executing' && owed === null && driverId === steps.journal.driverId
-      : (status === 'executing' && owed === null) || status === 'reconciliation_required';
-  const columns = { answeredAt, ...columnsFor(attempt, outcome) };
-  // A commit that seemed to fail may have landed, and its records must not be written twice.
-  const isStored = (stored: Attempt): boolean => Number(stored.answeredAt) === Number(answeredAt);
+  // The attempt may have ended without us, and Hubu must hear of this outcome all the same.
+  const columns = { answeredAt, completedAt: null, ...columnsFor(attempt, outcome) };
+  const isWanted = (stored: Attempt): boolean =>
+    // A commit that seemed to fail may have landed, and its records must not be written twice.
+    Number(stored.answeredAt) !== Number(answeredAt) &&
+    beats(outcome, stored, { driverId: journal.driverId, isFirstHand: first !== undefined });
+  const change = (stored: Attempt): Partial<Attempt> | undefined =>
+    isWanted(stored) ? columns : undefined;
 
-  const answered = await retry(
+  return retry(
     () =>
-      steps.journal.change(
-        attempt.id,
-        (stored) => (isWanted(stored) && !isStored(stored) ? columns : undefined),
-        outcome.records,
-      ),
+      first
+        ? journal.revive(attempt, change, outcome.records)
+        : journal.change(attempt.id, change, outcome.records),
     STORE_PATIENCE,
   );
-  if (!answered && outcome.verdict === 'billed')
-    await correctEnded(steps, attempt, outcome.receipt);
-  return answered;
 }
 
 /**
- * The attempt has ended without us, and may be forgotten. If a person settled it at our estimate,
- * the real cost replaces that. Hubu refuses to change anything else.
+ * Whether an outcome replaces what is stored. A process that was taken for dead may still bring
+ * the real answer, after another has reported doubt and a person has ruled on it.
  */
-async function correctEnded(
-  { courier, logger, requestId }: Steps,
-  { id, claimId }: Attempt,
-  receipt: ReceiptInput,
-): Promise<void> {
-  const command = { op: 'correct', claim_id: String(claimId), receipt } as const;
-  const answer = await retry(() => courier(command, requestId), STORE_PATIENCE);
-  if (answer.outcome === 'failed') {
-    logger.warn({ requestId, id, code: answer.error_code }, 'a cost came after its attempt ended');
+function beats(
+  outcome: Outcome,
+  stored: Attempt,
+  { driverId, isFirstHand }: { driverId: string; isFirstHand: boolean },
+): boolean {
+  const isAwaited = stored.status === 'executing' && stored.owed === null;
+  switch (outcome.verdict) {
+    case 'billed':
+      return true;
+    case 'unbilled':
+      return isFirstHand || isAwaited || stored.status === 'reconciliation_required';
+    case 'unknown':
+      // Doubt that saw the call knows more than doubt that only missed its process.
+      return isAwaited
+        ? stored.driverId === driverId
+        : isFirstHand && stored.failureCode === INTERRUPTION.code;
   }
 }
 

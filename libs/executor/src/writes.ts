@@ -22,7 +22,7 @@ const CHANGING = [
 /** Its `records` are written if it takes effect, or if it concerns no one attempt. */
 export type Write = { records?: Records } & (
   | { open: Attempt }
-  | { id: string; rewrite(stored: Attempt): Attempt | undefined }
+  | { id: string; ifForgotten?: Attempt; rewrite(stored: Attempt): Attempt | undefined }
   | { records: Records }
 );
 
@@ -52,21 +52,23 @@ export async function applyWrites(
       return write.open.claimRequest === null ? write.open : rows.get(write.open.id);
     }
     if (!('id' in write)) return undefined;
-    const stored = changed.get(write.id) ?? rows.get(write.id);
+    const stored = changed.get(write.id) ?? rows.get(write.id) ?? write.ifForgotten;
     const next = stored && write.rewrite(stored);
     if (next) changed.set(next.id, next);
     return next;
   });
 
   const kept: Attempt[] = [];
+  const revived: Attempt[] = [];
   const finished: string[] = [];
   for (const row of changed.values()) {
     if (forgetsFinished && row.completedAt) finished.push(row.id);
-    else kept.push(row);
+    else (rows.has(row.id) ? kept : revived).push(row);
   }
   const remove = `DELETE FROM ${quote(table.name)} WHERE "id" = ?`;
   await Promise.all([
     transaction.update(table, kept, CHANGING),
+    transaction.insert(table, revived),
     ...finished.map((id) => transaction.execute(remove, [id])),
   ]);
 

@@ -258,16 +258,29 @@ describe.each(engines)('recovery on %s', (engine) => {
     let finish = () => {};
     const finished = new Promise<void>((resolve) => (finish = resolve));
     const work = await begin('gemini', { stall: () => finished });
-    await work.billed();
+    const writtenOff = await begin('gemini', { stall: () => finished });
+    await Promise.all([work.billed(), writtenOff.billed()]);
 
     process.kill(service.pid, 'SIGSTOP');
     try {
       await eventually(async () =>
         expect(await work.end(replica.url)).toEqual(held('interrupted_after_send')),
       );
+      const router = shop.gongbu.routerFor(writtenOff.agent, replica.url);
+      const read = () => unwrap(router.getExecution({ execution_id: writtenOff.execution_id }));
+      await eventually(async () => {
+        const claim_id = String((await read()).claim_id);
+        await shop.owner.call('release', { claim_id, provider_reference: 'no', evidence: 'no' });
+      });
+      await eventually(async () => expect((await read()).status).toBe('released'));
+
       process.kill(service.pid, 'SIGCONT');
       finish();
       await eventually(async () => expect(await work.end(replica.url)).toEqual(paid(67_000n)));
+      await eventually(async () =>
+        expect(await shop.booksOf(writtenOff.agent)).toMatchObject({ frozen: 67_000n, inDoubt: 1 }),
+      );
+      expect((await read()).artifacts).toHaveLength(1);
     } finally {
       await replica.stop('SIGKILL');
     }

@@ -1,28 +1,27 @@
 import { PRODUCT_VERSION, Refusal } from '@hubu/contracts';
 import {
   GONGBU_API_SCHEMA_VERSION,
+  GONGBU_EXECUTOR_ID,
   GONGBU_MCP_SCHEMA_VERSION,
   type setupRoutes,
   type statusRoutes,
 } from '@hubu/contracts/gongbu';
 import { EXECUTOR_CONTRACT } from '@hubu/contracts/hubu';
-import { CredentialRejectedError } from '@hubu/executor';
+import { countUndelivered, isCredentialRejected } from '@hubu/executor';
 import type { Handlers } from '@hubu/service';
 import type { Caller } from '../access/authenticate';
+import { tables } from '../generated';
 import type { Gongbu } from '../gongbu';
 import { whyNotReady } from './readiness';
 
 export function setupHandlers(
   gongbu: Gongbu,
 ): Handlers<typeof statusRoutes & typeof setupRoutes, Caller> {
-  const { credentials, desk } = gongbu;
+  const { credentials, database, desk } = gongbu;
 
   async function hubuCredentialState(): Promise<'missing' | 'stored' | 'rejected'> {
     if (!(await credentials.has('hubu'))) return 'missing';
-    return desk('getOwnCredential', {}).then(
-      () => 'stored',
-      (error) => (error instanceof CredentialRejectedError ? 'rejected' : 'stored'),
-    );
+    return (await isCredentialRejected(desk, GONGBU_EXECUTOR_ID)) ? 'rejected' : 'stored';
   }
 
   return {
@@ -42,6 +41,7 @@ export function setupHandlers(
       schema_version: 1,
       hubu_credential: await hubuCredentialState(),
       router_bearer: (await credentials.has('router')) ? 'issued' : 'missing',
+      undelivered: await countUndelivered(database.reader, [tables.attempt, tables.modelCall]),
     }),
     async storeHubuCredential({ token }) {
       await credentials.storeHubuToken(token);

@@ -1,3 +1,4 @@
+import type { Refusal } from '@hubu/contracts';
 import type { BatchResult } from '@hubu/contracts/hubu';
 import { formatUnits } from '@hubu/money';
 import type { Evaluation } from '@hubu/policy';
@@ -25,6 +26,10 @@ export function admitted(authorization: Authorization): BatchResult {
     held_units: `${authorization.amountUnits}`,
     claim_expires_at: present(authorization.claimExpiresAt).toISOString(),
   };
+}
+
+export function failed({ code, message }: Refusal): BatchResult {
+  return { outcome: 'failed', error_code: code, error: message };
 }
 
 interface Decline {

@@ -3,14 +3,16 @@ import type { BatchCommand, BatchResult, HubuRefusal } from '@hubu/contracts/hub
 import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
-import { correctEstimate, loadAdjustments } from '../claims/correct-estimate';
+import { correctEstimate } from '../claims/correct-estimate';
 import { releaseOpenClaim, settleOpenClaim } from '../claims/finalize';
+import { loadForLateOutcome, takeLateOutcome, tellOfLateReceipt } from '../claims/late-outcome';
 import { loadClaim } from '../claims/on-claim';
 import { reportOpenClaim } from '../claims/report-claim';
 import type { Authorization } from '../generated';
 import { loadSighting, notePrice, type Sighting } from '../provisional-prices/note-price';
 import { claimStatus } from '../spend/states';
 import { readOwnerId } from '../spend/store';
+import { failed } from './answers';
 
 type Ending = Exclude<BatchCommand, { op: 'admit' | 'check' }>;
 
@@ -26,7 +28,7 @@ export function endClaim(caller: Caller, ending: Ending): Command<BatchResult> {
     async load(books) {
       const authorization = await loadClaim(books, caller, ending.claim_id);
       if (authorization instanceof Refusal) return authorization;
-      await loadAdjustments(books, authorization);
+      await loadForLateOutcome(books, authorization);
       const sighting = authorization.provisionalPrice
         ? await loadSighting(books, authorization)
         : undefined;
@@ -35,7 +37,8 @@ export function endClaim(caller: Caller, ending: Ending): Command<BatchResult> {
     decide(books, { authorization, sighting }) {
       const postingsBefore = books.owner.postingCount;
       const refusal = end(books, authorization, ending, caller);
-      if (refusal) return refusal;
+      // A result, since a receipt that is refused may still have been kept.
+      if (refusal) return failed(refusal);
       if (sighting && 'receipt' in ending && books.owner.postingCount > postingsBefore) {
         notePrice(books, sighting, { isKnown: ending.receipt?.cost_basis !== 'estimate' });
       }
@@ -50,17 +53,22 @@ function end(
   ending: Ending,
   { actor, credential }: Caller,
 ): HubuRefusal | undefined {
+  const hasEnded = claimStatus(authorization) !== 'claimed';
+  const receipt = ending.op === 'release' ? undefined : ending.receipt;
+  // Only a settlement says that an estimate was billed. Elsewhere it may be a guess at a doubt.
+  const isProof =
+    ending.op === 'settle' ||
+    ending.op === 'release' ||
+    (receipt !== undefined && receipt.cost_basis !== 'estimate');
+
   if (ending.op === 'correct') {
-    return correctEstimate(books, authorization, { receipt: ending.receipt, actor });
+    const refusal = correctEstimate(books, authorization, { receipt: ending.receipt, actor });
+    if (refusal && hasEnded && isProof) tellOfLateReceipt(books, authorization, ending.receipt);
+    return refusal;
   }
-  if (claimStatus(authorization) !== 'claimed') {
-    // The first outcome wins, and the claim is answered as it stands. Only an estimate gives way,
-    // to an exact cost that comes after it.
-    const receipt = ending.op === 'release' ? undefined : ending.receipt;
-    if (receipt && receipt.cost_basis !== 'estimate') {
-      correctEstimate(books, authorization, { receipt, actor });
-    }
-    return undefined;
+  // The first outcome ends the claim, which is then answered as it stands.
+  if (hasEnded) {
+    return isProof ? takeLateOutcome(books, authorization, { receipt, actor }) : undefined;
   }
   const timing = credential.managed ? 'late' : 'in_lease';
   switch (ending.op) {

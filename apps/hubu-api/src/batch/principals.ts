@@ -10,7 +10,11 @@ export const UNKNOWN_KEY = refuse(
   "agent_key: is unknown or revoked; use the API key of one of this installation's agents",
 );
 
-const EXECUTOR_REVOKED = refuse('forbidden', "the executor's credential has been revoked");
+/** Not `unauthorized`, which in a batch's result means the agent's key. */
+export const EXECUTOR_REVOKED = refuse(
+  'credential_revoked',
+  "the executor's credential was revoked or rotated meanwhile; send the command with its new one",
+);
 
 /** An executor acting with an agent's key. Both credentials must stand when a call is decided. */
 export class Delegation implements Principal {

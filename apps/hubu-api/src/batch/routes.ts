@@ -3,11 +3,12 @@ import { batchCommand, type BatchCommand, type BatchResult } from '@hubu/contrac
 import { isStorageFault, OverloadedError } from '@hubu/database';
 import { LRUCache } from 'lru-cache';
 import type { Access } from '../access/authenticate';
-import type { Caller } from '../access/caller';
+import { UNAUTHORIZED, type Caller } from '../access/caller';
 import type { HandlersFor, Hubu } from '../hubu';
 import { admitCall } from './admit-call';
+import { failed } from './answers';
 import { endClaim } from './end-claim';
-import { findPrincipals, UNKNOWN_KEY, type Delegation } from './principals';
+import { EXECUTOR_REVOKED, findPrincipals, UNKNOWN_KEY, type Delegation } from './principals';
 
 export function batchHandlers(hubu: Hubu, access: Access): HandlersFor<'executorBatch'> {
   // A claim's owner never changes, so ending a call that was admitted here needs no search for it.
@@ -22,10 +23,9 @@ export function batchHandlers(hubu: Hubu, access: Access): HandlersFor<'executor
     if (!('agent_key' in command)) {
       const ownerId = ownersByClaim.peek(command.claim_id);
       const ending = endClaim(executor, command);
-      return hubu.writer.run(
-        executor,
-        ownerId ? { ...ending, findOwnerId: async () => ownerId } : ending,
-      );
+      return hubu.writer
+        .run(executor, ownerId ? { ...ending, findOwnerId: async () => ownerId } : ending)
+        .then((result) => (result === UNAUTHORIZED ? EXECUTOR_REVOKED : result));
     }
     const delegation = delegations.get(command.agent_key);
     if (!delegation) return UNKNOWN_KEY;
@@ -55,9 +55,7 @@ export function batchHandlers(hubu: Hubu, access: Access): HandlersFor<'executor
 
 function resultOf(end: PromiseSettledResult<BatchResult | Refusal>): BatchResult {
   const result = end.status === 'fulfilled' ? end.value : passingFault(end.reason);
-  return result instanceof Refusal
-    ? { outcome: 'failed', error_code: result.code, error: result.message }
-    : result;
+  return result instanceof Refusal ? failed(result) : result;
 }
 
 /** Anything else is a bug, and fails the request. Every command is safe to send again. */

@@ -2,7 +2,7 @@ import type { Books } from '../books/books';
 import { lookup } from '../books/lookup';
 import { fundsOf } from '../budgets/funds';
 import { moveFunds } from '../budgets/move-funds';
-import { tables, type Posting } from '../generated';
+import { tables, type Authorization, type Posting } from '../generated';
 import { post, type Entry } from '../ledger/post';
 
 export const adjustmentsOf = lookup(tables.posting, 'originalId');
@@ -21,6 +21,13 @@ export interface Correction {
 
 export function byPosition(left: Posting, right: Posting): number {
   return Number(left.position - right.position);
+}
+
+/** A claim's settlement and then its adjustments, which must have been loaded. */
+export function chainOf(books: Books, { postingId }: Authorization): Posting[] {
+  if (!postingId) return [];
+  const adjustments = books.known(adjustmentsOf, postingId).toSorted(byPosition);
+  return [books.get(tables.posting, postingId), ...adjustments];
 }
 
 /**

@@ -11,21 +11,23 @@ import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
 import { notFound, refuse } from '../books/refusals';
+import { loadCredential } from '../credentials/store';
 import { loadFreeze } from '../freezes/freeze-in-force';
-import type { Authorization } from '../generated';
+import type { Authorization, Credential } from '../generated';
 import { isSameScope } from '../scopes/resolve-scope';
 import { claimTtlSeconds, DAY_SECONDS } from '../spend/leases';
 import { recordStep } from '../spend/record-step';
 import { asOf, holdStatus } from '../spend/states';
 import { authorizationByToken, loadRelated, readOwnerId } from '../spend/store';
 import { scopeOf } from '../spend/terms';
+import { isSameExecutor, otherClaimantId } from './claimant';
 import { claimView, heldIn, spendView } from './views';
 
 export function resolveAuthorization(caller: Caller, tokenId: string): Command<Spend> {
   return onToken(
     caller,
     tokenId,
-    (books, authorization, frozen) =>
+    (books, { authorization, frozen }) =>
       refuseUnavailable(books, authorization, frozen) ?? spendView(heldIn(books, authorization)),
   );
 }
@@ -34,7 +36,7 @@ export function validateAuthorization(caller: Caller, input: ClaimInput): Comman
   return onToken(
     caller,
     input.spend_auth_token_id,
-    (books, authorization, frozen) =>
+    (books, { authorization, frozen }) =>
       refuseMismatch(books, authorization, input) ??
       refuseUnavailable(books, authorization, frozen) ??
       spendView(heldIn(books, authorization)),
@@ -42,9 +44,12 @@ export function validateAuthorization(caller: Caller, input: ClaimInput): Comman
 }
 
 export function claim(leases: LeaseConfig, caller: Caller, input: ClaimInput): Command<Claim> {
-  return onToken(caller, input.spend_auth_token_id, (books, authorization, frozen) => {
-    // To another executor the token is used, or two of them would each do the work.
-    const isReplay = authorization.claimedBy === caller.credential.id;
+  return onToken(caller, input.spend_auth_token_id, (books, loaded) => {
+    const { authorization, frozen, otherClaimant } = loaded;
+    // To another live credential the token is used, or two processes would each do the work.
+    const isReplay =
+      authorization.claimedBy === caller.credential.id ||
+      (isSameExecutor(caller.credential, otherClaimant) && otherClaimant?.revokedAt !== null);
     const refusal =
       refuseMismatch(books, authorization, input) ??
       (isReplay ? undefined : refuseUnavailable(books, authorization, frozen));
@@ -86,10 +91,16 @@ export function refuseOtherExecutor(
   return refuse('forbidden', `this credential serves only scopes that name ${executorId}`);
 }
 
+interface Token {
+  authorization: Authorization;
+  frozen: string | undefined;
+  otherClaimant: Credential | undefined;
+}
+
 function onToken<Result>(
   caller: Caller,
   tokenId: string,
-  decide: (books: Books, authorization: Authorization, frozen?: string) => Result | HubuRefusal,
+  decide: (books: Books, token: Token) => Result | HubuRefusal,
 ): Command<Result> {
   return command({
     lane: 'spend',
@@ -97,15 +108,17 @@ function onToken<Result>(
     async load(books) {
       const authorization = await books.findOwn(authorizationByToken, tokenId);
       if (!authorization) return notFound('spend_auth_token');
-      const [frozen] = await Promise.all([
+      const otherId = otherClaimantId(caller.credential, authorization);
+      const [frozen, otherClaimant] = await Promise.all([
         loadFreeze(books, authorization.agentId),
+        otherId ? loadCredential(books, otherId) : undefined,
         loadRelated(books, authorization),
       ]);
 
       const scope = scopeOf(books.documents, authorization);
-      return refuseOtherExecutor(caller, scope) ?? { authorization, frozen };
+      return refuseOtherExecutor(caller, scope) ?? { authorization, frozen, otherClaimant };
     },
-    decide: (books, { authorization, frozen }) => decide(books, authorization, frozen),
+    decide,
   });
 }
 

@@ -2,10 +2,10 @@ import { receiptCost, type HubuRefusal, type ReceiptInput } from '@hubu/contract
 import { chargeUnits, toAtto } from '@hubu/money';
 import type { Books } from '../books/books';
 import { refuse } from '../books/refusals';
-import { tables, type Authorization, type Posting } from '../generated';
+import type { Authorization, Posting } from '../generated';
 import { costOf } from '../ledger/post';
 import { tokensOf } from '../ledger/tokens';
-import { adjust, adjustmentsOf, byPosition, MAX_CORRECTIONS } from './adjust';
+import { adjust, adjustmentsOf, chainOf, MAX_CORRECTIONS } from './adjust';
 import { refuseFinalized } from './on-claim';
 import { entryFor, refuseReceipt, statesReceipt } from './receipts';
 import type { Report } from './views';
@@ -27,15 +27,14 @@ export function correctEstimate(
   { receipt: sent, actor }: { receipt: ReceiptInput; actor: string },
 ): HubuRefusal | undefined {
   if (authorization.state === 'released') return refuseFinalized(authorization);
-  if (!authorization.postingId) {
+  const [original, ...adjustments] = chainOf(books, authorization);
+  if (!original) {
     return refuse(
       'claim_open',
       'the claim has no cost to correct yet; try again once it is settled',
     );
   }
-  const original = books.get(tables.posting, authorization.postingId);
-  const adjustments = books.known(adjustmentsOf, original.id);
-  const standing = adjustments.toSorted(byPosition).at(-1) ?? original;
+  const standing = adjustments.at(-1) ?? original;
   const receipt = { ...sent, tokens: sent.tokens ?? tokensOf(standing) };
   if (statesReceipt(books, standing, receipt)) return undefined;
 

@@ -14,14 +14,13 @@ import { onClaim, refuseFinalized } from './on-claim';
 import { chargeOf, refuseChangedReceipt, refuseReceipt, settleWithReceipt } from './receipts';
 import { claimView, heldIn, settlementView } from './views';
 
-/** `late` lets a managed executor finish after its lease, until a person has reconciled. */
-export type Timing = 'in_lease' | 'late';
+/** `late` lets a managed executor finish after its lease. */
+type Timing = 'in_lease' | 'late';
 
 /** The stored outcome is checked before the lease, so that a replay succeeds however late. */
 export function settle(
   caller: Caller,
   input: { claim_id: string; receipt: ReceiptInput },
-  timing: Timing,
 ): Command<Settlement> {
   const { receipt } = input;
   return onClaim(caller, input.claim_id, (books, authorization) => {
@@ -29,17 +28,17 @@ export function settle(
       authorization.state === 'settled'
         ? refuseChangedReceipt(books, authorization, receipt)
         : (refuseFinalized(authorization) ??
-          settleOpenClaim(books, authorization, receipt, timing));
+          settleOpenClaim(books, authorization, receipt, 'in_lease'));
     return refusal ?? settlementView(books, authorization);
   });
 }
 
-export function release(caller: Caller, claimId: string, timing: Timing): Command<Claim> {
+export function release(caller: Caller, claimId: string): Command<Claim> {
   return onClaim(caller, claimId, (books, authorization) => {
     const refusal =
       authorization.state === 'released'
         ? undefined
-        : (refuseFinalized(authorization) ?? releaseOpenClaim(books, authorization, timing));
+        : (refuseFinalized(authorization) ?? releaseOpenClaim(books, authorization, 'in_lease'));
     return refusal ?? claimView(heldIn(books, authorization));
   });
 }

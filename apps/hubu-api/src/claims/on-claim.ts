@@ -3,14 +3,22 @@ import type { Caller } from '../access/caller';
 import type { Books } from '../books/books';
 import { command, type Command } from '../books/command';
 import { notFound, refuse } from '../books/refusals';
-import type { Authorization } from '../generated';
+import { loadCredential } from '../credentials/store';
+import type { Authorization, Credential } from '../generated';
 import { postingById } from '../ledger/post';
 import { authorizationByClaim, loadRelated, readOwnerId } from '../spend/store';
+import { isSameExecutor, otherClaimantId } from './claimant';
 
 /** An executor knows of its own claims only. */
-export function reachesClaim(caller: Caller, authorization: Authorization): boolean {
-  const { kind, id } = caller.credential;
-  return caller.reaches(authorization) && (kind !== 'executor' || authorization.claimedBy === id);
+export async function reachesClaim(
+  caller: Caller,
+  authorization: Authorization,
+  findCredential: (id: string) => Promise<Credential | undefined>,
+): Promise<boolean> {
+  const { credential } = caller;
+  if (!caller.reaches(authorization)) return false;
+  const otherId = credential.kind === 'executor' && otherClaimantId(credential, authorization);
+  return !otherId || isSameExecutor(credential, await findCredential(otherId));
 }
 
 /** With its funds, its documents and any settlement. */
@@ -20,7 +28,9 @@ export async function loadClaim(
   claimId: string,
 ): Promise<Authorization | HubuRefusal> {
   const authorization = await books.findOwn(authorizationByClaim, claimId);
-  if (!authorization || !reachesClaim(caller, authorization)) return notFound('claim');
+  const isReached =
+    authorization && (await reachesClaim(caller, authorization, (id) => loadCredential(books, id)));
+  if (!isReached) return notFound('claim');
   await loadRelated(books, authorization);
   if (authorization.postingId) {
     const posting = await books.findOwn(postingById, authorization.postingId);

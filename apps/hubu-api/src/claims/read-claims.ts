@@ -6,6 +6,7 @@ import { present } from '../books/present';
 import { notFound } from '../books/refusals';
 import { sliceBelow } from '../books/slice';
 import { readFunds } from '../budgets/store';
+import { findCredential } from '../credentials/store';
 import type { Authorization } from '../generated';
 import { readSnapshot, type Hubu, type Snapshot } from '../hubu';
 import { readPage } from '../paging';
@@ -16,8 +17,11 @@ import { claimView } from './views';
 
 export function readClaim(hubu: Hubu, caller: Caller, id: string): Promise<Claim | HubuRefusal> {
   return readSnapshot(hubu, async (snapshot) => {
-    const row = await readAuthorization(snapshot.reader, 'claimId', id, snapshot.now);
-    if (!row || !reachesClaim(caller, row)) return notFound('claim');
+    const { reader, now } = snapshot;
+    const row = await readAuthorization(reader, 'claimId', id, now);
+    const isReached =
+      row && (await reachesClaim(caller, row, (other) => findCredential(reader, other)));
+    if (!isReached) return notFound('claim');
     return present((await claimViews(snapshot, row.ownerId, [row]))[0]);
   });
 }

@@ -1,13 +1,15 @@
-import type { Claim, ReceiptInput } from '@hubu/contracts/hubu';
+import type { Claim, HubuRefusal, ReceiptInput } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
+import type { Books } from '../books/books';
 import type { Command } from '../books/command';
 import { refuse } from '../books/refusals';
+import type { Authorization } from '../generated';
 import { releaseHold } from '../spend/hold';
 import { asOf } from '../spend/states';
 import { finalStep } from './finalize';
 import { onClaim } from './on-claim';
 import { refuseChangedReceipt, refuseReceipt, settleWithReceipt } from './receipts';
-import { claimView, heldIn } from './views';
+import { claimView, heldIn, type Report } from './views';
 
 export interface Finding {
   claim_id: string;
@@ -53,7 +55,9 @@ export function reconcile(caller: Caller, finding: Finding): Command<Claim> {
       );
     }
     if (receipt) {
-      const refusal = refuseReceipt(books, authorization, receipt);
+      const refusal =
+        refuseReceipt(books, authorization, receipt) ??
+        refuseStaleEstimate(books, authorization, receipt);
       if (refusal) return refusal;
       const step = finalStep(books, authorization, 'execution_settled');
       settleWithReceipt(books, authorization, receipt, { ...step, changes });
@@ -63,4 +67,19 @@ export function reconcile(caller: Caller, finding: Finding): Command<Claim> {
     }
     return answer();
   });
+}
+
+/** The exact cost may have been reported after the person read the estimate. */
+function refuseStaleEstimate(
+  { documents }: Books,
+  { reportDocumentId }: Authorization,
+  { cost_basis }: ReceiptInput,
+): HubuRefusal | undefined {
+  const reported = reportDocumentId && documents.get<Report>(reportDocumentId).receipt;
+  if (cost_basis !== 'estimate' || !reported || reported.cost_basis === 'estimate')
+    return undefined;
+  return refuse(
+    'reconciliation_conflict',
+    'receipt: is an estimate, and the executor has reported the exact cost; read the claim again',
+  );
 }

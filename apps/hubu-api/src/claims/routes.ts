@@ -1,9 +1,12 @@
+import { Refusal } from '@hubu/contracts';
 import type { HubuRefusal } from '@hubu/contracts/hubu';
 import type { Caller } from '../access/caller';
+import type { Command } from '../books/command';
 import { refuse } from '../books/refusals';
 import type { HandlersFor, Hubu } from '../hubu';
 import { claim, resolveAuthorization, validateAuthorization } from './claim';
 import { release, settle } from './finalize';
+import { releaseLate, settleLate, type LateAnswer } from './finalize-late';
 import { listUnreconciledClaims, readClaim } from './read-claims';
 import { reconcile } from './reconcile';
 import { reportClaim } from './report-claim';
@@ -23,6 +26,15 @@ export function claimHandlers(
   | 'listUnreconciledClaims'
 > {
   const { writer, leases } = hubu;
+
+  async function runLate<View>(
+    caller: Caller,
+    late: Command<LateAnswer<View>>,
+  ): Promise<View | HubuRefusal> {
+    const result = refuseUnmanaged(caller) ?? (await writer.run(caller, late));
+    return result instanceof Refusal ? result : result.answer;
+  }
+
   return {
     resolveAuthorization: (input, caller) =>
       writer.run(caller, resolveAuthorization(caller, input.spend_auth_token_id)),
@@ -32,15 +44,13 @@ export function claimHandlers(
     settle: (input, caller) =>
       input.evidence
         ? writer.run(caller, reconcile(caller, input))
-        : writer.run(caller, settle(caller, input, 'in_lease')),
+        : writer.run(caller, settle(caller, input)),
     release: (input, caller) =>
       input.evidence
         ? writer.run(caller, reconcile(caller, input))
-        : writer.run(caller, release(caller, input.claim_id, 'in_lease')),
-    settleLate: (input, caller) =>
-      refuseUnmanaged(caller) ?? writer.run(caller, settle(caller, input, 'late')),
-    releaseLate: (input, caller) =>
-      refuseUnmanaged(caller) ?? writer.run(caller, release(caller, input.claim_id, 'late')),
+        : writer.run(caller, release(caller, input.claim_id)),
+    settleLate: (input, caller) => runLate(caller, settleLate(caller, input)),
+    releaseLate: (input, caller) => runLate(caller, releaseLate(caller, input.claim_id)),
     reportClaim: (input, caller) => writer.run(caller, reportClaim(caller, input)),
     getClaim: (input, caller) => readClaim(hubu, caller, input.claim_id),
     listUnreconciledClaims: (input, caller) => listUnreconciledClaims(hubu, caller, input),

@@ -77,8 +77,11 @@ export function claimView(held: Held): Claim {
   };
 }
 
-export function settlementView(books: Books, authorization: Authorization): Settlement {
-  const posting = books.get(tables.posting, present(authorization.postingId));
+export function settlementView(
+  books: Books,
+  authorization: Authorization,
+  posting = books.get(tables.posting, present(authorization.postingId)),
+): Settlement {
   const cost = toWireCost(costOf(posting));
   return {
     settlement_id: present(authorization.settlementId),

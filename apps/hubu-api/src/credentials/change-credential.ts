@@ -22,7 +22,7 @@ export function rotateCredential(
 ): Command<IssuedCredential> {
   return command({
     lane: 'administer',
-    load: (books) => loadCredential(books, caller, id),
+    load: (books) => loadAdministered(books, caller, id),
     decide(books, { credential, agent }) {
       if (credential.revokedAt) {
         return refuse('credential_revoked', 'this credential was revoked; create a new one');
@@ -41,7 +41,7 @@ export function rotateCredential(
 export function revokeCredential(caller: Caller, id: string): Command<View> {
   return command({
     lane: 'administer',
-    load: (books) => loadCredential(books, caller, id),
+    load: (books) => loadAdministered(books, caller, id),
     decide(books, { credential, agent }) {
       if (!credential.revokedAt) {
         const changes = { revokedAt: books.now, revokedBy: caller.actor };
@@ -52,7 +52,7 @@ export function revokeCredential(caller: Caller, id: string): Command<View> {
   });
 }
 
-async function loadCredential(
+async function loadAdministered(
   books: Books,
   caller: Caller,
   id: string,

@@ -12,6 +12,7 @@ export function ownCredentialView(credential: Credential, accountId?: string): O
     user_id: credential.allOwners ? null : credential.ownerId,
     agent_id: credential.agentId,
     account_id: accountId ?? null,
+    executor_id: credential.executorId,
   };
 }
 
@@ -19,7 +20,6 @@ export function credentialView(credential: Credential, accountId?: string): View
   return {
     ...ownCredentialView(credential, accountId),
     kind: credential.kind as CredentialKind,
-    executor_id: credential.executorId,
     all_owners: credential.allOwners,
     managed: credential.managed,
     created_at: credential.createdAt.toISOString(),

@@ -1,4 +1,4 @@
-import type { Money } from '@hubu/money';
+import { formatCost, toCost, type Money } from '@hubu/money';
 import type { Webhook } from '../generated';
 import type { LimitData, Notice } from './notify';
 
@@ -45,6 +45,14 @@ function describe({ type, data }: Notice, agent: string | null): { text: string;
     case 'claim.reconciliation_required':
       return {
         text: `A claim of ${shown(data.amount)} by ${agent} is in doubt, and needs reconciling.`,
+        path: `/reconciliation/${data.claim_id}`,
+      };
+    case 'claim.cost_differs':
+      return {
+        text:
+          `A claim by ${agent} is booked at ${formatCost(toCost(data.booked_cost))}, and its ` +
+          `executor has since stated ${formatCost(toCost(data.billed_cost))} ` +
+          `${data.billed_cost.currency.toUpperCase()}. The booked cost stands until it is corrected.`,
         path: `/reconciliation/${data.claim_id}`,
       };
     case 'budget.threshold':

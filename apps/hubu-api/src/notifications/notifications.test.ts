@@ -201,6 +201,27 @@ describe.each(engines)('notifications on %s', (engine) => {
     ]);
   });
 
+  it('tells once of a receipt that is below the cost which stands', async () => {
+    const { owner, delivered } = await subscribe();
+    const { token: agent_key } = await owner.newAgent();
+    const claim_id = crypto.randomUUID();
+    const call = { agent_key, provider: 'openai', model: 'gpt', units: '10000', tentative: false };
+    for (const command of [
+      { op: 'admit', claim_id, ...call },
+      ...['0.01', '0.004', '0.004'].map((cost) => ({
+        op: 'settle',
+        claim_id,
+        receipt: receiptFor(cost),
+      })),
+    ]) {
+      await hubu.installation.call('executorBatch', { commands: [command] });
+    }
+    const message = expect.stringMatching(/booked at 0\.01, .* stated 0\.004 USD/);
+    expect(await delivered()).toMatchObject([
+      { type: 'claim.cost_differs', data: { claim_id, message } },
+    ]);
+  });
+
   it('tells once of each model that is charged at a provisional price', async () => {
     const { owner, delivered } = await subscribe();
     const { token: agent_key } = await owner.newAgent();

@@ -1,4 +1,4 @@
-import type { Money } from '@hubu/money';
+import type { Exact, Money } from '@hubu/money';
 import type { Books } from '../books/books';
 import { splitIds } from '../books/id-lists';
 import { tables } from '../generated';
@@ -9,6 +9,14 @@ interface SpendData {
   amount: Money;
   /** The agent's own words. */
   reason: string;
+}
+
+interface CostsData {
+  authorization_id: string;
+  agent_id: string;
+  claim_id: string | null;
+  booked_cost: Exact;
+  billed_cost: Exact;
 }
 
 export interface LimitData {
@@ -24,6 +32,7 @@ export interface LimitData {
 export type Notice =
   | { type: 'approval.waiting'; data: SpendData & { expires_at?: string; model?: string } }
   | { type: 'claim.reconciliation_required'; data: SpendData & { claim_id: string | null } }
+  | { type: 'claim.cost_differs'; data: CostsData }
   | { type: 'budget.threshold'; data: LimitData & { percent: number } }
   | { type: 'budget.refused'; data: LimitData }
   | {

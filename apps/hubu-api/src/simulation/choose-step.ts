@@ -92,9 +92,18 @@ function chooseFollowUp(dice: Dice, model: Model): Step | undefined {
     calls.slice(-RECENT / 2),
     all,
   ]);
-  const number = dice.pick(due.length > 0 && dice.oneIn(3) ? due : usual);
+  // Few claims last to the end of their lease, and a reported one has no such edge.
+  const lapsing = due.filter((each) => {
+    const { state, reported, isBooked } = model.attempts[each] as Attempt;
+    return state === 'claimed' && !reported && !isBooked;
+  });
+  const urgent = lapsing.length > 0 ? lapsing : due;
+  const number = dice.pick(due.length > 0 && dice.oneIn(3) ? urgent : usual);
   const attempt = model.attempts[number];
   if (!attempt) return undefined;
+  if (lapsing.includes(number) && dice.oneIn(3)) {
+    return { kind: 'reconcile', attempt: number, receipt: null };
+  }
 
   const { agent, key, units, isBooked } = attempt;
   const paysLater = key && !isBooked && isWholeCents(units) && dice.oneIn(16);

@@ -45,7 +45,7 @@ async function fillStore(databaseUrl: string, operations: number): Promise<void>
       const { auth_token_id } = accepted(await writer.run(agent, asked));
       const claiming = claim(leases, executor, typicalPurchase.claim(accountId, auth_token_id));
       const { claim_id } = accepted(await writer.run(executor, claiming));
-      const settling = settle(executor, typicalPurchase.settle(claim_id), 'in_lease');
+      const settling = settle(executor, typicalPurchase.settle(claim_id));
       accepted(await writer.run(executor, settling));
     }
   };

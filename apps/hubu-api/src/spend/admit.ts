@@ -18,7 +18,7 @@ export interface Lifetimes {
 }
 
 interface Request {
-  agent: Agent;
+  agent: Pick<Agent, 'id' | 'accountId' | 'ownerId'>;
   input: Pick<AuthorizeInput, 'operation_key' | 'currency'>;
   terms: Terms;
   actor: string;

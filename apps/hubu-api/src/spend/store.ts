@@ -17,7 +17,7 @@ export const authorizationsInScope = lookup(
   'state',
   'scopeDocumentId',
 );
-const attemptsOfOperation = lookup(tables.authorization, 'agentId', 'operationKey');
+export const attemptsOfOperation = lookup(tables.authorization, 'agentId', 'operationKey');
 
 /** Bounds one batch. The rest follow in the next, and `asOf` covers them until then. */
 const MAX_DUE_PER_BATCH = 1000;

@@ -1,3 +1,4 @@
+import type { Undelivered } from '@hubu/contracts';
 import type { Cli } from '../frame/cli';
 import { CliError, exitCodes } from '../frame/cli-error';
 import { gongbuOf, hubOf, hubuOf } from '../services/clients';
@@ -45,11 +46,12 @@ export function gongbuChecks(cli: Cli): Record<string, Check> {
   return {
     gongbu: answers(cli, 'gongbu', 'gongbu-api', () => gongbuOf(cli).live({})),
     async 'gongbu set-up'() {
-      const { hubu_credential: state } = await gongbuOf(cli).readSetup({});
-      if (state !== 'stored') return problem(`Its Hubu credential is ${state}.`, RUN_INIT);
+      const { hubu_credential: state, undelivered } = await gongbuOf(cli).readSetup({});
+      if (state !== 'stored') return credentialProblem('Its Hubu credential', state, undelivered);
       await gongbuOf(cli).ready({});
       return ok('Holds its Hubu credential.');
     },
+    'gongbu receipts': async () => checkDelivery((await gongbuOf(cli).readSetup({})).undelivered),
     prices: () => checkPrices(cli),
   };
 }
@@ -70,7 +72,38 @@ export function hubChecks(cli: Cli): Record<string, Check> {
       return ok(`${me.member.name}, ${me.role} of "${me.hub.slug}". MCP is at ${me.mcp_url}.`);
     },
     tools: () => checkTools(cli),
+    ...(findSecret(cli, 'hub_operator_token') && {
+      'tool receipts': async () =>
+        checkDelivery((await hubOf(cli, 'hub_operator_token').readSetup({})).undelivered),
+    }),
   };
+}
+
+function credentialProblem(name: string, state: string, undelivered?: Undelivered): Verdict {
+  const waiting = undelivered?.waiting ? `, and ${unbooked(undelivered.waiting)}` : '';
+  return problem(`${name} is ${state}${waiting}.`, RUN_INIT);
+}
+
+function checkDelivery(undelivered: Undelivered | undefined): Verdict {
+  if (!undelivered) return problem('Its operation store is unavailable.', 'Read its log.');
+  if (undelivered.waiting > 0) {
+    return problem(
+      `It cannot deliver to Hubu, so ${unbooked(undelivered.waiting)}.`,
+      'Check that Hubu runs at the address that this service has for it. Nothing is lost meanwhile.',
+    );
+  }
+  if (undelivered.unknown_to_hubu > 0) {
+    return warning(
+      `Hubu does not know some of its claims, so ${unbooked(undelivered.unknown_to_hubu)}.`,
+      'If its credential was replaced by hand, revoke that one and run "hubu init". ' +
+        'After a restore of Hubu, follow "hubu recovery status".',
+    );
+  }
+  return ok('Hubu has the outcome of all finished work.');
+}
+
+function unbooked(count: number): string {
+  return `${count} finished ${count === 1 ? 'call is' : 'calls are'} not booked`;
 }
 
 interface Condition {
@@ -119,7 +152,11 @@ async function checkTools(cli: Cli): Promise<Verdict> {
       return problem(`unified-mcp's Gongbu bearer is ${bearer}.`, RUN_INIT);
     }
     if (executor !== 'stored') {
-      return problem(`unified-mcp's credential for priced tools is ${executor}.`, RUN_INIT);
+      return credentialProblem(
+        "unified-mcp's credential for priced tools",
+        executor,
+        setup.undelivered,
+      );
     }
   }
   const { waiting_count: waiting } = await hubOf(cli).listTools({});

@@ -5,6 +5,7 @@ import {
   traced,
   UnknownOutcome,
   type ByteClient,
+  type CallOptions,
   type Client,
   type HubuClient as PlainHubuClient,
   type HubuClientOptions,
@@ -35,7 +36,7 @@ export function createBackends(
 ): Backends {
   const noHubu = unconfigured<HubuClient>('Hubu', hubuRoutes);
   const noGongbu = unconfigured<GongbuClient>('Gongbu', { ...gongbuRoutes, ...artifactByteRoutes });
-  const gongbu = endpoints.gongbu ? createGongbuClient(endpoints.gongbu) : undefined;
+  const gongbu = endpoints.gongbu ? createGongbuClient(endpoints.gongbu, gongbuBearer) : undefined;
   // The keyring gives the same object for a credential that is in use.
   const hubuClients = new WeakMap<object, HubuClient>();
 
@@ -56,17 +57,28 @@ export function createBackends(
     },
     gongbu(accounts, requestId) {
       if (!gongbu || !gongbuBearer.current) return noGongbu;
-      const authorization = `Bearer ${gongbuBearer.current}`;
-      return traced(gongbu, requestId, { authorization, [ACCOUNT_HEADER]: accounts });
+      return traced(gongbu, requestId, { [ACCOUNT_HEADER]: accounts });
     },
   };
 }
 
-function createGongbuClient(baseUrl: string): GongbuClient {
-  return {
+/** Each request takes the bearer anew, as work that is followed may outlast one. */
+function createGongbuClient(baseUrl: string, bearer: StoredBearer): GongbuClient {
+  const client = {
     ...createClient(gongbuRoutes, { baseUrl }),
     ...createByteClient(artifactByteRoutes, { baseUrl }),
-  };
+  } as Record<string, (input: never, options: CallOptions) => Promise<unknown>>;
+  const methods = Object.entries(client).map(([route, call]) => [
+    route,
+    (input: never, options?: CallOptions) =>
+      bearer.present((token) =>
+        call(input, {
+          ...options,
+          headers: { ...options?.headers, authorization: `Bearer ${token}` },
+        }),
+      ),
+  ]);
+  return Object.fromEntries(methods);
 }
 
 /** A client that sends nothing, for work that goes on without the backend. */

@@ -1,3 +1,4 @@
+import { HttpRefusal } from '@hubu/client';
 import type { Vault } from '@hubu/service';
 import type { HubDatabase } from '../database';
 import { tables } from '../generated';
@@ -25,6 +26,15 @@ export class StoredBearer {
   async read(): Promise<string | undefined> {
     await this.reload();
     return this.current;
+  }
+
+  /** A bearer that is refused may have been replaced through another replica, so that is looked up. */
+  async present<Answer>(send: (bearer: string | undefined) => Promise<Answer>): Promise<Answer> {
+    const sent = this.current;
+    const answer = await send(sent);
+    if (!(answer instanceof HttpRefusal && answer.status === 401)) return answer;
+    const stored = await this.read().catch(() => sent);
+    return stored === sent ? answer : send(stored);
   }
 
   async store(token: string): Promise<void> {

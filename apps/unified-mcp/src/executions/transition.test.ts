@@ -96,6 +96,8 @@ test('doubt that Gongbu has settled since is read again', () => {
 
 test('paid work is not called failed because the router is locked out of Gongbu', () => {
   const lockedOut = { ...refused, code: 'gongbu_authentication_failed' };
-  expect(step(admitted, lockedOut, 'settled').state).toBe('unverified');
-  expect(step(admitted, lockedOut, 'released').code).toBe('gongbu_authentication_failed');
+  expect(step(admitted, lockedOut, 'authorized').code).toBe('dispatch_retry_pending');
+  const lastTry = { ...admitted, tries: 4 };
+  expect(step(lastTry, lockedOut, 'settled').state).toBe('unverified');
+  expect(step(lastTry, lockedOut, 'released').code).toBe('gongbu_authentication_failed');
 });

@@ -31,7 +31,11 @@ export function transitionByGongbu(before: Before, sighting: Sighting): Transiti
     return { state: 'reconciling', code: 'execution_in_progress', tries: 0, pauseTicks: 0 };
   }
   const inDoubt = before.state === 'unverified' || before.state === 'reconciliation_required';
-  if (sighting.kind !== 'silent' || inDoubt || before.tries + 1 >= MAX_TRIES) return undefined;
+  // A new bearer reaches the router a moment after Gongbu has ended the old one.
+  const mayPass =
+    sighting.kind === 'silent' ||
+    (sighting.kind === 'refused' && sighting.code === 'gongbu_authentication_failed');
+  if (!mayPass || inDoubt || before.tries + 1 >= MAX_TRIES) return undefined;
   return before.executionId
     ? retry(before, 'reconciling', 'observation_retry_pending')
     : retry(before, 'dispatching', 'dispatch_retry_pending');

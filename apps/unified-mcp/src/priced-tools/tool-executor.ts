@@ -1,10 +1,12 @@
-import { Refusal } from '@hubu/contracts';
-import type { Spend } from '@hubu/contracts/hubu';
+import { Refusal, type Undelivered } from '@hubu/contracts';
+import { TOOL_EXECUTOR_ID, type Spend } from '@hubu/contracts/hubu';
 import { StorageUnavailableError } from '@hubu/database';
 import {
+  countUndelivered,
   CredentialRejectedError,
   Executor,
   HubuUnavailableError,
+  isCredentialRejected,
   type Desk,
   type Records,
   type Send,
@@ -104,6 +106,16 @@ export class ToolExecutor {
     return outcome;
   }
 
+  async credentialState(): Promise<'missing' | 'stored' | 'rejected'> {
+    // One that the vault key no longer opens has to be given again.
+    if (!(await this.parts.executorCredential.read().catch(() => undefined))) return 'missing';
+    return (await isCredentialRejected(this.desk, TOOL_EXECUTOR_ID)) ? 'rejected' : 'stored';
+  }
+
+  async undelivered(): Promise<Undelivered> {
+    return countUndelivered(this.connection.current.database.reader, [tables.attempt]);
+  }
+
   async stop(): Promise<void> {
     await this.opened?.stop();
   }
@@ -111,7 +123,9 @@ export class ToolExecutor {
   private async resolve({ operation, requestId }: PaidCall): Promise<Spend | Refusal> {
     try {
       const input = { spend_auth_token_id: operation.spendTokenId ?? '' };
-      return await this.desk('resolveAuthorization', input, requestId);
+      const spend = await this.desk('resolveAuthorization', input, requestId);
+      // The scope is the hub's own, so only its credential can be at fault.
+      return spend instanceof Refusal && spend.code === 'forbidden' ? NOT_SET_UP : spend;
     } catch (error) {
       if (error instanceof CredentialRejectedError) return NOT_SET_UP;
       if (error instanceof HubuUnavailableError) return notRun('Hubu gave no answer.');

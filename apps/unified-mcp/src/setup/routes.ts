@@ -6,6 +6,7 @@ import type { Roster } from '../members/roster';
 import { hubView, memberView } from '../members/views';
 import type { Memory } from '../memory';
 import type { Parts } from '../parts';
+import type { ToolExecutor } from '../priced-tools/tool-executor';
 import { setUpHub } from './set-up-hub';
 
 type SetupRoutes = Pick<
@@ -17,6 +18,7 @@ export function setupHandlers(
   parts: Parts,
   memory: Memory,
   roster: Roster,
+  executor: ToolExecutor,
 ): Handlers<SetupRoutes, unknown> {
   const { database, keyring, backends, gongbuBearer, availability, mcpUrl } = parts;
   return {
@@ -29,7 +31,8 @@ export function setupHandlers(
         hubs: hubs.map(hubView),
         gongbu_bearer: gongbuBearer.current ? stored : 'missing',
         engram_bearer: await memory.bearerState(),
-        executor_credential: await executorCredentialState(parts),
+        executor_credential: await executor.credentialState(),
+        undelivered: await executor.undelivered().catch(() => undefined),
       };
     },
     async setUpHub(input) {
@@ -58,15 +61,4 @@ export function setupHandlers(
       return { executor_credential: 'stored' };
     },
   };
-}
-
-async function executorCredentialState({
-  backends,
-  executorCredential,
-}: Parts): Promise<'missing' | 'stored' | 'rejected'> {
-  // One that the vault key no longer opens has to be given again.
-  const token = await executorCredential.read().catch(() => undefined);
-  if (!token) return 'missing';
-  const answer = await backends.hubu({ token }).getOwnCredential();
-  return answer instanceof HttpRefusal && answer.status === 401 ? 'rejected' : 'stored';
 }

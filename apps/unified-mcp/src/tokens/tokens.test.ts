@@ -52,6 +52,7 @@ describe.each(engines)('on %s', (engine) => {
       gongbu_bearer: 'missing',
       engram_bearer: 'unconfigured',
       executor_credential: 'missing',
+      undelivered: { waiting: 0, unknown_to_hubu: 0 },
     });
     expect(await setUpHub({ ...input, owner_user_id: 'usr_2' })).toEqual(refused('hub_conflict'));
   });

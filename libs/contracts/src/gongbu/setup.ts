@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { noInput } from '../fields';
+import { undelivered } from '../undelivered';
 
 export const statusRoutes = {
   live: {
@@ -42,9 +43,10 @@ export const setupRoutes = {
     input: noInput,
     output: z.object({
       schema_version: z.literal(1),
-      /** `rejected` when Hubu no longer takes it, or the vault key no longer opens it. */
+      /** `rejected` when Hubu does not take it for Gongbu's work, or the vault key no longer opens it. */
       hubu_credential: z.enum(['missing', 'stored', 'rejected']),
       router_bearer: z.enum(['missing', 'issued']),
+      undelivered,
     }),
   },
   storeHubuCredential: {

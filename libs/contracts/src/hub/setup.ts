@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { undelivered } from '../undelivered';
 import { email, hubView, label, memberView, secret, slug } from './members';
 
 /** One member's own access to Hubu. */
@@ -30,6 +31,8 @@ export const setupRoutes = {
       engram_bearer: z.enum(['unconfigured', 'missing', 'stored', 'rejected']),
       /** The Hubu credential with which the hub charges for priced tools. */
       executor_credential: z.enum(['missing', 'stored', 'rejected']),
+      /** Calls of priced tools. Absent while the operation store is unavailable. */
+      undelivered: undelivered.optional(),
     }),
   },
   setUpHub: {

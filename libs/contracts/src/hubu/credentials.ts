@@ -34,7 +34,7 @@ export const createCredentialInput = z
       'For an executor: serves every owner. Only the installation may issue this.',
     ),
     managed: optional(z.boolean()).describe(
-      "For one of Hubu's own executors: gets a 24-hour lease and may deliver receipts late.",
+      "For one of Hubu's own executors: gets a 24-hour lease, may deliver receipts late, and shares its claims with any managed credential of the same executor_id.",
     ),
   })
   .check(
@@ -70,6 +70,7 @@ const holder = {
   user_id: z.string().nullable().describe('Null for a credential that spans owners.'),
   agent_id: z.string().nullable(),
   account_id: z.string().nullable(),
+  executor_id: z.string().nullable(),
 };
 
 export const ownCredential = z.object({
@@ -82,7 +83,6 @@ export const credential = z
   .object({
     ...holder,
     kind: credentialKind,
-    executor_id: z.string().nullable(),
     all_owners: z.boolean(),
     managed: z.boolean(),
     created_at: time,

@@ -107,7 +107,9 @@ const finalized = z.object({
 /** What the command's own route would have answered with an error status. */
 const failed = z.object({
   outcome: z.literal('failed'),
-  error_code: z.string().describe('unauthorized here means the agent_key, never the bearer.'),
+  error_code: z
+    .string()
+    .describe('unauthorized here means the agent_key, and credential_revoked the bearer.'),
   error: z.string(),
 });
 

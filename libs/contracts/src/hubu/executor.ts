@@ -134,7 +134,9 @@ export const claim = z
     report: z
       .object({ reason: z.string(), receipt: receiptInput.optional() })
       .optional()
-      .describe('Present once the executor has reported the claim.'),
+      .describe(
+        'Present once the executor has reported the claim, or stated another cost after it ended.',
+      ),
     spend,
   })
   .meta({ title: 'Claim' });

@@ -110,5 +110,19 @@ function termsOf({ agentKey, demand }: Call, units: bigint): Omit<Check, 'op'> {
 function unlessDeclined(result: BatchResult): Declined | ModelRefusal {
   if (result.outcome === 'declined') return result;
   if (result.outcome !== 'failed') throw new Error(`Hubu answered ${result.outcome} out of turn`);
-  return result.error_code === 'unauthorized' ? NO_KEY : refuse('policy_denied', result.error);
+  switch (result.error_code) {
+    case 'unauthorized':
+      return NO_KEY;
+    case 'policy_not_assigned':
+      return refuse('policy_denied', result.error);
+    case 'invalid_request':
+      return refuse('invalid_request', result.error);
+    default:
+      // Nothing else is about the agent or its call.
+      return refuse(
+        'hubu_unavailable',
+        `Hubu refused Gongbu (${result.error_code}), so nothing was sent; ` +
+          'if this goes on, the operator should run "hubu doctor"',
+      );
+  }
 }

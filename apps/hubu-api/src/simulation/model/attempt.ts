@@ -33,6 +33,10 @@ export interface Attempt {
   standing?: Receipt;
   /** Whether a person settled it at anything but its executor's estimate. */
   isPersonsFigure?: boolean;
+  /** Every cost that it has been booked at. */
+  costs?: Receipt[];
+  /** What was billed beyond its figure, and became claims of their own. */
+  listedUnits?: bigint;
   corrections: Map<string, bigint>;
   bill: bigint;
 }

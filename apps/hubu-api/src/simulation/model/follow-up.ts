@@ -1,5 +1,6 @@
 import { decisionOf, isInDoubt, isSameReceipt, roundUp, type Attempt } from './attempt';
 import { approveCalls, offeredTerms } from './calls';
+import { correctEstimate, keepLateReceipt, takeLateOutcome } from './late';
 import type { Model } from './model';
 import { DAY_MS, type ApprovalTerms, type FollowUpStep, type Receipt } from './steps';
 
@@ -22,8 +23,9 @@ export function followUp(model: Model, step: FollowUpStep): string {
     case 'claim':
       return claim(model, attempt);
     case 'finalize':
+      return finalize(model, attempt, step.receipt, false);
     case 'finalize-late':
-      return finalize(model, attempt, step.receipt, step.kind === 'finalize-late');
+      return finalizeLate(model, attempt, step.receipt);
     case 'report':
       return report(attempt, step.receipt);
     case 'finalize-call':
@@ -93,6 +95,13 @@ function finalize(model: Model, attempt: Attempt, receipt: Receipt | null, late:
   return 'ok';
 }
 
+function finalizeLate(model: Model, attempt: Attempt, receipt: Receipt | null): string {
+  if (attempt.state === 'claimed') return finalize(model, attempt, receipt, true);
+  takeLateOutcome(model, attempt, receipt);
+  const stands = receipt ? isSameReceipt(receipt, attempt.standing) : attempt.bill === 0n;
+  return stands ? 'ok' : repeat(attempt, receipt, `claim_${attempt.state}`);
+}
+
 function report(attempt: Attempt, receipt: Receipt | null): string {
   if (attempt.state !== 'claimed') return `claim_${attempt.state}`;
   attempt.reported = true;
@@ -102,7 +111,7 @@ function report(attempt: Attempt, receipt: Receipt | null): string {
   return 'ok';
 }
 
-/** On the batch route the first outcome wins, except that an exact cost beats an estimate. */
+/** On the batch route a claim that has ended is answered as it stands. */
 function endCall(
   model: Model,
   attempt: Attempt,
@@ -111,7 +120,7 @@ function endCall(
 ): string {
   if (attempt.claimedBy !== 'executor') return 'claim_not_found';
   if (attempt.state !== 'claimed') {
-    if (receipt && !receipt.isEstimate) correctCall(model, attempt, receipt);
+    if (!reports || receipt?.isEstimate === false) takeLateOutcome(model, attempt, receipt);
     return attempt.state;
   }
   const answer = reports ? report(attempt, receipt) : finalize(model, attempt, receipt, true);
@@ -120,19 +129,18 @@ function endCall(
 
 function correctCall(model: Model, attempt: Attempt, receipt: Receipt): string {
   if (attempt.claimedBy !== 'executor') return 'claim_not_found';
-  if (attempt.state !== 'settled') {
-    return attempt.state === 'claimed' ? 'claim_open' : 'claim_released';
-  }
-  if (isSameReceipt(receipt, attempt.standing)) return 'settled';
-  if (!attempt.standing?.isEstimate || attempt.isPersonsFigure) return 'cost_not_correctable';
-  attempt.standing = receipt;
-  model.bill(attempt, receipt.nanos);
-  return 'settled';
+  if (attempt.state === 'claimed') return 'claim_open';
+  if (correctEstimate(model, attempt, receipt)) return 'settled';
+  if (!receipt.isEstimate) keepLateReceipt(model, attempt, receipt);
+  return attempt.state === 'released' ? 'claim_released' : 'cost_not_correctable';
 }
 
 function reconcile(model: Model, attempt: Attempt, receipt: Receipt | null): string {
   if (attempt.reconciled) return repeat(attempt, receipt, 'reconciliation_conflict');
   if (!isInDoubt(attempt, model.nowMs)) return 'reconciliation_not_required';
+  if (receipt?.isEstimate && attempt.reportedReceipt?.isEstimate === false) {
+    return 'reconciliation_conflict';
+  }
   attempt.reconciled = true;
   attempt.isPersonsFigure = !(receipt && isSameReceipt(receipt, attempt.reportedReceipt));
   model.end(attempt, receipt);
@@ -150,6 +158,6 @@ function correct(model: Model, attempt: Attempt, key: string, nanos: bigint): st
   if (earlier !== undefined) return earlier === nanos ? 'ok' : 'correction_conflict';
   attempt.corrections.set(key, nanos);
   attempt.standing = undefined;
-  model.bill(attempt, nanos);
+  model.bill(attempt, { nanos, isEstimate: false });
   return 'ok';
 }

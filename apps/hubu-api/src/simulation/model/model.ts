@@ -87,11 +87,12 @@ export class Model {
     attempt.state = receipt ? 'settled' : 'released';
     if (!receipt) return;
     attempt.receipt = attempt.standing = receipt;
-    this.bill(attempt, receipt.nanos);
+    this.bill(attempt, receipt);
   }
 
-  bill(attempt: Attempt, nanos: bigint): void {
-    this.months.post(nanos - attempt.bill);
-    attempt.bill = nanos;
+  bill(attempt: Attempt, cost: Receipt): void {
+    this.months.post(cost.nanos - attempt.bill);
+    attempt.bill = cost.nanos;
+    attempt.costs = [...(attempt.costs ?? []), cost];
   }
 }

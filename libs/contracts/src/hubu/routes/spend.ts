@@ -117,7 +117,8 @@ export const spendRoutes = {
   settleLate: {
     method: 'POST',
     path: '/spend/executor/settle-late',
-    summary: 'Settle after the lease, until a person has reconciled; managed executors only',
+    summary:
+      'Settle after the lease, or state the cost of a claim that has ended; managed executors only',
     access: { kinds: ['executor'] },
     input: settleLateInput,
     output: settlement,
@@ -125,7 +126,8 @@ export const spendRoutes = {
   releaseLate: {
     method: 'POST',
     path: '/spend/executor/release-late',
-    summary: 'Release after the lease, until a person has reconciled; managed executors only',
+    summary:
+      'Release after the lease, or state that an ended claim cost nothing; managed executors only',
     access: { kinds: ['executor'] },
     input: releaseLateInput,
     output: claim,

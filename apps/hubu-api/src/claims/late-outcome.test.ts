@@ -1,0 +1,216 @@
+import { GONGBU_EXECUTOR_ID, GEMINI_SCOPE } from '@hubu/contracts/hubu';
+import { STARTER_POLICY_YAML } from '@hubu/policy';
+import {
+  claimRequest,
+  engines,
+  receiptFor,
+  startHubu,
+  type TestCaller,
+  type TestHubu,
+  type TestOwner,
+} from '@hubu/testing';
+
+const EVIDENCE = { provider_reference: 'invoice 7', evidence: 'line 2' };
+const OWN = { kind: 'executor', executor_id: GONGBU_EXECUTOR_ID, managed: true } as const;
+const estimateOf = (cost: string) => ({ ...receiptFor(cost), cost_basis: 'estimate' as const });
+
+describe.each(engines)('on %s', (engine) => {
+  let hubu: TestHubu;
+  let owner: TestOwner;
+  let gongbu: TestCaller;
+
+  async function install(changes = {}) {
+    const input = { ...OWN, all_owners: true, ...changes };
+    return hubu.as((await hubu.installation.call('createCredential', input)).token);
+  }
+
+  beforeAll(async () => {
+    hubu = await startHubu(engine);
+    owner = await hubu.newOwner();
+    await owner.call('applyPolicy', { policy_yaml: STARTER_POLICY_YAML });
+    gongbu = await install();
+  });
+  afterAll(() => hubu.service.stop());
+
+  /** A claim of 1.00, for an agent of its own. */
+  async function newClaim(executor = gongbu) {
+    const agent = await owner.newAgent('10.00');
+    const { provider, executor: by, capability, billing_merchant } = GEMINI_SCOPE;
+    const execution_scope = {
+      provider: provider.id,
+      executor: by.id,
+      capability: capability.id,
+      billing_merchant: billing_merchant.id,
+    };
+    const request = claimRequest(await agent.authorize({ amount: '1.00', execution_scope }));
+    const { claim_id } = await executor.call('claim', request);
+    async function send(command: object, sender = executor) {
+      const commands = [{ claim_id, ...command }];
+      const [result] = (await sender.call('executorBatch', { commands })).results;
+      return Object.values(result ?? {})[1];
+    }
+    const listed = async () =>
+      (await owner.call('listUnreconciledClaims', {})).claims.filter(
+        ({ spend }) => spend.agent_id === agent.agent_id,
+      );
+    return {
+      agent,
+      claim_id,
+      request,
+      send,
+      listed,
+      /** Reports an estimate of 0.25, and has a person settle at this receipt or release. */
+      async reconcile(receipt?: ReturnType<typeof receiptFor>) {
+        await send({ op: 'report', reason: 'doubt', receipt: estimateOf('0.25') });
+        await (receipt
+          ? owner.call('settle', { claim_id, receipt, ...EVIDENCE })
+          : owner.call('release', { claim_id, ...EVIDENCE }));
+      },
+      /** What is spent, what is held, and how many claims are listed. */
+      async books() {
+        const [budget] = (await agent.call('listBudgets', {})).budgets;
+        const { length } = await listed();
+        return [budget?.consumed_amount.display, budget?.frozen_amount.display, length];
+      },
+    };
+  }
+
+  describe("a managed executor's claim", () => {
+    const settle = { op: 'settle', receipt: estimateOf('0.5') };
+
+    it('passes to its next credential, while the revoked one can do nothing', async () => {
+      const first = await install();
+      const { claim_id, request, send, books } = await newClaim(first);
+      const next = await install();
+      expect(await next.outcome('claim', request)).toMatch('spend_auth_token_unusable');
+      expect(await next.outcome('getClaim', { claim_id })).toBe('200');
+
+      const { credential_id } = await first.call('getOwnCredential', {});
+      await hubu.installation.call('revokeCredential', { credential_id });
+      const commands = [{ op: 'release', claim_id }];
+      expect(await first.outcome('executorBatch', { commands })).toBe('401 unauthorized');
+      expect(await next.call('claim', request)).toMatchObject({ claim_id });
+      expect(await send(settle, next)).toBe('settled');
+      expect(await send({ op: 'correct', receipt: receiptFor('0.2') }, await install())).toBe(
+        'settled',
+      );
+      expect(await books()).toEqual(['0.20', '0.00', 0]);
+    });
+
+    it("is no other executor's to read, end or correct", async () => {
+      const [open, settled] = [await newClaim(), await newClaim()];
+      await settled.send(settle);
+      for (const other of [
+        await install({ executor_id: 'executor:other' }),
+        await install({ executor_id: undefined }),
+        await install({ managed: false }),
+        await owner.issue(OWN),
+      ]) {
+        expect([
+          await open.send({ op: 'release' }, other),
+          await settled.send({ op: 'correct', receipt: receiptFor('0') }, other),
+          await other.outcome('getClaim', { claim_id: open.claim_id }),
+        ]).toEqual(Array(3).fill(expect.stringMatching('claim_not_found')));
+      }
+    });
+
+    it('is told apart from a bad agent key when its credential goes mid-request', async () => {
+      const racer = await install();
+      const { claim_id } = await newClaim(racer);
+      const { credential_id } = await racer.call('getOwnCredential', {});
+      const commands = [{ op: 'report', claim_id, reason: 'doubt' }];
+      const codes = new Set<unknown>();
+      async function sendUntilRefused() {
+        for (;;) {
+          const answer = await racer.call('executorBatch', { commands }).catch(() => undefined);
+          if (!answer) return;
+          codes.add(Object.values(answer.results[0] ?? {})[1]);
+        }
+      }
+      const senders = Array.from({ length: 8 }, sendUntilRefused);
+      await hubu.installation.call('rotateCredential', { credential_id });
+      await Promise.all(senders);
+      expect(['claimed', 'credential_revoked']).toEqual(expect.arrayContaining([...codes]));
+    });
+  });
+
+  describe('an outcome that comes after a person', () => {
+    it.each([
+      ['an exact cost', { op: 'settle', receipt: receiptFor('0.75') }, '0.75'],
+      ['a cost above the hold', { op: 'report', reason: 'more', receipt: receiptFor('3') }, '3.00'],
+      ['a billed estimate', { op: 'settle', receipt: estimateOf('0.5') }, '0.50'],
+      ['proof of no charge', { op: 'release' }, '0.00'],
+      ['more doubt', { op: 'report', reason: 'doubt', receipt: estimateOf('0.5') }, '0.25'],
+    ])('settled the estimate: %s', async (_, command, spent) => {
+      const { reconcile, send, books } = await newClaim();
+      await reconcile(estimateOf('0.25'));
+      expect([await send(command), await send(command)]).toEqual(['settled', 'settled']);
+      expect(await books()).toEqual([spent, '0.00', 0]);
+    });
+
+    it.each([
+      ['released', undefined, '0.00', '0.750001'],
+      ['settled at less', receiptFor('0.1'), '0.10', '0.650001'],
+    ])('%s: the rest is held and listed once, and settles exactly', async (_, own, spent, held) => {
+      const { agent, reconcile, send, books, listed } = await newClaim();
+      await reconcile(own);
+      const receipt = receiptFor('0.7500001');
+      await Promise.all([send({ op: 'settle', receipt }), send({ op: 'settle', receipt })]);
+      await send({ op: 'correct', receipt });
+      expect(await books()).toEqual([spent, held, 1]);
+
+      const [{ claim_id, report }] = await listed();
+      await owner.call('settle', { claim_id, receipt: report.receipt, ...EVIDENCE });
+      await send({ op: 'settle', receipt });
+      const { transactions } = await agent.call('listLedger', {});
+      const costs = transactions.map(({ effective_cost: { amount, scale } }) => [amount, scale]);
+      expect(costs[0]).toEqual([own ? '6500001' : '7500001', 7]);
+      expect(await books()).toEqual(['0.750001', '0.00', 0]);
+      expect(await owner.call('verifyLedger', {})).toMatchObject({ status: 'intact' });
+    });
+
+    it('settled at more: their figure stands, and the claim shows the receipt', async () => {
+      const { claim_id, reconcile, send, books } = await newClaim();
+      await reconcile(receiptFor('0.9'));
+      await send({ op: 'settle', receipt: receiptFor('0.3') });
+      expect(await books()).toEqual(['0.90', '0.00', 0]);
+      expect((await owner.call('getClaim', { claim_id })).report).toMatchObject({
+        reason: 'outcome_after_claim_ended',
+        receipt: { actual_vendor_cost: { amount: 3, scale: 1 } },
+      });
+    });
+
+    it('is no news if they had seen it, and keeps them from a stale estimate', async () => {
+      const { claim_id, send, books } = await newClaim();
+      const report = { op: 'report', reason: 'overrun', receipt: receiptFor('3') };
+      await send(report);
+      expect(
+        await owner.outcome('settle', { claim_id, receipt: estimateOf('0.25'), ...EVIDENCE }),
+      ).toMatch('reconciliation_conflict');
+      await owner.call('release', { claim_id, ...EVIDENCE });
+      await send(report);
+      expect(await books()).toEqual(['0.00', '0.00', 0]);
+    });
+
+    it('takes the same course on the late routes', async () => {
+      const [billed, free, released] = [await newClaim(), await newClaim(), await newClaim()];
+      await billed.reconcile(estimateOf('0.25'));
+      await free.reconcile(estimateOf('0.25'));
+      await released.reconcile();
+      const receipt = receiptFor('0.75');
+      const late = { claim_id: billed.claim_id, receipt };
+      const answer = await gongbu.call('settleLate', late);
+      expect(answer.receipt.budget_charge.display).toBe('0.75');
+      expect(await gongbu.call('settleLate', late)).toEqual(answer);
+      await gongbu.call('releaseLate', { claim_id: free.claim_id });
+      expect(await gongbu.outcome('settleLate', { claim_id: released.claim_id, receipt })).toBe(
+        '400 claim_released',
+      );
+      expect([await billed.books(), await free.books(), await released.books()]).toEqual([
+        ['0.75', '0.00', 0],
+        ['0.00', '0.00', 0],
+        ['0.00', '0.75', 1],
+      ]);
+    });
+  });
+});

@@ -1,0 +1,99 @@
+import { receiptCost, type ReceiptInput } from '@hubu/contracts/hubu';
+import { ATTO_SCALE, chargeUnits, MAX_UNITS, toAtto, UNIT_SCALE, type Cost } from '@hubu/money';
+import type { Books } from '../books/books';
+import { fundsOf } from '../budgets/funds';
+import { tables, type Authorization } from '../generated';
+import { undecided } from '../spend/admit';
+import { doubtHold, recordHold } from '../spend/hold';
+import { recordStep } from '../spend/record-step';
+import { claimStatus } from '../spend/states';
+import { attemptsOfOperation } from '../spend/store';
+import { rulingOf, scopeOf } from '../spend/terms';
+import type { Report } from './views';
+
+/** Also tells these rows from any that an agent made under the same key. */
+const ACTOR = 'late bill';
+
+export async function loadUnbooked(books: Books, claim: Authorization): Promise<void> {
+  if (claimStatus(claim) === 'claimed') return;
+  await books.findAll(attemptsOfOperation, claim.agentId, keyFor(claim));
+}
+
+/**
+ * An ended claim stays ended, so what was billed beyond its figure becomes a claim of its own, in
+ * doubt. The budget that paid holds it whatever its limit. Says whether there was any such money.
+ */
+export function listUnbooked(
+  books: Books,
+  ended: Authorization,
+  receipt: ReceiptInput,
+  booked: Cost,
+): boolean {
+  const earlier = books.known(attemptsOfOperation, ended.agentId, keyFor(ended));
+  const listedUnits = earlier
+    .filter(({ actor }) => actor === ACTOR)
+    .reduce((sum, { amountUnits }) => sum + amountUnits, 0n);
+  const coveredAtto = toAtto(booked) + toAtto({ amount: listedUnits, scale: UNIT_SCALE });
+  const restAtto = toAtto(receiptCost(receipt)) - coveredAtto;
+  if (restAtto <= 0n) return false;
+
+  const rest = { ...shortest(restAtto), currency: ended.currency };
+  const previous = earlier.toSorted((left, right) => left.revision - right.revision).at(-1);
+  const claim = openClaim(books, ended, chargeUnits(rest), previous);
+  const report: Report = {
+    reason: 'billed_after_claim_ended',
+    receipt: {
+      ...receipt,
+      actual_vendor_cost: rest,
+      actual_vendor_cost_cents: undefined,
+      tokens: coveredAtto === 0n ? receipt.tokens : undefined,
+    },
+  };
+  doubtHold(books, claim, { changes: { reportDocumentId: books.documents.add(report) } });
+  return true;
+}
+
+function openClaim(
+  books: Books,
+  ended: Authorization,
+  amountUnits: bigint,
+  previous: Authorization | undefined,
+): Authorization {
+  const { documents, now } = books;
+  const { agentId, accountId, ownerId, currency, claimId, claimedBy } = ended;
+  const reason = `Billed after claim ${claimId} had ended`;
+  const request = {
+    agent: { id: agentId, accountId, ownerId },
+    input: { operation_key: keyFor(ended), currency },
+    terms: { ...ended, amountUnits, reason, scope: scopeOf(documents, ended) },
+    actor: ACTOR,
+    previous,
+  };
+  const row = undecided(books, request, rulingOf(documents, ended));
+  const claim = books.insert(tables.authorization, row);
+  recordHold(books, claim, fundsOf(books, ended.balanceIds), { outcomes: [], ttlSeconds: 0 });
+  recordStep(books, claim, {
+    outcomes: ['execution_started'],
+    changes: {
+      state: 'claimed',
+      claimId: books.newUuid(),
+      claimedBy,
+      claimedAt: now,
+      claimExpiresAt: now,
+    },
+  });
+  return claim;
+}
+
+function keyFor({ claimId }: Authorization): string {
+  return `late:${claimId}`;
+}
+
+/** Drops trailing zeros, and rounds up only the digits that a cost cannot hold. */
+function shortest(atto: bigint): Pick<Cost, 'amount' | 'scale'> {
+  let [amount, scale] = [atto, ATTO_SCALE];
+  while (scale > 0 && (amount % 10n === 0n || amount > MAX_UNITS)) {
+    [amount, scale] = [(amount + 9n) / 10n, scale - 1];
+  }
+  return { amount, scale };
+}
