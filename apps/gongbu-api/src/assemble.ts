@@ -2,6 +2,7 @@ import { createDesk, Executor, type Witness } from '@hubu/executor';
 import { createVault, ensureSecretFile, type Logger } from '@hubu/service';
 import { createCredentials } from './access/credentials';
 import { createDownloadLinks } from './artifacts/download-links';
+import { ImageKeeper } from './artifacts/image-keeper';
 import { openArtifactStore } from './artifacts/open-store';
 import type { Config } from './config';
 import { resumeImage } from './executions/send-image';
@@ -33,7 +34,7 @@ export async function assemble(
     desk,
     publicUrl,
     prices: await StoredPriceBook.open(database, config, logger),
-    files: await openArtifactStore(config),
+    images: new ImageKeeper(await openArtifactStore(config), database, logger),
     links: createDownloadLinks(vaultKey, config.GONGBU_DOWNLOAD_TTL_MS, publicUrl),
   };
   const executor = new Executor({

@@ -37,7 +37,7 @@ serveHttp({
       router: createRouter(gongbu, meter),
       drain: () =>
         Promise.all([gongbu.executor.stop(), drainMeter(meter), stopPruning(), stopCorrecting()]),
-      close: () => gongbu.prices.stop().then(stopWatching),
+      close: () => Promise.all([gongbu.prices.stop(), gongbu.images.stop()]).then(stopWatching),
     };
   },
 });

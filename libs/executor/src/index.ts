@@ -5,6 +5,7 @@ export { isCredentialRejected } from './credential';
 export * from './desk';
 export * from './executor';
 export type { Decision } from './reconcile';
+export { retry } from './retry';
 export { exceedsHold } from './send';
 export type { Admission } from './steps';
 export { countUndelivered } from './undelivered';

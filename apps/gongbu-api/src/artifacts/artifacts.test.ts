@@ -1,6 +1,9 @@
 import { hash, randomBytes } from 'node:crypto';
+import os from 'node:os';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
+import { scratchFolder } from '@hubu/testing';
 import sharp from 'sharp';
 import { spool, TooLargeError } from '../calls/spool';
 import { drawPicture } from '../sandbox/picture';
@@ -67,7 +70,11 @@ test('a download link works for its own artifact, until it expires', () => {
   expect([opens(60_000, 'a'), opens(60_000, 'b'), opens(-1000, 'a')]).toEqual([true, false, false]);
 });
 
-test('answers that arrive together stay apart, and one past the limit is refused', async () => {
+test.each([
+  ['a folder', os.tmpdir()],
+  ['no folder', join(scratchFolder(), 'gone')],
+])('with %s to wait in, answers stay apart, and one too large is refused', async (_, folder) => {
+  jest.spyOn(os, 'tmpdir').mockReturnValue(folder);
   const answers = [3, 1, 2].map((count) => [
     randomBytes(100),
     ...Array.from({ length: count }, () => randomBytes(MIB)),

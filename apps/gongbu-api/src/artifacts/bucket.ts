@@ -28,7 +28,7 @@ export function openBucket({ url, ...signing }: Bucket): ArtifactFiles {
     const response = await client.fetch(`${url}/${sha256}`, { ...init, ...outbound, signal });
     if (response.ok) return response;
     // The rest of the answer may repeat the access key.
-    const reason = /<Code>(\w+)</.exec(await response.text())?.[1] ?? 'no reason';
+    const reason = /<Code>(\w+)</.exec(await response.text())?.[1] ?? `HTTP ${response.status}`;
     const error = new Error(`the artifact store answered ${response.status} (${reason})`);
     throw Object.assign(error, { code: reason === 'NoSuchKey' ? 'ENOENT' : reason });
   }

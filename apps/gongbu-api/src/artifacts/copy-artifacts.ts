@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { slicesOf, type Reader } from '@hubu/database';
 import { tables } from '../generated';
 import type { ArtifactFiles } from './files';
+import { listWaiting } from './waiting-images';
 
 /**
  * Copies every image that the database names, and counts those that are gone or damaged. An image
@@ -13,9 +14,12 @@ export async function copyArtifacts(
   source: ArtifactFiles,
   target: ArtifactFiles,
 ): Promise<{ lost: number }> {
+  // These are in the database, and go with it.
+  const waiting = new Set(await listWaiting(reader));
   let lost = 0;
   for await (const rows of slicesOf(reader, tables.artifact)) {
     for (const sha256 of new Set(rows.map((row) => row.sha256))) {
+      if (waiting.has(sha256)) continue;
       const bytes = await source.read(sha256).then(buffer, unlessMissing);
       if (bytes && hash('sha256', bytes) === sha256) await target.put(sha256, bytes);
       else lost++;

@@ -2,7 +2,7 @@ import { eventually, startWorkshop, withFullDisk } from '@hubu/testing';
 
 const onLinux = process.platform === 'linux' ? test : test.skip;
 
-onLinux('outlives a file size limit that refuses an image, and keeps its hold', async () => {
+onLinux('keeps an image in hand while a file size limit refuses it everywhere', async () => {
   const { gongbu, owner, standIns, execute, booksOf, stop } = await startWorkshop('sqlite');
   try {
     const agent = await owner.newAgent();
@@ -18,11 +18,13 @@ onLinux('outlives a file size limit that refuses an image, and keeps its hold', 
     });
 
     const order = { model: 'gemini-3.1-flash-lite-image' };
-    expect(await execute(agent, order)).toMatchObject({ status: 'reconciliation_required' });
+    expect(await execute(agent, order)).toMatchObject({ status: 'succeeded', artifacts: [{}] });
     await refusal;
-    await eventually(async () => expect(await booksOf(agent)).toMatchObject({ inDoubt: 1 }));
+    expect(await booksOf(agent)).toEqual({ ledger: [33_600n], frozen: 0n, inDoubt: 0 });
     standIns.gemini.behave({});
-    expect(await execute(agent, order)).toMatchObject({ status: 'succeeded' });
+    await eventually(async () =>
+      expect(await execute(agent, order)).toMatchObject({ status: 'succeeded' }),
+    );
   } finally {
     await stop();
   }

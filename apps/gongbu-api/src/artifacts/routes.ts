@@ -18,7 +18,7 @@ const LINK_REFUSED = new Refusal(
 );
 
 export function mountArtifactRoutes(router: Router, gongbu: Gongbu): void {
-  const { credentials, database, files, links } = gongbu;
+  const { credentials, database, images, links } = gongbu;
 
   async function byAccount(request: Request): Promise<Artifact | Refusal> {
     const caller = await authenticate(credentials, getArtifact.access, request);
@@ -39,7 +39,7 @@ export function mountArtifactRoutes(router: Router, gongbu: Gongbu): void {
   }
 
   async function send(response: ServerResponse, artifact: Artifact): Promise<void> {
-    const bytes = await files.read(artifact.sha256);
+    const bytes = await images.read(artifact.sha256);
     const extension = artifact.mediaType === 'image/png' ? 'png' : 'jpg';
     response.writeHead(200, {
       'content-type': artifact.mediaType,

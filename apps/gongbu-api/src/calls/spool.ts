@@ -67,12 +67,24 @@ function inMemory(): Place {
   };
 }
 
+/** The answer is paid for, so what the disk will not take stays in memory. */
 async function onDisk(): Promise<Place> {
-  const file = await openNamelessFile();
+  const file = await openNamelessFile().catch(() => undefined);
+  const rest: Buffer[] = [];
+  let written = 0;
   return {
-    append: (chunk) => file.appendFile(chunk),
-    view: async (size) => readBack.subarray(0, (await file.read(readBack, 0, size, 0)).bytesRead),
-    leave: () => file.close(),
+    async append(chunk) {
+      const writing = rest.length === 0 ? file?.appendFile(chunk) : undefined;
+      const isWritten = await writing?.then(() => true).catch(() => false);
+      if (isWritten) written += chunk.length;
+      else rest.push(chunk);
+    },
+    async view(size) {
+      await file?.read(readBack, 0, written, 0);
+      rest.reduce((at, chunk) => at + chunk.copy(readBack, at), written);
+      return readBack.subarray(0, size);
+    },
+    leave: () => file?.close(),
   };
 }
 

@@ -10,7 +10,7 @@ import { tables, type Execution } from '../generated';
 import type { Gongbu } from '../gongbu';
 import { needsKey, pricedSizes, readCatalog, type Catalog } from '../providers/catalog';
 import { keyOf, keyVersionOf } from '../providers/keys';
-import { whyNotReady } from '../setup/readiness';
+import { whyNoStorage, whyNotReady } from '../setup/readiness';
 import { checkAuthorization, UNUSABLE } from './check-authorization';
 import { freezePrice } from './frozen-price';
 import { sendImage } from './send-image';
@@ -43,6 +43,9 @@ export async function admit(
   if (earlier) return earlier;
   const quote = quoteExecution(catalog.targets, intent);
   if (quote instanceof Refusal) return quote;
+
+  const unstorable = await whyNoStorage(gongbu);
+  if (unstorable) return (await replay()) ?? new Refusal('not_ready', unstorable);
 
   const spend = await resolve(gongbu, caller, tokenId, requestId);
   const started =

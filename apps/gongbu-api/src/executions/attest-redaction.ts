@@ -16,7 +16,7 @@ const CHECKPOINT_FIELDS = ['request_id', 'job_id', 'poll_host', 'deadline'];
 
 /** Searches what is stored now, rather than trusting that the code which stored it was right. */
 export async function attestRedaction(
-  { database, files, prices, vault }: Gongbu,
+  { database, images: keeper, prices, vault }: Gongbu,
   attempt: Attempt,
 ): Promise<Attestation | Refusal> {
   const { reader } = database;
@@ -30,7 +30,7 @@ export async function attestRedaction(
   const records = [attempt, execution, ...artifacts, ...(await actionsOf(reader, attempt))];
   const text = stringifyJson(records);
   const images = await Promise.all(
-    artifacts.map(async ({ sha256 }) => buffer(await files.read(sha256))),
+    artifacts.map(async ({ sha256 }) => buffer(await keeper.read(sha256))),
   );
 
   // A key that has been replaced cannot be searched for, so its absence cannot be shown.

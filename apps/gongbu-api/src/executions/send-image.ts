@@ -12,7 +12,7 @@ import { keyOf } from '../providers/keys';
 import { receiptFor } from './frozen-price';
 import { executionOf } from './store';
 
-type Parts = Pick<Gongbu, 'database' | 'files' | 'logger' | 'prices' | 'vault'>;
+type Parts = Pick<Gongbu, 'database' | 'images' | 'logger' | 'prices' | 'vault'>;
 
 export interface ImageJob {
   execution: Execution;
@@ -27,7 +27,7 @@ export interface ImageJob {
 }
 
 /** Turns an adapter's work into the outcome that the executor stores. */
-export function sendImage({ files, logger }: Parts, job: ImageJob): Send {
+export function sendImage({ images: keeper, logger }: Parts, job: ImageJob): Send {
   return async (progress) => {
     const { execution, baseUrl, key } = job;
     const deadline = job.deadline();
@@ -57,10 +57,10 @@ export function sendImage({ files, logger }: Parts, job: ImageJob): Send {
       async keep(bytes) {
         const image = images.length < MAX_IMAGES && (await inspectImage(bytes));
         if (!image) throw new ProviderFault('artifact_invalid');
-        await files.put(image.sha256, bytes).catch((err: unknown) => {
+        await keeper.keep(image.sha256, bytes, progress.stopping).catch((err: unknown) => {
           if (!accepted) throw err;
           // The cost is known and must reach Hubu, though the image is lost.
-          logger.error({ err, id: execution.id }, 'could not store an image');
+          logger.error({ err, id: execution.id }, 'gave up an image that nothing would store');
           throw new ProviderFault('artifact_not_stored');
         });
         images.push(image);

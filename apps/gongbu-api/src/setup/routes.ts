@@ -17,7 +17,7 @@ import { whyNotReady } from './readiness';
 export function setupHandlers(
   gongbu: Gongbu,
 ): Handlers<typeof statusRoutes & typeof setupRoutes, Caller> {
-  const { credentials, database, desk } = gongbu;
+  const { credentials, database, desk, images } = gongbu;
 
   async function hubuCredentialState(): Promise<'missing' | 'stored' | 'rejected'> {
     if (!(await credentials.has('hubu'))) return 'missing';
@@ -42,6 +42,10 @@ export function setupHandlers(
       hubu_credential: await hubuCredentialState(),
       router_bearer: (await credentials.has('router')) ? 'issued' : 'missing',
       undelivered: await countUndelivered(database.reader, [tables.attempt, tables.modelCall]),
+      image_storage: {
+        fault: (await images.fault({ afresh: true })) ?? null,
+        waiting: await images.countWaiting(),
+      },
     }),
     async storeHubuCredential({ token }) {
       await credentials.storeHubuToken(token);

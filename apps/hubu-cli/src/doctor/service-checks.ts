@@ -46,12 +46,18 @@ export function gongbuChecks(cli: Cli): Record<string, Check> {
   return {
     gongbu: answers(cli, 'gongbu', 'gongbu-api', () => gongbuOf(cli).live({})),
     async 'gongbu set-up'() {
-      const { hubu_credential: state, undelivered } = await gongbuOf(cli).readSetup({});
+      const {
+        hubu_credential: state,
+        undelivered,
+        image_storage,
+      } = await gongbuOf(cli).readSetup({});
       if (state !== 'stored') return credentialProblem('Its Hubu credential', state, undelivered);
-      await gongbuOf(cli).ready({});
+      // A fault of its storage has a check of its own.
+      if (!image_storage.fault) await gongbuOf(cli).ready({});
       return ok('Holds its Hubu credential.');
     },
     'gongbu receipts': async () => checkDelivery((await gongbuOf(cli).readSetup({})).undelivered),
+    'image storage': () => checkImageStorage(cli),
     prices: () => checkPrices(cli),
   };
 }
@@ -77,6 +83,17 @@ export function hubChecks(cli: Cli): Record<string, Check> {
         checkDelivery((await hubOf(cli, 'hub_operator_token').readSetup({})).undelivered),
     }),
   };
+}
+
+async function checkImageStorage(cli: Cli): Promise<Verdict> {
+  const { fault, waiting } = (await gongbuOf(cli).readSetup({})).image_storage;
+  if (!fault) return ok('Takes images, and gives them back.');
+  const kept = waiting > 0 ? ` Paid images that wait in its database: ${waiting}.` : '';
+  return problem(
+    `Gongbu cannot store images (${fault}), so it buys none.${kept}`,
+    'Check the GONGBU_S3_ settings and that their key may get and put objects or, with no ' +
+      'bucket, that GONGBU_ARTIFACT_DIR exists and has room.',
+  );
 }
 
 function credentialProblem(name: string, state: string, undelivered?: Undelivered): Verdict {
@@ -120,7 +137,7 @@ interface Capabilities {
 const FIXES: Record<string, string> = {
   unavailable: 'Start it, and check the address that unified-mcp has for it.',
   incompatible: 'Run the same version of every service.',
-  degraded: RUN_INIT,
+  degraded: 'Mend what is said of gongbu above, or run "hubu init".',
   unconfigured: 'Give unified-mcp its address (UNIFIED_MCP_…_ENDPOINT), and run "hubu init".',
 };
 

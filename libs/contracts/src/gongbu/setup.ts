@@ -14,7 +14,7 @@ export const statusRoutes = {
   ready: {
     method: 'GET',
     path: '/readyz',
-    summary: 'Answer 200 while the database works and holds a Hubu credential; else `not_ready`',
+    summary: 'Answer 200 while it holds a Hubu credential and can store images; else `not_ready`',
     access: 'public',
     input: noInput,
     output: z.object({ schema_version: z.literal(1), status: z.literal('ready') }),
@@ -47,6 +47,10 @@ export const setupRoutes = {
       hubu_credential: z.enum(['missing', 'stored', 'rejected']),
       router_bearer: z.enum(['missing', 'issued']),
       undelivered,
+      image_storage: z.object({
+        fault: z.string().nullable().describe('What the bucket or folder fails with.'),
+        waiting: z.int().describe('Paid images that the database keeps until it takes them.'),
+      }),
     }),
   },
   storeHubuCredential: {

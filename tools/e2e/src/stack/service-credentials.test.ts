@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { createClient, unwrap } from '@hubu/client';
 import { gongbuRoutes } from '@hubu/contracts/gongbu';
@@ -86,7 +87,9 @@ async function beginWork(name: string) {
     async end() {
       answer();
       const replies = await Promise.all([image, search]).finally(() => client.close());
-      return replies.map(({ isError }) => isError ?? false).concat(replies[0].structuredContent.outcome);
+      return replies
+        .map(({ isError }) => isError ?? false)
+        .concat(replies[0].structuredContent.outcome);
     },
     async books() {
       const [budget] = (await hubu.call('listBudgets', { agent_id: agent.agent_id })).budgets;
@@ -133,6 +136,19 @@ test('doctor sees a receipt that cannot reach Hubu', async () => {
   );
   toHubu.heal();
   expect(await work.end()).toEqual(DELIVERED);
+}, 60_000);
+
+test('doctor and the hub see that Gongbu has nowhere to keep images', async () => {
+  const folder = join(stack.gongbu.folder, 'gongbu-artifacts');
+  renameSync(folder, `${folder}-away`);
+  await eventually(async () =>
+    expect(await problems()).toMatchObject([
+      { check: 'image storage', message: expect.stringContaining('ENOENT') },
+      { check: 'tools', message: expect.stringContaining('gongbu is degraded') },
+    ]),
+  );
+  renameSync(`${folder}-away`, folder);
+  await eventually(async () => expect(await problems()).toEqual([]));
 }, 60_000);
 
 test('bills that come after a person released their claims are held and listed', async () => {
