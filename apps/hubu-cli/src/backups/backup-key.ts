@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { ensureSecretFile, hashToken, newToken } from '@hubu/service';
+import { ensureSecretFile, hashToken } from '@hubu/service';
 import { writePrivateFile } from '../files/private-file';
 import { readText } from '../files/read-file';
 import type { Cli } from '../frame/cli';
@@ -55,7 +55,6 @@ export async function sealingKey(cli: Cli, options: KeyOptions): Promise<BackupK
   if (given) return given;
   const file = homeKeyFile(cli.home);
   const isNew = !existsSync(file);
-  if (isNew) writePrivateFile(file, `${newToken('hubu_backup')}\n`);
   return checked({ secret: ensureSecretFile(file), source: file, file, isNew });
 }
 

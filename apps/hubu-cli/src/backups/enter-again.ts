@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writePrivateFile } from '../files/private-file';
 
@@ -16,7 +16,9 @@ export function writeEnterAgain(home: string, lost: readonly string[]): void {
   writePrivateFile(enterAgainFile(home), `${lines.join('\n')}\n`);
 }
 
-export function readEnterAgain(home: string): string | undefined {
+/** With `since`, it leaves out the list of an earlier restore. */
+export function readEnterAgain(home: string, since = 0): string | undefined {
   const file = enterAgainFile(home);
-  return existsSync(file) ? readFileSync(file, 'utf8') : undefined;
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats && stats.mtimeMs >= since ? readFileSync(file, 'utf8') : undefined;
 }

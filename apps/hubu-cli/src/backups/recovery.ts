@@ -35,7 +35,10 @@ export async function showRecovery(cli: Cli): Promise<void> {
   for (const owner of recovery.owners) printOwner(cli, owner);
   cli.out.text("The hub's tokens:");
   await listTokens(cli, {});
-  const enterAgain = readEnterAgain(cli.home);
+  const enterAgain = readEnterAgain(
+    cli.home,
+    Math.min(...recovery.owners.map(({ restored_at }) => Date.parse(restored_at))),
+  );
   if (enterAgain) cli.out.text(`\n${enterAgain}`);
   cli.out.text(STEPS);
 }

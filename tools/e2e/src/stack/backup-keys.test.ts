@@ -44,6 +44,15 @@ const filesIn = (folder: string) =>
 const secretsIn = (folder: string) =>
   filesIn(folder).map((file) => readFileSync(file, 'utf8').trim());
 
+const MEMBER = 'ada@example.com';
+
+/** Opens the link that a command printed, in a new home. */
+async function logIn({ stdout }: CliResult) {
+  const laptop = scratchFolder();
+  await runCliJson(laptop, ['login', /http\S+#\S+/.exec(stdout)[0]]);
+  return laptop;
+}
+
 describe.each(engines)('a backup of a stack on %s', (engine) => {
   const backup = join(scratchFolder(), 'backup');
   const keyFile = join(scratchFolder(), 'key.txt');
@@ -136,6 +145,7 @@ describe.each(engines)('a backup of a stack on %s', (engine) => {
     await lost.cliJson(['connection', 'save-token', 'crm', '--agent', 'painter'], {
       input: upstreamToken,
     });
+    await logIn(await lost.cli(['member', 'invite', MEMBER, '--role', 'admin']));
     await new OauthMcpClient(lost.mcpUrl, 'http://127.0.0.1/back').begin();
     const agent = await connectMcp(added);
     await callTool(agent, 'engram_write', { group: 'shared', title: 'Cache', content: 'Valkey.' });
@@ -229,6 +239,10 @@ describe.each(engines)('a backup of a stack on %s', (engine) => {
     const cli = (line: string, input?: string) => runCliJson(home, line.split(' '), { input });
     expect(await cli('ledger verify')).toMatchObject({ status: 'intact', postings: 1 });
     expect(await cli('webhook list')).toMatchObject({ webhooks: [] });
+    const laptop = await logIn(await runCli(home, ['member', 'link', MEMBER]));
+    expect(await eventually(() => runCliJson(laptop, ['agent', 'list']))).toMatchObject({
+      agents: [{ agent_id: added.agent_id }],
+    });
     await cli('provider add gemini', provider.key);
     await cli(`connection edit crm ${upstream.url}?key=${inQuery}`);
     await cli(`connection save-token crm --agent ${added.agent_id}`, upstreamToken);
