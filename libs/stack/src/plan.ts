@@ -32,7 +32,7 @@ export function planStack({ home, port, without }: StackLayout): PlannedService[
     set('BIND_ADDR', addressOf(service));
     set('DATABASE_URL', movedDatabaseUrl(home, service));
     // Not in the service's folder, which may be put back as a whole.
-    set('MARK_DIR', join(home, 'marks', service.app));
+    if (service.keepsMarks) set('MARK_DIR', join(home, 'marks', service.app));
     for (const secret of secretsOf(service)) {
       set(`${secret}_FILE`, secretFile(secretsFolder(home), service, secret));
     }

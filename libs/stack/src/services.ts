@@ -19,6 +19,8 @@ export interface Service {
   calls: readonly ServiceName[];
   /** It shows people links to the console, whose address it is given as `<prefix>_CONSOLE_URL`. */
   linksToConsole?: true;
+  /** It notices a restore by marks, whose folder it is given as `<prefix>_MARK_DIR`. */
+  keepsMarks?: true;
 }
 
 export const DEFAULT_PORT = 8787;
@@ -34,6 +36,7 @@ export const SERVICES: readonly Service[] = [
     operatorSecrets: ['AUTH_TOKEN', 'APPROVAL_TOKEN', 'RECONCILIATION_TOKEN'],
     ownSecrets: ['VAULT_KEY'],
     calls: [],
+    keepsMarks: true,
   },
   {
     name: 'gongbu',
@@ -45,6 +48,7 @@ export const SERVICES: readonly Service[] = [
     ownSecrets: ['VAULT_KEY'],
     calls: ['hubu'],
     linksToConsole: true,
+    keepsMarks: true,
   },
   {
     name: 'engram',
@@ -65,6 +69,7 @@ export const SERVICES: readonly Service[] = [
     operatorSecrets: ['OPERATOR_TOKEN'],
     ownSecrets: ['VAULT_KEY'],
     calls: ['hubu', 'gongbu', 'engram'],
+    keepsMarks: true,
   },
 ];
 

@@ -19,6 +19,9 @@ const WITNESS_TTL_MS = 1000;
  */
 export function withWitnesses(handlers: Handlers, history: History, reader: Reader): Handlers {
   const witnesses = new LRUCache<string, true>({ max: 16, ttl: WITNESS_TTL_MS });
+  // The requests of one batch share their marks, which are read and written once for them all.
+  let heard: string | undefined;
+  let told = { mark: history.mark, text: formatMark(history.mark) };
 
   async function isWitnessToken(token: string): Promise<boolean> {
     if (witnesses.has(token)) return true;
@@ -37,9 +40,12 @@ export function withWitnesses(handlers: Handlers, history: History, reader: Read
     if (!(token ? await isWitnessToken(token) : isWitness(caller?.credential))) {
       return handle(...call);
     }
-    history.hear(parseMark(headers[MARK_HEADER]?.toString()));
+    const text = headers[MARK_HEADER]?.toString();
+    if (text !== heard) history.hear(parseMark((heard = text)));
     const output = await handle(...call);
-    response.setHeader(MARK_HEADER, formatMark(history.mark));
+    const { mark } = history;
+    if (mark !== told.mark) told = { mark, text: formatMark(mark) };
+    response.setHeader(MARK_HEADER, told.text);
     return output;
   };
 

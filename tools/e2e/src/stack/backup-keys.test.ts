@@ -80,6 +80,7 @@ describe.each(engines)('a backup of a stack on %s', (engine) => {
     const port = await freePort(PORT_COUNT);
     const up = await runCli(home, ['up', '--detach', '--port', `${port}`]);
     expect(up).toMatchObject({ code: 0, stdout: expect.stringContaining('/sign-in#') });
+    expect(up.stderr).not.toContain('is no setting');
     const status = (await runCli(home, ['recovery', 'status'])).stdout;
     await runCliJson(home, ['recovery', 'finish', '--gap-booked', '--credentials-reviewed']);
     return { mcp_url: `http://127.0.0.1:${port + 2}/agent/mcp`, status };
