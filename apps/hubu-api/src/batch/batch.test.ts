@@ -353,7 +353,7 @@ describe.each(engines)('the batch route on %s', (engine) => {
         evidence: 'usage',
       });
 
-    it('is corrected by its executor until it is exact, even above the hold', async () => {
+    it('is corrected by its executor until it is exact', async () => {
       const agent = await owner.newAgent();
       const id = await admittedFor(agent, 1);
       const better = correct(id, '0.25', ESTIMATE);
@@ -364,15 +364,23 @@ describe.each(engines)('the batch route on %s', (engine) => {
         'finalized',
       ]);
       expect(await balanceOf(agent)).toEqual(['0.25', '0.00']);
-      const exact = correct(id, '1.5');
+      const exact = correct(id, '0.75');
       expect(codes(await send(exact, exact, correct(id, '0.1')))).toEqual([
         'finalized',
         'finalized',
         'cost_not_correctable',
       ]);
-      expect(await balanceOf(agent)).toEqual(['1.50', '0.00']);
+      expect(await balanceOf(agent)).toEqual(['0.75', '0.00']);
       const { transactions } = await agent.call('listLedger', {});
       expect(transactions.map(({ estimate }) => estimate)).toEqual([undefined, true, true]);
+    });
+
+    it('is not raised above its hold without a person, and the rest is held for one', async () => {
+      const agent = await owner.newAgent();
+      const id = await admittedFor(agent, 1);
+      await send(settle(id, '0.5', ESTIMATE));
+      expect(codes(await send(correct(id, '1.5')))).toEqual(['cost_not_correctable']);
+      expect(await balanceOf(agent)).toEqual(['0.50', '1.00']);
     });
 
     it('is marked until it is corrected, and its tokens count once', async () => {

@@ -7,7 +7,7 @@ import { costOf } from '../ledger/post';
 import { tokensOf } from '../ledger/tokens';
 import { adjust, adjustmentsOf, chainOf, MAX_CORRECTIONS } from './adjust';
 import { refuseFinalized } from './on-claim';
-import { entryFor, refuseReceipt, statesReceipt } from './receipts';
+import { chargeOf, entryFor, refuseReceipt, statesReceipt } from './receipts';
 import type { Report } from './views';
 
 /** The rest of a chain is kept for people, who have the last word. */
@@ -43,6 +43,9 @@ export function correctEstimate(
       'cost_not_correctable',
       "the cost is not this executor's estimate, so only a person can correct it",
     );
+  }
+  if (chargeOf(receipt) > authorization.amountUnits) {
+    return refuse('cost_not_correctable', 'the cost is above the hold, so a person must book it');
   }
   if (adjustments.length >= MAX_OWN_CORRECTIONS) {
     return refuse(

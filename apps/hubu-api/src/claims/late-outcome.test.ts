@@ -137,7 +137,6 @@ describe.each(engines)('on %s', (engine) => {
   describe('an outcome that comes after a person', () => {
     it.each([
       ['an exact cost', { op: 'settle', receipt: receiptFor('0.75') }, '0.75'],
-      ['a cost above the hold', { op: 'report', reason: 'more', receipt: receiptFor('3') }, '3.00'],
       ['a billed estimate', { op: 'settle', receipt: estimateOf('0.5') }, '0.50'],
       ['proof of no charge', { op: 'release' }, '0.00'],
       ['more doubt', { op: 'report', reason: 'doubt', receipt: estimateOf('0.5') }, '0.25'],
@@ -167,6 +166,13 @@ describe.each(engines)('on %s', (engine) => {
       expect(costs[0]).toEqual([own ? '6500001' : '7500001', 7]);
       expect(await books()).toEqual(['0.750001', '0.00', 0]);
       expect(await owner.call('verifyLedger', {})).toMatchObject({ status: 'intact' });
+    });
+
+    it('settled the estimate: what a cost has above the hold waits for them', async () => {
+      const { reconcile, send, books } = await newClaim();
+      await reconcile(estimateOf('0.25'));
+      await send({ op: 'report', reason: 'more', receipt: receiptFor('3') });
+      expect(await books()).toEqual(['0.25', '2.75', 1]);
     });
 
     it('settled at more: their figure stands, and the claim shows the receipt', async () => {

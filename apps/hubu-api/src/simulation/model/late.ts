@@ -16,6 +16,7 @@ export function takeLateOutcome(model: Model, attempt: Attempt, sent: Receipt | 
 export function correctEstimate(model: Model, attempt: Attempt, receipt: Receipt): boolean {
   if (isSameReceipt(receipt, attempt.standing)) return true;
   if (!attempt.standing?.isEstimate || attempt.isPersonsFigure) return false;
+  if (roundUp(receipt.nanos) > attempt.units) return false;
   attempt.standing = receipt;
   model.bill(attempt, receipt);
   return true;
