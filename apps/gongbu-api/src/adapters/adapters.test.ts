@@ -62,14 +62,12 @@ test.each([10, 2000, 2001, 32_000])(
   },
 );
 
-test('a metered Gemini image is booked with its prompt, text and thoughts', async () => {
-  const [name, model, prompt] = ['gemini', 'gemini-3-pro-image-preview', '狐'.repeat(1000)];
-  await unwrap(shop.gongbu.operator.setTarget({ name, model, pricing: [] }));
+test('a Gemini image is booked with its prompt, text and thoughts', async () => {
+  const [model, prompt] = ['gemini-3-pro-image', '狐'.repeat(1000)];
   const agent = await shop.owner.newAgent('1.00');
   for (const image_size of ['1k', '4k'] as const) {
     await shop.execute(agent, { model, input: { prompt, image_size } });
   }
-  await unwrap(shop.gongbu.operator.removeTarget({ name, model }));
 
   const { ledger, ...rest } = await shop.booksOf(agent);
   expect(ledger.toSorted()).toEqual([145_200n, 250_800n]);

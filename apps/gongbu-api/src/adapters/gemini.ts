@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { parseAnswer, submit } from '../calls/exchange';
 import { inlineImage } from '../calls/inline-images';
 import type { Usage } from '../prices/usage';
-import { pricedPerImage, SQUARE_SIZES, tokenCount, type Adapter } from './adapter';
+import { SQUARE_SIZES, tokenCount, type Adapter } from './adapter';
 
 const content = z.object({ type: z.string(), data: inlineImage.optional() });
 
@@ -53,11 +53,10 @@ export const gemini: Adapter = {
   defaults: {
     baseUrl: 'https://generativelanguage.googleapis.com',
     maxAmount: '0.50',
-    models: [
-      pricedPerImage('gemini-3.1-flash-lite-image', { '1k': '0.0336' }),
-      pricedPerImage('gemini-3.1-flash-image', { '1k': '0.067', '2k': '0.101', '4k': '0.151' }),
-      pricedPerImage('gemini-3-pro-image', { '1k': '0.134', '2k': '0.134', '4k': '0.24' }),
-    ],
+    // Google also bills the prompt, text and thoughts, which a price for each image leaves out.
+    models: ['gemini-3.1-flash-lite-image', 'gemini-3.1-flash-image', 'gemini-3-pro-image'].map(
+      (model) => ({ model, pricing: [] }),
+    ),
   },
 
   async generate(call, { model, input }) {

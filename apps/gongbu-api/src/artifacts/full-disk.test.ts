@@ -17,10 +17,10 @@ onLinux('keeps an image in hand while a file size limit refuses it everywhere', 
         }),
     });
 
-    const order = { model: 'gemini-3.1-flash-lite-image' };
+    const order = { model: 'stand-in-image' };
     expect(await execute(agent, order)).toMatchObject({ status: 'succeeded', artifacts: [{}] });
     await refusal;
-    expect(await booksOf(agent)).toEqual({ ledger: [33_600n], frozen: 0n, inDoubt: 0 });
+    expect(await booksOf(agent)).toEqual({ ledger: [67_000n], frozen: 0n, inDoubt: 0 });
     standIns.gemini.behave({});
     await eventually(async () =>
       expect(await execute(agent, order)).toMatchObject({ status: 'succeeded' }),

@@ -16,8 +16,8 @@ import {
   type Workshop,
 } from '@hubu/testing';
 
-const GEMINI = { model: 'gemini-3.1-flash-lite-image' };
-const PAID = { ledger: [33_600n], frozen: 0n, inDoubt: 0 };
+const GEMINI = { model: 'stand-in-image' };
+const PAID = { ledger: [67_000n], frozen: 0n, inDoubt: 0 };
 /** Larger than what the check writes. */
 const isImage = (body: Buffer) => body.length > 100;
 

@@ -4,7 +4,7 @@ import { ACCOUNT_HEADER, gongbuRoutes, type ExecutionTarget } from '@hubu/contra
 import { engines, eventually, startWorkshop, type TestAgent, type Workshop } from '@hubu/testing';
 import sharp from 'sharp';
 
-const FLASH = 'gemini-3.1-flash-image';
+const FLAT = 'stand-in-image';
 
 const MODEL_POLICY = `
 id: no-pro
@@ -52,7 +52,7 @@ describe.each(engines)('executions on %s', (engine) => {
   });
 
   test('racing resends give one execution and one charge; other input conflicts', async () => {
-    const request = await shop.gongbu.authorize(agent, { model: FLASH });
+    const request = await shop.gongbu.authorize(agent, { model: FLAT });
     const answers = await Promise.all(
       Array.from({ length: 12 }, () => unwrap(router.createExecution(request))),
     );
@@ -67,7 +67,7 @@ describe.each(engines)('executions on %s', (engine) => {
   });
 
   test('refuses, before claiming, whatever the authorization does not cover', async () => {
-    const request = await shop.gongbu.authorize(agent, { model: FLASH });
+    const request = await shop.gongbu.authorize(agent, { model: FLAT });
     const { target_id: otherProvider } = await shop.gongbu.authorize(agent);
     const { target_id: otherModel } = await shop.gongbu.authorize(agent, {
       model: 'gemini-3.1-flash-lite-image',
@@ -104,7 +104,7 @@ describe.each(engines)('executions on %s', (engine) => {
 
   test('a policy that tests the model cannot be dodged by leaving the model out', async () => {
     const { targets } = await unwrap(router.listTargets());
-    const { model, ...scope } = (targets.find((each) => each.model === FLASH) as ExecutionTarget)
+    const { model, ...scope } = (targets.find((each) => each.model === FLAT) as ExecutionTarget)
       .execution_scope;
     const authorization = { execution_scope: { ...scope, schema_version: 1 as const } };
     expect(await shop.execute(agent, { model, authorization })).toMatchObject({ failure: null });
@@ -189,7 +189,7 @@ describe.each(engines)('executions on %s', (engine) => {
     );
 
     const executions = await Promise.all(
-      Array.from({ length: 200 }, () => shop.execute(agent, { model: FLASH, input: { prompt } })),
+      Array.from({ length: 200 }, () => shop.execute(agent, { model: FLAT, input: { prompt } })),
     );
     expect(executions.filter(({ status }) => status === 'succeeded')).toHaveLength(200);
     expect(await shop.booksOf(agent)).toEqual({

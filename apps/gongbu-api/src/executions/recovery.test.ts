@@ -12,7 +12,7 @@ import {
 } from '@hubu/testing';
 import pg from 'pg';
 
-const MODELS = { gemini: 'gemini-3.1-flash-image', flux: 'flux-2-pro', openai: 'gpt-image-1' };
+const MODELS = { gemini: 'stand-in-image', flux: 'flux-2-pro', openai: 'gpt-image-1' };
 const CLAIM = /POST .*\/claim$/;
 const SETTLE = /"op":"settle"/;
 const RELEASE = /"op":"release"/;

@@ -6,6 +6,7 @@ import { GONGBU_EXECUTOR_ID, type HubuRequest } from '@hubu/contracts/hubu';
 import type { Engine } from '@hubu/database';
 import { createTestDatabase } from '../databases';
 import type { TestAgent, TestHubu } from '../hubu/start-hubu';
+import { FLAT_IMAGE } from '../providers/gemini';
 import type { ImageStandIn } from '../providers/stand-in';
 import { scratchFolder } from '../scratch';
 import { startService, type ServiceProcess } from '../service-process';
@@ -69,6 +70,9 @@ export async function startGongbu(
     routerFor: (agent, url = service.url) => clientOf(url, routerBearer, agent.account_id),
     async addProvider({ name, key, baseUrl }) {
       await unwrap(operator.addProvider({ name, api_key: key, base_url: baseUrl }));
+      const pricing = [{ rates: { image: FLAT_IMAGE.price } }];
+      if (name === 'gemini')
+        await unwrap(operator.setTarget({ name, model: FLAT_IMAGE.model, pricing }));
     },
     authorize: (agent, order = {}) => authorizeImage(operator, agent, order),
   };

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import { listed, type Dialect } from './dialect';
 
-const PRICES: Record<string, Record<string, bigint>> = {
-  'gemini-3.1-flash-lite-image': { '1K': 33_600n },
-  'gemini-3.1-flash-image': { '1K': 67_000n, '2K': 101_000n, '4K': 151_000n },
-  'gemini-3-pro-image': { '1K': 134_000n, '2K': 134_000n, '4K': 240_000n },
-};
+/** A made-up model with one price for each image, which tests set as an operator would. */
+export const FLAT_IMAGE = { model: 'stand-in-image', price: '0.067', units: 67_000n };
 
-/** Billed by the token, in dollars for a million. The models above bill their listed price alone. */
-const METERED = { model: 'gemini-3-pro-image-preview', input: 2n, text: 12n, image: 120n };
+/** In cents for a million tokens. */
+const RATES: Record<string, Record<'input' | 'text' | 'image', bigint>> = {
+  'gemini-3.1-flash-lite-image': { input: 25n, text: 150n, image: 3000n },
+  'gemini-3.1-flash-image': { input: 50n, text: 300n, image: 6000n },
+  'gemini-3-pro-image': { input: 200n, text: 1200n, image: 12_000n },
+};
 const IMAGE_TOKENS: Record<string, bigint> = { '1K': 1120n, '2K': 1120n, '4K': 2000n };
 const TEXT_TOKENS = 90n;
 const THOUGHT_TOKENS = 310n;
@@ -40,12 +41,13 @@ export const gemini: Dialect = {
       total_thought_tokens: THOUGHT_TOKENS,
       total_tokens: read + image + TEXT_TOKENS + THOUGHT_TOKENS,
     };
-    const units =
-      model === METERED.model
-        ? read * METERED.input +
-          image * METERED.image +
-          (TEXT_TOKENS + THOUGHT_TOKENS) * METERED.text
-        : listed(PRICES[model]?.[response_format.image_size]);
+    if (model === FLAT_IMAGE.model) return { prompt, units: FLAT_IMAGE.units, usage };
+    const rates = RATES[model];
+    const cents =
+      read * listed(rates?.input) +
+      image * listed(rates?.image) +
+      (TEXT_TOKENS + THOUGHT_TOKENS) * listed(rates?.text);
+    const units = (cents + 99n) / 100n;
     return { prompt, units, usage };
   },
   answer: ({ id, images, usage }) => ({
