@@ -52,6 +52,8 @@ export interface TransactionOptions {
 /** The part of a database that differs by engine. */
 export interface Driver {
   readonly engine: Engine;
+  /** A SQLite database's path. */
+  readonly file?: string;
   /** Sees committed rows only. */
   readonly reader: Reader;
   /** Reads that all see the same committed state. */

@@ -14,7 +14,9 @@ import { endedAs } from './finalize';
 import { Journal, type JournalOptions } from './journal';
 import { underWay } from './metrics';
 import { decisionColumns, type Decision } from './reconcile';
+import { Reserve } from './reserve';
 import type { Next, Steps, Work } from './steps';
+import { storeReserved } from './store-outcome';
 
 export interface ExecutorOptions extends JournalOptions {
   desk: Desk;
@@ -39,10 +41,13 @@ export class Executor {
   private readonly stopSweeping: () => Promise<void>;
 
   constructor(options: ExecutorOptions) {
-    const { desk, logger, resume, adoptAfterMs } = options;
+    const { database, table, desk, logger, resume, adoptAfterMs } = options;
+    const reserve = database.file
+      ? new Reserve(`${database.file}.${table.name}.reserve`, logger)
+      : undefined;
     const journal = new Journal(options);
     const courier = (this.courier = createCourier(desk, logger));
-    this.steps = { journal, desk, courier, logger, resume, stopping: this.stopper.signal };
+    this.steps = { journal, desk, courier, reserve, logger, resume, stopping: this.stopper.signal };
     setMaxListeners(0, this.stopper.signal);
 
     const pauseMs = Math.min(SWEEP_PAUSE_MS, adoptAfterMs / 4);
@@ -147,6 +152,7 @@ export class Executor {
     const { journal } = this.steps;
     if (this.running.size > 0) await journal.renew();
     if (this.stopper.signal.aborted) return;
+    await storeReserved(this.steps);
     for (const id of await journal.adopt()) this.recover(id);
   }
 

@@ -55,7 +55,7 @@ function putOff({ answeredAt, createdAt }: Attempt): Partial<Attempt> | undefine
   return { driverId: NOBODY, drivenUntil: new Date(Date.now() + pauseMs) };
 }
 
-function commandFor(attempt: Attempt): BatchCommand {
+export function commandFor(attempt: Attempt): BatchCommand {
   const claim_id = String(attempt.claimId);
   if (attempt.owed === 'release') return { op: 'release', claim_id };
   const receipt = receiptOf(attempt);

@@ -6,7 +6,7 @@ export * from './desk';
 export * from './executor';
 export type { Decision } from './reconcile';
 export { retry } from './retry';
-export { exceedsHold } from './send';
+export { exceedsHold } from './store-outcome';
 export type { Admission } from './steps';
 export { countUndelivered } from './undelivered';
 export { doubtUnfinished } from './restored';

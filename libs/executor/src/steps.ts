@@ -4,12 +4,15 @@ import type { Attempt, Send } from './attempt';
 import type { Courier } from './courier';
 import type { Desk } from './desk';
 import type { Journal } from './journal';
+import type { Reserve } from './reserve';
 
 /** What every step of the procedure works with. */
 export interface Steps {
   journal: Journal;
   desk: Desk;
   courier: Courier;
+  /** Beside a SQLite file. A database server's disk is not this process's. */
+  reserve: Reserve | undefined;
   logger: Logger;
   stopping: AbortSignal;
   /** Of the request that began the work. Recovered work has none. */

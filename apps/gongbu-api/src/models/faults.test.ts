@@ -9,6 +9,7 @@ import {
   STAND_IN_TEXT,
   startMetering,
   startService,
+  withFullDisk,
   type Metering,
 } from '@hubu/testing';
 import { gate, newClient, type Client } from './testing/clients';
@@ -262,6 +263,23 @@ describe.each(engines)('on %s', (engine) => {
     const { sdks, mark, accounts } = await newClient(shop, { hidesUsage: true });
     for (const way of Object.values(WHOLE_WAYS)) expect(await way(sdks, mark)).toBe(STAND_IN_TEXT);
     expect((await accounts(4)).ledger).toEqual([]);
+  });
+
+  test('a cost that can be written nowhere goes straight to Hubu, and a stop is not held up', async () => {
+    const goOn = gate();
+    const client = await newClient(shop, { stall: () => goOn.opened });
+    const call = WAYS.messages(client.sdks, client.mark);
+    await billed(client);
+    const { service } = shop.gongbu;
+    // The limit ends with the process, so it cannot be lifted.
+    await withFullDisk(service, async () => {
+      goOn.open();
+      await call;
+      await service.stop();
+    }).catch(() => undefined);
+    await service.restart();
+    const { bill, ledger } = await client.accounts();
+    expect([ledger, bill.length]).toEqual([bill, 1]);
   });
 
   test('a provider that cannot be reached costs nothing', async () => {

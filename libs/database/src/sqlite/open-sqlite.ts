@@ -62,6 +62,7 @@ export async function openSqlite<Client>(
 
   return {
     engine: 'sqlite',
+    file: path,
     reader,
     prisma,
     snapshot: (work) => snapshots.add(() => snapshot(work), { throwOnTimeout: true }),

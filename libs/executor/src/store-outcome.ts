@@ -1,0 +1,128 @@
+import { receiptCost, type ReceiptInput } from '@hubu/contracts/hubu';
+import { chargeUnits } from '@hubu/money';
+import { failureColumns, receiptColumn, type Attempt, type Failure, type Outcome } from './attempt';
+import { commandFor } from './finalize';
+import { retry } from './retry';
+import type { Next, Steps } from './steps';
+
+export const INTERRUPTION: Failure = {
+  code: 'interrupted_after_send',
+  message: 'The work was interrupted after it may have been sent. A person must reconcile it.',
+};
+
+export const COST_ABOVE_HOLD: Failure = {
+  code: 'cost_exceeds_authorization',
+  message: 'The provider charged more than was authorized. A person must reconcile it in Hubu.',
+};
+
+interface Answer {
+  outcome: Outcome;
+  answeredAt: Date;
+  /** The process that sent the work saw it. */
+  isFirstHand: boolean;
+}
+
+export function exceedsHold({ heldUnits }: Attempt, receipt: ReceiptInput): boolean {
+  return chargeUnits(receiptCost(receipt)) > heldUnits;
+}
+
+/**
+ * What the provider said exists only in memory, so this never gives up. If the database refuses
+ * it, it goes into the reserve or else straight to Hubu, and only then may a stop end the tries.
+ */
+export async function storeOutcome(steps: Steps, attempt: Attempt, answer: Answer): Next {
+  const { courier, reserve, requestId, stopping } = steps;
+  const { outcome, answeredAt, isFirstHand } = answer;
+  const { id } = attempt;
+  // What was learned at second hand can be learned again.
+  let isSafe = !isFirstHand;
+  async function putAside(): Promise<boolean> {
+    if (reserve?.keep({ id, answeredAt: answeredAt.toISOString(), outcome })) return true;
+    const command = commandFor({ ...attempt, ...columnsFor(attempt, outcome) });
+    const told = await courier(command, requestId).catch(() => undefined);
+    return told?.outcome === 'finalized';
+  }
+
+  const stored = await retry(() => write(steps, attempt, answer), {
+    forMs: Infinity,
+    async goesOn() {
+      isSafe ||= await putAside();
+      return !(isSafe && stopping.aborted);
+    },
+  });
+  reserve?.forget(id);
+  return stored;
+}
+
+/** Stores what an earlier run left in the reserve, before its attempts can be taken for doubt. */
+export async function storeReserved(steps: Steps): Promise<void> {
+  const { journal, reserve } = steps;
+  for (let entry; (entry = reserve?.left[0]); reserve?.left.shift()) {
+    const { id, outcome } = entry;
+    const attempt = await journal.read(id);
+    const answeredAt = new Date(entry.answeredAt);
+    if (attempt) await write(steps, attempt, { outcome, answeredAt, isFirstHand: true });
+    reserve?.forget(id);
+  }
+}
+
+function write({ journal }: Steps, attempt: Attempt, answer: Answer): Next {
+  const { outcome, answeredAt, isFirstHand } = answer;
+  // The attempt may have ended without us, and Hubu must hear of this outcome all the same.
+  const columns = { answeredAt, completedAt: null, ...columnsFor(attempt, outcome) };
+  const isWanted = (stored: Attempt): boolean =>
+    // A commit that seemed to fail may have landed, and its records must not be written twice.
+    Number(stored.answeredAt) !== Number(answeredAt) &&
+    beats(outcome, stored, { driverId: journal.driverId, isFirstHand });
+  const change = (stored: Attempt): Partial<Attempt> | undefined =>
+    isWanted(stored) ? columns : undefined;
+  return isFirstHand
+    ? journal.revive(attempt, change, outcome.records)
+    : journal.change(attempt.id, change, outcome.records);
+}
+
+/**
+ * Whether an outcome replaces what is stored. A process that was taken for dead may still bring
+ * the real answer, after another has reported doubt and a person has ruled on it.
+ */
+function beats(
+  outcome: Outcome,
+  stored: Attempt,
+  { driverId, isFirstHand }: { driverId: string; isFirstHand: boolean },
+): boolean {
+  const isAwaited = stored.status === 'executing' && stored.owed === null;
+  switch (outcome.verdict) {
+    case 'billed':
+      return true;
+    case 'unbilled':
+      return isFirstHand || isAwaited || stored.status === 'reconciliation_required';
+    case 'unknown':
+      // Doubt that saw the call knows more than doubt that only missed its process.
+      return isAwaited
+        ? stored.driverId === driverId
+        : isFirstHand && stored.failureCode === INTERRUPTION.code;
+  }
+}
+
+function columnsFor(attempt: Attempt, outcome: Outcome): Partial<Attempt> {
+  const doubt = (failure: Failure, receipt: ReceiptInput | undefined): Partial<Attempt> => ({
+    status: 'reconciliation_required',
+    owed: 'report',
+    ...failureColumns(failure),
+    ...receiptColumn(receipt),
+  });
+  switch (outcome.verdict) {
+    case 'billed':
+      if (exceedsHold(attempt, outcome.receipt)) return doubt(COST_ABOVE_HOLD, outcome.receipt);
+      return {
+        status: 'settling',
+        owed: 'settle',
+        ...failureColumns(null),
+        ...receiptColumn(outcome.receipt),
+      };
+    case 'unbilled':
+      return { status: 'executing', owed: 'release', ...failureColumns(outcome.failure) };
+    case 'unknown':
+      return doubt(outcome.failure, outcome.receipt);
+  }
+}
