@@ -5,6 +5,7 @@ import type { Outcome } from './attempt';
 
 /** Room for the receipts of as many calls as can be under way. */
 const RESERVE_BYTES = 6 * 1024 * 1024;
+const BLANK = 0x20;
 
 export interface Unstored {
   id: string;
@@ -34,7 +35,8 @@ export class Reserve {
       this.left.push(entry);
       this.kept.add(entry.id);
     }
-    if (bytes.length < RESERVE_BYTES) this.blank(bytes.length, RESERVE_BYTES);
+    const isReady = bytes.length >= RESERVE_BYTES && bytes[this.usedBytes] === BLANK;
+    if (!isReady) this.blank(this.usedBytes, Math.max(RESERVE_BYTES, bytes.length));
   }
 
   /** Gives whether the outcome is now on the disk. Its `records` are not. */
@@ -54,7 +56,7 @@ export class Reserve {
   }
 
   private blank(from: number, to: number): boolean {
-    return this.write(Buffer.alloc(to - from, ' '), from);
+    return this.write(Buffer.alloc(to - from, BLANK), from);
   }
 
   private write(bytes: Buffer, position: number): boolean {
