@@ -10,6 +10,7 @@ import {
   startImageStandIn,
   startModelStandIn,
   startPostgres,
+  startSilencingProxy,
   startStack,
   startStubUpstream,
   stubTool,
@@ -19,6 +20,7 @@ import {
   type LightSession,
   type ModelStandIn,
   type PostgresServer,
+  type SilencingProxy,
   type Stack,
   type StackOptions,
   type StubUpstream,
@@ -50,6 +52,7 @@ export interface Arena {
   stack: Stack;
   /** The server of all three databases, unless they are SQLite files. */
   postgres: PostgresServer | undefined;
+  toPostgres: SilencingProxy | undefined;
   links: Record<Link, FaultProxy>;
   hubu: TestCaller;
   operator: Client<typeof gongbuRoutes>;
@@ -65,7 +68,9 @@ export async function openArena(engine: Engine, operations: number, atEnd: AtEnd
   const postgres = engine === 'postgresql' ? await startPostgres() : undefined;
   if (postgres) atEnd(() => postgres.stop());
   else if (engine === 'postgresql') throw new Error('Install PostgreSQL or micromamba.');
-  const { stack, links } = await startLinkedStack({ engine, postgresUrl: postgres?.url }, atEnd);
+  const toPostgres = postgres && (await startSilencingProxy(postgres.url));
+  if (toPostgres) atEnd(() => toPostgres.close());
+  const { stack, links } = await startLinkedStack({ engine, postgresUrl: toPostgres?.url }, atEnd);
   const { profile } = stack;
   const hubu = new TestCaller(stack.hubu.url, profile.hubu_auth_token, {
     approval: profile.hubu_approval_token,
@@ -111,6 +116,7 @@ export async function openArena(engine: Engine, operations: number, atEnd: AtEnd
   return {
     stack,
     postgres,
+    toPostgres,
     links,
     hubu,
     operator,

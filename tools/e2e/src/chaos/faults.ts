@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withFullDisk } from '@hubu/testing';
 import type { Arena } from './arena';
+import { MISHAPS } from './mishaps';
 import { VICTIMS, type Round } from './plan';
 
 const WRITES = /^POST /;
@@ -10,6 +11,7 @@ const AMBUSH_MS = 300;
 /** Does the harm that a round asks for, and counts what really struck. */
 export class Faults {
   readonly struck = { kills: 0, dropped: 0, fullDisks: 0, postgresCrashes: 0 };
+  readonly mishaps = new Map<Round['mishap'], number>();
   /** Resolves once every service runs, and can write. */
   mended: Promise<unknown> = Promise.resolve();
 
@@ -33,6 +35,12 @@ export class Faults {
     if (!crashesPostgres || !postgres) return;
     await (this.mended = postgres.restart());
     this.struck.postgresCrashes++;
+  }
+
+  async causeMishap({ mishap }: Round): Promise<void> {
+    if (mishap === 'none' || (mishap === 'silent database' && !this.arena.toPostgres)) return;
+    await (this.mended = MISHAPS[mishap](this.arena));
+    this.mishaps.set(mishap, (this.mishaps.get(mishap) ?? 0) + 1);
   }
 
   /** An answer that has left its service is still delivered, so it must hold after the kill. */

@@ -55,6 +55,7 @@ async function* violationsIn(arena: Arena, size: Size): AsyncGenerator<string> {
   const { kills, dropped, fullDisks, postgresCrashes } = faults.struck;
   const crashes = arena.postgres ? `, ${postgresCrashes} crashes of PostgreSQL` : '';
   console.log(`  ${kills} kills, ${dropped} messages dropped, ${fullDisks} full disks${crashes}`);
+  console.log(`  mishaps: ${[...faults.mishaps].map((count) => count.join(' ')).join(', ')}`);
   yield* checkCoverage(bought);
   yield* audit(arena, models, bought);
 }

@@ -33,6 +33,8 @@ export interface Round {
   fullDisk: { victim: Victim; forMs: number } | undefined;
   /** Of no effect on SQLite, which crashes with its service. */
   crashesPostgres: boolean;
+  /** What an operator or the surroundings do meanwhile. */
+  mishap: 'none' | 'credentials' | 'image store' | 'stalled uploads' | 'silent database';
 }
 
 export interface Size {
@@ -72,6 +74,13 @@ const round = fc.record<Round>({
     freq: 2,
   }),
   crashesPostgres: fc.constantFrom(true, false, false, false),
+  mishap: weighted({
+    none: 13,
+    credentials: 2,
+    'image store': 2,
+    'stalled uploads': 2,
+    'silent database': 1,
+  }),
 });
 
 /** The seed fixes the work and the faults. How they interleave is left to the machine. */

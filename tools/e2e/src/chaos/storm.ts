@@ -58,6 +58,7 @@ export async function storm(
       await until(() => begun >= (index + 0.3) * share);
       await faults.fillDisk(round);
       await faults.crashPostgres(round);
+      await faults.causeMishap(round);
       await until(() => begun >= (index + 0.75) * share);
       await faults.kill(round);
       if ((index + 1) % ROUNDS_PER_LINE === 0) {
