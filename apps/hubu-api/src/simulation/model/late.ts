@@ -26,6 +26,8 @@ export function correctEstimate(model: Model, attempt: Attempt, receipt: Receipt
 export function keepLateReceipt(model: Model, attempt: Attempt, receipt: Receipt): void {
   if (wasBookedAt(attempt, receipt) || isSameReceipt(receipt, attempt.reportedReceipt)) return;
   attempt.reportedReceipt = receipt;
+  // What a person settled at is no longer the executor's last word.
+  if (attempt.reconciled) attempt.isPersonsFigure = !isSameReceipt(receipt, attempt.receipt);
   const { agent, periods, claimedBy, bill, listedUnits = 0n } = attempt;
   const nanos = receipt.nanos - bill - listedUnits * 1000n;
   if (nanos <= 0n) return;
