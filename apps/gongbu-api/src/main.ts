@@ -31,7 +31,7 @@ serveHttp({
     const gongbu = await assemble(config, watch.database, logger, publicUrl, watch.witness);
     const stopWatching = watch.start(gongbu.desk);
     const meter = openMeter(gongbu);
-    const stopPruning = keepPruning(meter);
+    const stopPruning = keepPruning(meter, gongbu.database);
     const stopCorrecting = keepCorrecting(gongbu);
     return {
       router: createRouter(gongbu, meter),

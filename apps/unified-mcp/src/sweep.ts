@@ -1,5 +1,7 @@
+import { trustedTime } from '@hubu/database';
 import { repeat } from '@hubu/service';
 import { deleteOldAuditRows } from './audit/retention';
+import { tables } from './generated';
 import type { Grants } from './oauth/grants';
 import type { Surroundings } from './parts';
 
@@ -12,8 +14,8 @@ export function startSweeping(parts: Surroundings, grants: Grants): () => Promis
   return repeat(
     { name: 'deleting what has expired', pauseMs: PAUSE_MS, logger },
     async (signal) => {
+      const now = await trustedTime(database, tables.clockReading);
       await database.write(async (prisma) => {
-        const now = new Date();
         const longAgo = new Date(now.getTime() - PARKED_CALL_RETENTION_MS);
         await prisma.signIn.deleteMany({ where: { expiresAt: { lt: now } } });
         await prisma.signInLink.deleteMany({ where: { expiresAt: { lt: now } } });
@@ -22,8 +24,8 @@ export function startSweeping(parts: Surroundings, grants: Grants): () => Promis
         await prisma.passwordAttempts.deleteMany({ where: { expiresAt: { lt: now } } });
         await prisma.oauthRequest.deleteMany({ where: { expiresAt: { lt: now } } });
       });
-      await grants.endExpired();
-      await deleteOldAuditRows(database, config, signal);
+      await grants.endExpired(now);
+      await deleteOldAuditRows(database, config, now, signal);
     },
   );
 }

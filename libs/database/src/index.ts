@@ -6,5 +6,6 @@ export * from './open-database';
 export * from './read-coalescer';
 export * from './sync-to-disk';
 export * from './table';
+export * from './trusted-time';
 export * from './copy-database';
 export { slicesOf } from './copy-rows';

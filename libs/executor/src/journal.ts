@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createBatchWriter, quote, type Driver, type Table } from '@hubu/database';
+import { strandedAfter } from '@hubu/service';
 import { isAtRest, type Attempt, type Records } from './attempt';
 import { applyWrites, type Write } from './writes';
 
@@ -104,17 +105,20 @@ export class Journal {
     // A SQLite file has one process, so any other driver named in it is dead.
     const now = new Date();
     const lapsedBy = this.database.engine === 'sqlite' ? new Date(8e15) : now;
+    const latest = strandedAfter(this.leaseEnd());
     const isLapsed = ({ driverId, drivenUntil }: Attempt): boolean =>
-      driverId !== null && drivenUntil < (driverId === NOBODY ? now : lapsedBy);
-    const lapsed = `"driverId" IS NOT NULL AND "driverId" <> ? AND "drivenUntil" < ?
-      AND ("driverId" <> '${NOBODY}' OR "drivenUntil" < ?) LIMIT ${MAX_ADOPTED_AT_ONCE}`;
+      driverId !== null &&
+      (drivenUntil > latest || drivenUntil < (driverId === NOBODY ? now : lapsedBy));
+    const lapsed = `"driverId" IS NOT NULL AND "driverId" <> ? AND ("drivenUntil" > ?
+      OR "drivenUntil" < ? AND ("driverId" <> '${NOBODY}' OR "drivenUntil" < ?))
+      LIMIT ${MAX_ADOPTED_AT_ONCE}`;
     const { reader } = this.database;
     const ids = async (where: string, ...values: (string | Date)[]): Promise<string[]> => {
       const sql = `SELECT "id" FROM ${this.name} WHERE ${where}`;
       return (await reader.query<{ id: string }>(sql, values)).map(({ id }) => id);
     };
 
-    const orphans = await ids(lapsed, this.driverId, lapsedBy, now);
+    const orphans = await ids(lapsed, this.driverId, latest, lapsedBy, now);
     await Promise.all(
       orphans.map((id) => this.change(id, (stored) => (isLapsed(stored) ? {} : undefined))),
     );

@@ -4,6 +4,7 @@ export * from './connect-proxy';
 export * from './databases';
 export * from './engram/start-engram';
 export * from './eventually';
+export * from './fake-clock';
 export * from './fault-proxy';
 export * from './free-port';
 export * from './full-disk';

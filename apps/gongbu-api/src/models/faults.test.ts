@@ -77,6 +77,22 @@ describe.each(engines)('on %s', (engine) => {
     expect(await accounts(1)).toMatchObject({ bill: [], ledger: [] });
   });
 
+  test('a call whose process died while the clock ran ahead is taken over', async () => {
+    const [{ post, mark, accounts }, arrived] = [await newClient(shop), gate()];
+    void shop.toHubu.inject(/"op":"admit"/, {
+      at: 'reply',
+      meanwhile: () => (arrived.open(), forever()),
+    });
+    void failureOf(post('/anthropic/v1/messages', { model: 'stand-in-1', system: mark }));
+    await arrived.opened;
+    await shop.gongbu.service.stop('SIGKILL');
+    const farAhead = engine === 'sqlite' ? Date.UTC(2200, 0) : `'2200-01-01'`;
+    const url = String(shop.gongbu.settings['GONGBU_DATABASE_URL']);
+    await runSql(url, `UPDATE "ModelCall" SET "drivenUntil" = ${farAhead}`);
+    await shop.gongbu.service.restart();
+    expect(await accounts()).toMatchObject({ bill: [], ledger: [] });
+  });
+
   test('SIGKILL with a call at every step: each hold ends or is listed', async () => {
     async function stuck(op: string, at: 'request' | 'reply', behaviour = {}) {
       const [client, arrived] = [await newClient(shop, behaviour), gate()];

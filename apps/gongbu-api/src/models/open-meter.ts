@@ -1,3 +1,4 @@
+import { trustedTime, type Driver } from '@hubu/database';
 import { Executor, STOP_GRACE_MS } from '@hubu/executor';
 import { repeat } from '@hubu/service';
 import { tables } from '../generated';
@@ -48,15 +49,14 @@ export function openMeter(gongbu: Gongbu): Meter {
 }
 
 /** Deletes the calls that a person has reconciled, and old ids. Gives the way to stop. */
-export function keepPruning({
-  executor,
-  logger,
-  storedFiles,
-  storedObjects,
-}: Meter): () => Promise<void> {
+export function keepPruning(
+  { executor, logger, storedFiles, storedObjects }: Meter,
+  database: Driver,
+): () => Promise<void> {
   return repeat({ name: 'pruning', pauseMs: PRUNE_PAUSE_MS, logger }, async (signal) => {
-    await storedObjects.forgetOld();
-    await storedFiles.forgetOld();
+    const now = await trustedTime(database, tables.clockReading);
+    await storedObjects.forgetOld(now);
+    await storedFiles.forgetOld(now);
     await executor.refreshAll(signal);
   });
 }

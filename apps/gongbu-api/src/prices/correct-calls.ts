@@ -1,9 +1,9 @@
 import { Refusal } from '@hubu/contracts';
 import type { BatchCommand, BatchResult } from '@hubu/contracts/hubu';
-import type { Driver } from '@hubu/database';
+import { trustedTime, type Driver } from '@hubu/database';
 import { HubuUnavailableError, type Desk } from '@hubu/executor';
 import { repeat, type Logger } from '@hubu/service';
-import type { ProvisionalCall } from '../generated';
+import { tables, type ProvisionalCall } from '../generated';
 import type { Edition } from './edition';
 import type { StoredUsage } from './provisional-calls';
 import { modelReceipt } from './receipt';
@@ -51,7 +51,8 @@ export function keepCorrecting(parts: Parts): () => Promise<unknown> {
       while (isMore && !signal.aborted) isMore = await correctPage(parts, edition);
     }),
     repeat({ name: 'pruning of provisional calls', pauseMs: PRUNE_PAUSE_MS, logger }, async () => {
-      const calls = await deleteOldCalls(database, new Date(Date.now() - KEPT_MS), MOST_KEPT);
+      const now = await trustedTime(database, tables.clockReading);
+      const calls = await deleteOldCalls(database, new Date(now.getTime() - KEPT_MS), MOST_KEPT);
       if (calls > 0) logger.warn({ calls }, 'no price came for old calls, whose estimates stand');
     }),
   ];

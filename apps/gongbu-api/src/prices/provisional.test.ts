@@ -6,6 +6,8 @@ import { toAtto, toCost } from '@hubu/money';
 import {
   engines,
   eventually,
+  fakeClock,
+  findFaketime,
   runSql,
   startMetering,
   type Metering,
@@ -188,6 +190,27 @@ describe.each(engines)('on %s', (engine) => {
     await shop.gongbu.service.restart();
     await eventually(async () => expect(await kept('claude-old-1')).toEqual([]));
     await posted('estimate');
+  });
+
+  (findFaketime() ? test : test.skip)('a clock that ran ahead loses no correction', async () => {
+    const { service } = shop.gongbu;
+    const { ask, posted, ledger, bill } = await newCaller();
+    await ask('claude-ahead-1');
+    await posted('estimate');
+    const clock = fakeClock();
+    clock.set(400);
+    await service.restart(clock.env);
+
+    // With Hubu away, the correction is put off to a moment of the wrong year.
+    await shop.hubu.service.stop();
+    await setPrice('claude-ahead-1');
+    await eventually(async () => {
+      const [{ dueAt }] = await kept('claude-ahead-1');
+      expect(Number(dueAt)).toBeGreaterThan(Date.now() + 399 * 86_400_000);
+    });
+    await service.restart({ LD_PRELOAD: '' });
+    await shop.hubu.service.restart();
+    await eventually(async () => expect(await ledger()).toEqual(bill()));
   });
 
   test('a stranger starts no download, and calls share one that they do not wait out', async () => {

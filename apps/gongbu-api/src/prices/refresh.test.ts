@@ -3,6 +3,8 @@ import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import {
   createTestDatabase,
   eventually,
+  fakeClock,
+  findFaketime,
   runSql,
   startService,
   type ServiceProcess,
@@ -108,6 +110,24 @@ test('a feed that has not changed does not hide an update that came after it', a
   await nextDay();
   expect(await inputOf('gpt-next')).toBe('5.00');
 });
+
+(findFaketime() ? test : test.skip)(
+  'prices fetched under a clock that ran ahead give way',
+  async () => {
+    const { service, inputOf } = await start(await createTestDatabase('sqlite'), 'off');
+    const clock = fakeClock();
+    clock.set(400);
+    feed.body = { 'gpt-next': liteLlmEntry('openai', 3, 15) };
+    await service.restart({ ...clock.env, GONGBU_PRICE_REFRESH: feed.url });
+    await eventually(async () => expect(await inputOf('gpt-next')).toBe('3.00'));
+    await service.stop();
+
+    clock.set(0);
+    feed.body = { 'gpt-next': liteLlmEntry('openai', 5, 25) };
+    await service.restart();
+    await eventually(async () => expect(await inputOf('gpt-next')).toBe('5.00'));
+  },
+);
 
 test('what 0.1.0 stored still holds, except where this release is newer', async () => {
   const database = await createTestDatabase('sqlite');

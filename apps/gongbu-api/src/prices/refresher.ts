@@ -34,7 +34,8 @@ export class Refresher {
     this.stopChecking = repeat(
       { name: 'price refresh', pauseMs: CHECK_PAUSE_MS, logger },
       async () => {
-        if (Date.now() - (book.refreshState.succeededAtMs ?? 0) >= DAY_MS) this.begin(RETRY_MS);
+        const sinceMs = Date.now() - (book.refreshState.succeededAtMs ?? 0);
+        if (Math.abs(sinceMs) >= DAY_MS) this.begin(RETRY_MS);
       },
     );
   }

@@ -1,4 +1,5 @@
 import type { Driver, Reader, Transaction } from '@hubu/database';
+import { strandedAfter } from '@hubu/service';
 import { tables, type PriceSetting, type ProvisionalCall } from '../generated';
 
 /** The rows whose revision is not the known one. The others, which may be large, are not read. */
@@ -31,9 +32,14 @@ export function storeProvisionalCall(
   ]);
 }
 
-export function readDueCalls(reader: Reader, most: number): Promise<ProvisionalCall[]> {
-  const clauses = 'WHERE "dueAt" IS NOT NULL AND "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
-  return reader.select(tables.provisionalCall, clauses, [new Date(), most]);
+export async function readDueCalls(reader: Reader, most: number): Promise<ProvisionalCall[]> {
+  const now = new Date();
+  const read = (side: '<=' | '>', time: Date): Promise<ProvisionalCall[]> => {
+    const clauses = `WHERE "dueAt" IS NOT NULL AND "dueAt" ${side} ? ORDER BY "dueAt" LIMIT ?`;
+    return reader.select(tables.provisionalCall, clauses, [time, most]);
+  };
+  const due = await Promise.all([read('<=', now), read('>', strandedAfter(now))]);
+  return due.flat().slice(0, most);
 }
 
 /** When to look at a call again: at a time, once a price arrives, or never. */

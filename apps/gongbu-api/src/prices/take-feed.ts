@@ -76,6 +76,8 @@ function merged(stored: Entry[], sent: Entry[], date: string): PriceSource | Ref
  * data says. After an upgrade it is dated again, as it is then known to be newer than the release.
  */
 function replaces(sent: SourceModel, known: SourceModel): boolean {
+  // Only a wrong clock gives a date that is still to come, and it must not keep out all until then.
+  if (dateOf(known) > new Date().toISOString()) return true;
   if (dateOf(sent) < dateOf(known)) return false;
   const content = (model: SourceModel): string => JSON.stringify({ ...model, date: undefined });
   return dateOf(known) < BUNDLED_DATE || content(sent) !== content(known);

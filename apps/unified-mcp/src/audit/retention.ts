@@ -7,16 +7,17 @@ import { deleteOldest } from './store';
 /** Every call waits for a commit, so none may be held up by a long one. */
 const ROWS_PER_COMMIT = 2000;
 
-export function oldestKeptId(config: Config): string {
-  return firstIdAt(Date.now() - config.UNIFIED_MCP_AUDIT_RETENTION_DAYS * 86_400_000);
+export function oldestKeptId(config: Config, now = new Date()): string {
+  return firstIdAt(now.getTime() - config.UNIFIED_MCP_AUDIT_RETENTION_DAYS * 86_400_000);
 }
 
 export async function deleteOldAuditRows(
   database: HubDatabase,
   config: Config,
+  now: Date,
   signal: AbortSignal,
 ): Promise<void> {
-  const kept = oldestKeptId(config);
+  const kept = oldestKeptId(config, now);
   for (const { id } of await database.prisma.hub.findMany({ select: { id: true } })) {
     let deleted = ROWS_PER_COMMIT;
     while (deleted === ROWS_PER_COMMIT && !signal.aborted) {

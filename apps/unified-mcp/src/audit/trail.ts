@@ -1,10 +1,10 @@
 import type { AuditRowView } from '@hubu/contracts/hub';
 import { createBatchWriter, type BatchWriter } from '@hubu/database';
 import type { Logger } from '@hubu/service';
-import { v7 as uuid } from 'uuid';
 import type { Caller } from '../access/caller';
 import type { HubDatabase } from '../database';
 import { tables, type AuditRow, type PrismaClient } from '../generated';
+import { newAuditId } from './audit-id';
 
 /** An outcome that no later call has carried along by then gets a commit of its own. */
 const OUTCOME_DELAY_MS = 100;
@@ -121,7 +121,7 @@ export class AuditTrail {
 function newRow({ hubId, memberId, token, agent }: Actor, action: Action): AuditRow {
   return {
     hubId,
-    id: uuid(),
+    id: newAuditId(),
     event: action.event,
     memberId,
     tokenId: token?.id ?? null,

@@ -1,6 +1,6 @@
 import { Refusal, type InputOf } from '@hubu/contracts';
 import type { hubRoutes } from '@hubu/contracts/hub';
-import { hashToken } from '@hubu/service';
+import { hashToken, strandedAfter } from '@hubu/service';
 import { isPassword } from '../access/passwords';
 import { recordWithin, refusedWith } from '../audit/trail';
 import type { HubDatabase } from '../database';
@@ -72,7 +72,10 @@ async function checkPassword(
 function countAttempt(database: HubDatabase, emailHash: string): Promise<number> {
   return database.write(async (prisma) => {
     const now = Date.now();
-    const lapsed = { emailHash, expiresAt: { lte: new Date(now) } };
+    const lapsed = {
+      emailHash,
+      NOT: { expiresAt: { gt: new Date(now), lte: strandedAfter(new Date(now)) } },
+    };
     await prisma.passwordAttempts.deleteMany({ where: lapsed });
     const { count } = await prisma.passwordAttempts.upsert({
       where: { emailHash },

@@ -7,7 +7,7 @@ import type { Member } from '../generated';
 import type { Parts } from '../parts';
 import { issueCredentials, issuerFor } from './issuer';
 import { accessFor, CREDENTIALS_FOR, hasFittingAccess } from './kinds';
-import { withdrawAccess } from './revocations';
+import { dueIn, withdrawAccess } from './revocations';
 import { revokeNamed } from './revoke-named';
 import { membersOwedAccess } from './store';
 
@@ -60,9 +60,7 @@ function issueAccess(parts: Parts, member: Member): Promise<Setback | undefined>
 
 async function revokeDue(parts: Parts, hubId: string): Promise<Setback | undefined> {
   const { database } = parts;
-  const due = await database.prisma.revocation.findMany({
-    where: { hubId, dueAt: { lte: new Date() } },
-  });
+  const due = await database.prisma.revocation.findMany({ where: dueIn(hubId) });
   for (const { id, name, credentialId, byMemberId: memberId } of due) {
     const hubu = await issuerFor(parts, { hubId, memberId });
     if (hubu instanceof Refusal || hubu instanceof UnknownOutcome) return hubu;

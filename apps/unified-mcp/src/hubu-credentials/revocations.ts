@@ -1,3 +1,4 @@
+import { strandedAfter } from '@hubu/service';
 import { v7 as uuid } from 'uuid';
 import type { Caller } from '../access/caller';
 import type { Member, PrismaClient } from '../generated';
@@ -28,6 +29,14 @@ export async function withdrawAccess(
   await prisma.member.update({ where: { id }, data });
 }
 
+export function dueIn(hubId: string): {
+  hubId: string;
+  OR: { dueAt: { lte?: Date; gt?: Date } }[];
+} {
+  const now = new Date();
+  return { hubId, OR: [{ dueAt: { lte: now } }, { dueAt: { gt: strandedAfter(now) } }] };
+}
+
 export function countDueRevocations(prisma: PrismaClient, hubId: string): Promise<number> {
-  return prisma.revocation.count({ where: { hubId, dueAt: { lte: new Date() } } });
+  return prisma.revocation.count({ where: dueIn(hubId) });
 }

@@ -1,4 +1,5 @@
 import type { Reader } from '@hubu/database';
+import { strandedAfter } from '@hubu/service';
 import { tables, type Member } from '../generated';
 
 /** Those without fitting access. Whoever stops being an admin loses theirs in that same commit. */
@@ -13,10 +14,11 @@ export function membersOwedAccess(reader: Reader, hubId: string): Promise<Member
 
 /** The hubs whose credentials at Hubu are behind their members' roles. */
 export async function hubsBehind(reader: Reader): Promise<string[]> {
+  const now = new Date();
   const rows = await reader.query<{ hubId: string }>(
-    `SELECT "hubId" FROM "Revocation" WHERE "dueAt" <= ?
+    `SELECT "hubId" FROM "Revocation" WHERE "dueAt" <= ? OR "dueAt" > ?
      UNION SELECT "hubId" FROM "Member" WHERE ${IS_OWED}`,
-    [new Date()],
+    [now, strandedAfter(now)],
   );
   return rows.map(({ hubId }) => hubId);
 }

@@ -234,13 +234,15 @@ describe.each(engines)('members on %s', (engine) => {
     expect(await heldBy(invited.email)).toEqual(READS);
   });
 
-  it('demotes while Hubu is away, and revokes when it is back, across a crash', async () => {
+  it('demotes while Hubu is away, and revokes when it is back, across a crash and a wrong clock', async () => {
     const { email, person } = await office.join(hub.person, { role: 'admin' });
     await expectHeld(email, ADMINS);
     void office.proxy.inject(/credentials/, { at: 'request', times: Infinity });
     expect(await setRole(email, 'user')).toMatchObject({ role: 'user', hubu_access: 'pending' });
     expect(await person.callHubu({ operation: 'listAgents' })).toMatchObject({ status: 401 });
 
+    const farAhead = engine === 'sqlite' ? Date.UTC(2200, 0) : `'2200-01-01'`;
+    await runSql(office.databaseUrl, `UPDATE "Revocation" SET "dueAt" = ${farAhead}`);
     await office.router.service.restart();
     expect(await heldBy(email)).toEqual(ADMINS);
     office.proxy.heal();

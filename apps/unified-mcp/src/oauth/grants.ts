@@ -70,8 +70,8 @@ export class Grants {
     return this.endAll({ clientId, OR }, 'oauthRevoke');
   }
 
-  endExpired(): Promise<void> {
-    return this.endAll({ expiresAt: { lte: new Date() } }, 'oauthExpire');
+  endExpired(now: Date): Promise<void> {
+    return this.endAll({ expiresAt: { lte: now } }, 'oauthExpire');
   }
 
   private async endAll(where: Which, target: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { quote, type Reader, type Transaction } from '@hubu/database';
+import { strandedAfter } from '@hubu/service';
 import { tables } from '../generated';
 import type { Change, Operation } from './operation';
 import type { StoreConnection } from './store-connection';
@@ -99,9 +100,13 @@ export class OperationStore {
     return this.reader.select(tables.operation, clauses, [afterDecisionId, before, limit]);
   }
 
-  due(now: Date, limit: number): Promise<Operation[]> {
-    const clauses = 'WHERE "dueAt" <= ? ORDER BY "dueAt" LIMIT ?';
-    return this.reader.select(tables.operation, clauses, [now, limit]);
+  async due(now: Date, limit: number): Promise<Operation[]> {
+    const read = (side: '<=' | '>', time: Date): Promise<Operation[]> => {
+      const clauses = `WHERE "dueAt" ${side} ? ORDER BY "dueAt" LIMIT ?`;
+      return this.reader.select(tables.operation, clauses, [time, limit]);
+    };
+    const due = await Promise.all([read('<=', now), read('>', strandedAfter(now))]);
+    return due.flat().slice(0, limit);
   }
 
   /**

@@ -1,4 +1,6 @@
+import { trustedTime } from '@hubu/database';
 import { repeat } from '@hubu/service';
+import { tables } from '../generated';
 import { callerOf, type Operation } from '../operations/operation';
 import { refreshStatus } from './refresh';
 import type { Spending } from './spending';
@@ -9,10 +11,11 @@ const PAUSE_MS = 3_600_000;
 const BATCH_SIZE = 200;
 
 export function startArchiving(spending: Spending): () => Promise<void> {
-  const { availability, logger, store } = spending;
+  const { availability, database, logger, store } = spending;
   return repeat({ name: 'archiving operations', pauseMs: PAUSE_MS, logger }, async (signal) => {
     if (availability.conditions.store !== 'available') return;
-    const before = new Date(Date.now() - RETENTION_MS);
+    const now = await trustedTime(database, tables.clockReading);
+    const before = new Date(now.getTime() - RETENTION_MS);
     await endAbandoned(spending, before, signal);
     while (!signal.aborted) {
       if ((await store.archive(before, BATCH_SIZE)) < BATCH_SIZE) return;

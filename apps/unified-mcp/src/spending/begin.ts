@@ -89,7 +89,7 @@ async function absorbsRepeats(
   context: CallContext,
 ): Promise<boolean> {
   if (isDenial(earlier.resultCode)) return false;
-  const recent = Date.now() - Number(earlier.decidedAt) < REPEAT_WINDOW_MS;
+  const recent = Math.abs(Date.now() - Number(earlier.decidedAt)) < REPEAT_WINDOW_MS;
   if (recent && earlier.state !== 'approval_required') return true;
   const { status } = await refreshStatus(spending, earlier, context.hubu);
   return !isDenial(status.result?.code ?? null) && (recent || !status.terminal);

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { findChromium } from '../browser/find-chromium';
 import { POSTGRES_URL_VARIABLE } from '../databases';
+import { findFaketime } from '../fake-clock';
 import { findWeed } from '../s3/start-s3';
 import { SCRATCH_VARIABLE, scratchFolder } from '../scratch';
 import { findPgBouncer } from './start-pgbouncer';
@@ -15,6 +16,8 @@ const NO_CHROMIUM = 'Chromium is not on the PATH, so the browser tests cannot ru
 const NO_S3 = "SeaweedFS's weed is not on the PATH. Install seaweedfs from conda-forge.";
 
 const NO_PGBOUNCER = 'PgBouncer was not found. Install pgbouncer.';
+
+const NO_FAKETIME = 'libfaketime is not installed. Debian has it under that name.';
 
 export interface TestRun {
   endTestRun?(): Promise<void>;
@@ -35,6 +38,9 @@ export default async function globalSetup(): Promise<void> {
   const hasPgBouncer = findPgBouncer() !== undefined;
   if (!hasPgBouncer && process.env['CI']) throw new Error(NO_PGBOUNCER);
 
+  const hasFaketime = findFaketime() !== undefined;
+  if (!hasFaketime && process.env['CI']) throw new Error(NO_FAKETIME);
+
   const server = process.env[POSTGRES_URL_VARIABLE] ? undefined : await startPostgres();
   if (server) process.env[POSTGRES_URL_VARIABLE] = server.url;
   const missing = !process.env[POSTGRES_URL_VARIABLE];
@@ -48,6 +54,7 @@ export default async function globalSetup(): Promise<void> {
     if (missing) console.warn(`\nOnly SQLite was tested. ${NO_POSTGRES}`);
     if (!hasPgBouncer) console.warn(`\nA CONNECTION POOLER WAS NOT TESTED. ${NO_PGBOUNCER}`);
     if (!hasS3) console.warn(`\nARTIFACTS IN S3 WERE NOT TESTED. ${NO_S3}`);
+    if (!hasFaketime) console.warn(`\nNO PROCESS WAS TESTED UNDER A WRONG CLOCK. ${NO_FAKETIME}`);
     if (!hasBrowser) console.warn(`\nTHE CONSOLE WAS NOT TESTED IN A BROWSER. ${NO_CHROMIUM}`);
   };
 }

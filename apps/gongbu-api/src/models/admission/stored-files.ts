@@ -53,8 +53,8 @@ export class StoredFiles {
     );
   }
 
-  async forgetOld(): Promise<void> {
-    await deleteStoredFiles(this.database, new Date(Date.now() - KEPT_AFTER_END_MS));
+  async forgetOld(now: Date): Promise<void> {
+    await deleteStoredFiles(this.database, new Date(now.getTime() - KEPT_AFTER_END_MS));
   }
 
   private findAll({ accountId, provider }: Folder, ids: string[]): Promise<StoredFile[]> {

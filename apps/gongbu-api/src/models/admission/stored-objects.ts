@@ -76,8 +76,8 @@ export class StoredObjects {
     return (transaction) => transaction.insert(tables.storedObject, rows, { skipExisting: true });
   }
 
-  async forgetOld(): Promise<void> {
-    await deleteStoredObjects(this.database, new Date(Date.now() - KEPT_MS));
+  async forgetOld(now: Date): Promise<void> {
+    await deleteStoredObjects(this.database, new Date(now.getTime() - KEPT_MS));
   }
 }
 
