@@ -11,6 +11,7 @@ import {
   createTestDatabase,
   engines,
   receiptFor,
+  scratchFolder,
   TestCaller,
   TestOwner,
   type TestAgent,
@@ -23,6 +24,7 @@ import { present } from '../books/present';
 import { loadConfig, settings } from '../config';
 import type { Hubu } from '../hubu';
 import { openHubu } from '../open-hubu';
+import { watchLedger } from '../recovery/watch-ledger';
 import { createFolding } from './fold';
 
 const OUTCOMES = Object.keys(OUTCOME_BITS) as Outcome[];
@@ -73,6 +75,7 @@ describe.each(engines)('rollups on %s', (engine) => {
   let nowMs = Date.parse('2030-01-01T23:50:00Z');
   let hubu: Hubu;
   let server: Awaited<ReturnType<typeof listen>>;
+  let history: Awaited<ReturnType<typeof watchLedger>>;
   let installation: TestCaller;
   let owner: TestOwner;
   let agents: TestAgent[];
@@ -89,17 +92,20 @@ describe.each(engines)('rollups on %s', (engine) => {
       databaseUrl: await createTestDatabase(engine),
     };
     hubu = await openHubu(config, { ...systemSources, nowMs: () => nowMs });
+    const logger = createLogger('hubu-api', 'error');
+    history = await watchLedger(hubu.database, scratchFolder(), logger);
     server = await listen({
       bind: { host: '127.0.0.1', port: 0 },
-      router: createApp(hubu, config),
+      router: createApp(hubu, config, history),
       renderRefusal: renderHubuRefusal,
-      logger: createLogger('hubu-api', 'error'),
+      logger,
     });
     const capabilities = { approval: 'approval', reconciliation: 'reconciliation' };
     installation = new TestCaller(server.url, 'auth', capabilities);
   });
   afterAll(async () => {
     await server.close();
+    await history.stop();
     await hubu.database.close();
   });
 

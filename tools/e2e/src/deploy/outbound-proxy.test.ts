@@ -105,6 +105,8 @@ describe('Gongbu behind a proxy', () => {
 
   it('sends nothing and holds nothing while the proxy refuses', async () => {
     const [agent, mark] = [await shop.owner.newAgent(), shop.standIn.expect()];
+    // The bucket is behind the proxy too, and a check that it passes holds for a while.
+    expect((await fetch(`${shop.gongbu.service.url}/readyz`)).status).toBe(200);
     for (const fault of [403, 502, 'reset'] as const) {
       proxy.fault = fault;
       expect(await (await chat(agent, mark)).json()).toMatchObject({
