@@ -60,15 +60,17 @@ function end(
     ending.op === 'settle' ||
     ending.op === 'release' ||
     (receipt !== undefined && receipt.cost_basis !== 'estimate');
+  // A late bill is held whatever the budget's limit, so only Hubu's own executors may bring one.
+  const isLateOutcome = hasEnded && isProof && credential.managed;
 
   if (ending.op === 'correct') {
     const refusal = correctEstimate(books, authorization, { receipt: ending.receipt, actor });
-    if (refusal && hasEnded && isProof) tellOfLateReceipt(books, authorization, ending.receipt);
+    if (refusal && isLateOutcome) tellOfLateReceipt(books, authorization, ending.receipt);
     return refusal;
   }
   // The first outcome ends the claim, which is then answered as it stands.
   if (hasEnded) {
-    return isProof ? takeLateOutcome(books, authorization, { receipt, actor }) : undefined;
+    return isLateOutcome ? takeLateOutcome(books, authorization, { receipt, actor }) : undefined;
   }
   const timing = credential.managed ? 'late' : 'in_lease';
   switch (ending.op) {

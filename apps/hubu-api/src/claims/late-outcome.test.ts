@@ -168,6 +168,34 @@ describe.each(engines)('on %s', (engine) => {
       expect(await owner.call('verifyLedger', {})).toMatchObject({ status: 'intact' });
     });
 
+    it('cannot be booked both by a correction and by its late claim', async () => {
+      const { agent, reconcile, send, books, listed } = await newClaim();
+      await reconcile(receiptFor('0.1'));
+      await send({ op: 'settle', receipt: receiptFor('0.75') });
+      const [{ id }] = (await agent.call('listLedger', {})).transactions;
+      const correction = {
+        transaction_id: id,
+        corrected_cost: { amount: '75', scale: 2, currency: 'usd' },
+        reason: 'the bill',
+        evidence: 'line 2',
+        correction_key: 'bill',
+      };
+      expect(await owner.outcome('correctLedger', correction)).toMatch('correction_conflict');
+
+      const [{ claim_id }] = await listed();
+      await owner.call('release', { claim_id, ...EVIDENCE });
+      await owner.call('correctLedger', correction);
+      expect(await books()).toEqual(['0.75', '0.00', 0]);
+    });
+
+    it('holds nothing when an outside executor brings it', async () => {
+      const { send, books } = await newClaim(await install({ managed: false }));
+      await send({ op: 'release' });
+      expect(await send({ op: 'settle', receipt: receiptFor('500') })).toBe('released');
+      await send({ op: 'correct', receipt: receiptFor('500') });
+      expect(await books()).toEqual(['0.00', '0.00', 0]);
+    });
+
     it('settled the estimate: what a cost has above the hold waits for them', async () => {
       const { reconcile, send, books } = await newClaim();
       await reconcile(estimateOf('0.25'));

@@ -53,6 +53,13 @@ export function listUnbooked(
   return true;
 }
 
+/** The claim that holds what was billed after this one ended, until a person decides it. */
+export function openLateClaim(books: Books, ended: Authorization): Authorization | undefined {
+  return books
+    .known(attemptsOfOperation, ended.agentId, keyFor(ended))
+    .find(({ actor, state }) => actor === ACTOR && state === 'reconciliation_required');
+}
+
 function openClaim(
   books: Books,
   ended: Authorization,

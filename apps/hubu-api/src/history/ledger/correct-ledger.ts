@@ -13,7 +13,8 @@ import {
   MAX_CORRECTIONS,
   type Correction,
 } from '../../claims/adjust';
-import type { Posting } from '../../generated';
+import { loadUnbooked, openLateClaim } from '../../claims/list-unbooked';
+import type { Authorization, Posting } from '../../generated';
 import { costOf, postingById } from '../../ledger/post';
 import { authorizationById, loadRelated } from '../../spend/store';
 import { transactionView } from './views';
@@ -32,6 +33,7 @@ export function correctLedger(
       const authorization = present(await books.findOwn(authorizationById, named.authorizationId));
       const adjustments = await books.findAll(adjustmentsOf, original.id);
       await loadRelated(books, authorization);
+      if (authorization.claimId) await loadUnbooked(books, authorization);
       await books.documents.load(adjustments.map((each) => each.correctionDocumentId));
       return { original, adjustments, authorization };
     },
@@ -42,7 +44,7 @@ export function correctLedger(
       );
       const refusal = earlier
         ? refuseChanged(books, earlier, input)
-        : refuseCorrection(books, chain, input);
+        : (refuseCorrection(books, chain, input) ?? refuseListed(books, authorization));
       if (refusal) return refusal;
 
       const { correction_key: key, reason, evidence } = input;
@@ -80,6 +82,18 @@ function refuseChanged(
     'correction_conflict',
     `correction_key: already names another correction of this cost, ${earlier.id}; ` +
       'resend that one unchanged, or use a new key',
+  );
+}
+
+/** A correction and the late claim would each book the same bill. */
+function refuseListed(books: Books, authorization: Authorization): HubuRefusal | undefined {
+  const late = openLateClaim(books, authorization);
+  return (
+    late &&
+    refuse(
+      'correction_conflict',
+      `the rest of this cost's bill is held as claim ${late.claimId}; settle or release that first`,
+    )
   );
 }
 

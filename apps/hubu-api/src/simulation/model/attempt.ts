@@ -37,6 +37,8 @@ export interface Attempt {
   costs?: Receipt[];
   /** What was billed beyond its figure, and became claims of their own. */
   listedUnits?: bigint;
+  /** Those that hold what was billed after this one ended. */
+  lateClaims?: Attempt[];
   corrections: Map<string, bigint>;
   bill: bigint;
 }

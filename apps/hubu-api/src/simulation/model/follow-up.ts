@@ -156,6 +156,7 @@ function correct(model: Model, attempt: Attempt, key: string, nanos: bigint): st
   if (attempt.isMock) return 'invalid_request';
   const earlier = attempt.corrections.get(key);
   if (earlier !== undefined) return earlier === nanos ? 'ok' : 'correction_conflict';
+  if (attempt.lateClaims?.some(({ state }) => state === 'claimed')) return 'correction_conflict';
   attempt.corrections.set(key, nanos);
   attempt.standing = undefined;
   model.bill(attempt, { nanos, isEstimate: false });

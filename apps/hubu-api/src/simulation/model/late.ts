@@ -36,7 +36,8 @@ export function keepLateReceipt(model: Model, attempt: Attempt, receipt: Receipt
   attempt.listedUnits = listedUnits + units;
   const hold = { periods, frozen: units, isBooked: true };
   const doubt = { claimedBy, endsMs: model.nowMs, reportedReceipt: { ...receipt, nanos } };
-  model.add({ agent, units }, { state: 'claimed', ...hold, ...doubt });
+  const late = model.add({ agent, units }, { state: 'claimed', ...hold, ...doubt });
+  attempt.lateClaims = [...(attempt.lateClaims ?? []), late];
 }
 
 function wasBookedAt({ costs = [] }: Attempt, receipt: Receipt): boolean {
