@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { refuseMoveWithReserve } from '@hubu/executor';
 import { runMaintenance } from '@hubu/service';
 import { copyArtifacts } from './artifacts/copy-artifacts';
 import { openArtifactFiles } from './artifacts/files';
@@ -15,6 +16,7 @@ runMaintenance({
   history: { tables },
   markRestored,
   forgetSealed,
+  refuseMove: refuseMoveWithReserve,
   async copyFiles({ reader }, { config, folder, direction }) {
     const live = await openArtifactStore(config);
     const saved = await openArtifactFiles(join(folder, 'artifacts'));

@@ -1,3 +1,4 @@
+import { refuseMoveWithReserve } from '@hubu/executor';
 import { runMaintenance } from '@hubu/service';
 import { settings } from './config';
 import { schema, tables } from './generated';
@@ -17,4 +18,5 @@ runMaintenance({
   hideSecrets: sealUrls,
   showSecrets: openUrls,
   forgetSealed,
+  refuseMove: refuseMoveWithReserve,
 });

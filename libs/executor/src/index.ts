@@ -5,6 +5,7 @@ export { isCredentialRejected } from './credential';
 export * from './desk';
 export * from './executor';
 export type { Decision } from './reconcile';
+export { refuseMoveWithReserve } from './reserve';
 export { retry } from './retry';
 export { exceedsHold } from './store-outcome';
 export type { Admission } from './steps';

@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createLogger } from '@hubu/service';
 import { scratchFolder } from '@hubu/testing';
-import { Reserve, type Unstored } from './reserve';
+import { refuseMoveWithReserve, Reserve, type Unstored } from './reserve';
 
 const open = (file: string) => new Reserve(file, createLogger('test', 'silent'));
 const entry = (id: string): Unstored => ({
@@ -35,4 +35,21 @@ test('a line that a crash cut short is passed over, and written over', () => {
 
   open(file).keep(entry('b'));
   expect(open(file).left).toEqual([entry('a'), entry('b')]);
+});
+
+test('a line whose start never reached the disk is passed over', () => {
+  const file = join(scratchFolder(), 'reserve');
+  const reserve = open(file);
+  for (const id of ['a', 'b']) reserve.keep(entry(id));
+  writeFileSync(file, readFileSync(file).fill(' ', 0, 20));
+  expect(open(file).left).toEqual([entry('b')]);
+});
+
+test('a database cannot move away from outcomes that are not in it yet', () => {
+  const database = join(scratchFolder(), 'gongbu.sqlite3');
+  const reserve = open(`${database}.Execution.reserve`);
+  reserve.keep(entry('a'));
+  expect(() => refuseMoveWithReserve(database)).toThrow('start the service once');
+  reserve.forget('a');
+  expect(() => refuseMoveWithReserve(database)).not.toThrow();
 });

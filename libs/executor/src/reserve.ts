@@ -1,6 +1,15 @@
-import { closeSync, constants, fdatasyncSync, openSync, readFileSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fdatasyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  writeSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { parseJson, stringifyJson } from '@hubu/json';
-import type { Logger } from '@hubu/service';
+import { StartError, type Logger } from '@hubu/service';
 import type { Outcome } from './attempt';
 
 /** Room for the receipts of as many calls as can be under way. */
@@ -11,6 +20,20 @@ export interface Unstored {
   id: string;
   answeredAt: string;
   outcome: Outcome;
+}
+
+/** The reserve stays behind when its database moves, so it has to be empty. */
+export function refuseMoveWithReserve(databaseFile: string): void {
+  const folder = dirname(databaseFile);
+  const holdsOutcomes = readdirSync(folder)
+    .filter((name) => name.startsWith(`${basename(databaseFile)}.`) && name.endsWith('.reserve'))
+    .some((name) => readFileSync(join(folder, name)).includes('\n'));
+  if (holdsOutcomes) {
+    throw new StartError(
+      'Some costs are not in the database yet, because its disk was full. ' +
+        'Make room, start the service once so that it stores them, and then move.',
+    );
+  }
 }
 
 /**
@@ -31,7 +54,8 @@ export class Reserve {
     // A line that a crash cut short has no end.
     this.usedBytes = bytes.lastIndexOf('\n') + 1;
     for (const line of bytes.toString('utf8', 0, this.usedBytes).split('\n').slice(0, -1)) {
-      const entry = parseJson(line) as Unstored;
+      const entry = this.entryOf(line);
+      if (!entry) continue;
       this.left.push(entry);
       this.kept.add(entry.id);
     }
@@ -53,6 +77,16 @@ export class Reserve {
   forget(id: string): void {
     if (!this.kept.delete(id) || this.kept.size > 0) return;
     if (this.blank(0, this.usedBytes)) this.usedBytes = 0;
+  }
+
+  /** A power cut can leave the end of a line on the disk without its start. */
+  private entryOf(line: string): Unstored | undefined {
+    try {
+      return parseJson(line) as Unstored;
+    } catch {
+      this.logger.warn('a damaged line in the reserve for outcomes was passed over');
+      return undefined;
+    }
   }
 
   private blank(from: number, to: number): boolean {

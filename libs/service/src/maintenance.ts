@@ -37,6 +37,8 @@ export interface Maintained<Settings extends z.ZodObject, Client> {
   showSecrets?(copy: Database<Client>, config: z.output<Settings>): Promise<void>;
   /** Drops all that a lost vault key sealed, and says what a person has to enter again. */
   forgetSealed?(copy: Database<Client>): Promise<string[]>;
+  /** Throws if something beside the SQLite file would be left behind. */
+  refuseMove?(databaseFile: string): void;
   /** Copies the files that a database names, into the backup's folder or out of it. */
   copyFiles?(
     database: Database<Client>,
@@ -70,6 +72,8 @@ async function perform<Settings extends z.ZodObject, Client>(
     return restore(service, config, folder, { hasKeys: false });
   if (task === 'move' && moveTarget) {
     if (isPostgresUrl(urls.main)) throw new StartError('Its database is on PostgreSQL already.');
+    await refuseMissingFile(urls.main);
+    await withDatabase(urls.main, kind, async ({ file }) => file && service.refuseMove?.(file));
     return copyDatabase(urls.main, moveTarget, kind);
   }
   if (task !== 'mark-restored') throw new StartError(USAGE);
