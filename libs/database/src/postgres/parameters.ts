@@ -55,7 +55,7 @@ const supported = z.strictObject({
   ssl_min_protocol_version: tlsVersion,
   ssl_max_protocol_version: tlsVersion,
   // Hosting providers add these for JDBC, node-postgres and Prisma.
-  ssl: oneOf('true'),
+  ssl: oneOf('true', '1'),
   uselibpqcompat: oneOf('true'),
   pgbouncer: oneOf('true', 'false'),
   schema: z
@@ -92,7 +92,10 @@ export function readParameters(url: string, env = process.env): Parameters {
   const inherited = Object.entries(VARIABLES).flatMap(([name, variable]) =>
     env[variable] ? [[name, env[variable]]] : [],
   );
-  const result = supported.safeParse({ ...Object.fromEntries(inherited), ...parametersOf(url) });
+  const given = parametersOf(url);
+  // `ssl` is the URL's own word on TLS, which no variable may weaken.
+  const mode = 'ssl' in given && { sslmode: undefined };
+  const result = supported.safeParse({ ...Object.fromEntries(inherited), ...mode, ...given });
   if (result.success) return result.data;
   const reasons = result.error.issues.map((issue) =>
     issue.code === 'unrecognized_keys'

@@ -5,6 +5,7 @@ import { schema } from '../generated';
 import { hostsOf } from './hosts';
 import { readOptions } from './options';
 import { readParameters } from './parameters';
+import { TlsPolicy } from './tls';
 import { parametersOf, urlOfDatabase } from './url';
 
 test.each([
@@ -56,6 +57,11 @@ test("libpq's variables fill in what the URL leaves out", () => {
     { address: 'a', port: 7 },
     { address: 'b', port: 7 },
   ]);
+});
+
+test.each(['true', '1'])('no variable weakens ssl=%s', (ssl) => {
+  const parameters = readParameters(`postgres://a/b?ssl=${ssl}`, { PGSSLMODE: 'disable' });
+  expect(new TlsPolicy(parameters).protections).toEqual(['issuer-and-name']);
 });
 
 test.each([
