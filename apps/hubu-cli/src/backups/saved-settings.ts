@@ -10,8 +10,8 @@ import { writeSettings } from '../stack/settings-file';
 const STORAGE = /_(DATABASE_URL|DB_PATH|ARTIFACT_DIR|S3_\w+)(_FILE)?$/;
 const NAMES_A_FILE = /_(FILE|CONFIG)$/;
 const SECRET_NAME = /_(KEY|TOKEN|SECRET|PASSWORD|FILE)$/;
-/** A URL with a user or a query. */
-const SECRET_VALUE = /[@?]/;
+/** A URL with a user, a query or a path: services put keys in all three. */
+const SECRET_VALUE = /[@?]|:\/\/[^/]+\/./;
 
 const savedSetting = z.object({
   name: z.string().regex(/^\w+$/),
