@@ -25,6 +25,7 @@ test('a service gets its own secrets and settings, and nothing else from the she
     PATH: '/bin',
     https_proxy: 'http://proxy',
     HUBU_BIND_ADDR: '127.0.0.1:9000',
+    HUBU_MARK_DIR: '/home/marks/hubu-api',
     HUBU_LEASE_CONFIG: resolve('leases.yaml'),
     HUBU_AUTH_TOKEN_FILE: '/home/secrets/hubu-api/auth-token',
     HUBU_APPROVAL_TOKEN_FILE: '/home/secrets/hubu-api/approval-token',

@@ -3,6 +3,7 @@ import type { ExecutionIntent, ExecutionTarget } from '@hubu/contracts/gongbu';
 import type { Engine } from '@hubu/database';
 import { STARTER_POLICY_YAML } from '@hubu/policy';
 import {
+  FLAT_IMAGE,
   startFaultProxy,
   startGongbu,
   startHubu,
@@ -61,7 +62,10 @@ export async function startMarket(engine: Engine, env: NodeJS.ProcessEnv = {}): 
   const gongbu = await startGongbu('sqlite', hubu);
   await gongbu.addProvider(provider);
   const listed = (await unwrap(gongbu.operator.listTargets())).targets;
-  const targets = { sandbox: targetOf(listed, 'sandbox'), paid: targetOf(listed, 'gemini') };
+  const targets = {
+    sandbox: targetOf(listed, 'sandbox-image-1'),
+    paid: targetOf(listed, FLAT_IMAGE.model),
+  };
 
   const toHubu = await startFaultProxy(hubu.service.url);
   const toGongbu = await startFaultProxy(gongbu.service.url);
@@ -124,7 +128,7 @@ export async function startMarket(engine: Engine, env: NodeJS.ProcessEnv = {}): 
 }
 
 function targetOf(targets: ExecutionTarget[], name: string): ExecutionTarget {
-  const target = targets.find(({ provider }) => provider === name);
+  const target = targets.find(({ model }) => model === name);
   if (!target) throw new Error(`Gongbu lists no target of ${name}`);
   return target;
 }

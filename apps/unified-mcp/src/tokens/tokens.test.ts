@@ -150,7 +150,9 @@ it('stores and logs no secret, stops with streams open, and survives a lost vaul
     await callTool(await router.connect(token), 'hubu_list_budgets');
     expect(await service.stop()).toBe(0);
 
-    const files = readdirSync(service.folder).map((file) => join(service.folder, file));
+    const files = readdirSync(service.folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => join(parentPath, name));
     const kept = service.output + files.map((file) => readFileSync(file, 'latin1')).join();
     expect(kept).toContain(agent.account_id);
     const secrets = [owner.token, agent.token, token.mcp_token, hub.setUp.sign_in_token];

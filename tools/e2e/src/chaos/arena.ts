@@ -5,6 +5,7 @@ import type { Engine } from '@hubu/database';
 import { formatUnits } from '@hubu/money';
 import {
   addModelProvider,
+  FLAT_IMAGE,
   lightSessions,
   startFaultProxy,
   startImageStandIn,
@@ -32,7 +33,6 @@ export const PRICED_TOOL = 'paid__query';
 export const TOOL_UNITS = 30_000n;
 export const PROVIDER_TIMEOUT_MS = 2000;
 
-const IMAGE_MODEL = 'gemini-3.1-flash-lite-image';
 const AMPLE_UNITS = 10n ** 12n;
 
 type AtEnd = (stop: () => unknown) => void;
@@ -89,12 +89,14 @@ export async function openArena(engine: Engine, operations: number, atEnd: AtEnd
   await unwrap(
     operator.addProvider({ name: 'gemini', api_key: images.key, base_url: images.baseUrl }),
   );
+  const pricing = [{ rates: { image: FLAT_IMAGE.price } }];
+  await unwrap(operator.setTarget({ name: 'gemini', model: FLAT_IMAGE.model, pricing }));
   await addModelProvider({ operator }, 'openai', models.baseUrlOf('openai'), models.key);
   const connection = { namespace: 'paid', url: tools.url, auth_type: 'none' };
   await unwrap(person.callTool({ tool: 'synapse__add_connection', arguments: connection }));
   await unwrap(person.setToolPrice({ tool: PRICED_TOOL, amount: formatUnits(TOOL_UNITS) }));
   const { targets } = await unwrap(operator.listTargets());
-  const imageTarget = String(targets.find(({ model }) => model === IMAGE_MODEL)?.target_id);
+  const imageTarget = String(targets.find(({ model }) => model === FLAT_IMAGE.model)?.target_id);
 
   const poolUnits = halfOfDemand('pool', operations);
   const { pool } = await hubu.call('createPool', { name: 'team', amount: formatUnits(poolUnits) });

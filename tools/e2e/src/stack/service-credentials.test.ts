@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createClient, unwrap } from '@hubu/client';
 import { gongbuRoutes } from '@hubu/contracts/gongbu';
 import { hubRoutes } from '@hubu/contracts/hub';
+import { formatUnits } from '@hubu/money';
 import {
   connectMcp,
   eventually,
@@ -84,6 +85,7 @@ async function beginWork(name: string) {
   );
   return {
     answer,
+    billed: formatUnits(gemini.bill(name)[0] + 10_000n),
     async end() {
       answer();
       const replies = await Promise.all([image, search]).finally(() => client.close());
@@ -123,7 +125,7 @@ test('work in flight is booked after every service credential is replaced', asyn
   await unwrap(gongbu().issueRouterBearer());
   expect((await stack.cliJson(['init'])).changes).toHaveLength(3);
   expect(await work.end()).toEqual(DELIVERED);
-  await eventually(async () => expect(await work.books()).toEqual(['0.0436', '0.00']));
+  await eventually(async () => expect(await work.books()).toEqual([work.billed, '0.00']));
   expect(await problems()).toEqual([]);
 }, 60_000);
 
@@ -165,7 +167,7 @@ test('bills that come after a person released their claims are held and listed',
   expect(await work.books()).toEqual(['0.00', '0.00']);
 
   await work.end();
-  await eventually(async () => expect(await work.books()).toEqual(['0.00', '0.0436']));
+  await eventually(async () => expect(await work.books()).toEqual(['0.00', work.billed]));
   const reason = 'billed_after_claim_ended';
   expect(await listed()).toMatchObject([{ report: { reason } }, { report: { reason } }]);
 });
