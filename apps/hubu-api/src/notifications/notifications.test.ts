@@ -204,6 +204,8 @@ describe.each(engines)('notifications on %s', (engine) => {
   it('tells once of a receipt that is below the cost which stands', async () => {
     const { owner, delivered } = await subscribe();
     const { token: agent_key } = await owner.newAgent();
+    const own = { kind: 'executor', all_owners: true, managed: true } as const;
+    const { token } = await hubu.installation.call('createCredential', own);
     const claim_id = crypto.randomUUID();
     const call = { agent_key, provider: 'openai', model: 'gpt', units: '10000', tentative: false };
     for (const command of [
@@ -214,7 +216,7 @@ describe.each(engines)('notifications on %s', (engine) => {
         receipt: receiptFor(cost),
       })),
     ]) {
-      await hubu.installation.call('executorBatch', { commands: [command] });
+      await hubu.as(token).call('executorBatch', { commands: [command] });
     }
     const message = expect.stringMatching(/booked at 0\.01, .* stated 0\.004 USD/);
     expect(await delivered()).toMatchObject([
